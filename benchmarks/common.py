@@ -1,0 +1,49 @@
+"""Data and timing that the benchmarks share."""
+
+import statistics
+import time
+from pathlib import Path
+
+import numpy as np
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def median_seconds(function):
+    """After a warm-up: at least 3 runs, and up to 200 within half a second. praznik.R does the same."""
+    function()
+    times = []
+    while len(times) < 3 or (sum(times) < 0.5 and len(times) < 200):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def planted_floats(rows, columns, seed=0):
+    """Normal noise and two classes. In a random tenth of the columns the class shifts the mean by 0 to 1."""
+    random = np.random.default_rng(seed)
+    y = random.integers(0, 2, rows)
+    X = random.standard_normal((rows, columns))
+    for column in random.choice(columns, columns // 10, replace=False):
+        X[:, column] += random.random() * y
+    return X, y
+
+
+def equal_bins(X, bins):
+    """Byte codes in equal-frequency bins."""
+    codes = np.empty(X.shape, np.uint8, order="F")
+    for column in range(X.shape[1]):
+        values = np.ascontiguousarray(X[:, column])
+        codes[:, column] = np.searchsorted(np.quantile(values, np.arange(1, bins) / bins), values)
+    return codes
+
+
+def print_row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*cells):
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))

@@ -1,0 +1,43 @@
+"""Pick the columns of a table that matter, by mutual information."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Loaded on first use: numba and scikit-learn take a second to import, and `--help` needs neither.
+if TYPE_CHECKING:
+    from ironsieve import info as info
+    from ironsieve.errors import InputError as InputError
+    from ironsieve.estimator import Selector as Selector
+    from ironsieve.preparation.problem import fit_bins as fit_bins
+    from ironsieve.preparation.scheme import Bins as Bins
+    from ironsieve.results.selection import Selection as Selection
+    from ironsieve.selection.select import select as select
+    from ironsieve.tables.read import read as read
+    from ironsieve.tables.table import Table as Table
+
+_HOMES = {
+    "Bins": "preparation.scheme",
+    "InputError": "errors",
+    "Selection": "results.selection",
+    "Selector": "estimator",
+    "Table": "tables.table",
+    "fit_bins": "preparation.problem",
+    "info": "info",
+    "read": "tables.read",
+    "select": "selection.select",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = import_module(f"{__name__}.{_HOMES[name]}")
+    globals()[name] = module if _HOMES[name] == name else getattr(module, name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

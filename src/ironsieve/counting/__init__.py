@@ -1,0 +1,1 @@
+"""Codes and weights to count tables."""

@@ -1,0 +1,80 @@
+"""A table of small whole numbers: what is left of the data after binning."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ironsieve.counting.compiled import kernel, read_only
+from ironsieve.counting.partition import Partition
+from ironsieve.counting.workers import Workers
+
+BYTE_LEVELS = 256
+
+
+@dataclass(frozen=True)
+class Codes:
+    narrow: np.ndarray
+    """Rows x columns of bytes, contiguous in either order. Unused where a column has over 256 levels."""
+    levels: np.ndarray
+    wide: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.uint16))
+    """The columns with over 256 levels, in order, each as one row of this matrix."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "narrow", read_only(self.narrow))
+        object.__setattr__(self, "wide", read_only(self.wide))
+
+    @staticmethod
+    def of_bytes(matrix: np.ndarray, workers: Workers) -> "Codes":
+        """Use a byte matrix as it is, without a copy if it is contiguous."""
+        matrix = matrix if matrix.flags.forc else matrix.copy(order="K")
+        if matrix.flags.f_contiguous:
+            parts = workers.split(lambda a, b: matrix[:, a:b].max(axis=0), matrix.shape[1], matrix.size / 30)
+            highest = np.concatenate(parts)
+        else:
+            parts = workers.split(lambda a, b: _column_maxima(matrix[a:b]), len(matrix), matrix.size / 30)
+            highest = np.maximum.reduce(parts)
+        return Codes(matrix, highest.astype(np.int64) + 1)
+
+    @property
+    def rows(self) -> int:
+        return len(self.narrow)
+
+    def column(self, index: int) -> Partition:
+        levels = int(self.levels[index])
+        if levels > BYTE_LEVELS:
+            return Partition(self.wide[np.count_nonzero(self.levels[:index] > BYTE_LEVELS)], levels)
+        return Partition(self.narrow[:, index], levels)
+
+    def contiguous(self, columns: np.ndarray, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+        """A matrix that has these columns (all narrow, or all wide) as rows, and which rows they are."""
+        if self.levels[columns[0]] > BYTE_LEVELS:
+            return self.wide, np.cumsum(self.levels > BYTE_LEVELS)[columns] - 1
+        if self.narrow.flags.f_contiguous:
+            return self.narrow.T, columns
+        return read_only(gather_columns(self.narrow, columns, np.uint8, workers)), np.arange(len(columns))
+
+
+def gather_columns(matrix: np.ndarray, columns: np.ndarray, dtype: type, workers: Workers) -> np.ndarray:
+    """matrix[:, columns].T as a contiguous copy, reading a row-major matrix only once."""
+    result: np.ndarray = np.empty((len(columns), len(matrix)), dtype)
+    source = read_only(matrix)
+    workers.split(lambda start, stop: gather(source, columns, start, stop, result), len(matrix), result.size)
+    return result
+
+
+@kernel
+def gather(matrix: np.ndarray, columns: np.ndarray, start: int, stop: int, result: np.ndarray) -> None:
+    for first in range(start, stop, 64):
+        block = matrix[first : min(first + 64, stop)]
+        for position in range(len(columns)):
+            column, target = np.uintp(columns[position]), result[position, first:]
+            for row in range(len(block)):
+                target[row] = block[row, column]
+
+
+def _column_maxima(matrix: np.ndarray) -> np.ndarray:
+    # NumPy reduces short rows slowly, so lay several rows end to end.
+    fold = max(1, min(len(matrix), 4096 // matrix.shape[1]))
+    whole = len(matrix) // fold * fold
+    folded = matrix[:whole].reshape(-1, fold * matrix.shape[1]).max(axis=0).reshape(fold, -1)
+    return np.concatenate([folded, matrix[whole:]]).max(axis=0)

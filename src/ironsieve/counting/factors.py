@@ -1,0 +1,101 @@
+"""Number the distinct values of a column."""
+
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ironsieve.counting.partition import Partition, code_type
+from ironsieve.errors import InputError
+
+
+class Factor(NamedTuple):
+    partition: Partition
+    """Level i holds the rows equal to values[i]. One more level follows if any row is missing."""
+    values: np.ndarray
+    """Distinct and sorted, so that the numbering does not depend on the order of the rows."""
+    ordered: bool
+    """Whether the values are quantities, which can be binned, rather than names."""
+
+    @property
+    def has_missing(self) -> bool:
+        return self.partition.levels > len(self.values)
+
+    def take(self, rows: np.ndarray) -> "Factor":
+        return _without_unused(self.partition.codes[rows], self.values, self.ordered)
+
+
+def as_array(values: Any) -> np.ndarray:
+    """np.asarray, except that a list does not have its numbers and NaNs turned into text."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"The rows have unequal lengths: {error}") from error
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), None, array)  # type: ignore[call-overload]
+    return (
+        np.asarray(values, object) if array.dtype.kind in "US" and isinstance(values, list | tuple) else array
+    )
+
+
+def factorise(column: np.ndarray) -> Factor:
+    kind = column.dtype.kind
+    if kind == "c":
+        raise InputError("Complex data not supported.")
+    if kind not in "biufmM":
+        return _factorise_objects(column.tolist())
+    if kind in "biuf" and len(column):
+        low, high = column.min().item(), column.max().item()
+        compact = high - low < max(len(column), 256) and max(-low, high) < 2**31
+        if compact and (kind != "f" or np.array_equal(column, np.rint(column))):
+            values = np.arange(int(low), int(high) + 1)
+            offsets = column if low == 0 else np.subtract(column, low, dtype=np.int64, casting="unsafe")
+            return _without_unused(offsets.astype(code_type(len(values))), values.astype(column.dtype), True)
+    values, codes = np.unique(column, return_inverse=True)
+    return Factor(Partition.of(codes, len(values)), values[values == values], True)
+
+
+def from_dictionary(codes: np.ndarray, dictionary: list[Any], ordered: bool | None = None) -> Factor:
+    """The column dictionary[codes], where -1 is missing. Entries may be unsorted, repeated or unused."""
+    present = {value for value in dictionary if not _is_missing(value)}
+    numeric = all(issubclass(kind, Real | Decimal | np.bool_) for kind in set(map(type, present)))
+    try:
+        distinct = sorted(present)
+    except TypeError:
+        distinct = sorted(present, key=lambda value: (type(value).__name__, str(value)))
+    position = dict(zip(distinct, range(len(distinct)), strict=True))
+    missing = len(distinct)
+    renumber = np.array(
+        [*(position.get(value, missing) for value in dictionary), missing], code_type(missing + 1)
+    )
+    values = np.fromiter(distinct, object, len(distinct))
+    if numeric and (native := np.array(distinct)).tolist() == distinct:
+        values = native
+    return _without_unused(renumber[codes], values, numeric if ordered is None else ordered)
+
+
+def _factorise_objects(column: list[Any]) -> Factor:
+    try:
+        position = {value: code for code, value in enumerate(dict.fromkeys(column))}
+    except TypeError as error:
+        raise InputError(f"Each cell must hold one number, text or date, but found {error}.") from error
+    return from_dictionary(
+        np.fromiter(map(position.__getitem__, column), np.intp, len(column)), list(position)
+    )
+
+
+def _is_missing(value: Any) -> bool:
+    differs_from_itself = value != value  # For pandas.NA this is NA again, not a truth value.
+    return value is None or not isinstance(differs_from_itself, bool | np.bool_) or bool(differs_from_itself)
+
+
+def _without_unused(codes: np.ndarray, values: np.ndarray, ordered: bool) -> Factor:
+    used = (
+        Partition.of(codes, len(values) + 1 if codes.max(initial=0) == len(values) else len(values)).sizes()
+        > 0
+    )
+    levels = int(np.count_nonzero(used))
+    if levels < len(used):
+        codes, values = (used.cumsum() - 1).astype(code_type(levels))[codes], values[used[: len(values)]]
+    return Factor(Partition.of(codes, levels), values, ordered)

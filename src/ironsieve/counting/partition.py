@@ -1,0 +1,55 @@
+"""A split of the rows into numbered blocks: one column's levels, the classes, or several of these jointly."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ironsieve.counting.compiled import kernel, read_only
+
+
+class Partition(NamedTuple):
+    codes: np.ndarray
+    """Read-only unsigned integers below `levels`, one for each row. A level may be empty."""
+    levels: int
+
+    @staticmethod
+    def of(codes: np.ndarray, levels: int) -> "Partition":
+        return Partition(read_only(codes.astype(code_type(levels), copy=False)), levels)
+
+    @staticmethod
+    def whole(rows: int) -> "Partition":
+        return Partition.of(np.zeros(rows, np.uint8), 1)
+
+    def sizes(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """The rows, or their weight, at each level."""
+        if weights is not None:
+            return np.bincount(self.codes, weights, self.levels)
+        sizes = np.zeros((4, self.levels), np.int64)
+        _count_levels(self.codes, sizes)
+        return sizes.sum(axis=0)
+
+    def cells(self, other: "Partition") -> np.ndarray:
+        """Each row's position in the flattened table of these levels against the other's."""
+        return self.codes.astype(np.int64) * other.levels + other.codes
+
+    def join(self, other: "Partition") -> "Partition":
+        """The non-empty blocks of both at once."""
+        cells, size = self.cells(other), self.levels * other.levels
+        if size > 4 * len(cells):
+            used, codes = np.unique(cells, return_inverse=True)
+            return Partition.of(codes, len(used))
+        seen = np.zeros(size, bool)
+        seen[cells] = True
+        levels = int(np.count_nonzero(seen))
+        return Partition.of((np.cumsum(seen) - 1).astype(code_type(levels))[cells], levels)
+
+
+def code_type(levels: int) -> type[np.unsignedinteger]:
+    return np.uint8 if levels <= 2**8 else np.uint16 if levels <= 2**16 else np.uint32
+
+
+@kernel
+def _count_levels(codes: np.ndarray, sizes: np.ndarray) -> None:
+    # Four copies, so that a run of one level does not wait on its own last increment.
+    for row in range(len(codes)):
+        sizes[row & 3, codes[row]] += 1

@@ -1,0 +1,122 @@
+"""Kernels that turn counts into entropies, in bits: H = (N log N - sum of n log n) / N."""
+
+import math
+
+import numpy as np
+
+from ironsieve.counting.compiled import helper, kernel
+
+_counts = np.arange(1.0, 2**14)
+N_LOG_N = np.concatenate([[0.0], _counts * np.log2(_counts)])
+
+
+@helper
+def _n_log_n(count: float, look_up: np.ndarray) -> float:
+    if count < len(look_up) and np.uint32(count) == count:
+        return look_up[np.uint32(count)]
+    return count * math.log2(count)
+
+
+@helper
+def _entropy(n_log_n_sum: float, total: float, look_up: np.ndarray) -> float:
+    return max(0.0, (_n_log_n(total, look_up) - n_log_n_sum) / total)
+
+
+@kernel
+def table_entropies(
+    table: np.ndarray,
+    levels: np.ndarray,
+    slots: np.ndarray,
+    width: int,
+    given_levels: int,
+    classes: int,
+    total: float,
+    look_up: np.ndarray,
+    result: np.ndarray,
+) -> None:
+    """From a `Batch`'s table, put H(f, given) in result[0] and H(f, given, class) in result[1]."""
+    most_levels = 0
+    for count in levels:
+        most_levels = max(most_levels, count)
+    merged = np.empty(given_levels * most_levels * width if classes > 1 else 0, table.dtype)
+    sums = np.empty((2, width))
+    origin = 0
+    for unit in range(len(levels)):
+        lanes, run = min(width, len(slots) - unit * width), levels[unit] * width
+        if run == 0:
+            continue
+        own = table[origin : origin + given_levels * classes * run]
+        origin += len(own)
+        _sum_lanes(own, width, lanes, look_up, sums[1])
+        if classes > 1:
+            for level in range(given_levels):
+                target = merged[level * run :]
+                for own_class in range(classes):
+                    source = own[(level * classes + own_class) * run :]
+                    for cell in range(run):
+                        target[cell] = source[cell] + target[cell] if own_class else source[cell]
+            _sum_lanes(merged[: given_levels * run], width, lanes, look_up, sums[0])
+        for lane in range(lanes):
+            slot = slots[unit * width + lane]
+            if slot >= 0:
+                result[0, slot] = _entropy(sums[0 if classes > 1 else 1, lane], total, look_up)
+                result[1, slot] = _entropy(sums[1, lane], total, look_up)
+
+
+@helper
+def _sum_lanes(cells: np.ndarray, width: int, lanes: int, look_up: np.ndarray, sums: np.ndarray) -> None:
+    """For each lane, the sum of n log n over cells[lane::width]. The width is 1 or a multiple of 4."""
+    highest = cells[0]
+    for cell in range(len(cells)):
+        highest = max(highest, cells[cell])
+    if width == 1 or highest >= len(look_up) or cells.itemsize == 8:
+        for lane in range(lanes):
+            a = 0.0
+            for cell in range(lane, len(cells), width):
+                a += _n_log_n(cells[np.uintp(cell)], look_up)
+            sums[lane] = a
+        return
+    for lane in range(0, lanes, 4):  # Four sums at once hide each addition's latency.
+        a = b = c = d = 0.0
+        for cell in range(lane, len(cells), width):
+            a += look_up[np.uint32(cells[np.uintp(cell)])]
+            b += look_up[np.uint32(cells[np.uintp(cell + 1)])]
+            c += look_up[np.uint32(cells[np.uintp(cell + 2)])]
+            d += look_up[np.uint32(cells[np.uintp(cell + 3)])]
+        sums[lane], sums[lane + 1], sums[lane + 2], sums[lane + 3] = a, b, c, d
+
+
+@kernel
+def sorted_entropies(
+    matrix: np.ndarray,
+    members: np.ndarray,
+    levels: np.ndarray,
+    slots: np.ndarray,
+    order: np.ndarray,
+    weights: np.ndarray,
+    ends: np.ndarray,
+    total: float,
+    look_up: np.ndarray,
+    result: np.ndarray,
+) -> None:
+    """H(f, block) without a table, where `order` lists the rows block by block and each stops at an end."""
+    counts = np.zeros(levels[-1])
+    codes = np.empty(len(order), matrix.dtype)
+    for position in range(len(members)):
+        column = matrix[members[position]]
+        for row in range(len(order)):
+            codes[row] = column[np.uintp(order[row])]
+        n_log_n_sum, start = 0.0, np.uintp(0)
+        for end in ends:
+            for row in range(start, np.uintp(end)):
+                counts[codes[row]] += weights[row]
+            for row in range(start, np.uintp(end)):
+                n_log_n_sum += _n_log_n(counts[codes[row]], look_up)
+                counts[codes[row]] = 0.0
+            start = np.uintp(end)
+        result[slots[position]] = _entropy(n_log_n_sum, total, look_up)
+
+
+def entropy_of(counts: np.ndarray) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return max(0.0, float(-(shares * np.log2(shares)).sum()))

@@ -1,0 +1,1 @@
+"""What is set aside, bins and row weights."""

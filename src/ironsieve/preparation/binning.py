@@ -1,0 +1,189 @@
+"""Turn every column of X into codes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+
+from ironsieve.counting.codes import BYTE_LEVELS, Codes
+from ironsieve.counting.factors import Factor
+from ironsieve.counting.partition import Partition
+from ironsieve.counting.workers import Workers
+from ironsieve.errors import InputError
+from ironsieve.preparation import rules
+from ironsieve.preparation.guards import is_numbering
+from ironsieve.preparation.numbers import NumberBins, code_numbers
+from ironsieve.preparation.scheme import Bins, Cuts
+from ironsieve.tables.columns import as_factor
+from ironsieve.tables.features import Features
+
+BinsOption = Literal["auto", "quantile", "mdl", "uniform"] | int | Bins | None
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    """quantile, uniform, mdl, frozen or none."""
+    count: int
+    frozen: Bins | None = None
+
+    @staticmethod
+    def of(bins: BinsOption, rows: float, classes: int) -> "Rule":
+        if isinstance(bins, Bins):
+            return Rule("frozen", bins.count or 0, bins)
+        if isinstance(bins, Integral) and 2 <= int(bins) <= rules.MOST_BINS:
+            return Rule("quantile", int(bins))
+        if bins is None:
+            return Rule("none", 0)
+        if isinstance(bins, str) and bins in ("auto", "quantile", "mdl", "uniform"):
+            return Rule("quantile" if bins == "auto" else bins, rules.auto_bins(rows, classes))
+        raise InputError(
+            f"bins must be 'auto', a number from 2 to {rules.MOST_BINS}, 'mdl', 'uniform', None or the "
+            f"result of fit_bins; got {bins!r}."
+        )
+
+    @property
+    def most_bins(self) -> int | None:
+        return None if self.name == "mdl" else self.count or None
+
+
+@dataclass(frozen=True)
+class Coded:
+    codes: Codes
+    identifiers: np.ndarray
+    """Columns with a different value in each row, and no sign of being a measurement."""
+    edges: np.ndarray
+    other_cuts: dict[int, Cuts]
+
+    def cuts(self, column: int) -> Cuts:
+        if column in self.other_cuts:
+            return self.other_cuts[column]
+        return Cuts(True, tuple(edge for edge in self.edges[column].tolist() if edge == edge))
+
+
+def code_features(
+    features: Features,
+    rule: Rule,
+    label: Partition | None,
+    weights: np.ndarray | None,
+    categorical: Collection[int],
+    workers: Workers,
+) -> Coded:
+    if rule.name == "none" and (ready := _ready_bytes(features)) is not None:
+        return Coded(Codes.of_bytes(ready, workers), np.empty(0, int), np.empty((0, 0)), {})
+    frozen = _frozen_cuts(features, rule.frozen) if rule.frozen else None
+    plain = np.full(features.width, frozen is not None or (rule.name == "quantile" and weights is None))
+    plain[list(categorical)] = False
+    if features.matrix is None:
+        plain &= [not isinstance(column, Factor) for column in features.columns]
+    if frozen:
+        plain &= [_fits_bytes_and_floats(cuts) for cuts in frozen]
+    most_edges = (
+        max((len(frozen[j].values) for j in np.flatnonzero(plain)), default=0) if frozen else rule.count - 1
+    )
+    result = NumberBins(
+        np.empty((features.width, features.rows), np.uint8),
+        np.empty(features.width, np.int64),
+        np.full((features.width, max(0, most_edges)), np.nan),
+        np.zeros(features.width, bool),
+    )
+    if frozen:
+        for column in np.flatnonzero(plain):
+            result.edges[column, : len(frozen[column].values)] = frozen[column].values
+    if plain.any():
+        code_numbers(features, np.flatnonzero(plain), result, frozen is None, workers)
+
+    other_cuts, wide = {}, {}
+
+    def code_other(column: int) -> None:
+        factor = as_factor(features.column(column))
+        factor = factor._replace(ordered=False) if column in categorical else factor
+        partition = factor.partition
+        if rule.name != "none":
+            counts = partition.sizes(weights)[: len(factor.values)]
+            cuts = frozen[column] if frozen else _fit_cuts(factor, counts, rule, label, weights)
+            if cuts.ordered and not factor.ordered:
+                raise InputError(
+                    f"The frozen bins of {features.name(column)!r} are for numbers, but it holds names."
+                )
+            other_cuts[column], partition = cuts, cuts.apply(factor)
+            result.numbering[column] = _is_identifier(factor, counts)
+        result.levels[column] = partition.levels
+        if partition.levels > BYTE_LEVELS:
+            wide[column] = partition.codes
+        else:
+            result.codes[column] = partition.codes
+
+    others = np.flatnonzero(~plain).tolist()
+    workers.map(
+        code_other, others, workers.worth(10 * features.rows * len(others) * (features.rows > 10_000))
+    )
+    wide_matrix = np.stack([wide[column] for column in sorted(wide)]) if wide else np.empty((0, 0), np.uint16)
+    codes = Codes(result.codes.T, result.levels, wide_matrix)
+    return Coded(codes, np.flatnonzero(result.numbering), result.edges, other_cuts)
+
+
+def _fit_cuts(
+    factor: Factor, counts: np.ndarray, rule: Rule, label: Partition | None, weights: np.ndarray | None
+) -> Cuts:
+    if not factor.ordered:
+        if rule.name == "mdl" and label and rules.categories_pay(factor.partition, label, weights):
+            return Cuts(False, tuple(factor.values.tolist()))
+        rows = len(factor.partition.codes) if weights is None else weights.sum()
+        return Cuts(False, tuple(factor.values[rules.common_categories(counts, rows, rule.count)].tolist()))
+    if rule.name == "uniform":
+        return Cuts(True, tuple(rules.uniform_edges(factor.values, rule.count).tolist()))
+    if rule.name == "quantile":
+        starts = rules.quantile_starts(counts, rule.count)
+    elif label is None:
+        raise InputError("MDL bins need the labels: pass y.")
+    else:
+        starts = rules.mdl_starts(factor.partition, len(factor.values), label, weights)
+    return Cuts(True, tuple(factor.values[starts].tolist()))
+
+
+def _is_identifier(factor: Factor, counts: np.ndarray) -> bool:
+    if len(counts) <= 9 or np.any(counts > 1):
+        return False
+    values = factor.values
+    return not factor.ordered or is_numbering(
+        (values - values[0] if values.dtype.kind in "iu" else values).astype(float)
+    )
+
+
+def _ready_bytes(features: Features) -> np.ndarray | None:
+    """X itself as codes, where it is whole numbers in a range of 256."""
+    matrix = features.matrix
+    if matrix is None or matrix.dtype.kind == "f":
+        return None
+    if matrix.dtype.kind == "b" or matrix.dtype == np.uint8:
+        return matrix.view(np.uint8)
+    low = int(matrix.min())
+    if int(matrix.max()) - low >= BYTE_LEVELS:
+        return None
+    codes = matrix.astype(np.uint8)
+    codes -= np.uint8(low % 256)
+    return codes
+
+
+def _frozen_cuts(features: Features, bins: Bins) -> tuple[Cuts, ...]:
+    if bins.names is None or features.given_names is None or bins.names == tuple(features.names):
+        if len(bins.cuts) != features.width:
+            raise InputError(
+                f"The frozen bins are for {len(bins.cuts):,} columns, but X has {features.width:,}."
+            )
+        return bins.cuts
+    by_name = dict(zip(bins.names, bins.cuts, strict=True))
+    if absent := [name for name in features.names if name not in by_name]:
+        raise InputError(f"The frozen bins have no column {absent[0]!r}.")
+    return tuple(by_name[name] for name in features.names)
+
+
+def _fits_bytes_and_floats(cuts: Cuts) -> bool:
+    return (
+        cuts.ordered
+        and len(cuts.values) < rules.MOST_BINS
+        and all(float(edge) == edge for edge in cuts.values)
+    )

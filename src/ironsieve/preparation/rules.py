@@ -1,0 +1,147 @@
+"""Where to cut a column. Each rule reads the counts of its sorted distinct values."""
+
+import math
+
+import numpy as np
+
+from ironsieve.counting.compiled import helper, kernel, read_only
+from ironsieve.counting.partition import Partition
+from ironsieve.info.sums import entropy_of
+
+MOST_BINS = 255  # With a level for missing values, a code then fits in a byte.
+MOST_CATEGORIES = 254
+
+
+def auto_bins(rows: float, classes: int) -> int:
+    """About four rows for each cell of a pair table, within 3 to 9. Odd, so that mirroring changes nothing."""
+    bins = min(9, max(3, math.isqrt(int(rows // (4 * classes)))))
+    return bins - 1 + bins % 2
+
+
+def least_category_rows(rows: float) -> int:
+    """Rarer categories are pooled, because plug-in information rewards every extra level."""
+    return min(50, max(2, math.ceil(math.sqrt(rows) / 2)))
+
+
+def common_categories(counts: np.ndarray, rows: float, bins: int) -> np.ndarray:
+    """Which categories keep a level of their own."""
+    if len(counts) <= bins:
+        return np.ones(len(counts), bool)
+    common = counts >= least_category_rows(rows)
+    if np.count_nonzero(common) > MOST_CATEGORIES:
+        return counts > np.sort(counts)[-MOST_CATEGORIES - 1]
+    return common
+
+
+@kernel
+def quantile_starts(counts: np.ndarray, bins: int) -> np.ndarray:
+    """Which values start a new bin.
+
+    Counts are capped at the size t that makes them add up to `bins` times t, and a value goes to bin
+    floor(its capped mid-rank / t). So a heavy value takes one bin's width, and the rest share the others.
+    """
+    if len(counts) <= bins:
+        return np.arange(1, len(counts))
+    light, shares = counts.sum(), bins  # t = light / shares, kept as a fraction so that ties are exact.
+    while True:
+        heavy, rest = 0, light - light
+        for count in counts:
+            is_heavy = count * shares > light
+            heavy += is_heavy
+            rest += 0 if is_heavy else count
+        if heavy <= bins - shares or heavy >= bins:
+            break
+        light, shares = rest, bins - heavy
+    starts, found = np.empty(bins, np.int64), 0
+    below, boundary = light - light, 1
+    for value in range(len(counts)):
+        width = min(counts[value] * shares, light)
+        middle = 2 * below + width
+        below += width
+        if middle >= 2 * light * boundary:
+            previous = boundary
+            # A value exactly on a boundary goes towards the centre.
+            while middle > 2 * light * boundary or (middle == 2 * light * boundary and 2 * boundary <= bins):
+                boundary += 1
+            if previous < boundary and previous < bins:
+                starts[found] = value
+                found += 1
+    return starts[:found]
+
+
+def uniform_edges(values: np.ndarray, bins: int) -> np.ndarray:
+    finite = values[np.isfinite(values.astype(float))].astype(float)
+    if len(finite) < 2:
+        return values[1:]
+    fractions = np.arange(1, bins) / bins
+    return np.unique(finite[0] * (1 - fractions) + finite[-1] * fractions)
+
+
+def categories_pay(column: Partition, label: Partition, weights: np.ndarray | None) -> bool:
+    """Whether unpooled categories save more bits of the labels than their class shares cost to describe."""
+    sizes = [partition.sizes(weights) for partition in (column, label, column.join(label))]
+    rows, (own, classes, joint) = sizes[0].sum(), map(entropy_of, sizes)
+    return rows * (own + classes - joint) > (column.levels - 1) * (label.levels - 1) / 2 * math.log2(rows)
+
+
+def mdl_starts(column: Partition, values: int, label: Partition, weights: np.ndarray | None) -> np.ndarray:
+    """Fayyad and Irani (1993): split at the purest cut for as long as it pays for its own description."""
+    cells, cell_of_row = np.unique(column.cells(label), return_inverse=True)
+    counts = np.bincount(cell_of_row, weights).astype(float)
+    value, own_class = np.divmod(cells[cells < values * label.levels], label.levels)
+    return np.flatnonzero(_mdl_cuts(read_only(value), own_class, counts, label.levels, values))
+
+
+@helper
+def _n_log_n(count: float) -> float:
+    return count * math.log2(count) if count > 1e-9 else 0.0
+
+
+@kernel
+def _class_mix(own_class: np.ndarray, counts: np.ndarray, classes: int) -> tuple[np.ndarray, int, float]:
+    """The size of each class, how many are present, and their entropy."""
+    sizes = np.zeros(classes)
+    for cell in range(len(own_class)):
+        sizes[own_class[cell]] += counts[cell]
+    present, total, n_log_n_sum = 0, 0.0, 0.0
+    for size in sizes:
+        present, total, n_log_n_sum = present + (size > 0), total + size, n_log_n_sum + _n_log_n(size)
+    return sizes, present, (_n_log_n(total) - n_log_n_sum) / total
+
+
+@kernel
+def _mdl_cuts(
+    value: np.ndarray, own_class: np.ndarray, counts: np.ndarray, classes: int, values: int
+) -> np.ndarray:
+    is_start = np.zeros(values, np.bool_)
+    pending = [(0, len(value))]
+    while pending:
+        start, stop = pending.pop()
+        if stop - start < 2:
+            continue
+        right, present, entropy = _class_mix(own_class[start:stop], counts[start:stop], classes)
+        left, total, moved = np.zeros(classes), right.sum(), 0.0
+        n_log_n_sum = _n_log_n(total) - total * entropy
+        least, cut = entropy, 0
+        for cell in range(start, stop - 1):
+            own = own_class[cell]
+            n_log_n_sum -= _n_log_n(left[own]) + _n_log_n(right[own])
+            left[own], right[own] = left[own] + counts[cell], right[own] - counts[cell]
+            n_log_n_sum += _n_log_n(left[own]) + _n_log_n(right[own])
+            moved += counts[cell]
+            if value[cell] != value[cell + 1]:
+                remaining = (_n_log_n(moved) + _n_log_n(total - moved) - n_log_n_sum) / total
+                if remaining < least - 1e-12:
+                    least, cut = remaining, cell + 1
+        if cut == 0:
+            continue
+        cost = math.log2(max(total - 1, 1.0)) + present * math.log2(3) + math.log2(1 - 2 * 3.0**-present)
+        cost -= present * entropy
+        for a, b in ((start, cut), (cut, stop)):
+            _, side_present, side_entropy = _class_mix(own_class[a:b], counts[a:b], classes)
+            cost += side_present * side_entropy
+        if (entropy - least) * total > cost:
+            is_start[value[cut]] = True
+            pending.append((start, cut))
+            pending.append((cut, stop))
+    return is_start

@@ -1,0 +1,52 @@
+"""Fitted bins, and how they map a column's values to levels."""
+
+from bisect import bisect_left
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ironsieve.counting.factors import Factor
+from ironsieve.counting.partition import Partition, code_type
+
+
+class Cuts(NamedTuple):
+    ordered: bool
+    values: tuple[Any, ...]
+    """For quantities, the lowest value of each bin but the first. For names, those that are not pooled."""
+
+    def apply(self, factor: Factor) -> Partition:
+        return binned(factor, self.values) if self.ordered else pooled(factor, self.values)
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Frozen bins, made by `fit_bins`. Pass them as `bins=` to cut any table with these columns alike."""
+
+    rule: str
+    count: int | None
+    names: tuple[Hashable, ...] | None = field(repr=False)
+    cuts: tuple[Cuts, ...] = field(repr=False)
+
+    def __deepcopy__(self, _: object) -> "Bins":
+        return self
+
+
+def binned(factor: Factor, edges: Sequence[Any]) -> Partition:
+    # Python compares large integers with floats exactly; NumPy would round them.
+    exact = np.generic.item if factor.values.dtype != object else None
+    starts = [bisect_left(factor.values, edge, key=exact) for edge in edges]
+    return _mapped(factor, np.searchsorted(starts, np.arange(len(factor.values)), "right"), len(edges) + 1)
+
+
+def pooled(factor: Factor, kept: tuple[Any, ...]) -> Partition:
+    position = {value: level for level, value in enumerate(kept)}
+    levels = np.array([position.get(value, len(kept)) for value in factor.values.tolist()], np.int64)
+    return _mapped(factor, levels, len(kept) + bool((levels == len(kept)).any()))
+
+
+def _mapped(factor: Factor, level_of_value: np.ndarray, levels: int) -> Partition:
+    """Missing values get one more level."""
+    look_up = np.append(level_of_value, levels).astype(code_type(levels + factor.has_missing))
+    return Partition.of(look_up[factor.partition.codes], levels + factor.has_missing)

@@ -1,0 +1,1 @@
+"""Plain, immutable result types."""

@@ -1,0 +1,81 @@
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class SetAside(NamedTuple):
+    """A column that was not a candidate, and why."""
+
+    name: Hashable
+    reason: str
+
+
+class Pick(NamedTuple):
+    """One selected column. Information is in bits."""
+
+    name: Hashable
+    index: int  # type: ignore[assignment]
+    """The position among the columns of X."""
+    score: float
+    """What the method gave it when it was picked."""
+    relevance: float
+    """Its mutual information with the label."""
+    lead: float | None
+    """Its score less the best rival's at that step; None when no rival was left."""
+    cumulative: float | None = None
+    """What the picks up to this one jointly tell about the label, if that was asked for."""
+    file_column: int | None = None
+    """The position in the file, if X came from `read`."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    method: str
+    features: tuple[Pick, ...]
+    rows: int
+    columns: int
+    label: Hashable
+    classes: int
+    label_entropy: float
+    bins: str
+    """The rule: quantile, uniform, mdl, frozen or none."""
+    n_bins: int | None
+    """The most bins a column may have, for the rules that fix it."""
+    set_aside: tuple[SetAside, ...]
+    notes: tuple[str, ...]
+    """What was done to the input, and why the result is shorter than k if it is."""
+
+    @property
+    def indices(self) -> list[int]:
+        return [pick.index for pick in self.features]
+
+    @property
+    def names(self) -> list[Hashable]:
+        return [pick.name for pick in self.features]
+
+    @property
+    def scores(self) -> list[float]:
+        return [pick.score for pick in self.features]
+
+    @property
+    def relevance(self) -> list[float]:
+        return [pick.relevance for pick in self.features]
+
+    @property
+    def leads(self) -> list[float | None]:
+        return [pick.lead for pick in self.features]
+
+    @property
+    def cumulative(self) -> list[float | None]:
+        return [pick.cumulative for pick in self.features]
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **vars(self),
+            "features": [pick._asdict() for pick in self.features],
+            "set_aside": [column._asdict() for column in self.set_aside],
+            "notes": list(self.notes),
+        }

@@ -1,0 +1,1 @@
+"""Criteria, the greedy loop and the registry of methods."""

@@ -1,0 +1,119 @@
+"""The one greedy loop."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ironsieve.counting.compiled import kernel
+from ironsieve.counting.partition import Partition
+from ironsieve.counting.vectors import LANES
+from ironsieve.info.entropies import Entropies
+from ironsieve.preparation.problem import Problem
+from ironsieve.selection.criterion import Criterion, Pair
+
+TIE = 1e-9
+
+
+class Step(NamedTuple):
+    column: int
+    score: float
+    rival: float
+    """The best other candidate's score, or minus infinity."""
+
+
+class _Selected(NamedTuple):
+    partition: Partition
+    h_s: float
+    h_sy: float
+
+
+class _Pool:
+    """Candidates whose terms are counted together, and only when someone needs them."""
+
+    def __init__(self, criterion: Criterion, problem: Problem, entropies: Entropies) -> None:
+        self.criterion, self.entropies, self.columns = criterion, entropies, entropies.columns
+        self.h_f, self.h_fy = problem.entropies.alone.take(self.columns, axis=1)
+        self.relevance = problem.entropies.relevance[self.columns]
+        self.open = problem.usable[self.columns]
+        self.combined = criterion.start(self.relevance)
+        self.absorbed = 0
+
+    def absorb_next(self, selected: list[_Selected]) -> None:
+        criterion, (partition, h_s, h_sy) = self.criterion, selected[self.absorbed]
+        joint = self.entropies.given(partition, criterion.needs_class)
+        pair = Pair(self.h_f, h_s, self.entropies.sample.label_entropy, joint[0], self.h_fy, h_sy, joint[1])
+        self.combined = criterion.absorb(self.combined, criterion.term(pair))  # type: ignore[misc]
+        self.absorbed += 1
+
+    def scores(self, selected: list[_Selected]) -> np.ndarray:
+        while self.absorbed < len(selected):
+            self.absorb_next(selected)
+        return self.criterion.score(self.relevance, self.combined, len(selected))
+
+    def all_below(self, bar: float, among: np.ndarray, selected: list[_Selected]) -> bool:
+        """Count just enough to show that none of `among` reaches the bar."""
+        while leader(self.criterion.score(self.relevance, self.combined, len(selected)), among)[1] >= bar:
+            if self.absorbed == len(selected):
+                return False
+            self.absorb_next(selected)
+        return True
+
+
+def greedy_steps(criterion: Criterion, problem: Problem, k: int) -> Iterator[Step]:
+    """Picks for as long as they are asked for. `k` is how many are expected."""
+    forced = problem.preparation.include
+    everyone = _Pool(criterion, problem, problem.entropies)
+    favourites = _favourites(criterion, problem, k)
+    outsiders = everyone.open.copy()
+    if favourites:
+        outsiders[favourites.columns] = False
+    selected: list[_Selected] = []
+    for step in range(np.count_nonzero(everyone.open)):
+        if favourites:
+            position, score, rival = leader(favourites.scores(selected), favourites.open)
+            favourites.open[position], column = False, int(favourites.columns[position])
+            if not everyone.all_below(rival - TIE, outsiders, selected):
+                favourites = None
+        if not favourites:
+            scores = everyone.scores(selected)
+            column, score, rival = leader(scores, everyone.open)
+            if step < len(forced) and forced[step] != column:
+                column, score, rival = forced[step], float(scores[forced[step]]), score
+        everyone.open[column] = False
+        yield Step(column, score, rival)
+        if criterion.term:
+            selected.append(_as_selected(criterion, problem, column, selected))
+
+
+def _favourites(criterion: Criterion, problem: Problem, k: int) -> _Pool | None:
+    """The most relevant few, where the criterion can prove that the rest need no counting."""
+    size = LANES * -(-max(k + 8, len(problem.usable) // 32) // LANES)
+    lazy = criterion.term and criterion.partial_scores_are_ceilings and not problem.preparation.include
+    if not lazy or np.count_nonzero(problem.usable) < 3 * size:
+        return None
+    columns = np.argpartition(np.where(problem.usable, -problem.entropies.relevance, 1), size)[:size]
+    columns.sort()
+    return _Pool(criterion, problem, Entropies(problem.sample, columns, problem.workers))
+
+
+def _as_selected(criterion: Criterion, problem: Problem, column: int, earlier: list[_Selected]) -> _Selected:
+    sample = problem.sample
+    partition = sample.codes.column(column)
+    if criterion.combine == "joint" and earlier:
+        partition = earlier[-1].partition.join(partition)
+        return _Selected(partition, sample.entropy(partition), sample.entropy(partition.join(sample.label)))
+    return _Selected(partition, *problem.entropies.alone[:, column].tolist())
+
+
+@kernel
+def leader(scores: np.ndarray, among: np.ndarray) -> tuple[int, float, float]:
+    """The first position whose score ties with the best, that score, and the best of the others."""
+    best = second = -np.inf
+    for position in range(len(scores)):
+        if scores[position] > second and among[position]:
+            best, second = max(best, scores[position]), min(best, scores[position])
+    for position in range(len(scores)):
+        if scores[position] >= best - TIE and among[position]:
+            return position, scores[position], second if scores[position] == best else best
+    return -1, best, second

@@ -1,0 +1,1 @@
+"""Readers, writers, known layouts and column types."""

@@ -1,0 +1,54 @@
+"""Arrow arrays to and from NumPy and Python. pyarrow's own conversions import pandas, which takes longer
+than reading most files."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+
+def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The values, and which of them are missing (a single False if none is)."""
+    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    array = array.cast(pa.uint8()) if pa.types.is_boolean(array.type) else array
+    kind = "f" if pa.types.is_floating(array.type) else "i" if pa.types.is_signed_integer(array.type) else "u"
+    dtype = np.dtype(f"{kind}{array.type.byte_width}")
+    numbers = np.frombuffer(array.buffers()[1] or b"", dtype, len(array), array.offset * dtype.itemsize)
+    return numbers, to_numbers(array.is_null())[0].view(bool) if array.null_count else np.zeros(1, bool)
+
+
+def to_dictionary(array: Any) -> tuple[np.ndarray, list[Any]]:
+    """Positions in a list of values, with -1 for missing."""
+    encoded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
+    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    codes, missing = to_numbers(encoded.indices.cast(pa.int32()))
+    return np.where(missing, -1, codes), encoded.dictionary.to_pylist()
+
+
+def from_numbers(numbers: np.ndarray, missing: np.ndarray | None = None) -> Any:
+    if numbers.dtype == bool:
+        return from_numbers(numbers.view(np.uint8), missing).cast(pa.bool_())
+    buffers = [_validity(missing), pa.py_buffer(np.ascontiguousarray(numbers))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
+
+
+def from_texts(texts: Sequence[str | None]) -> Any:
+    encoded = [(text or "").encode() for text in texts]
+    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64)
+    missing = np.array([text is None for text in texts], bool)
+    buffers = [_validity(missing), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+
+
+def is_text(array: Any) -> bool:
+    return pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
+
+
+def _validity(missing: np.ndarray | None) -> Any:
+    return (
+        None
+        if missing is None or not missing.any()
+        else pa.py_buffer(np.packbits(~missing, bitorder="little"))
+    )

@@ -1,0 +1,137 @@
+"""Work out from its first lines how a delimited file is laid out."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+from ironsieve.errors import InputError
+
+MISSING = (
+    "",
+    "?",
+    "-",
+    "NA",
+    "N/A",
+    "n/a",
+    "na",
+    "NaN",
+    "nan",
+    "-nan",
+    "NAN",
+    "NULL",
+    "null",
+    "None",
+    "#N/A",
+)
+"""In a column of numbers."""
+LABEL_NAMES = ("label", "labels", "class", "classes", "target", "y")
+MOST_LINE_BYTES = 2**26
+
+_DELIMITERS = "\t;,| "  # By preference: where tabs or semicolons fit, commas are decimal ones.
+_NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.IGNORECASE)
+_SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    names: list[str] | None
+    width: int
+    skipped_lines: int
+    """Titles and the like, above the header."""
+    start: int
+    """The offset in bytes of the first row of data."""
+    longest_line: int
+
+
+def find_dialect(text: bytes, header: bool | None, label: object) -> Dialect:
+    lines = _first_lines(text)
+    if not any(line.strip() for line in lines):
+        raise InputError("The file is empty.")
+    if "\0" in lines[0]:
+        raise InputError(
+            "This is not a text file. If it is UTF-16 without a byte-order mark, give --encoding."
+        )
+    delimiter = max(_DELIMITERS, key=lambda candidate: _fit(_rows(lines[:40], candidate), candidate))
+    rows = _rows(lines, delimiter)
+    width = _usual_width(rows)
+    if width < 2:
+        raise InputError("Found only one column. Columns must be split by commas, semicolons, tabs or bars.")
+    filled = [sum(map(bool, cells)) for cells, _ in rows]
+    usual = sorted(filled)[len(filled) // 2]
+    top = next(
+        i
+        for i, (cells, _) in enumerate(rows)
+        if len(cells) == width and 2 * filled[i] > usual or i == len(rows) - 1
+    )
+    body = [cells for cells, _ in rows[top + 1 :] if len(cells) == width]
+    if header is None:
+        header = len(rows[top][0]) == width and _is_header(rows[top][0], body, label)
+    if header:
+        names, skipped, consumed = rows[top][0], top, rows[top][1]
+    else:  # With no header to end them, titles cannot be told from data.
+        names, skipped, consumed = None, 0, 0
+    start = sum(len(line.encode()) for line in lines[:consumed])
+    return Dialect(delimiter, names, width, skipped, start, max(map(len, lines)))
+
+
+def _first_lines(text: bytes) -> list[str]:
+    stream, lines, size = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), [], 0
+    for line in islice(iter(lambda: stream.readline(MOST_LINE_BYTES), ""), _SAMPLE_ROWS):
+        if len(line) == MOST_LINE_BYTES:
+            raise InputError(
+                f"Line {len(lines) + 1} is longer than the limit of {MOST_LINE_BYTES >> 20} MiB."
+            )
+        lines.append(line)
+        if (size := size + len(line)) > 2**18 and len(lines) >= 12:
+            break
+    return lines
+
+
+def _rows(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
+    """Each row that is not blank, and the number of lines up to its end."""
+    reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " "), []
+    try:
+        for cells in reader:
+            if any(trimmed := [cell.strip() for cell in cells]):
+                rows.append((trimmed, reader.line_num))
+    except csv.Error:
+        pass  # The wrong delimiter makes a whole line one overlong field.
+    return rows
+
+
+def _usual_width(rows: list[tuple[list[str], int]]) -> int:
+    widths = Counter(len(cells) for cells, _ in rows)
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _fit(rows: list[tuple[list[str], int]], delimiter: str) -> tuple[bool, bool, int]:
+    width = _usual_width(rows)
+    return width > 1, delimiter != " ", sum(len(cells) == width for cells, _ in rows)
+
+
+def _is_header(first: list[str], body: list[list[str]], label: object) -> bool:
+    if not body or any(
+        cell.lower() in LABEL_NAMES[:-1] or cell == label and not cell.isdecimal() for cell in first
+    ):
+        return True
+    body = [cells for cells in body if cells != first]
+    has_numbers = False
+    for top, *below in zip(first, *body, strict=True):
+        present = [cell for cell in below if cell not in MISSING]
+        if present and sum(map(_is_number, present)) > 0.8 * len(present):
+            if top not in MISSING and not _is_number(top) and top not in below:
+                return True
+            has_numbers = True
+    numbers = [cell for cell in first if _is_number(cell)]
+    if len(numbers) > 2 and any(numbers == [str(n + base) for n in range(len(numbers))] for base in (0, 1)):
+        return True  # Columns that were only numbered, as pandas saves them.
+    recurring = sum(top in below for top, *below in zip(first, *body, strict=True))
+    return not has_numbers and 2 * recurring < len(first)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))

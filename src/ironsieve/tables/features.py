@@ -1,0 +1,101 @@
+"""One face for every kind of X."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ironsieve.counting.factors import Factor, as_array
+from ironsieve.errors import InputError
+from ironsieve.lazy import lazy
+from ironsieve.tables.columns import Column, as_column, fits_float, library_of
+from ironsieve.tables.names import Columns, find_columns
+
+MOST_DENSE_BYTES = 2**31
+
+
+@dataclass(frozen=True)
+class Features:
+    rows: int
+    width: int
+    given_names: Sequence[Hashable] | None
+    matrix: np.ndarray | None = None
+    """All of X, where it is numbers of one type."""
+    columns: Sequence[Column] = ()
+    """Otherwise, each column."""
+
+    def name(self, index: int) -> Hashable:
+        return f"x{index}" if self.given_names is None else self.given_names[index]
+
+    @lazy
+    def names(self) -> list[Hashable]:
+        return [self.name(index) for index in range(self.width)]
+
+    def find(self, references: Columns) -> list[int]:
+        return (
+            [] if isinstance(references, tuple) and not references else find_columns(references, self.names)
+        )
+
+    def column(self, index: int) -> Column:
+        return self.columns[index] if self.matrix is None else self.matrix[:, index]
+
+    def take(self, rows: np.ndarray) -> "Features":
+        """`rows` are positions."""
+        if self.matrix is not None:
+            return replace(self, rows=len(rows), matrix=self.matrix[rows])
+        taken = [column.take(rows) if isinstance(column, Factor) else column[rows] for column in self.columns]
+        return replace(self, rows=len(rows), columns=taken)
+
+
+def as_features(X: Any) -> Features:
+    if isinstance(X, Features):
+        return X
+    library = library_of(X)
+    if library == "scipy":
+        if np.prod(X.shape, dtype=float) * X.dtype.itemsize > MOST_DENSE_BYTES:
+            raise InputError(f"A sparse X of shape {X.shape} is past the limit of 2 GiB when dense.")
+        X, library = X.toarray(), "numpy"
+    if library == "polars" and hasattr(X, "collect"):
+        X = X.collect()
+    X = as_array(X) if library == "numpy" else X
+    shape = getattr(X, "shape", (0,))
+    if len(shape) != 2:
+        raise InputError(
+            f"X must be a table of rows and columns, but its shape is {shape}. Reshape your data."
+        )
+    if shape[0] == 0:
+        raise InputError("X has no rows.")
+    if shape[1] == 0:
+        raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+    names = None if library == "numpy" else X.column_names if library == "pyarrow" else list(X.columns)
+    if library == "pandas" and len(dtypes := set(X.dtypes)) == 1 and isinstance(dtypes.pop(), np.dtype):
+        X, library = X.to_numpy(), "numpy"
+    if library == "numpy" and X.dtype != np.float16 and fits_float(X):
+        return Features(*shape, names, matrix=X)  # type: ignore[call-arg, misc]
+    features = Features(shape[0], shape[1], names)
+    columns = []
+    for index, values in enumerate(_columns_of(X, library)):
+        try:
+            columns.append(as_column(values))
+        except InputError as error:
+            raise InputError(f"Column {features.name(index)!r}: {error}") from error
+    return replace(features, columns=columns)
+
+
+def _columns_of(X: Any, library: str) -> Iterable[Any]:
+    if library == "pandas":
+        return (series for _, series in X.items())
+    return X.T if library == "numpy" else X.columns if library == "pyarrow" else X.get_columns()
+
+
+def take_columns(X: Any, indices: list[int]) -> Any:
+    """These columns, in the same kind of container and with their types."""
+    library = library_of(X)
+    if library == "pandas":
+        return X.iloc[:, indices]
+    if library == "pyarrow":
+        return X.select(indices)
+    if library == "scipy":
+        return (X if X.format == "csc" else X.tocsr())[:, indices]
+    return (X if library == "polars" else as_array(X))[:, indices]

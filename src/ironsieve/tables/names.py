@@ -1,0 +1,45 @@
+"""Find the column that a user means."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from numbers import Integral
+
+from ironsieve.errors import InputError, unknown
+
+Columns = Iterable[Hashable] | Hashable
+"""One reference to a column, or several."""
+
+
+def find_columns(references: Columns, names: Sequence[Hashable]) -> list[int]:
+    """Positions, without repeats, for one reference or several."""
+    if references is None:
+        return []
+    several = isinstance(references, Iterable) and not isinstance(references, str)
+    listed = list(references) if several else [references]  # type: ignore[arg-type]
+    return list(dict.fromkeys(find_column(reference, names) for reference in listed))
+
+
+def find_column(reference: Hashable, names: Sequence[Hashable]) -> int:
+    """A reference is a name or a position from 0. "name:3" and "index:3" say which."""
+    if isinstance(reference, bool) or type(reference).__name__ == "bool":
+        raise InputError("Give columns by name or position, not as a mask of True and False.")
+    text = str(reference)
+    kind, _, rest = text.partition(":")
+    if kind not in ("name", "index") or reference in names:
+        kind, rest = "either", text
+    named = [] if kind == "index" else [index for index, name in enumerate(names) if str(name) == rest]
+    if len(named) > 1:
+        raise InputError(
+            f"{len(named)} columns are named {rest!r}. Give a position, such as 'index:{named[0]}'."
+        )
+    numeric = kind != "name" and (isinstance(reference, Integral) or rest.removeprefix("-").isdecimal())
+    placed = [int(rest) % len(names)] if numeric and -len(names) <= int(rest) < len(names) else []
+    if named and placed and named != placed:
+        raise InputError(
+            f"{rest} is ambiguous: it is the name of one column and the position of {names[placed[0]]!r}. "
+            f"Write 'name:{rest}' or 'index:{rest}'."
+        )
+    if named or placed:
+        return (named or placed)[0]
+    if numeric:
+        raise InputError(f"Unknown column {rest}: positions run from 0 to {len(names) - 1}.")
+    raise unknown("column", rest, names)
