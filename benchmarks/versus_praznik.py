@@ -74,7 +74,7 @@ def praznik(rscript, X, y, k, methods):
 
 
 def compare(title, cases, methods, rscript, bins):
-    """Each cell: praznik's milliseconds, then how many times faster we are from row- and column-major input."""
+    """Each cell: praznik's time, then how many times faster we are on row- and column-major input."""
     print_header(title, *methods)
     ratios = defaultdict(list)
     for name, X, y, k in cases:
@@ -85,7 +85,7 @@ def compare(title, cases, methods, rscript, bins):
             calls = [partial(iv.select, layout, y, method=method, k=k, bins=bins) for layout in layouts]
             by_rows, by_columns = (seconds / median_seconds(call) for call in calls)
             ratios[method] += [by_rows, by_columns]
-            differs = bins is None and calls[0]().indices[: len(picks)] != picks
+            differs = bins is None and calls[0]().indices[: len(picks) if method == "cmim" else k] != picks
             cells.append(f"{seconds * 1000:,.1f} ms: {by_rows:.1f}x, {by_columns:.1f}x{' *' * differs}")
         print_row(name, *cells)
     print_row("Geometric mean", *(f"{statistics.geometric_mean(ratios[method]):.1f}x" for method in methods))

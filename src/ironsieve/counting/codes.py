@@ -6,6 +6,7 @@ import numpy as np
 
 from ironsieve.counting.compiled import kernel, read_only
 from ironsieve.counting.partition import Partition
+from ironsieve.counting.vectors import prefetch
 from ironsieve.counting.workers import Workers
 
 BYTE_LEVELS = 256
@@ -64,8 +65,13 @@ def gather_columns(matrix: np.ndarray, columns: np.ndarray, dtype: type, workers
 
 @kernel
 def gather(matrix: np.ndarray, columns: np.ndarray, start: int, stop: int, result: np.ndarray) -> None:
-    for first in range(start, stop, 64):
-        block = matrix[first : min(first + 64, stop)]
+    """result[:, start:stop] = matrix[start:stop, columns].T"""
+    row_step, column_step = matrix.strides[0] // matrix.itemsize, matrix.strides[1] // matrix.itemsize
+    for first in range(start, stop, 16):
+        block = matrix[first : min(first + 16, stop)]
+        for row in range(32, 48):  # Hardware does not foresee strides that cross pages.
+            prefetch(block, row * row_step + columns[0] * column_step)
+            prefetch(block, row * row_step + columns[-1] * column_step)
         for position in range(len(columns)):
             column, target = np.uintp(columns[position]), result[position, first:]
             for row in range(len(block)):

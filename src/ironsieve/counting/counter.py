@@ -1,5 +1,6 @@
 """Decide, for each shape of table, which kernel counts which columns, and on how many threads."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from ironsieve.counting.vectors import LANES
 from ironsieve.counting.workers import Workers, spans
 from ironsieve.lazy import lazy
 
-_CELLS_PER_BATCH = 2**16  # Small enough to stay in cache between counting and summing.
+_CELLS_PER_BATCH = 2**17  # Small enough to stay in cache between counting and summing.
 _MOST_CELLS = 2**21
 _MOST_ROWS = 2**31  # Counted into 32-bit cells at a time.
 
@@ -33,10 +34,18 @@ class Counter:
     def __init__(self, codes: Codes, columns: np.ndarray, weights: np.ndarray | None, workers: Workers):
         self.codes, self.columns, self.weights, self.workers = codes, columns, weights, workers
         self._levels = codes.levels[columns]
-        self._tile_levels = tile_levels(self._levels)
+        self._tile_levels = tile_levels(self._levels, codes.rows)
         self._in_lanes = self._levels <= self._tile_levels.repeat(LANES)[: len(columns)]
         self._most_lane_levels = int(self._tile_levels.max())
         self._plans: dict[tuple[int, int], Plan] = {}
+
+    def without(self, slot: int) -> "Counter":
+        """A counter that may leave this column out, and does if that saves a pass worth planning anew for."""
+        if self._in_lanes[slot] or len(self._left_by_lanes) != 1 or len(self._left_by_lanes[0].slots) > 8:
+            return self
+        lighter, singles = copy(self), self._left_by_lanes[0]
+        lighter._plans, lighter._left_by_lanes = {}, [singles.part(singles.slots != slot)]
+        return lighter
 
     def plan(self, given_levels: int, classes: int) -> Plan:
         if (given_levels, classes) not in self._plans:
@@ -55,21 +64,21 @@ class Counter:
         dense, oversized = [], []
         for singles in self._left_by_lanes if use_lanes else self._all_singly:
             fitting = int(singles.levels.searchsorted(most_levels, side="right"))
-            dense += [singles.part(0, fitting)] if fitting else []
-            oversized += [singles.part(fitting, len(singles.levels))] if fitting < len(singles.levels) else []
+            dense += [singles.part(slice(fitting))] if fitting else []
+            oversized += [singles.part(slice(fitting, None))] if fitting < len(singles.levels) else []
 
         lane_levels = int(self._tile_levels.sum()) if use_lanes else 0
         cells = groups * (lane_levels * LANES + sum(int(singles.levels.sum()) for singles in dense))
-        row_nanoseconds = 0.5 + 0.15 * lane_levels + 0.5 * sum(len(singles.levels) for singles in dense)
+        row_nanoseconds = 1 + 0.15 * lane_levels + 0.8 * sum(len(singles.levels) for singles in dense)
         threads = self.workers.worth(rows * row_nanoseconds + 0.4 * cells)
         # Threads share the rows where their separate tables are cheap to add, and otherwise the columns.
-        by_rows = threads * cells <= min(_MOST_CELLS, rows * row_nanoseconds / 2)
+        by_rows = (threads - 1) * cells <= min(_MOST_CELLS, rows * row_nanoseconds)
 
         def parts(levels: np.ndarray, width: int) -> list[tuple[int, int]]:
             needed = -(-groups * int(levels.sum()) * width // _CELLS_PER_BATCH)
             return spans(len(levels), needed if by_rows else -(-needed // threads) * threads)
 
-        batches: list[Batch] = [each.part(*span) for each in dense for span in parts(each.levels, 1)]
+        batches: list[Batch] = [each.part(slice(*span)) for each in dense for span in parts(each.levels, 1)]
         if use_lanes:
             batches += [self._lanes(*span) for span in parts(self._tile_levels, LANES)]
         row_spans = spans(rows, max(threads if by_rows else 1, -(-rows // _MOST_ROWS)))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ironsieve.counting.compiled import read_only
 from ironsieve.counting.partition import Partition, code_type
 from ironsieve.errors import InputError
 
@@ -91,11 +92,8 @@ def _is_missing(value: Any) -> bool:
 
 
 def _without_unused(codes: np.ndarray, values: np.ndarray, ordered: bool) -> Factor:
-    used = (
-        Partition.of(codes, len(values) + 1 if codes.max(initial=0) == len(values) else len(values)).sizes()
-        > 0
-    )
+    used = Partition(read_only(codes), len(values) + 1).sizes() > 0
     levels = int(np.count_nonzero(used))
-    if levels < len(used):
+    if not used[:-1].all():
         codes, values = (used.cumsum() - 1).astype(code_type(levels))[codes], values[used[: len(values)]]
     return Factor(Partition.of(codes, levels), values, ordered)

@@ -21,8 +21,7 @@ class Histograms:
     weights: np.ndarray | None
     width: int = 1
 
-    def part(self, start: int, stop: int) -> "Histograms":
-        part = slice(start, stop)
+    def part(self, part: slice | np.ndarray) -> "Histograms":
         return Histograms(self.matrix, self.members[part], self.levels[part], self.slots[part], self.weights)
 
     def count(self, given: Partition, label: Partition, start: int, stop: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from ironsieve.counting.vectors import LANES, filled, prefetch, spill, subtract
 MOST_GROUPS = 2048
 _CHUNK = 2048  # Rows sorted at a time: two tiles' worth stay in the second-level cache.
 _BUCKET = _CHUNK + 32  # Not a power of two, which would put every bucket in one cache set.
-_PASSES_PER_HISTOGRAM = 0.8  # What one column costs when counted alone, in passes over a tile.
+_ROWS_PER_TALLY = 248  # The most rows, in eights, that a byte can count.
 
 
 @dataclass
@@ -34,18 +34,20 @@ class Lanes:
 
 
 @kernel
-def tile_levels(levels: np.ndarray) -> np.ndarray:
+def tile_levels(levels: np.ndarray, rows: int) -> np.ndarray:
     """For each tile, how many levels to tally. Columns with more are cheaper to count alone."""
+    # What a column costs alone, in passes over a tile. With few rows, the cost is mostly the table's.
+    alone = (0.8 * rows + 400) / (1.3 * rows + 4000)
     chosen = np.zeros(-(-len(levels) // LANES), np.int64)
     for tile in range(len(chosen)):
         members = levels[tile * LANES : (tile + 1) * LANES]
-        least = _PASSES_PER_HISTOGRAM * len(members)
+        least = alone * len(members) + 1
         for passes in range(1, BYTE_LEVELS // 8):
             left_out = highest = 0
             for count in members:
                 left_out += count > 8 * passes + 2
                 highest = max(highest, count * (count <= 8 * passes + 2))
-            cost = passes + _PASSES_PER_HISTOGRAM * left_out
+            cost = passes + alone * left_out
             if cost < least:
                 least, chosen[tile] = cost, highest
             if passes + 1 >= least:
@@ -72,19 +74,13 @@ def _count(
     table = np.zeros(size + 16, np.uint32)
     table = table[-table.ctypes.data % np.uintp(64) // np.uintp(4) :][:size]
     buckets = np.empty(groups * _BUCKET, np.uint16)
-    ends = np.empty(groups, np.uint32)
+    bounds = np.empty(2 * groups, np.int32)
     # A load from the last rows of a narrow tile would reach past the end of the memory.
     last_width = columns - (len(levels) - 1) * LANES
     vector_stop = max(start, min(stop, rows - (LANES - 1) // last_width))
     for top in range(start, vector_stop, _CHUNK):
         chunk = min(_CHUNK, vector_stop - top)
-        for group in range(groups):
-            ends[group] = group * _BUCKET
-        chunk_given, chunk_label = given[top:], label[top:]
-        for row in range(chunk):
-            own = np.uintp(chunk_given[row] * classes + chunk_label[row])
-            end = ends[own]
-            buckets[end], ends[own] = row, end + 1
+        _sort_rows(given[top : top + chunk], label[top:], classes, buckets, bounds)
         cell = 0
         for tile in range(len(levels)):
             width = min(LANES, columns - tile * LANES)
@@ -92,9 +88,10 @@ def _count(
             upcoming = (
                 origin + LANES * rows if tile + 1 < len(levels) else (top + chunk) * min(LANES, columns)
             )
-            for group in range(groups):
-                for first in range(group * _BUCKET, ends[group], 248):
-                    members = (first, min(first + 248, ends[group]))
+            for group in range(groups if levels[tile] else 0):
+                end = bounds[2 * group + 1]
+                for first in range(bounds[2 * group], end, _ROWS_PER_TALLY):
+                    members = (first, min(first + _ROWS_PER_TALLY, end))
                     _tally(tiles, origin, width, upcoming, buckets, members, levels[tile], table, cell)
                     upcoming += (members[1] - first) * width
                 cell += levels[tile] * LANES
@@ -112,6 +109,32 @@ def _count(
 
 
 @helper
+def _sort_rows(
+    given: np.ndarray, label: np.ndarray, classes: int, buckets: np.ndarray, bounds: np.ndarray
+) -> None:
+    """List the rows of group g in buckets[bounds[2g] : bounds[2g + 1]].
+
+    A bucket grows at both ends in turn, so that a run of one group does not wait on a single counter.
+    """
+    for bound in range(len(bounds)):
+        bounds[bound] = bound // 2 * _BUCKET + _CHUNK // 2
+    for pair in range(len(given) // 2):
+        row = np.uintp(2 * pair)
+        slot = np.uintp(2 * (given[row] * classes + label[row]) + 1)
+        place = np.uint32(bounds[slot])
+        buckets[place], bounds[slot] = row, place + 1
+        row += np.uintp(1)
+        slot = np.uintp(2 * (given[row] * classes + label[row]))
+        place = np.uint32(bounds[slot] - 1)
+        buckets[place], bounds[slot] = row, place
+    if len(given) % 2:
+        last = len(given) - 1
+        end = 2 * (given[last] * classes + label[last]) + 1
+        buckets[bounds[end]] = last
+        bounds[end] += 1
+
+
+@helper
 def _tally(
     tiles: np.ndarray,
     origin: int,
@@ -123,7 +146,7 @@ def _tally(
     table: np.ndarray,
     cell: int,
 ) -> None:
-    """Add at most 255 rows of one group to its table. Level 0 is whatever the others leave."""
+    """Add some rows of one group to its table. Level 0 is whatever the others leave."""
     first, last = members
     rest = filled(last - first)
     for level in range(1, max(levels - 1, min(levels, 2)), 8):

@@ -65,26 +65,29 @@ def _lay_from_rows(
 def _lay_from_columns(
     flat: np.ndarray, rows: int, columns: np.ndarray, start: int, stop: int, tiles: np.ndarray
 ) -> None:
-    square = LANES * LANES
-    scratch = np.empty(2 * square + LANES, np.uint8)
-    scratch = scratch[-scratch.ctypes.data % np.uintp(LANES) :]
+    # Dealing a 64 x 64 square out twice, eight lines at a time, transposes it.
+    square, sources, places = (
+        np.empty(LANES * LANES, np.uint8),
+        np.empty((8, 8), np.intp),
+        np.empty((8, 8), np.intp),
+    )
     for first in range(0, len(columns), LANES):
         width = min(LANES, len(columns) - first)
-        middle = start + (_vector_stop(start, stop, width) - start) // LANES * LANES
+        for lane in range(LANES):
+            sources[lane % 8, lane // 8] = columns[first + min(lane, width - 1)] * rows
+            places[lane % 8, lane // 8] = lane * LANES
+        middle = _vector_stop(start, stop, width)
+        middle = middle if middle - start >= LANES else start
         for top in range(start, middle, LANES):
-            for lane in range(width):
-                store(scratch, lane * LANES, load(flat, columns[first + lane] * rows + top))
-            # Six perfect shuffles of a 64 x 64 square transpose it.
-            for shuffle in range(6):
-                source, target = shuffle % 2 * square, (1 - shuffle % 2) * square
-                for line in range(0, square // 2, LANES):
-                    low, high = interleave(
-                        load(scratch, source + line), load(scratch, source + square // 2 + line)
-                    )
-                    store(scratch, target + 2 * line, low)
-                    store(scratch, target + 2 * line + LANES, high)
-            for row in range(LANES):
-                store(tiles, first * rows + (top + row) * width, load(scratch, row * LANES))
+            top = min(top, middle - LANES)  # The last square overlaps the one before.
+            for part in range(8):
+                lines = interleave(flat[top:], sources[part])
+                for line in range(8):
+                    store(square, (8 * part + line) * LANES, lines[line])
+            for part in range(8):
+                lines = interleave(square, places[part])
+                for line in range(8):
+                    store(tiles, first * rows + (top + 8 * part + line) * width, lines[line])
         for lane in range(width):
             for row in range(middle, stop):
                 tiles[first * rows + row * width + lane] = flat[columns[first + lane] * rows + row]

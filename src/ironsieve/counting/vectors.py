@@ -92,13 +92,34 @@ def spill(_: Any, table: Any, offset: Any, counts: Any) -> Any:
 
 
 @intrinsic
-def interleave(_: Any, a: Any, b: Any) -> Any:
-    """The two halves of a0 b0 a1 b1 ..."""
+def line_maximum(_: Any, table: Any, offset: Any) -> Any:
+    """max(table[offset : offset + 64]), for a table of 32-bit integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        line = builder.load(address_in(context, builder, signature, args, _INTS), align=4)
+        declaration = ir.FunctionType(_INT, [_INTS])
+        return builder.call(
+            get_or_insert_function(builder.module, declaration, "llvm.vector.reduce.umax.v64i32"), [line]
+        )
+
+    return types.uint32(table, types.intp), generate
+
+
+@intrinsic
+def interleave(_: Any, array: Any, offsets: Any) -> Any:
+    """Eight vectors loaded from these eight offsets, dealt out byte by byte: a0 b0 ... h0 a1 b1 ..."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         order = [lane + source for lane in range(LANES) for source in (0, LANES)]
         masks = [ir.Constant(_INTS, half) for half in (order[:LANES], order[LANES:])]
-        halves = [builder.shuffle_vector(*args, mask) for mask in masks]
-        return context.make_tuple(builder, signature.return_type, halves)
+        first = context.make_array(signature.args[1])(context, builder, args[1]).data
+        places = [builder.load(builder.gep(first, [_INT(line)])) for line in range(8)]
+        lines = [
+            builder.load(address_in(context, builder, signature, (args[0], at), BYTES), align=1)
+            for at in places
+        ]
+        for _shuffle in range(3):
+            lines = [builder.shuffle_vector(lines[i], lines[i + 4], mask) for i in range(4) for mask in masks]
+        return context.make_tuple(builder, signature.return_type, lines)
 
-    return types.UniTuple(vector, 2)(vector, vector), generate
+    return types.UniTuple(vector, 8)(array, offsets), generate

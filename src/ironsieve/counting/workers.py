@@ -1,9 +1,10 @@
 """Threads that live for one call, so that nothing is shared with other threads or forked children."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from numbers import Integral
+from queue import SimpleQueue
+from threading import Thread
 from typing import TypeVar
 
 import numba
@@ -14,24 +15,31 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 # Waking a thread costs about 40 us, so each should get a few times that.
-_NANOSECONDS_PER_THREAD = 120_000
+_NANOSECONDS_PER_THREAD = 100_000
 
 
 class Workers:
+    """Not a ThreadPoolExecutor, whose futures cost as much as a step of selection on 100,000 rows."""
+
     def __init__(self, jobs: int | None = None) -> None:
         if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
             raise InputError(f"jobs must be a number of threads, or -1 for every core; got {jobs!r}.")
         cores = numba.config.NUMBA_NUM_THREADS
         self.count: int = cores if jobs is None else jobs if jobs > 0 else max(1, cores + 1 + jobs)
-        self._pool: ThreadPoolExecutor | None = None
+        self._orders: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._started = 0
 
     def __enter__(self) -> "Workers":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(wait=False)
-            self._pool = None
+        for _thread in range(self._started):
+            self._orders.put(None)
+        self._started = 0
+
+    def _serve(self) -> None:
+        for work in iter(self._orders.get, None):
+            work()
 
     def worth(self, nanoseconds: float) -> int:
         """How many threads a job of this estimated length should get."""
@@ -43,26 +51,34 @@ class Workers:
         if threads <= 1:
             return [function(task) for task in tasks]
         results: dict[int, Result] = {}
+        outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
         waiting = iter(range(len(tasks)))
 
         def work() -> None:
-            try:
-                for position in waiting:
+            for position in waiting:
+                try:
                     results[position] = function(tasks[position])
-            finally:
-                list(waiting)  # After an error or Ctrl-C, leave the other threads nothing to start.
+                    outcomes.put(None)
+                except BaseException as error:
+                    outcomes.put(error)
+                    list(waiting)  # Leave the other threads nothing to start.
 
-        self._pool = self._pool or ThreadPoolExecutor(self.count - 1)
-        helpers = [self._pool.submit(work) for _ in range(threads - 1)]
+        while self._started < threads - 1:
+            Thread(target=self._serve, daemon=True).start()
+            self._started += 1
+        for _thread in range(threads - 1):
+            self._orders.put(work)
         work()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        for _task in tasks:
+            if error := outcomes.get():
+                raise error
         return [results[position] for position in range(len(tasks))]
 
     def split(self, function: Callable[[int, int], Result], length: int, nanoseconds: float) -> list[Result]:
-        """Call `function(start, stop)` on equal parts of a range, one for each thread that pays."""
+        """Call `function(start, stop)` on parts of a range, one for each thread that pays."""
         threads = self.worth(nanoseconds)
+        if threads == 1:
+            return [function(0, length)]
         return self.map(lambda span: function(*span), spans(length, threads), threads)
 
 

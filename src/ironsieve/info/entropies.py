@@ -1,5 +1,6 @@
 """The entropies of many columns, each taken jointly with one partition and with the class."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,6 +69,15 @@ class Entropies:
         self.sample, self.columns, self.workers = sample, columns, workers
         self._counter = Counter(sample.codes, columns, sample.row_weights, workers)
 
+    def without(self, slot: int) -> "Entropies":
+        """The same, except that `given` may return anything for this one column."""
+        counter = self._counter.without(slot)
+        if counter is self._counter:
+            return self
+        lighter = copy(self)
+        lighter._counter = counter
+        return lighter
+
     @lazy
     def alone(self) -> np.ndarray:
         """H(f) and H(f, class) of each column f, as two rows."""
@@ -84,6 +94,7 @@ class Entropies:
         label = sample.label if with_class or sample.class_weights is not None else sample.whole
         plan = self._counter.plan(given.levels, label.levels)
         result = np.empty((2, len(self.columns)))
+        result.fill(1.0)  # For the columns that are left out.
 
         def finish(batch: Batch, table: np.ndarray) -> None:
             if sample.class_weights is not None:
@@ -124,7 +135,7 @@ class Entropies:
         for batch in batches:
 
             def sum_part(start: int, stop: int, batch: Histograms = batch) -> None:
-                part = batch.part(start, stop)
+                part = batch.part(slice(start, stop))
                 for block_ends, target in zip(ends, result, strict=False):
                     sorted_entropies(
                         part.matrix, part.members, part.levels, part.slots, order, weights, block_ends,
@@ -132,6 +143,8 @@ class Entropies:
                     )  # fmt: skip
 
             self.workers.split(sum_part, len(batch.members), 4 * len(batch.members) * len(order))
+        if label.levels == 1:
+            result[1] = result[0]
 
 
 def _weigh_classes(table: np.ndarray, batch: Batch, given_levels: int, weights: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ironsieve.counting.compiled import helper, kernel
+from ironsieve.counting.vectors import LANES, line_maximum
 
 _counts = np.arange(1.0, 2**14)
 N_LOG_N = np.concatenate([[0.0], _counts * np.log2(_counts)])
@@ -39,23 +40,23 @@ def table_entropies(
     for count in levels:
         most_levels = max(most_levels, count)
     merged = np.empty(given_levels * most_levels * width if classes > 1 else 0, table.dtype)
-    sums = np.empty((2, width))
+    sums, lines = np.empty((2, width)), np.empty(given_levels * classes * most_levels, np.uint32)
     origin = 0
     for unit in range(len(levels)):
         lanes, run = min(width, len(slots) - unit * width), levels[unit] * width
-        if run == 0:
-            continue
         own = table[origin : origin + given_levels * classes * run]
         origin += len(own)
-        _sum_lanes(own, width, lanes, look_up, sums[1])
+        _sum_lanes(own, width, lanes, look_up, lines, sums[1])
         if classes > 1:
             for level in range(given_levels):
-                target = merged[level * run :]
-                for own_class in range(classes):
+                target, source = merged[level * run :], own[level * classes * run :]
+                for cell in range(run):
+                    target[cell] = source[cell] + source[np.uintp(run + cell)]
+                for own_class in range(2, classes):
                     source = own[(level * classes + own_class) * run :]
                     for cell in range(run):
-                        target[cell] = source[cell] + target[cell] if own_class else source[cell]
-            _sum_lanes(merged[: given_levels * run], width, lanes, look_up, sums[0])
+                        target[cell] += source[cell]
+            _sum_lanes(merged[: given_levels * run], width, lanes, look_up, lines, sums[0])
         for lane in range(lanes):
             slot = slots[unit * width + lane]
             if slot >= 0:
@@ -64,25 +65,35 @@ def table_entropies(
 
 
 @helper
-def _sum_lanes(cells: np.ndarray, width: int, lanes: int, look_up: np.ndarray, sums: np.ndarray) -> None:
-    """For each lane, the sum of n log n over cells[lane::width]. The width is 1 or a multiple of 4."""
-    highest = cells[0]
-    for cell in range(len(cells)):
-        highest = max(highest, cells[cell])
-    if width == 1 or highest >= len(look_up) or cells.itemsize == 8:
+def _sum_lanes(
+    cells: np.ndarray, width: int, lanes: int, look_up: np.ndarray, lines: np.ndarray, sums: np.ndarray
+) -> None:
+    """For each lane, the sum of n log n over cells[lane::width]. `lines` is scratch space."""
+    if width == 1 or cells.itemsize == 8:
         for lane in range(lanes):
             a = 0.0
             for cell in range(lane, len(cells), width):
                 a += _n_log_n(cells[np.uintp(cell)], look_up)
             sums[lane] = a
         return
+    sums[:] = 0.0
+    listed = 0
+    for line in range(0, len(cells), LANES):
+        highest = line_maximum(cells, line)
+        if highest >= len(look_up):
+            for lane in range(lanes):
+                sums[lane] += _n_log_n(cells[line + lane], look_up)
+        else:  # Counts of 0 and 1 add nothing, and skewed data has many lines of them.
+            lines[listed] = line
+            listed += highest > 1
     for lane in range(0, lanes, 4):  # Four sums at once hide each addition's latency.
-        a = b = c = d = 0.0
-        for cell in range(lane, len(cells), width):
-            a += look_up[np.uint32(cells[np.uintp(cell)])]
-            b += look_up[np.uint32(cells[np.uintp(cell + 1)])]
-            c += look_up[np.uint32(cells[np.uintp(cell + 2)])]
-            d += look_up[np.uint32(cells[np.uintp(cell + 3)])]
+        a, b, c, d = sums[lane], sums[lane + 1], sums[lane + 2], sums[lane + 3]
+        first = cells[lane:]
+        for start in lines[:listed]:
+            a += look_up[np.uint32(first[start])]
+            b += look_up[np.uint32(first[start + np.uintp(1)])]
+            c += look_up[np.uint32(first[start + np.uintp(2)])]
+            d += look_up[np.uint32(first[start + np.uintp(3)])]
         sums[lane], sums[lane + 1], sums[lane + 2], sums[lane + 3] = a, b, c, d
 
 

@@ -20,7 +20,7 @@ def is_numbering(values: np.ndarray) -> bool:
     half = len(values) / 2
     if half**2 <= 16 * (np.float64(values[3 * len(values) // 4]) - np.float64(values[len(values) // 4])):
         return False
-    for value in values:  # noqa: SIM110  (numba has no generator expressions)
+    for value in values:
         if value != np.floor(value):
             return False
     return len(values) >= 32

@@ -7,11 +7,12 @@ import numpy as np
 from ironsieve.counting.codes import gather
 from ironsieve.counting.compiled import kernel, read_only
 from ironsieve.counting.workers import Workers
+from ironsieve.preparation.buckets import FEWEST_ROWS, fit_by_buckets
 from ironsieve.preparation.guards import is_numbering
 from ironsieve.preparation.rules import quantile_starts
 from ironsieve.tables.features import Features
 
-_CACHED_BYTES = 2**18
+_CACHED_BYTES = 2**19
 
 
 @dataclass
@@ -32,7 +33,7 @@ def code_numbers(
     """`columns` are in rising order. With `fit`, their edges are found first."""
     rows, matrix = features.rows, features.matrix
     dtype = np.dtype("f8" if matrix is None or not np.can_cast(matrix.dtype, "f4") else "f4")
-    cached = max(1, _CACHED_BYTES // (rows * dtype.itemsize))
+    cached = 1 if rows > FEWEST_ROWS else _CACHED_BYTES // (rows * dtype.itemsize)
     spare_bytes = 2**26 + rows * (16 + features.width // 2)
     threads = min(workers.worth(5 * rows * len(columns)), max(1, spare_bytes // (20 * rows)))
     # Reading one column of a row-major matrix drags in a cache line, so take several where memory allows.
@@ -47,7 +48,8 @@ def code_numbers(
         for first in range(0, len(share), block):
             members = share[first : first + block]
             if matrix is None:
-                np.stack([features.columns[index] for index in members], out=gathered[: len(members)])
+                for position, index in enumerate(members):
+                    gathered[position] = features.columns[index]
             elif by_rows:
                 gather(read_only(matrix), members, 0, rows, gathered)
             else:
@@ -55,7 +57,7 @@ def code_numbers(
             for start in range(0, len(members), cached):
                 part = members[start : start + cached]
                 values = gathered[start : start + len(part)]
-                if fit:
+                if fit and not (rows > FEWEST_ROWS and fit_by_buckets(values[0], into.edges[part[0]])):
                     ordered[: len(part)] = values
                     ordered[: len(part)].sort()
                     _fit(ordered, part, counts, into.edges, into.numbering)

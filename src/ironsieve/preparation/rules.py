@@ -13,7 +13,7 @@ MOST_CATEGORIES = 254
 
 
 def auto_bins(rows: float, classes: int) -> int:
-    """About four rows for each cell of a pair table, within 3 to 9. Odd, so that mirroring changes nothing."""
+    """Four rows for each cell of a pair table, within 3 to 9. Odd, so that mirroring changes nothing."""
     bins = min(9, max(3, math.isqrt(int(rows // (4 * classes)))))
     return bins - 1 + bins % 2
 
@@ -105,7 +105,8 @@ def _class_mix(own_class: np.ndarray, counts: np.ndarray, classes: int) -> tuple
         sizes[own_class[cell]] += counts[cell]
     present, total, n_log_n_sum = 0, 0.0, 0.0
     for size in sizes:
-        present, total, n_log_n_sum = present + (size > 0), total + size, n_log_n_sum + _n_log_n(size)
+        present += 1 if size > 0 else 0
+        total, n_log_n_sum = total + size, n_log_n_sum + _n_log_n(size)
     return sizes, present, (_n_log_n(total) - n_log_n_sum) / total
 
 

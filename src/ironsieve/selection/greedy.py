@@ -73,7 +73,8 @@ def greedy_steps(criterion: Criterion, problem: Problem, k: int) -> Iterator[Ste
         if favourites:
             position, score, rival = leader(favourites.scores(selected), favourites.open)
             favourites.open[position], column = False, int(favourites.columns[position])
-            if not everyone.all_below(rival - TIE, outsiders, selected):
+            saves_little = everyone.absorbed > 3 + step / 2
+            if saves_little or not everyone.all_below(rival - TIE, outsiders, selected):
                 favourites = None
         if not favourites:
             scores = everyone.scores(selected)
@@ -83,6 +84,7 @@ def greedy_steps(criterion: Criterion, problem: Problem, k: int) -> Iterator[Ste
         everyone.open[column] = False
         yield Step(column, score, rival)
         if criterion.term:
+            everyone.entropies = everyone.entropies.without(column)
             selected.append(_as_selected(criterion, problem, column, selected))
 
 

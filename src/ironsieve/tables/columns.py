@@ -1,6 +1,7 @@
 """One column of any container, as plain numbers or as numbered distinct values."""
 
 from datetime import date, datetime, time, timedelta, timezone
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,12 @@ Column = np.ndarray | Factor
 
 def library_of(container: Any) -> str:
     """Which library made it, found without importing any."""
-    libraries = {kind.__module__.partition(".")[0] for kind in type(container).__mro__}
+    return _library_of_type(container.__class__)
+
+
+@cache
+def _library_of_type(container: type) -> str:
+    libraries = {kind.__module__.partition(".")[0] for kind in container.__mro__}
     return next((name for name in ("pandas", "polars", "pyarrow", "scipy") if name in libraries), "numpy")
 
 
@@ -34,7 +40,7 @@ def as_factor(column: Column) -> Factor:
 
 def fits_float(array: np.ndarray) -> bool:
     if array.dtype.kind in "iu" and array.itemsize == 8 and array.size:
-        return -(2**53) <= int(array.min()) and int(array.max()) <= 2**53
+        return int(array.min()) >= -(2**53) and int(array.max()) <= 2**53
     return array.dtype.kind in "biuf" and array.itemsize <= 8 and array.dtype.isnative
 
 

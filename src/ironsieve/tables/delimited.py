@@ -11,6 +11,8 @@ from ironsieve.errors import InputError
 from ironsieve.tables.dialect import MISSING, Dialect, find_dialect
 from ironsieve.tables.sheet import ReadOptions, Sheet
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # By preference: almost any bytes are valid in the last.
+
 
 def as_utf8(raw: bytes, encoding: str | None) -> bytes:
     if encoding:
@@ -21,10 +23,9 @@ def as_utf8(raw: bytes, encoding: str | None) -> bytes:
     elif not raw.isascii():
         from charset_normalizer import from_bytes
 
-        # Tables do not look like prose, so no share of "mess" may rule an encoding out.
-        match = from_bytes(
-            raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-        ).best()
+        # Tables do not look like prose, so neither its "mess" nor its language may judge an encoding.
+        matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
         if match is None:
             raise InputError(
                 "This is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding."

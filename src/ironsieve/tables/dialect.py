@@ -65,7 +65,7 @@ def find_dialect(text: bytes, header: bool | None, label: object) -> Dialect:
     top = next(
         i
         for i, (cells, _) in enumerate(rows)
-        if len(cells) == width and 2 * filled[i] > usual or i == len(rows) - 1
+        if (len(cells) == width and 2 * filled[i] > usual) or i == len(rows) - 1
     )
     body = [cells for cells, _ in rows[top + 1 :] if len(cells) == width]
     if header is None:
@@ -79,7 +79,8 @@ def find_dialect(text: bytes, header: bool | None, label: object) -> Dialect:
 
 
 def _first_lines(text: bytes) -> list[str]:
-    stream, lines, size = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), [], 0
+    stream, size = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), 0
+    lines: list[str] = []
     for line in islice(iter(lambda: stream.readline(MOST_LINE_BYTES), ""), _SAMPLE_ROWS):
         if len(line) == MOST_LINE_BYTES:
             raise InputError(
@@ -115,7 +116,7 @@ def _fit(rows: list[tuple[list[str], int]], delimiter: str) -> tuple[bool, bool,
 
 def _is_header(first: list[str], body: list[list[str]], label: object) -> bool:
     if not body or any(
-        cell.lower() in LABEL_NAMES[:-1] or cell == label and not cell.isdecimal() for cell in first
+        cell.lower() in LABEL_NAMES[:-1] or (cell == label and not cell.isdecimal()) for cell in first
     ):
         return True
     body = [cells for cells in body if cells != first]

@@ -1,7 +1,7 @@
 """Keep text in a CSV file from running as a spreadsheet formula, in a way that reading undoes.
 
-Text at risk goes between single quotes. So does padded text, which reading would trim, and text that
-already looks escaped.
+Text at risk goes between single quotes. So does padded or quoted text, which reading would trim, and text
+that already looks escaped.
 """
 
 
@@ -16,4 +16,4 @@ def unescape(text: str) -> str:
 def _at_risk(text: str) -> bool:
     quotes = min(len(text) - len(text.lstrip("'")), len(text) - len(text.rstrip("'")))
     core = text[quotes : len(text) - quotes]
-    return core.startswith(("=", "+", "-", "@")) or core != core.strip()
+    return core.startswith(("=", "+", "-", "@", '"')) or core != core.strip()

@@ -48,31 +48,48 @@ class Features:
         return replace(self, rows=len(rows), columns=taken)
 
 
-def as_features(X: Any) -> Features:
-    if isinstance(X, Features):
-        return X
+def as_container(X: Any) -> Any:
+    """X as something with two dimensions, in memory."""
     library = library_of(X)
-    if library == "scipy":
-        if np.prod(X.shape, dtype=float) * X.dtype.itemsize > MOST_DENSE_BYTES:
-            raise InputError(f"A sparse X of shape {X.shape} is past the limit of 2 GiB when dense.")
-        X, library = X.toarray(), "numpy"
-    if library == "polars" and hasattr(X, "collect"):
-        X = X.collect()
-    X = as_array(X) if library == "numpy" else X
-    shape = getattr(X, "shape", (0,))
+    X = (
+        as_array(X)
+        if library == "numpy"
+        else X.collect()
+        if library == "polars" and hasattr(X, "collect")
+        else X
+    )
+    shape = getattr(X, "shape", (len(X),) if library == "pyarrow" else ())
     if len(shape) != 2:
         raise InputError(
             f"X must be a table of rows and columns, but its shape is {shape}. Reshape your data."
         )
+    return X
+
+
+def column_names(X: Any) -> list[Hashable] | None:
+    library = library_of(X)
+    return (
+        None if library in ("numpy", "scipy") else X.column_names if library == "pyarrow" else list(X.columns)
+    )
+
+
+def as_features(X: Any) -> Features:
+    if isinstance(X, Features):
+        return X
+    X = as_container(X)
+    library, shape, names = library_of(X), X.shape, column_names(X)
     if shape[0] == 0:
         raise InputError("X has no rows.")
     if shape[1] == 0:
         raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
-    names = None if library == "numpy" else X.column_names if library == "pyarrow" else list(X.columns)
+    if library == "scipy":
+        if shape[0] * shape[1] * X.dtype.itemsize > MOST_DENSE_BYTES:
+            raise InputError(f"A sparse X of shape {shape} is past the limit of 2 GiB when dense.")
+        X, library = X.toarray(), "numpy"
     if library == "pandas" and len(dtypes := set(X.dtypes)) == 1 and isinstance(dtypes.pop(), np.dtype):
         X, library = X.to_numpy(), "numpy"
     if library == "numpy" and X.dtype != np.float16 and fits_float(X):
-        return Features(*shape, names, matrix=X)  # type: ignore[call-arg, misc]
+        return Features(shape[0], shape[1], names, matrix=X)
     features = Features(shape[0], shape[1], names)
     columns = []
     for index, values in enumerate(_columns_of(X, library)):
@@ -98,4 +115,4 @@ def take_columns(X: Any, indices: list[int]) -> Any:
         return X.select(indices)
     if library == "scipy":
         return (X if X.format == "csc" else X.tocsr())[:, indices]
-    return (X if library == "polars" else as_array(X))[:, indices]
+    return X[:, indices]

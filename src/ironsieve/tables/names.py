@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from numbers import Integral
+from typing import Any
 
 from ironsieve.errors import InputError, unknown
 
@@ -14,7 +15,7 @@ def find_columns(references: Columns, names: Sequence[Hashable]) -> list[int]:
     if references is None:
         return []
     several = isinstance(references, Iterable) and not isinstance(references, str)
-    listed = list(references) if several else [references]  # type: ignore[arg-type]
+    listed: Any = references if several else [references]
     return list(dict.fromkeys(find_column(reference, names) for reference in listed))
 
 

@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 
 from ironsieve.results.selection import SetAside
+from ironsieve.tables.names import Columns, find_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,3 +25,8 @@ class Table:
     """For each column of X, its position in `source`."""
     kept: tuple[str, ...] = field(repr=False)
     """Columns that the user vouched for, which no later guard sets aside."""
+
+    def find(self, references: Columns) -> list[str]:
+        """Names, or positions in the file, as references to the columns of X."""
+        names = self.source.column_names
+        return [f"name:{names[position]}" for position in find_columns(references, names)]

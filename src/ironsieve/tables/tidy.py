@@ -82,8 +82,8 @@ def typed(
         first = next(index for index, a, b in zip(present, *readings, strict=True) if a != b)
         if "," in texts[first]:
             raise InputError(
-                f"{place(int(np.argmax(codes == first)))}: the comma in {texts[first]!r} could mark decimals or "
-                "thousands. Save the file with decimal points and no thousands marks."
+                f"{place(int(np.argmax(codes == first)))}: the comma in {texts[first]!r} could mark "
+                "decimals or thousands. Save the file with decimal points and no thousands marks."
             )
     reading = readings[unread[1] < unread[0]]
     if present and min(unread) == 0:
@@ -102,8 +102,8 @@ def typed(
         if stray.sum() <= 0.1 * np.isin(codes, present).sum():
             row = int(stray.argmax())
             raise InputError(
-                f"{place(row)}: {texts[codes[row]]!r} is text among numbers. Correct it, or give --missing with that "
-                "text to read it as missing, or --categorical with the column to read it all as names."
+                f"{place(row)}: {texts[codes[row]]!r} is text among numbers. Correct it, or read it as "
+                "missing with --missing TEXT, or the column as names with --categorical COLUMN."
             )
     cleaned = [None if not text or text in missing else text for text in texts]
     return (

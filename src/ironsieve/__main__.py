@@ -1,0 +1,3 @@
+from ironsieve.cli import main
+
+main()

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import click
+
+from ironsieve.cli.options import Job, json_option, method_option, takes_job
+from ironsieve.cli.terminal import note
+
+
+@click.command()
+@method_option
+@takes_job
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Write the picks and the label to a CSV or Parquet file.",
+)
+@json_option
+def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None:
+    """Choose features."""
+    import ironsieve as iv
+    from ironsieve.report.text import as_json, remarks, selection_text
+    from ironsieve.selection.registry import find_method
+    from ironsieve.tables.write import check_output, write_table
+
+    find_method(method, job.method_options)
+    if output:
+        check_output(output, job.files)
+    table, options = job.load()
+    selection = iv.select(table, method=method, cumulative=True, **options)
+    note(*remarks(selection))
+    click.echo(as_json(selection.to_dict()) if wants_json else selection_text(selection, table.layout))
+    if output:
+        wanted = {*selection.names, table.label}
+        write_table(
+            table.source.select([name for name in table.source.column_names if name in wanted]), output
+        )
+        note(f"Wrote {output}.")
+
+
+@click.command()
+def methods() -> None:
+    """List the selection methods."""
+    from ironsieve.report.text import grid
+    from ironsieve.selection.registry import METHODS
+
+    click.echo(
+        grid(("method", "picks by"), [(name, make.__doc__) for name, make in METHODS.items()], left=(0, 1))
+    )

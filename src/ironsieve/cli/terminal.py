@@ -1,0 +1,33 @@
+"""Notes and progress, on standard error."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+
+def note(*lines: str) -> None:
+    from ironsieve.report.text import printable
+
+    for line in lines:
+        click.echo(printable(line), err=True)
+
+
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
+    """Explain the pause, if a kernel is not in the cache."""
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        announced = False
+
+        def on_start(self, _: object) -> None:
+            if not self.announced:
+                self.announced = True
+                note("Compiling for this processor. Later runs skip this step.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield

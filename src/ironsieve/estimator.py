@@ -1,0 +1,88 @@
+"""The scikit-learn face of `select`."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ironsieve.errors import InputError
+from ironsieve.preparation.binning import BinsOption
+from ironsieve.preparation.labels import Target
+from ironsieve.selection.select import select
+from ironsieve.tables.features import as_container, column_names, take_columns
+from ironsieve.tables.names import Columns
+from ironsieve.tables.table import Table
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """A transformer that keeps the selected columns, in the input's order, container and types.
+
+    The parameters are those of `select`, with the method's own in the dictionary `options`. After `fit`,
+    `selection_` holds the result.
+    """
+
+    def __init__(
+        self,
+        method: str = "jmi",
+        k: int | float | None = None,
+        *,
+        bins: BinsOption = "auto",
+        balance: bool | float = False,
+        target: Target = "auto",
+        include: Columns = (),
+        drop: Columns = (),
+        keep: Columns = (),
+        categorical: Columns = (),
+        cumulative: bool = False,
+        jobs: int | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> None:
+        self.method = method
+        self.k = k
+        self.bins = bins
+        self.balance = balance
+        self.target = target
+        self.include = include
+        self.drop = drop
+        self.keep = keep
+        self.categorical = categorical
+        self.cumulative = cumulative
+        self.jobs = jobs
+        self.options = options
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Selector":
+        parameters = self.get_params(deep=False)
+        options = parameters.pop("options") or {}
+        self.selection_ = select(X, y, sample_weight=sample_weight, **parameters, **options)
+        X = _columns_of(X)
+        validate_data(self, X, skip_check_array=True)
+        self._names = column_names(X)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        X = _columns_of(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        # scikit-learn compares only names that are text.
+        if self._names and column_names(X) not in (None, self._names):
+            raise InputError("The columns of X must have the names, and the order, that they had in fit.")
+        return take_columns(X, sorted(self.selection_.indices))
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        mask = np.zeros(self.n_features_in_, bool)
+        mask[self.selection_.indices] = True
+        return mask
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _columns_of(X: Any) -> Any:
+    return as_container(X.X if isinstance(X, Table) else X)

@@ -1,0 +1,68 @@
+"""Exact quantile edges without sorting a whole column.
+
+Values fall into ordered buckets, and the rule runs with each bucket standing for one value. Buckets on
+either side of a cut are then opened, that is, sorted and replaced by their values, until none is left
+beside a cut. A closed bucket then lies wholly inside one bin, and is too small to hide a heavy value.
+"""
+
+import numpy as np
+
+from ironsieve.counting.compiled import kernel
+from ironsieve.preparation.rules import quantile_starts
+
+FEWEST_ROWS = 2**15
+_BUCKETS = 2**15
+
+
+def fit_by_buckets(values: np.ndarray, edges: np.ndarray) -> bool:
+    """Fill in the edges. False if the column may be a numbering, which only a full sort can tell."""
+    sample = np.sort(values[:: len(values) // 32])
+    centre = sample[16] if np.isfinite(sample[16]) else values.dtype.type(0)
+    keys = _keys(values, centre)
+    sizes = _bucket_sizes(keys)
+    closed = np.flatnonzero(sizes[:-1])
+    distinct, counts = values[:0], sizes[:0]
+    while len(closed) + len(distinct):
+        order = np.concatenate([closed.astype(np.uint16), _keys(distinct, centre)]).argsort(kind="stable")
+        starts = quantile_starts(np.concatenate([sizes[closed], counts])[order], len(edges) + 1)
+        beside = order[np.concatenate([starts - 1, starts]) if len(starts) else [0]]
+        opening = np.zeros(_BUCKETS, bool)
+        opening[closed[beside[beside < len(closed)]]] = True
+        if not opening.any():
+            edges[: len(starts)] = distinct[order[starts] - len(closed)]
+            return bool(counts.max() > 1 or (distinct != np.floor(distinct)).any())
+        members = _members(values, keys, opening, int(sizes[opening].sum()))
+        closed = closed[~opening[closed]]
+        distinct, counts = map(
+            np.concatenate, zip((distinct, counts), np.unique(members, return_counts=True), strict=True)
+        )
+    return True
+
+
+@kernel
+def _keys(values: np.ndarray, centre: float) -> np.ndarray:
+    """Buckets that rise with the values, 64 to each doubling of the distance from `centre`. NaN is last."""
+    keys = np.empty(len(values), np.uint16)
+    for row in range(len(values)):
+        distance = np.float32(np.float32(values[row] - centre) + np.float32(0))  # The sum turns -0 into 0.
+        bits = np.float32(distance).view(np.int32)
+        key = ((bits ^ (bits >> 31 & 0x7FFFFFFF)) >> 17) + _BUCKETS // 2
+        keys[row] = key if distance == distance else _BUCKETS - 1
+    return keys
+
+
+@kernel
+def _bucket_sizes(keys: np.ndarray) -> np.ndarray:
+    sizes = np.zeros(_BUCKETS, np.int64)
+    for key in keys:
+        sizes[key] += 1
+    return sizes
+
+
+@kernel
+def _members(values: np.ndarray, keys: np.ndarray, opening: np.ndarray, count: int) -> np.ndarray:
+    members, found = np.empty(count + 1, values.dtype), np.uintp(0)
+    for row in range(len(values)):
+        members[found] = values[row]
+        found += np.uintp(opening[keys[row]])
+    return members[:count]
