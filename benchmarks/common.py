@@ -1,6 +1,5 @@
 """Data and timing that the benchmarks share."""
 
-import statistics
 import time
 from pathlib import Path
 
@@ -9,15 +8,18 @@ import numpy as np
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
-def median_seconds(function):
-    """After a warm-up: at least 3 runs, and up to 200 within half a second. praznik.R does the same."""
+def best_seconds(function):
+    """The fastest of the runs that start within a second, or of 100. praznik.R does the same.
+
+    A shared machine only ever adds time, so the fastest run is the most repeatable.
+    """
     function()
     times = []
-    while len(times) < 3 or (sum(times) < 0.5 and len(times) < 200):
+    while sum(times) < 1 and len(times) < 100:
         start = time.perf_counter()
         function()
         times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return min(times)
 
 
 def planted_floats(rows, columns, seed=0):

@@ -13,10 +13,10 @@ X <- structure(lapply(seq_len(columns), read_column), names = paste0("x", seq_le
                class = "data.frame", row.names = seq_len(rows))
 for (method in arguments[-(1:6)]) {
   times <- c()
-  while (length(times) < 3 || (sum(times) < 0.5 && length(times) < 200)) {
+  while (sum(times) < 1 && length(times) < 100) {
     start <- Sys.time()
     result <- get(toupper(method))(X, y, k = k, threads = threads)
     times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
   }
-  cat(method, median(times), result$selection - 1, "\n")
+  cat(method, min(times), result$selection - 1, "\n")
 }

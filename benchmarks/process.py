@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import DATA, median_seconds, print_header, print_row
+from common import DATA, best_seconds, print_header, print_row
 
 import ironsieve as iv
 
@@ -39,7 +39,7 @@ def start_up():
         ("Import pandas and scikit-learn, read the file", PANDAS),
         ("`--help`", [IRONSIEVE, "--help"]),
     ):
-        print_row(name, f"{median_seconds(lambda command=command: run(command)):.2f}")
+        print_row(name, f"{best_seconds(lambda command=command: run(command)):.2f}")
 
 
 def resident_megabytes(field):
@@ -64,7 +64,6 @@ def memory():
         (100_000, 1_000),
         (200, 20_000),
         (20_000_000, 5),
-        (500_000, 1_000),
     ):
         y, codes = random.integers(0, 2, rows), random.integers(0, 10, (rows, columns), np.uint8)
         peaks = [

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.io
-from common import DATA, equal_bins, median_seconds, planted_floats, print_header, print_row
+from common import DATA, equal_bins, best_seconds, planted_floats, print_header, print_row
 
 import ironsieve as iv
 from ironsieve.counting.workers import Workers
@@ -83,7 +83,7 @@ def compare(title, cases, methods, rscript, bins):
         cells = []
         for method, (seconds, picks) in theirs.items():
             calls = [partial(iv.select, layout, y, method=method, k=k, bins=bins) for layout in layouts]
-            by_rows, by_columns = (seconds / median_seconds(call) for call in calls)
+            by_rows, by_columns = (seconds / best_seconds(call) for call in calls)
             ratios[method] += [by_rows, by_columns]
             differs = bins is None and calls[0]().indices[: len(picks) if method == "cmim" else k] != picks
             cells.append(f"{seconds * 1000:,.1f} ms: {by_rows:.1f}x, {by_columns:.1f}x{' *' * differs}")

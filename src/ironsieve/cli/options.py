@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ironsieve.cli.reading import READING, columns_option
 from ironsieve.cli.terminal import announcing_compilation
 
 if TYPE_CHECKING:
@@ -31,26 +32,6 @@ def _method_options(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, 
     }
 
 
-def _columns(name: str, meaning: str) -> Callable:
-    return click.option(name, multiple=True, metavar="COLUMN", help=f"{meaning} Can be repeated.")
-
-
-_READING = {
-    "label": click.option(
-        "--label", metavar="COLUMN", help="The column to predict, by name or position from 0."
-    ),
-    "benign": click.option("--benign", metavar="VALUE", help="This class against all the others as one."),
-    "categorical": _columns("--categorical", "A column whose numbers are names."),
-    "drop": _columns("--drop", "A column to set aside."),
-    "keep": _columns("--keep", "A column not to set aside."),
-    "header": click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
-    "missing": click.option(
-        "--missing", multiple=True, metavar="TEXT", help="One more text that means no value."
-    ),
-    "encoding": click.option(
-        "--encoding", metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252."
-    ),
-}
 _SELECTING = {
     "k": click.option("-k", type=literal, metavar="COUNT|FRACTION", help="How many features.  [default: 10]"),
     "bins": click.option(
@@ -63,7 +44,7 @@ _SELECTING = {
         default="auto",
         help="What the label holds.",
     ),
-    "include": _columns("--include", "A column to pick first."),
+    "include": columns_option("--include", "A column to pick first."),
     "jobs": click.option("--jobs", type=int, help="Threads.  [default: every core]"),
 }
 method_option = click.option(
@@ -90,7 +71,7 @@ class Job:
         from ironsieve.tables.read import read
 
         include = self.selecting["include"]
-        table = read(self.files[0], **{**self.reading, "keep": (*self.reading["keep"], *include)})
+        table = read(self.files, **{**self.reading, "keep": (*self.reading["keep"], *include)})
         return table, {**self.method_options, **self.selecting, "include": table.find(include)}
 
 
@@ -98,11 +79,11 @@ def takes_job(command: Callable) -> Callable:
     """Give a command the shared options, gathered into its first argument."""
 
     @wraps(command)
-    def gathered(file: Path, option: dict[str, Any], **given: Any) -> None:
-        reading = {name: given.pop(name) for name in _READING}
+    def gathered(files: tuple[Path, ...], option: dict[str, Any], **given: Any) -> None:
+        reading = {name: given.pop(name) for name in READING}
         selecting = {name: given.pop(name) for name in _SELECTING}
         with announcing_compilation():
-            command(Job((file,), reading, selecting, option), **given)
+            command(Job(files, reading, selecting, option), **given)
 
     for add in (
         click.option(
@@ -112,8 +93,8 @@ def takes_job(command: Callable) -> Callable:
             callback=_method_options,
             help="A method's own option.",
         ),
-        *reversed([*_READING.values(), *_SELECTING.values()]),
-        click.argument("file", type=click.Path(path_type=Path)),
+        *reversed([*READING.values(), *_SELECTING.values()]),
+        click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path)),
     ):
         gathered = add(gathered)
     return gathered

@@ -20,7 +20,7 @@ from ironsieve.tables.tidy import data_rows, typed, unique_names
 
 
 def read(
-    path: str | os.PathLike,
+    path: str | os.PathLike | Iterable[str | os.PathLike],
     label: Hashable = None,
     *,
     benign: object = None,
@@ -44,9 +44,10 @@ def read(
         encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
     """
     options = ReadOptions(label, header, encoding, (missing,) if isinstance(missing, str) else tuple(missing))
-    members = list(contents(Path(path)))
+    paths = [path] if isinstance(path, str | os.PathLike) else path
+    members = [member for each in paths for member in contents(Path(each))]
     if len(members) != 1:
-        raise InputError(f"{path}: the archive must hold one table, but it has {len(members)} files.")
+        raise InputError(f"Expected one table, but found {len(members)} files.")
     name, raw = members.pop()
     with naming(name):
         sheet = (read_parquet if raw.startswith(b"PAR1") else read_delimited)(raw, options)

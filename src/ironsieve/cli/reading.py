@@ -1,0 +1,27 @@
+"""The options that say how to read the files. Each is an argument of `read`."""
+
+from collections.abc import Callable
+
+import click
+
+
+def columns_option(name: str, meaning: str) -> Callable:
+    return click.option(name, multiple=True, metavar="COLUMN", help=f"{meaning} Can be repeated.")
+
+
+READING = {
+    "label": click.option(
+        "--label", metavar="COLUMN", help="The column to predict, by name or position from 0."
+    ),
+    "benign": click.option("--benign", metavar="VALUE", help="This class against all the others as one."),
+    "categorical": columns_option("--categorical", "A column whose numbers are names."),
+    "drop": columns_option("--drop", "A column to set aside."),
+    "keep": columns_option("--keep", "A column not to set aside."),
+    "header": click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
+    "missing": click.option(
+        "--missing", multiple=True, metavar="TEXT", help="One more text that means no value."
+    ),
+    "encoding": click.option(
+        "--encoding", metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252."
+    ),
+}
