@@ -15,11 +15,12 @@ from pathlib import Path
 
 import numpy as np
 import scipy.io
-from common import DATA, equal_bins, best_seconds, planted_floats, print_header, print_row
+from common import DATA, best_seconds, equal_bins, planted_floats, print_header, print_row
 
 import ironsieve as iv
 from ironsieve.counting.workers import Workers
-from ironsieve.preparation.problem import Preparation, Problem, as_data
+from ironsieve.preparation.data import as_data
+from ironsieve.preparation.problem import Preparation, Problem
 
 SHAPES = [
     (2_000, 500, 10, 50),

@@ -156,7 +156,7 @@ def test_numeric_targets_are_binned(planted):
         assert (picked.indices, picked.classes) == ([3, 7], 5)
         assert "numeric" in picked.notes[0]
     assert iv.select(X, np.arange(600) % 100).classes == 100
-    assert iv.select(X, np.arange(600) % 100, target="numeric").classes == 5
+    assert iv.select(X, np.arange(600) % 100, task="regression").classes == 5
 
 
 def test_constants_copies_and_identifiers_are_set_aside(planted):

@@ -6,10 +6,15 @@ from typing import TYPE_CHECKING, Any
 # Loaded on first use: numba and scikit-learn take a second to import, and `--help` needs neither.
 if TYPE_CHECKING:
     from ironsieve import info as info
+    from ironsieve.attacks.attack import attack as attack
     from ironsieve.errors import InputError as InputError
     from ironsieve.estimator import Selector as Selector
-    from ironsieve.preparation.problem import fit_bins as fit_bins
+    from ironsieve.evaluation.audit import Audit as Audit
+    from ironsieve.evaluation.audit import audit as audit
+    from ironsieve.info import stability as stability
+    from ironsieve.preparation.freeze import fit_bins as fit_bins
     from ironsieve.preparation.scheme import Bins as Bins
+    from ironsieve.results.poison import Poison as Poison
     from ironsieve.results.selection import Selection as Selection
     from ironsieve.selection.select import select as select
     from ironsieve.tables.read import read as read
@@ -21,9 +26,14 @@ _HOMES = {
     "Selection": "results.selection",
     "Selector": "estimator",
     "Table": "tables.table",
-    "fit_bins": "preparation.problem",
+    "fit_bins": "preparation.freeze",
     "info": "info",
     "read": "tables.read",
+    "attack": "attacks.attack",
+    "Poison": "results.poison",
+    "audit": "evaluation.audit",
+    "Audit": "evaluation.audit",
+    "stability": "info.stability",
     "select": "selection.select",
 }
 __all__ = list(_HOMES)
@@ -35,7 +45,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     module = import_module(f"{__name__}.{_HOMES[name]}")
-    globals()[name] = module if _HOMES[name] == name else getattr(module, name)
+    globals()[name] = module if name in ("info", "stability") else getattr(module, name)
     return globals()[name]
 
 

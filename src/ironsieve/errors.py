@@ -1,7 +1,9 @@
 """The one exception that means "the input is at fault"."""
 
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -16,3 +18,15 @@ def unknown(kind: str, given: object, known: Iterable[object]) -> InputError:
     else:
         hint = f"Choose from {', '.join(map(repr, names[:40]))}{', ...' if len(names) > 40 else '.'}"
     return InputError(f"Unknown {kind} {given!r}. {hint}")
+
+
+def check_number(name: str, value: object, low: float, high: float = math.inf, whole: bool = False) -> None:
+    kind = Integral if whole else Real
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, kind)
+        or not low <= value <= high
+        or value == math.inf
+    ):  # type: ignore[operator]
+        limits = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise InputError(f"{name} must be a {'whole ' * whole}number {limits}; got {value!r}.")

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ironsieve.errors import InputError
 from ironsieve.preparation.binning import BinsOption
-from ironsieve.preparation.labels import Target
+from ironsieve.preparation.labels import Task
 from ironsieve.selection.select import select
 from ironsieve.tables.features import as_container, column_names, take_columns
 from ironsieve.tables.names import Columns
@@ -30,12 +30,13 @@ class Selector(SelectorMixin, BaseEstimator):
         *,
         bins: BinsOption = "auto",
         balance: bool | float = False,
-        target: Target = "auto",
+        task: Task = "auto",
         include: Columns = (),
         drop: Columns = (),
         keep: Columns = (),
         categorical: Columns = (),
         cumulative: bool = False,
+        seed: int = 0,
         jobs: int | None = None,
         options: dict[str, Any] | None = None,
     ) -> None:
@@ -43,12 +44,13 @@ class Selector(SelectorMixin, BaseEstimator):
         self.k = k
         self.bins = bins
         self.balance = balance
-        self.target = target
+        self.task = task
         self.include = include
         self.drop = drop
         self.keep = keep
         self.categorical = categorical
         self.cumulative = cumulative
+        self.seed = seed
         self.jobs = jobs
         self.options = options
 

@@ -38,11 +38,14 @@ _SELECTING = {
         "--bins", type=literal, default="auto", metavar="auto|N|mdl|uniform|none", help="How numbers are cut."
     ),
     "balance": click.option("--balance", is_flag=True, help="Weigh the classes equally, up to 10 to 1."),
-    "target": click.option(
-        "--target",
-        type=click.Choice(["auto", "classes", "numeric"]),
+    "task": click.option(
+        "--task",
+        type=click.Choice(["auto", "classification", "regression"]),
         default="auto",
-        help="What the label holds.",
+        help="What the label is for.",
+    ),
+    "seed": click.option(
+        "--seed", type=click.IntRange(0), default=0, help="For whatever is drawn at random."
     ),
     "include": columns_option("--include", "A column to pick first."),
     "jobs": click.option("--jobs", type=int, help="Threads.  [default: every core]"),

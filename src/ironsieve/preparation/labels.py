@@ -1,7 +1,7 @@
 """Turn y into classes."""
 
 import math
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ironsieve.preparation.rules import auto_bins, quantile_starts
 from ironsieve.preparation.scheme import binned
 from ironsieve.tables.columns import as_column, as_factor, library_of
 
-Target = Literal["auto", "classes", "numeric"]
+Task = Literal["auto", "classification", "regression"]
 
 MOST_MISSING_SHARE = 0.05
 DEFAULT_WEIGHT_CAP = 10.0
@@ -43,27 +43,28 @@ def labelled_rows(label: Factor) -> np.ndarray:
     return present
 
 
-def as_classes(label: Factor, weights: np.ndarray | None, target: Target) -> tuple[Factor, str | None]:
-    """The classes, and a note if they are bins of a numeric target. A bin is named by its lowest value."""
-    if target not in ("auto", "classes", "numeric"):
-        raise unknown("target", target, ["auto", "classes", "numeric"])
+def is_regression(label: Factor, rows: float, task: Task) -> bool:
+    """Also refuses labels that nothing can be learnt about."""
+    if task not in get_args(Task):
+        raise unknown("task", task, get_args(Task))
     distinct = len(label.values)
-    rows = len(label.partition.codes) if weights is None else weights.sum()
     if distinct < 2:
         found = f"only one class, {label.values.tolist()[0]!r}" if distinct else "no values"
         raise InputError(f"The label has {found}, so no column can tell anything about it.")
-    if target == "numeric" and label.values.dtype.kind not in "biuf" and not label.ordered:
-        raise InputError("target='numeric' needs a label that is numbers.")
-    if target == "numeric" or (target == "auto" and _is_quantity(label, rows)):
-        starts = quantile_starts(label.partition.sizes(weights), auto_bins(rows, classes=4))
-        classes = Factor(binned(label, label.values[starts].tolist()), label.values[[0, *starts]], True)
-        return (
-            classes,
-            f"The label is numeric, with {distinct:,} values: cut into {len(starts) + 1} quantile bins.",
-        )
-    if target == "auto" and distinct == rows > _ALWAYS_CLASSES:
+    if task == "regression" and not label.ordered:
+        raise InputError("Regression needs a label that is numbers.")
+    if task == "regression" or (task == "auto" and _is_quantity(label, rows)):
+        return True
+    if task == "auto" and distinct == rows > _ALWAYS_CLASSES:
         raise InputError(f"Each of the {distinct:,} rows has a label of its own. Is this the right column?")
-    return label, None
+    return False
+
+
+def binned_target(label: Factor, weights: np.ndarray | None) -> Factor:
+    """Each bin is named by its lowest value."""
+    sizes = label.partition.sizes(weights)
+    starts = quantile_starts(sizes, auto_bins(sizes.sum(), classes=4))
+    return Factor(binned(label, label.values[starts].tolist()), label.values[[0, *starts]], True)
 
 
 def _is_quantity(label: Factor, rows: float) -> bool:

@@ -1,65 +1,20 @@
-"""From a user's X, y and options to coded rows and the columns that may be picked."""
+"""From checked rows and options to coded rows and the columns that may be picked."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from ironsieve.counting.factors import Factor
-from ironsieve.counting.weights import checked_weights
 from ironsieve.counting.workers import Workers
-from ironsieve.errors import InputError
+from ironsieve.errors import InputError, check_number
 from ironsieve.info.entropies import Entropies, Sample
 from ironsieve.lazy import lazy
 from ironsieve.preparation.binning import BinsOption, Coded, Rule, code_features
+from ironsieve.preparation.data import Data
 from ironsieve.preparation.guards import find_copies
-from ironsieve.preparation.labels import Target, as_classes, as_label, class_weights, labelled_rows
-from ironsieve.preparation.scheme import Bins
+from ironsieve.preparation.labels import class_weights
 from ironsieve.results.selection import SetAside
-from ironsieve.tables.features import Features, as_features
 from ironsieve.tables.names import Columns
-from ironsieve.tables.table import Table
-
-
-@dataclass(frozen=True)
-class Data:
-    """Checked rows, each with a class and a weight above zero."""
-
-    features: Features
-    label: Factor
-    weights: np.ndarray | None
-    label_name: Hashable = None
-    table: Table | None = None
-    notes: tuple[str, ...] = ()
-
-    @property
-    def total_weight(self) -> float:
-        return self.features.rows if self.weights is None else float(self.weights.sum())
-
-    def take(self, rows: np.ndarray) -> "Data":
-        weights = None if self.weights is None else self.weights[rows]
-        return replace(self, features=self.features.take(rows), label=self.label.take(rows), weights=weights)
-
-
-def as_data(X: Any, y: Any, sample_weight: Any = None, target: Target = "auto") -> Data:
-    table = X if isinstance(X, Table) else None
-    if table:
-        X, y = table.X, table.y if y is None else y
-    features = as_features(X)
-    name = table.label if table else getattr(y, "name", None)
-    name = name.item() if isinstance(name, np.generic) else name
-    data = Data(
-        features, as_label(y, features.rows), checked_weights(sample_weight, features.rows), name, table
-    )
-    notes = list(table.notes) if table else []
-    if data.label.has_missing:
-        data = data.take(np.flatnonzero(labelled_rows(data.label)))
-        notes.append(f"Left out {features.rows - data.features.rows:,} of {features.rows:,} rows: no label.")
-    if data.weights is not None and not data.weights.all():
-        data = data.take(np.flatnonzero(data.weights))
-    label, note = as_classes(data.label, data.weights, target)
-    return Data(data.features, label, data.weights, name, table, (*notes, note) if note else tuple(notes))
 
 
 @dataclass(frozen=True)
@@ -72,6 +27,9 @@ class Preparation:
     drop: tuple[int, ...]
     keep: tuple[int, ...]
     categorical: tuple[int, ...]
+    seed: int
+    identifiers: tuple[int, ...] | None = None
+    """Given when rows are resampled or poisoned, which must not change what kind of column each is."""
 
     @staticmethod
     def of(
@@ -82,7 +40,9 @@ class Preparation:
         drop: Columns = (),
         keep: Columns = (),
         categorical: Columns = (),
+        seed: int = 0,
     ) -> "Preparation":
+        check_number("seed", seed, 0, whole=True)
         find = data.features.find
         forced, dropped, kept = (
             find(include),
@@ -92,7 +52,7 @@ class Preparation:
         if both := set(dropped) & {*forced, *kept}:
             raise InputError(f"Column {data.features.name(min(both))!r} is both dropped and asked for.")
         return Preparation(
-            bins, balance, tuple(forced), tuple(dropped), tuple(kept), tuple(find(categorical))
+            bins, balance, tuple(forced), tuple(dropped), tuple(kept), tuple(find(categorical)), seed
         )
 
 
@@ -113,6 +73,11 @@ class Problem:
         self.usable = np.ones(data.features.width, bool)
         self.reasons: dict[int, str] = {}
         self._set_aside(dict.fromkeys(preparation.drop, "dropped on request"))
+        self.eligible = self.usable.copy()
+        """The usable columns, and those that other rows could make usable: constants and copies."""
+        self.copies: dict[int, int] = {}
+        fixed = preparation.identifiers
+        self.identifiers = tuple(self.coded.identifiers.tolist()) if fixed is None else fixed
         if self.rule.name != "none":
             self._guard()
 
@@ -123,13 +88,14 @@ class Problem:
                 self.usable[column], self.reasons[column] = False, reason
 
     def _guard(self) -> None:
-        self._set_aside(dict.fromkeys(self.coded.identifiers.tolist(), "identifier: no value repeats"))
+        self._set_aside(dict.fromkeys(self.identifiers, "identifier: no value repeats"))
+        self.eligible = self.usable.copy()
         constant = np.flatnonzero(self.entropies.alone[0] < 1e-13).tolist()
         self._set_aside({column: self._why_constant(column) for column in constant})
         others = self.usable.copy()
         others[list(self.preparation.include)] = False
         in_priority = np.concatenate([np.array(self.preparation.include, int), np.flatnonzero(others)])
-        copies = find_copies(self.coded.codes, in_priority, self.workers)
+        copies = self.copies = find_copies(self.coded.codes, in_priority, self.workers)
         name = self.data.features.name
         self._set_aside(
             {copy: f"splits the rows exactly as {name(first)} does" for copy, first in copies.items()}
@@ -149,31 +115,3 @@ class Problem:
     def set_aside(self) -> tuple[SetAside, ...]:
         own = (SetAside(self.data.features.name(column), why) for column, why in sorted(self.reasons.items()))
         return (*(self.data.table.set_aside if self.data.table else ()), *own)
-
-
-def fit_bins(
-    X: Any,
-    y: Any = None,
-    *,
-    bins: BinsOption = "auto",
-    categorical: Columns = (),
-    sample_weight: Any = None,
-    jobs: int | None = None,
-) -> Bins:
-    """Fit bins to X and freeze them. MDL needs y, and "auto" assumes two classes without it."""
-    if bins is None or isinstance(bins, Bins):
-        raise InputError("fit_bins needs a rule: 'auto', a number of bins, 'mdl' or 'uniform'.")
-    label = None
-    if y is None and not isinstance(X, Table):
-        features = as_features(X)
-        weights = checked_weights(sample_weight, features.rows)
-        if weights is not None:
-            features, weights = features.take(np.flatnonzero(weights)), weights[weights > 0]
-    else:
-        data = as_data(X, y, sample_weight)
-        features, label, weights = data.features, data.label.partition, data.weights
-    rule = Rule.of(bins, features.rows if weights is None else weights.sum(), label.levels if label else 2)
-    with Workers(jobs) as workers:
-        coded = code_features(features, rule, label, weights, frozenset(features.find(categorical)), workers)
-    names = None if features.given_names is None else tuple(features.names)
-    return Bins(rule.name, rule.most_bins, names, tuple(map(coded.cuts, range(features.width))))

@@ -1,10 +1,8 @@
 """The greedy criteria. f is a candidate, s a selected column, S all of those, and Y the class."""
 
-from numbers import Real
-
 import numpy as np
 
-from ironsieve.errors import InputError
+from ironsieve.errors import check_number
 from ironsieve.selection.criterion import Criterion, ratio
 
 
@@ -15,13 +13,13 @@ def mim() -> Criterion:
 
 def mifs(beta: float = 0.5) -> Criterion:
     """I(f;Y) - beta sum I(f;s)"""
-    _check_beta(beta)
+    check_number("beta", beta, 0)
     return Criterion(lambda pair: -beta * pair.redundancy, with_relevance=True, penalty=True)
 
 
 def mifs_u(beta: float = 0.5) -> Criterion:
     """I(f;Y) - beta sum I(f;s) I(s;Y)/H(s)"""
-    _check_beta(beta)
+    check_number("beta", beta, 0)
     return Criterion(
         lambda pair: -beta * ratio(pair.selected_relevance, pair.h_s) * pair.redundancy,
         with_relevance=True,
@@ -87,8 +85,3 @@ def icap() -> Criterion:
 def cmi() -> Criterion:
     """I(f;Y|S)"""
     return Criterion(lambda pair: pair.conditional_relevance, "joint")
-
-
-def _check_beta(beta: float) -> None:
-    if not isinstance(beta, Real) or not 0 <= beta < np.inf:
-        raise InputError(f"beta must be a number of at least 0; got {beta!r}.")

@@ -76,16 +76,25 @@ def greedy_steps(criterion: Criterion, problem: Problem, k: int) -> Iterator[Ste
             saves_little = everyone.absorbed > 3 + step / 2
             if saves_little or not everyone.all_below(rival - TIE, outsiders, selected):
                 favourites = None
-        if not favourites:
-            scores = everyone.scores(selected)
-            column, score, rival = leader(scores, everyone.open)
-            if step < len(forced) and forced[step] != column:
-                column, score, rival = forced[step], float(scores[forced[step]]), score
-        everyone.open[column] = False
-        yield Step(column, score, rival)
+        if favourites:
+            everyone.open[column], pick = False, Step(column, score, rival)
+        else:
+            pick = next_step(
+                everyone.scores(selected), everyone.open, forced[step] if step < len(forced) else None
+            )
+        yield pick
         if criterion.term:
-            everyone.entropies = everyone.entropies.without(column)
-            selected.append(_as_selected(criterion, problem, column, selected))
+            everyone.entropies = everyone.entropies.without(pick.column)
+            selected.append(_as_selected(criterion, problem, pick.column, selected))
+
+
+def next_step(scores: np.ndarray, open_: np.ndarray, forced: int | None) -> Step:
+    """Pick the best open column, or the forced one, and close it."""
+    column, score, rival = leader(scores, open_)
+    if forced is not None and forced != column:
+        column, score, rival = forced, float(scores[forced]), score
+    open_[column] = False
+    return Step(column, score, rival)
 
 
 def _favourites(criterion: Criterion, problem: Problem, k: int) -> _Pool | None:

@@ -1,0 +1,105 @@
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+from ironsieve.attacks.campaign import Campaign, rows_for
+from ironsieve.attacks.registry import attack_name
+from ironsieve.attacks.threat import Capability
+from ironsieve.counting.workers import Workers
+from ironsieve.errors import InputError, check_number
+from ironsieve.preparation.data import Data, as_data
+from ironsieve.preparation.problem import Problem
+from ironsieve.results.poison import Poison
+from ironsieve.selection.recipe import Recipe, prepare
+from ironsieve.tables.names import Columns
+from ironsieve.tables.table import Table
+
+MOST_RATIO = 10
+
+
+def attack(
+    X: Any,
+    y: Any = None,
+    *,
+    kind: str = "scramble",
+    rows: int | None = None,
+    ratio: float | None = None,
+    least: bool = False,
+    target: Hashable = None,
+    knowledge: Any = "perfect",
+    columns: Columns = None,
+    labels: Any = None,
+    box: float | None = None,
+    method: str = "jmi",
+    k: int | float | None = None,
+    jobs: int | None = None,
+    **options: Any,
+) -> Poison:
+    """Make rows that, appended to X and y, change what `select` picks.
+
+    Args:
+        kind: "evict", "promote", "scramble", "lasso", "ridge", "elastic-net", or one of the controls
+            "unoptimised", "flip", "noise" and "clean".
+        rows, ratio: The budget, as a count or as added rows over clean rows. With neither, the fewest
+            rows that succeed are searched for, up to as many as there are clean rows.
+        least: Search for the fewest rows within the budget.
+        target: The column to promote or, for any other kind, to evict.
+        knowledge: "perfect"; a share of the rows; the attacker's own data, as (X, y) or from `read`; or
+            "none", which leaves only each column's values.
+        columns: Those that the attacker can set. The others keep the values of a real row.
+        labels: Those that the poison can carry.
+        box: How far from its mean a continuous column may be set, in standard deviations. By default
+            direct attacks are free, and the others have 0.5.
+        method, k, jobs, **options: As for `select`.
+    """
+    kind = attack_name(kind)
+    data, preparation, options = prepare(X, y, options)
+    recipe = Recipe.of(data, preparation, method, k, options)
+    capability, budget = Capability.of(data, columns, labels, box), _budget(rows, ratio, data.rows)
+    if isinstance(knowledge, Table | tuple):
+        X, y = (knowledge, None) if isinstance(knowledge, Table) else knowledge
+        knowledge = _surrogate(
+            as_data(X, y, task="regression" if data.regression else "classification"), data
+        )
+    with Workers(jobs) as workers:
+        campaign = Campaign.of(Problem(data, preparation, workers), recipe, capability, knowledge)
+        campaign = campaign.aimed(target=find_target(campaign, kind, target))
+        searching = least or (rows is None and ratio is None)
+        return campaign.report(
+            kind, campaign.least(kind, budget) if searching else campaign.craft(kind, budget), X, y
+        )
+
+
+def _budget(rows: int | None, ratio: float | None, clean_rows: int) -> int:
+    if rows is not None and ratio is not None:
+        raise InputError("Give the budget as rows or as a ratio, not both.")
+    if rows is not None:
+        check_number("rows", rows, 1, MOST_RATIO * clean_rows, whole=True)
+        return int(rows)
+    check_number("ratio", 1 if ratio is None else ratio, 1e-12, MOST_RATIO)
+    return rows_for(ratio or 1, clean_rows)
+
+
+def _surrogate(own: Data, victim: Data) -> Data:
+    if own.features.names != victim.features.names:
+        raise InputError("The attacker's data must have the columns of X, in the same order.")
+    return replace(own, notes=())
+
+
+def find_target(campaign: Campaign, kind: str, target: Hashable) -> int | None:
+    victim = campaign.victim
+    if target is None:
+        if kind in ("evict", "promote"):
+            raise InputError(f"The {kind} attack needs a target column.")
+        return None
+    (column,) = victim.data.features.find([target])
+    name = victim.data.features.name(column)
+    if kind == "promote" and (column in campaign.clean_picks or not victim.eligible[column]):
+        raise InputError(
+            f"{name!r} cannot be promoted: it is {'already selected' if victim.usable[column] else 'set aside'}."
+        )
+    if kind != "promote" and (column not in campaign.clean_picks or column in victim.preparation.include):
+        raise InputError(
+            f"{name!r} cannot be evicted: it is {'forced in' if column in campaign.clean_picks else 'not selected'}."
+        )
+    return column

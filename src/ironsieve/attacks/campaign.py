@@ -1,0 +1,109 @@
+"""An attacker against one victim. Success is judged only by appending the rows and selecting again."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ironsieve.attacks.registry import ATTACKS
+from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.threat import Attacker, Capability, view_of
+from ironsieve.errors import InputError
+from ironsieve.lazy import lazy
+from ironsieve.preparation.data import Data
+from ironsieve.preparation.problem import Problem
+from ironsieve.results.poison import Poison
+from ironsieve.selection.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Campaign:
+    victim: Problem
+    attacker: Attacker
+    origin: Data
+    """What the poison's values are taken from: the victim's rows, or the attacker's own data."""
+    view: Rows | None
+
+    @staticmethod
+    def of(
+        victim: Problem, recipe: Recipe, capability: Capability, knowledge: str | float | Data = "perfect"
+    ) -> "Campaign":
+        recipe = recipe.with_schema_of(victim)
+        if isinstance(knowledge, Data):
+            origin, view = knowledge, None
+        else:
+            origin, view = (
+                victim.data,
+                view_of(victim.data, knowledge, capability, np.random.default_rng(recipe.preparation.seed)),
+            )
+        seen = origin if view is None else view.data(origin)
+        problem = victim if seen is victim.data else Problem(seen, recipe.preparation, victim.workers)
+        if not problem.usable.any():
+            raise InputError("There is nothing to attack: every column is set aside.")
+        attacker = Attacker(problem, recipe, capability, scale=seen.total_weight / victim.data.total_weight)
+        return Campaign(victim, attacker, origin, view)
+
+    def aimed(self, **changes: Any) -> "Campaign":
+        """The same, with another `target` or `recipe`."""
+        return replace(self, attacker=replace(self.attacker, **changes))
+
+    @lazy
+    def clean_picks(self) -> list[int]:
+        return self.attacker.recipe.picks(self.victim)
+
+    def craft(self, kind: str, count: int, attempt: int = 0) -> Rows:
+        random = np.random.default_rng([self.attacker.recipe.preparation.seed, attempt])
+        rows = ATTACKS[kind](self.attacker, count, random)
+        return rows if self.view is None else rows.through(self.view)
+
+    def poisoned(self, rows: Rows) -> Problem:
+        data = self.victim.data.followed_by(rows.data(self.origin)) if len(rows) else self.victim.data
+        return Problem(data, self.attacker.recipe.preparation, self.victim.workers)
+
+    def met(self, kind: str, picks: list[int]) -> bool:
+        target = self.attacker.target
+        if target is None:
+            return not set(self.clean_picks) <= set(picks)
+        return (target in picks) == (kind == "promote")
+
+    def wins(self, kind: str, rows: Rows) -> bool:
+        return self.met(kind, self.attacker.recipe.picks(self.poisoned(rows)))
+
+    def least(self, kind: str, most: int, fails_at: int = 0, guess: int | None = None) -> Rows:
+        """The smallest winning poison found, to within 1%; or else the poison of `most` rows."""
+        count = min(most, max(fails_at + 1, guess or self.victim.data.rows // 100))
+        while not self.wins(kind, best := self.craft(kind, count)):
+            if count >= most:
+                return best
+            fails_at, count = count, min(most, 2 * count)
+        while len(best) > (fails_at + 1) * 1.01:
+            count = min(
+                len(best) - 1, max(fails_at + 1, round(math.sqrt(max(fails_at, len(best) / 16) * len(best))))
+            )
+            # Thinning a winner is cheap. Poison made for its size is better, but only worth it for a large step.
+            if self.wins(kind, rows := best.thinned(count)) or (
+                (len(best) > 1.04 * count or count < 30) and self.wins(kind, rows := self.craft(kind, count))
+            ):
+                best = rows
+            else:
+                fails_at = count
+        return best
+
+    def report(self, kind: str, rows: Rows, X: Any, y: Any) -> Poison:
+        """X and y are the user's input that `origin` was made of."""
+        recipe, target = self.attacker.recipe, self.attacker.target
+        after = recipe.selection(self.poisoned(rows))
+        return Poison(
+            *rows.containers(self.origin, X, y, self.victim.identifiers),
+            kind=kind,
+            target=None if target is None else self.victim.data.features.name(target),
+            rows=len(rows),
+            before=recipe.selection(self.victim),
+            after=after,
+            succeeded=self.met(kind, after.indices),
+        )
+
+
+def rows_for(ratio: float, clean_rows: int) -> int:
+    return max(1, round(ratio * clean_rows))

@@ -1,0 +1,36 @@
+"""Every attack and control, by name."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ironsieve.attacks import controls, direct, gradient
+from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.threat import Attacker
+from ironsieve.errors import unknown
+from ironsieve.selection import linear
+
+Craft = Callable[[Attacker, int, np.random.Generator], Rows]
+
+DIRECT: dict[str, Craft] = {"evict": direct.evict, "promote": direct.promote, "scramble": direct.scramble}
+"""These are made against the method in use. The others are the same whatever the method."""
+GRADIENT: dict[str, Craft] = {
+    "lasso": partial(gradient.gradient_attack, linear.lasso()),
+    "ridge": partial(gradient.gradient_attack, linear.ridge()),
+    "elastic-net": partial(gradient.gradient_attack, linear.elastic_net()),
+}
+CONTROLS: dict[str, Craft] = {
+    "unoptimised": gradient.unoptimised,
+    "flip": controls.flip,
+    "noise": controls.noise,
+    "clean": controls.clean,
+}
+ATTACKS = DIRECT | GRADIENT | CONTROLS
+
+
+def attack_name(kind: str) -> str:
+    name = str(kind).lower().replace("_", "-")
+    if name not in ATTACKS:
+        raise unknown("attack", kind, ATTACKS)
+    return name

@@ -1,0 +1,70 @@
+"""Poison as references to real rows, which makes every value one that the column really takes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ironsieve.preparation.data import Data
+from ironsieve.tables.features import as_container
+from ironsieve.tables.rows import mix_container, mix_features, take_values
+from ironsieve.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Rows:
+    bases: np.ndarray
+    """The row that each starts as a copy of, and that gives it the columns outside X."""
+    cells: np.ndarray
+    """For each row and column of X, the row whose value it has."""
+    labels: np.ndarray
+    """The row whose label each has."""
+
+    @staticmethod
+    def copies(rows: np.ndarray, width: int) -> "Rows":
+        return Rows(rows, np.repeat(rows[:, None], width, axis=1), rows.copy())
+
+    def __len__(self) -> int:
+        return len(self.bases)
+
+    def __getitem__(self, which: np.ndarray | slice) -> "Rows":
+        return Rows(self.bases[which], self.cells[which], self.labels[which])
+
+    def __add__(self, more: "Rows") -> "Rows":
+        return Rows(*(np.concatenate([getattr(self, part), getattr(more, part)]) for part in vars(self)))
+
+    def thinned(self, count: int) -> "Rows":
+        """An evenly spaced part."""
+        return self[(2 * np.arange(count) + 1) * len(self) // (2 * max(count, 1))]
+
+    def through(self, view: "Rows") -> "Rows":
+        """Rows that refer to `view`, made to refer to what `view` does."""
+        return Rows(
+            view.bases[self.bases], np.take_along_axis(view.cells, self.cells, 0), view.labels[self.labels]
+        )
+
+    def data(self, origin: Data) -> Data:
+        features = mix_features(origin.features, self.cells)
+        return replace(
+            origin,
+            features=features,
+            raw_label=origin.raw_label.take(self.labels),
+            weights=None,
+            positions=None,
+        )
+
+    def containers(self, origin: Data, X: Any, y: Any, identifiers: tuple[int, ...]) -> tuple[Any, Any, Any]:
+        """X, y and, for a file, all of its columns; from the user's input that `origin` was made of."""
+        rows = (
+            self
+            if origin.positions is None
+            else Rows(*(origin.positions[part] for part in vars(self).values()))
+        )
+        source = None
+        if isinstance(X, Table):
+            table, X, y = X, X.X, X.y if y is None else y
+            cells = np.repeat(rows.bases[:, None], table.source.num_columns, axis=1)
+            cells[:, table.file_columns] = rows.cells
+            cells[:, table.source.column_names.index(table.label)] = rows.labels
+            source = mix_container(table.source, cells, [table.file_columns[index] for index in identifiers])
+        return mix_container(as_container(X), rows.cells, identifiers), take_values(y, rows.labels), source

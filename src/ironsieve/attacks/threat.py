@@ -1,0 +1,128 @@
+"""What an attacker knows and can do. Every attack reads this, and nothing else."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ironsieve.attacks.rows import Rows
+from ironsieve.counting.factors import Factor
+from ironsieve.counting.partition import Partition
+from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.lazy import lazy
+from ironsieve.preparation.data import Data
+from ironsieve.preparation.problem import Problem
+from ironsieve.preparation.quantities import quantity, unit_range
+from ironsieve.selection.recipe import Recipe
+from ironsieve.tables.names import Columns
+
+
+@dataclass(frozen=True)
+class Capability:
+    columns: np.ndarray
+    """Which the attacker can set. The others keep the values of a real row."""
+    labels: tuple[Any, ...] | None
+    """Which the poison can carry; None for any."""
+    box: float | None
+    """How far from its mean a continuous column may be set, in standard deviations."""
+
+    @staticmethod
+    def of(data: Data, columns: Columns = None, labels: Any = None, box: float | None = None) -> "Capability":
+        settable = np.full(data.features.width, columns is None)
+        settable[data.features.find(columns)] = True
+        if box is not None and box != np.inf:
+            check_number("box", box, 0)
+        if labels is None:
+            return Capability(settable, None, box)
+        if data.regression:
+            raise InputError("A numeric label has no classes to limit the attacker to.")
+        known = {str(value): value for value in data.label.values.tolist()}
+        known |= {
+            text.removesuffix(".0"): value for text, value in known.items() if not isinstance(value, str)
+        }
+        wanted = list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
+        if stray := [label for label in wanted or [None] if str(label) not in known]:
+            raise unknown("label", stray[0], known)
+        return Capability(settable, tuple(known[str(label)] for label in wanted), box)
+
+
+def view_of(
+    data: Data, knowledge: str | float, capability: Capability, random: np.random.Generator
+) -> Rows | None:
+    """The rows that the attacker sees, or None for all of them as they are."""
+    if knowledge == "perfect":
+        return None
+    if knowledge == "none":
+        # Each column's values are known, but not how they go with the label or with each other.
+        view = Rows.copies(np.arange(data.rows), data.features.width)
+        view.cells[:, capability.columns] = random.permuted(view.cells[:, capability.columns], axis=0)
+        return view
+    if isinstance(knowledge, bool) or not isinstance(knowledge, int | float) or not 0 < knowledge <= 1:
+        raise InputError(
+            f"knowledge must be 'perfect', 'none', a share of the rows or other data; got {knowledge!r}."
+        )
+    return Rows.copies(stratified_share(data.label.partition, knowledge, random), data.features.width)
+
+
+def stratified_share(label: Partition, share: float, random: np.random.Generator) -> np.ndarray:
+    """That share of each class's rows, and at least one."""
+    order = np.lexsort([random.random(len(label.codes)), label.codes])
+    sizes = label.sizes()
+    rank = np.arange(len(order)) - (sizes.cumsum() - sizes).repeat(sizes)
+    return np.sort(order[rank < np.maximum(1, np.rint(sizes * share)).repeat(sizes)])
+
+
+@dataclass(frozen=True)
+class Attacker:
+    problem: Problem
+    """Made from the rows that the attacker sees. Poison refers to them."""
+    recipe: Recipe
+    capability: Capability
+    target: int | None = None
+    scale: float = 1.0
+    """The rows that the attacker sees, over the rows that there are."""
+    sorted_rows: dict[int, np.ndarray] = field(default_factory=dict)
+
+    @lazy
+    def classes(self) -> np.ndarray:
+        """Those that poison can carry."""
+        values, allowed = self.problem.data.label.values.tolist(), self.capability.labels
+        classes = np.flatnonzero([allowed is None or value in allowed for value in values])
+        if not len(classes):
+            raise InputError("The attacker's data has no row with a label that the attacker can use.")
+        return classes
+
+    def rows_of_classes(self, classes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """A random row of each of these classes."""
+        sizes = self.problem.sample.label.sizes()
+        return self._by_class[(sizes.cumsum() - sizes)[classes] + random.integers(sizes[classes])]
+
+    @lazy
+    def _by_class(self) -> np.ndarray:
+        return self.problem.sample.label.codes.argsort(kind="stable")
+
+    def legal_rows(self, column: int, box: float | None) -> np.ndarray:
+        """The rows whose value in this column lies in the box, or nearest to it.
+
+        The box spares names and columns of two values, which may have no value inside it.
+        """
+        values = None if box in (None, np.inf) else quantity(self.problem, column)
+        if values is None or not np.any(
+            (values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))
+        ):
+            return np.arange(self.problem.data.rows)
+        values = unit_range(values)
+        distances = np.abs(values - np.nanmean(values)) / np.nanstd(values)
+        return np.flatnonzero(distances <= max(box, np.nanmin(distances)))  # type: ignore[type-var]
+
+    def by_value(self, column: int) -> np.ndarray:
+        """The rows whose value the attacker may use in this column, in order of that value."""
+        if column not in self.sorted_rows:
+            rows, values = (
+                self.legal_rows(column, self.capability.box),
+                self.problem.data.features.column(column),
+            )
+            values = values.partition.codes if isinstance(values, Factor) else values
+            self.sorted_rows[column] = rows[values[rows].argsort()]
+        return self.sorted_rows[column]

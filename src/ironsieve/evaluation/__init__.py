@@ -1,0 +1,1 @@
+"""Audits, validation and the experiment of Gupta et al."""

@@ -1,0 +1,86 @@
+"""From a user's X, y and weights to checked rows."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ironsieve.counting.factors import Factor
+from ironsieve.counting.weights import checked_weights
+from ironsieve.lazy import lazy
+from ironsieve.preparation.labels import Task, as_label, binned_target, is_regression, labelled_rows
+from ironsieve.tables.columns import as_factor
+from ironsieve.tables.features import Features, as_features
+from ironsieve.tables.rows import join_columns, join_features
+from ironsieve.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Data:
+    """Rows that each have a label and a weight above zero."""
+
+    features: Features
+    raw_label: Factor
+    weights: np.ndarray | None
+    regression: bool = False
+    positions: np.ndarray | None = None
+    """Where these rows stand in the user's X, if some were left out."""
+    label_name: Hashable = None
+    table: Table | None = None
+    notes: tuple[str, ...] = ()
+
+    @lazy
+    def label(self) -> Factor:
+        """The classes."""
+        return binned_target(self.raw_label, self.weights) if self.regression else self.raw_label
+
+    @property
+    def rows(self) -> int:
+        return self.features.rows
+
+    @property
+    def total_weight(self) -> float:
+        return self.rows if self.weights is None else float(self.weights.sum())
+
+    def take(self, rows: np.ndarray) -> "Data":
+        return replace(
+            self,
+            features=self.features.take(rows),
+            raw_label=self.raw_label.take(rows),
+            weights=None if self.weights is None else self.weights[rows],
+            positions=rows if self.positions is None else self.positions[rows],
+        )
+
+    def followed_by(self, more: "Data") -> "Data":
+        """Each added row has a weight of 1."""
+        return replace(
+            self,
+            features=join_features(self.features, more.features),
+            raw_label=as_factor(join_columns(self.raw_label, more.raw_label)),
+            weights=None if self.weights is None else np.concatenate([self.weights, np.ones(more.rows)]),
+            positions=None,
+        )
+
+
+def as_data(X: Any, y: Any, sample_weight: Any = None, task: Task = "auto") -> Data:
+    table = X if isinstance(X, Table) else None
+    if table:
+        X, y = table.X, table.y if y is None else y
+    features = as_features(X)
+    name = table.label if table else getattr(y, "name", None)
+    data = Data(features, as_label(y, features.rows), checked_weights(sample_weight, features.rows))
+    notes = list(table.notes) if table else []
+    if data.raw_label.has_missing:
+        data = data.take(np.flatnonzero(labelled_rows(data.raw_label)))
+        notes.append(f"Left out {features.rows - data.rows:,} of {features.rows:,} rows: no label.")
+    if data.weights is not None and not data.weights.all():
+        data = data.take(np.flatnonzero(data.weights))
+    if regression := is_regression(data.raw_label, data.total_weight, task):
+        notes.append(
+            f"The label is numeric, with {len(data.raw_label.values):,} values: cut into quantile bins."
+        )
+    name = name.item() if isinstance(name, np.generic) else name
+    return Data(
+        data.features, data.raw_label, data.weights, regression, data.positions, name, table, tuple(notes)
+    )

@@ -1,0 +1,38 @@
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ironsieve.results.selection import Selection
+
+
+@dataclass(frozen=True, eq=False)
+class Poison:
+    """Rows to append, and what the ordinary selection does once they are."""
+
+    X: Any = field(repr=False)
+    """In the input's container, columns and types."""
+    y: Any = field(repr=False)
+    source: Any = field(repr=False)
+    """If the input came from `read`: the same rows with every column of the file, as a `pyarrow.Table`."""
+    kind: str
+    target: Hashable
+    rows: int
+    before: Selection = field(repr=False)
+    after: Selection = field(repr=False)
+    succeeded: bool
+    """For `evict` and `promote`, whether the target left or entered. Otherwise, whether any pick left."""
+
+    @property
+    def evicted(self) -> list[Hashable]:
+        return [pick.name for pick in self.before.features if pick.index not in self.after.indices]
+
+    @property
+    def promoted(self) -> list[Hashable]:
+        return [pick.name for pick in self.after.features if pick.index not in self.before.indices]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("kind", "target", "rows", "succeeded", "evicted", "promoted")
+        return {name: getattr(self, name) for name in names} | {
+            "before": self.before.to_dict(),
+            "after": self.after.to_dict(),
+        }
