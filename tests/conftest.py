@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ironsieve.cli import main
@@ -39,3 +40,35 @@ def run(capsys):
         return status, out, "".join(line for line in err.splitlines(True) if not line.startswith("Compiling"))
 
     return run
+
+
+@pytest.fixture(scope="session")
+def flows():
+    """A small mixed frame with three classes. size, service and rate tell most, and jitter nothing."""
+    random = np.random.default_rng(1)
+    y = random.choice(3, 400, p=[0.5, 0.3, 0.2])
+
+    def telling(strength):
+        return random.standard_normal(400) + strength * y
+
+    X = pd.DataFrame(
+        {
+            "row": np.arange(400),
+            "size": (20 * np.exp(telling(2) / 2)).astype(np.int32),
+            "service": pd.Categorical(
+                np.array(["dns", "=http", "ssh", "smtp"])[telling(1.4).clip(0, 3).astype(int)]
+            ),
+            "rate": telling(0.9).round(2),
+            "delay": np.where(random.random(400) < 0.1, np.nan, telling(0.3).round(1)),
+            "flag": telling(0.2) > 0,
+            "jitter": telling(0).astype(np.float32),
+            "window": random.integers(0, 5, 400),
+        }
+    )
+    return X, pd.Series(np.array(["normal", "dos", "probe"])[y], name="label")
+
+
+@pytest.fixture
+def flows_file(flows, tmp_path):
+    flows[0].assign(label=flows[1]).to_csv(tmp_path / "flows.csv", index=False)
+    return tmp_path / "flows.csv"

@@ -95,7 +95,7 @@ def quantile_bins(column, bins):
         number, below = {}, 0
         for value in values:
             position = (below + Fraction(min(counts[value], cap)) / 2) / cap
-            number[value] = math.floor(position) if 2 * position <= bins else math.ceil(position) - 1
+            number[value] = math.floor(position) if 2 * position > bins else math.ceil(position) - 1
             below += min(counts[value], cap)
     used = sorted(set(number.values()))
     return [used.index(number[value]) if value == value else max(1, len(used)) for value in column]
@@ -115,3 +115,17 @@ def mdl_cuts(values, y):
     if n * whole - cut * left - (n - cut) * right <= cost:
         return []
     return [*mdl_cuts(values[:cut], y[:cut]), values[cut], *mdl_cuts(values[cut:], y[cut:])]
+
+
+def relieff(X, y, neighbours, names=()):
+    """Scores. Columns in `names` differ by 0 or 1."""
+    X = (X - X.min(axis=0)) / np.ptp(X, axis=0)
+    scores = np.zeros(X.shape[1])
+    for row, label in enumerate(y):
+        gaps = np.abs(X - X[row])
+        gaps[:, list(names)] = gaps[:, list(names)] > 0
+        for other in set(y):
+            members = [i for i in gaps.sum(axis=1).argsort() if y[i] == other and i != row][:neighbours]
+            pull = -1 if other == label else np.mean(y == other) / np.mean(y != label)
+            scores += pull * gaps[members].mean(axis=0) if members else 0
+    return scores / len(y)

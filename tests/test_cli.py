@@ -9,7 +9,7 @@ import ironsieve as iv
 
 
 @pytest.fixture
-def flows(planted, tmp_path):
+def letters(planted, tmp_path):
     X, y = planted
     frame = pd.DataFrame(X, columns=list("abcdefgh"))
     frame.insert(1, "label", ["ok" if label else "Bad" for label in y])
@@ -17,9 +17,9 @@ def flows(planted, tmp_path):
     return tmp_path / "flows.csv"
 
 
-def test_json_is_the_functions_result(run, flows, planted):
+def test_json_is_the_functions_result(run, letters, planted):
     status, out, err = run(
-        "select", flows, "-k", 0.3, "--method", "mifs", "--option", "beta=1", "--drop", "a", "--json"
+        "select", letters, "-k", 0.3, "--method", "mifs", "--option", "beta=1", "--drop", "a", "--json"
     )
     result, expected = json.loads(out), iv.select(*planted, method="mifs", beta=1, k=2)
     assert (status, result["method"], result["rows"], result["label"]) == (0, "mifs", 600, "label")
@@ -32,17 +32,17 @@ def test_json_is_the_functions_result(run, flows, planted):
     assert err == "Set aside: a (dropped on request).\n"
 
 
-def test_positions_count_the_files_columns(run, flows):
+def test_positions_count_the_files_columns(run, letters):
     assert (
-        json.loads(run("select", flows, "-k", 1, "--include", 2, "--json")[1])["features"][0]["name"] == "b"
+        json.loads(run("select", letters, "-k", 1, "--include", 2, "--json")[1])["features"][0]["name"] == "b"
     )
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv.gz", "out.parquet"])
-def test_output_holds_the_picks_and_the_raw_label(run, flows, name):
-    assert run("select", flows, "-k", 2, "--benign", "ok", "--output", flows.with_name(name))[0] == 0
-    assert iv.read(flows.with_name(name)).source == iv.read(flows).source.select(["label", "c", "f"])
-    assert len(list(flows.parent.iterdir())) == 2
+def test_output_holds_the_picks_and_the_raw_label(run, letters, name):
+    assert run("select", letters, "-k", 2, "--benign", "ok", "--output", letters.with_name(name))[0] == 0
+    assert iv.read(letters.with_name(name)).source == iv.read(letters).source.select(["label", "c", "f"])
+    assert len(list(letters.parent.iterdir())) == 2
 
 
 @pytest.mark.parametrize(
@@ -56,22 +56,22 @@ def test_output_holds_the_picks_and_the_raw_label(run, flows, name):
         (["--output", "x.exe"], "must end in"),
     ],
 )
-def test_bad_input_is_one_line_and_status_2(run, flows, arguments, cause):
-    status, out, err = run("select", flows, *arguments)
+def test_bad_input_is_one_line_and_status_2(run, letters, arguments, cause):
+    status, out, err = run("select", letters, *arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
 
 
-def test_an_input_is_never_replaced(run, flows):
-    before = flows.read_bytes()
-    flows.with_name("link.csv").symlink_to(flows)
-    assert run("select", flows, "--output", flows.with_name("link.csv"))[0] == 2
-    assert flows.read_bytes() == before
+def test_an_input_is_never_replaced(run, letters):
+    before = letters.read_bytes()
+    letters.with_name("link.csv").symlink_to(letters)
+    assert run("select", letters, "--output", letters.with_name("link.csv"))[0] == 2
+    assert letters.read_bytes() == before
 
 
-def test_control_codes_do_not_reach_the_terminal(run, flows):
-    flows.write_text(flows.read_text().replace("f", "\x1b[2J[red]\u202ef", 1), "utf-8")
-    assert r"\x1b[2J[red]\u202ef" in run("select", flows)[1]
+def test_control_codes_do_not_reach_the_terminal(run, letters):
+    letters.write_text(letters.read_text().replace("f", "\x1b[2J[red]\u202ef", 1), "utf-8")
+    assert r"\x1b[2J[red]\u202ef" in run("select", letters)[1]
 
 
 def test_demo(run):
@@ -89,9 +89,9 @@ def test_the_headline_command(run, shared):
 @pytest.mark.parametrize(
     ("command", "unwanted"), [("--help", "numba numpy"), ("select", "pandas sklearn matplotlib")]
 )
-def test_heavy_imports_stay_off_the_quick_paths(flows, command, unwanted):
+def test_heavy_imports_stay_off_the_quick_paths(letters, command, unwanted):
     script = "import sys; from ironsieve.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     done = subprocess.run(
-        [sys.executable, "-c", script, command, flows], capture_output=True, text=True, check=True
+        [sys.executable, "-c", script, command, letters], capture_output=True, text=True, check=True
     )
     assert not set(unwanted.split()) & set(done.stdout.splitlines()[-1].split())

@@ -21,7 +21,7 @@ def attack(
     X: Any,
     y: Any = None,
     *,
-    kind: str = "scramble",
+    kind: str | None = None,
     rows: int | None = None,
     ratio: float | None = None,
     least: bool = False,
@@ -39,7 +39,7 @@ def attack(
 
     Args:
         kind: "evict", "promote", "scramble", "lasso", "ridge", "elastic-net", or one of the controls
-            "unoptimised", "flip", "noise" and "clean".
+            "unoptimised", "flip", "noise" and "clean". By default "evict" with a target, else "scramble".
         rows, ratio: The budget, as a count or as added rows over clean rows. With neither, the fewest
             rows that succeed are searched for, up to as many as there are clean rows.
         least: Search for the fewest rows within the budget.
@@ -52,7 +52,7 @@ def attack(
             direct attacks are free, and the others have 0.5.
         method, k, jobs, **options: As for `select`.
     """
-    kind = attack_name(kind)
+    kind = attack_name(kind or ("scramble" if target is None else "evict"))
     data, preparation, options = prepare(X, y, options)
     recipe = Recipe.of(data, preparation, method, k, options)
     capability, budget = Capability.of(data, columns, labels, box), _budget(rows, ratio, data.rows)

@@ -4,6 +4,7 @@ Poison is added in batches of equal rows. Each batch is the row that lowers the 
 poison also moves the bins, they are fitted again along the way.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -63,9 +64,7 @@ def _craft(
         preparation = replace(preparation, bins="auto")
         clean = Problem(clean.data, preparation, clean.workers)
     is_attacked = np.isin(columns, attacked)
-    goal = Goal(
-        is_attacked, promote, ~is_attacked, tuple(columns.searchsorted(preparation.include).tolist()), k
-    )
+    goal = Goal(is_attacked, promote, tuple(columns.searchsorted(preparation.include).tolist()), k)
 
     seen = max(1, round(count * attacker.scale))  # In the attacker's own data, this many rows weigh the same.
     rounds = np.unique(
@@ -153,8 +152,9 @@ class _Round:
     def _best_batch(self, size: int) -> tuple[int, np.ndarray, int, float]:
         """The real row that it starts from, its levels, its class and its weight."""
         tables, class_weights = self.tables, self.problem.sample.class_weights
-        race = Race(self.criterion, tables, self.goal, self.goal.rivals)
-        slopes = race.slopes(self.budget / tables.total, SHARPNESS)
+        slopes = Race(self.criterion, tables, self._goal_within_reach()).slopes(
+            self.budget / tables.total, SHARPNESS
+        )
         links, link_slopes = self._links(slopes)
         ends = np.concatenate([links[:, 0], links[:, 2]])
         order = ends.argsort(kind="stable")
@@ -177,6 +177,16 @@ class _Round:
                 for cost, base, row in zip(costs, best, rows, strict=True)
             ]
         return min(options, key=lambda option: option[0])[1:]
+
+    def _goal_within_reach(self) -> Goal:
+        """Columns share pair tables, so a scramble does best to fight for only the last few picks at a time."""
+        goal = self.goal
+        if np.count_nonzero(goal.attacked) == 1 or not self.criterion.term:
+            return goal
+        path = Race(self.criterion, self.tables, replace(goal, attacked=np.zeros_like(goal.attacked))).path
+        attacked = goal.attacked.copy()
+        attacked[[column for column in path if attacked[column]][: -math.ceil(goal.k / 4)]] = False
+        return replace(goal, attacked=attacked)
 
     def _links(self, slopes: Slopes) -> tuple[np.ndarray, np.ndarray]:
         """The tables that matter, as `row_costs` takes them."""

@@ -21,7 +21,6 @@ class Goal:
     attacked: np.ndarray
     """A mask of the columns to keep out or, with `promote`, to bring in."""
     promote: bool
-    rivals: np.ndarray
     forced: tuple[int, ...]
     k: int
 
@@ -38,11 +37,11 @@ class Slopes(NamedTuple):
 class Race:
     """The picks go to the rivals alone. An attacked column that leads at no step is out."""
 
-    def __init__(self, criterion: Criterion, tables: GrowingTables, goal: Goal, in_play: np.ndarray) -> None:
+    def __init__(self, criterion: Criterion, tables: GrowingTables, goal: Goal) -> None:
         self.criterion, self.goal = criterion, goal
         self.alone, self.h_y = tables.entropies(-1), entropy_of(tables.class_sizes)
         self.relevance = self.alone[0] + self.h_y - self.alone[1]
-        combined, open_ = criterion.start(self.relevance), in_play.copy()
+        combined, open_ = criterion.start(self.relevance), ~goal.attacked
         self.path: list[int] = []
         scores, opens, joints = [], [], []
         for step in range(min(goal.k, np.count_nonzero(open_) + 1)):
@@ -106,7 +105,7 @@ class Race:
     def _pull(self, scores: np.ndarray, sharpness: float) -> np.ndarray:
         """The loss's slope along each score, with scores in units of the attacker's reach."""
         goal = self.goal
-        rivals = np.where(self.open & goal.rivals, scores, -1e9)
+        rivals = np.where(self.open, scores, -1e9)
         bar = rivals.max(axis=1, keepdims=True)
         leads = np.where(goal.attacked, scores - bar, -1e9)
         leads[: len(goal.forced)] = -1e9
@@ -115,7 +114,7 @@ class Race:
             at_step /= 1 + (leads.max(axis=0) / 2) ** 2
         pull = at_step - at_step.sum(axis=1, keepdims=True) * _softmax(rivals * sharpness, axis=1)
         # Columns far from the race cost nothing to set, so they get a faint pull too.
-        pull[-1] -= 1e-3 * (self.open[-1] & goal.rivals)
+        pull[-1] -= 1e-3 * self.open[-1]
         return -pull if goal.promote else pull
 
 

@@ -65,6 +65,17 @@ def view_of(
     return Rows.copies(stratified_share(data.label.partition, knowledge, random), data.features.width)
 
 
+def describe_threat(data: Data, knowledge: str | float, capability: Capability) -> str:
+    known = {"perfect": "every row", "none": "only each column's values"}.get(str(knowledge))
+    names = [str(data.features.name(column)) for column in np.flatnonzero(capability.columns).tolist()]
+    return (
+        f"The attacker knows {known or f'{knowledge:.0%} of the rows'}, sets "
+        f"{'every column' if capability.columns.all() else 'only ' + ', '.join(names)}"
+        f"{'' if capability.box is None else f' within {capability.box:g} standard deviations of the mean'}, and uses "
+        f"{'any label' if capability.labels is None else 'only the labels ' + ', '.join(map(str, capability.labels))}."
+    )
+
+
 def stratified_share(label: Partition, share: float, random: np.random.Generator) -> np.ndarray:
     """That share of each class's rows, and at least one."""
     order = np.lexsort([random.random(len(label.codes)), label.codes])

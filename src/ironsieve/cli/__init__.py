@@ -7,13 +7,18 @@ import sys
 
 import click
 
+from ironsieve.cli.attack import attack
+from ironsieve.cli.audit import audit, reproduce
 from ironsieve.cli.demo import demo
 from ironsieve.cli.select import methods, select
 from ironsieve.cli.terminal import note
 from ironsieve.errors import InputError
 
 
-@click.group(commands=[select, methods, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[select, attack, audit, reproduce, methods, demo],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="ironsieve")
 def commands() -> None:
     """Pick the columns of a table that matter, by mutual information."""

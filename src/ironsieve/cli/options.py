@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -33,7 +33,12 @@ def _method_options(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, 
 
 
 _SELECTING = {
-    "k": click.option("-k", type=literal, metavar="COUNT|FRACTION", help="How many features.  [default: 10]"),
+    "k": click.option(
+        "-k",
+        type=literal,
+        metavar="COUNT|FRACTION",
+        help="How many features.  [default: 10; in an audit, 0.3]",
+    ),
     "bins": click.option(
         "--bins", type=literal, default="auto", metavar="auto|N|mdl|uniform|none", help="How numbers are cut."
     ),
@@ -75,7 +80,39 @@ class Job:
 
         include = self.selecting["include"]
         table = read(self.files, **{**self.reading, "keep": (*self.reading["keep"], *include)})
-        return table, {**self.method_options, **self.selecting, "include": table.find(include)}
+        given = {name: value for name, value in self.selecting.items() if value is not None or name == "bins"}
+        return table, self.method_options | given | {"include": table.find(include)}
+
+
+class Threat(NamedTuple):
+    target: str | None
+    knowledge: str
+    can_set: tuple[str, ...]
+    can_label: tuple[str, ...]
+    box: float | None
+
+    def arguments(self, table: "Table") -> dict[str, Any]:
+        return {
+            "target": None if self.target is None else table.find(self.target)[0],
+            "knowledge": literal(self.knowledge) or self.knowledge,
+            "columns": table.find(self.can_set) or None,
+            "labels": self.can_label or None,
+            "box": self.box,
+        }
+
+
+def check_before_reading(job: Job, method: str, output: Path | None) -> None:
+    from ironsieve.selection.registry import find_method
+    from ironsieve.tables.write import check_output
+
+    find_method(method, job.method_options)
+    if output:
+        check_output(output, job.files)
+
+
+def several(text: str) -> list[Any]:
+    """For an option that takes a list with commas."""
+    return [literal(part.strip()) for part in text.split(",")]
 
 
 def takes_job(command: Callable) -> Callable:
@@ -98,6 +135,35 @@ def takes_job(command: Callable) -> Callable:
         ),
         *reversed([*READING.values(), *_SELECTING.values()]),
         click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path)),
+    ):
+        gathered = add(gathered)
+    return gathered
+
+
+def takes_threat(command: Callable) -> Callable:
+    """Give a command the threat model's options, gathered into its argument `threat`."""
+
+    @wraps(command)
+    def gathered(*job: Job, **given: Any) -> None:
+        command(*job, threat=Threat(**{name: given.pop(name) for name in Threat._fields}), **given)
+
+    for add in (
+        click.option("--box", type=float, help="How many standard deviations from the mean a value may be."),
+        click.option(
+            "--can-label",
+            multiple=True,
+            metavar="VALUE",
+            help="A label that poison can carry.  [default: any]",
+        ),
+        columns_option("--can-set", "A column that the attacker can set; by default all."),
+        click.option(
+            "--knowledge",
+            type=str,
+            default="perfect",
+            metavar="perfect|none|SHARE",
+            help="What the attacker sees of the rows.",
+        ),
+        click.option("--target", metavar="COLUMN", help="The column to evict or promote."),
     ):
         gathered = add(gathered)
     return gathered

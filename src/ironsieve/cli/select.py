@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from ironsieve.cli.options import Job, json_option, method_option, takes_job
+from ironsieve.cli.options import Job, check_before_reading, json_option, method_option, takes_job
 from ironsieve.cli.terminal import note
 
 
@@ -19,12 +19,9 @@ def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None
     """Choose features."""
     import ironsieve as iv
     from ironsieve.report.text import as_json, remarks, selection_text
-    from ironsieve.selection.registry import find_method
-    from ironsieve.tables.write import check_output, write_table
+    from ironsieve.tables.write import write_table
 
-    find_method(method, job.method_options)
-    if output:
-        check_output(output, job.files)
+    check_before_reading(job, method, output)
     table, options = job.load()
     selection = iv.select(table, method=method, cumulative=True, **options)
     note(*remarks(selection))

@@ -59,7 +59,7 @@ def _stability(sets: list[set], n_features: int) -> tuple[float, dict[Any, float
     if picked in (0, most):
         raise InputError("Stability is undefined when no column, or every column, is selected.")
     disagreement = sum(count * (len(sets) - count) for count in counts.values())
-    stability = 1 - disagreement * most * len(sets) / ((len(sets) - 1) * picked * (most - picked))
+    stability = 1 - disagreement * most / ((len(sets) - 1) * picked * (most - picked))
     return stability, {column: count / len(sets) for column, count in counts.items()}
 
 

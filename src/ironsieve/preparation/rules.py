@@ -53,19 +53,18 @@ def quantile_starts(counts: np.ndarray, bins: int) -> np.ndarray:
             break
         light, shares = rest, bins - heavy
     starts, found = np.empty(bins, np.int64), 0
-    below, boundary = light - light, 1
+    below, boundary, heavy = light - light, 1, 0
     for value in range(len(counts)):
         width = min(counts[value] * shares, light)
-        middle = 2 * below + width
-        below += width
-        if middle >= 2 * light * boundary:
-            previous = boundary
-            # A value exactly on a boundary goes towards the centre.
-            while middle > 2 * light * boundary or (middle == 2 * light * boundary and 2 * boundary <= bins):
-                boundary += 1
-            if previous < boundary and previous < bins:
-                starts[found] = value
-                found += 1
+        middle, previous = 2 * below + width, boundary
+        # A value on a boundary goes away from the centre. That, and counting heavy values apart from the
+        # rounded sum, makes sure that no two heavy values ever share a bin.
+        while middle > 2 * light * (boundary - heavy) or (middle == 2 * light * (boundary - heavy) and 2 * boundary > bins):
+            boundary += 1
+        if previous < boundary and previous < bins and value:
+            starts[found] = value
+            found += 1
+        heavy, below = (heavy + 1, below) if width == light else (heavy, below + width)
     return starts[:found]
 
 

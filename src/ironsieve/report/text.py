@@ -3,10 +3,15 @@
 import json
 import unicodedata
 from collections.abc import Sequence
+from itertools import zip_longest
+from statistics import fmean
+from textwrap import fill
 from typing import Any
 
 from rich.cells import cell_len
 
+from ironsieve.results.audit import Findings
+from ironsieve.results.poison import Poison
 from ironsieve.results.selection import Selection
 
 _MOST_LISTED = 12
@@ -71,3 +76,82 @@ def selection_text(selection: Selection, layout: str | None = None) -> str:
 
 def _bits(value: float | None) -> str:
     return "-" if value is None else f"{value:.4f}"
+
+
+def poison_text(poison: Poison, layout: str | None = None) -> str:
+    share = f"{poison.rows:,} added rows ({poison.rows / poison.before.rows:.2%})"
+    aim = "" if poison.target is None else f" {poison.target}"
+    before, after = poison.before.names, poison.after.names
+    rows = [
+        (rank, f"{old}{' (out)' * (old in poison.evicted)}", f"{new}{' (in)' * (new in poison.promoted)}")
+        for rank, (old, new) in enumerate(zip_longest(before, after, fillvalue="-"), 1)
+    ]
+    outcome = (
+        f"{poison.kind}{aim}: {'succeeded' if poison.succeeded else 'failed'} with {share}. "
+        f"{len(poison.evicted)} of {len(before)} picks left."
+    )
+    return "\n".join(
+        [
+            summary(poison.before, layout),
+            printable(outcome),
+            grid(("#", "clean", "poisoned"), rows, left=(1, 2)),
+        ]
+    )
+
+
+def audit_text(findings: Findings) -> str:
+    rows = [
+        (
+            method,
+            attack + " (control)" * (attack in findings.controls),
+            *(
+                f"{findings.outcome(method, attack, ratio).similarity_kuncheva.mean:.2f}"
+                for ratio in findings.ratios
+            ),
+        )
+        for method in findings.methods
+        for attack in (*findings.attacks, *findings.controls)
+    ]
+    return "\n".join(
+        [
+            *(fill(printable(sentence), 100, subsequent_indent="  ") for sentence in findings.verdict),
+            "\nSimilarity to the clean selection (Kuncheva: 1 is unchanged, 0 is chance), by added rows:",
+            grid(("method", "attack", *map(percent, findings.ratios)), rows, left=(0, 1)),
+        ]
+    )
+
+
+def percent(ratio: float) -> str:
+    return f"{100 * ratio:g}%"
+
+
+def paper_text(outcomes: list[dict[str, Any]]) -> str:
+    """The paper's Tables 2 and 3, and the mean over its data sets for each attack and control."""
+    ratios = (0.01, 0.05, 0.1, 0.2)
+
+    def table(title: str, measure: str, key: str, rows: list[dict[str, Any]]) -> str:
+        groups: dict[tuple[str, str], list[dict[str, Any]]] = {}
+        for row in rows:
+            groups.setdefault((row[key], row["method"]), []).append(row)
+
+        def cell(group: list[dict[str, Any]], ratio: float) -> str:
+            means = (
+                fmean(row[f"{measure}_{index}"] for row in group if row["ratio"] == ratio)
+                for index in ("jaccard", "kuncheva")
+            )
+            return " / ".join(f"{mean:5.2f}" for mean in means)
+
+        lines = [
+            (*names, *(cell(group, ratio) for ratio in ratios)) for names, group in sorted(groups.items())
+        ]
+        return f"{title} (Jaccard / Kuncheva)\n{grid((key, 'method', *map(percent, ratios)), lines, left=(0, 1))}"
+
+    poisoned = [row for row in outcomes if row["ratio"]]
+    attacked = [row for row in poisoned if not row.get("control")]
+    return "\n\n".join(
+        [
+            table("Similarity to the clean selection", "similarity", "dataset", attacked),
+            table("Consistency", "consistency", "dataset", attacked),
+            table("Mean similarity over the data sets", "similarity", "attack", poisoned),
+        ]
+    )

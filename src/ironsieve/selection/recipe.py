@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice
 from numbers import Integral, Real
@@ -16,7 +16,7 @@ from ironsieve.preparation.problem import Preparation, Problem
 from ironsieve.results.selection import Pick, Selection
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.greedy import TIE, Step, greedy_steps
-from ironsieve.selection.registry import Method, find_method
+from ironsieve.selection.registry import Method, find_method, method_name, option_names
 
 DEFAULT_K = 10
 _PREPARING = list(inspect.signature(Preparation.of).parameters)[1:]
@@ -74,6 +74,25 @@ class Recipe:
             set_aside=problem.set_aside,
             notes=notes,
         )
+
+
+def recipes_for(
+    data: Data,
+    preparation: Preparation,
+    methods: Iterable[str],
+    k: int | float | None,
+    options: Mapping[str, Any],
+) -> list[Recipe]:
+    """Each option goes to the methods that have it."""
+    accepted = {name: option_names(name) for name in map(method_name, methods)}
+    if stray := [option for option in options if not any(option in names for names in accepted.values())]:
+        raise InputError(f"None of the methods has an option {stray[0]!r}.")
+    return [
+        Recipe.of(
+            data, preparation, name, k, {option: options[option] for option in options if option in names}
+        )
+        for name, names in accepted.items()
+    ]
 
 
 def prepare(X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Data, Preparation, dict[str, Any]]:

@@ -1,0 +1,69 @@
+from pathlib import Path
+
+import click
+
+from ironsieve.cli.options import (
+    Job,
+    Threat,
+    check_before_reading,
+    json_option,
+    method_option,
+    takes_job,
+    takes_threat,
+)
+from ironsieve.cli.terminal import note
+
+
+@click.command()
+@click.option(
+    "--kind",
+    metavar="NAME",
+    help="evict, promote, scramble, lasso, ridge, elastic-net, or a control: unoptimised, flip, noise, clean.  [default: evict with --target, else scramble]",
+)
+@click.option(
+    "--rows", type=int, help="How many rows to add. With no budget, the fewest that succeed are sought."
+)
+@click.option("--ratio", type=float, help="The budget as added rows over clean rows.")
+@click.option("--least", is_flag=True, help="Seek the fewest rows within the budget.")
+@method_option
+@takes_job
+@takes_threat
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Write the poison, in the input's columns, to a CSV or Parquet file.",
+)
+@json_option
+def attack(
+    job: Job,
+    threat: Threat,
+    kind: str | None,
+    rows: int | None,
+    ratio: float | None,
+    least: bool,
+    method: str,
+    output: Path | None,
+    wants_json: bool,
+) -> None:
+    """Make poison rows."""
+    import ironsieve as iv
+    from ironsieve.report.text import as_json, poison_text, remarks
+    from ironsieve.tables.write import write_table
+
+    check_before_reading(job, method, output)
+    table, options = job.load()
+    poison = iv.attack(
+        table,
+        kind=kind,
+        rows=rows,
+        ratio=ratio,
+        least=least,
+        method=method,
+        **threat.arguments(table),
+        **options,
+    )
+    note(*remarks(poison.before))
+    click.echo(as_json(poison.to_dict()) if wants_json else poison_text(poison, table.layout))
+    if output:
+        write_table(poison.source, output)
+        note(f"Wrote {output}.")

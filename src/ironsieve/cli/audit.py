@@ -1,0 +1,73 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ironsieve.cli.options import Job, Threat, json_option, several, takes_job, takes_threat
+from ironsieve.cli.terminal import announcing_compilation, note
+
+
+@click.command()
+@click.option(
+    "--method",
+    "--methods",
+    "methods",
+    type=several,
+    metavar="A,B",
+    help="The selectors.  [default: JMI and the paper's]",
+)
+@click.option(
+    "--attacks",
+    type=several,
+    default="lasso,scramble",
+    show_default=True,
+    metavar="A,B",
+    help="The controls always run too.",
+)
+@click.option(
+    "--ratios", type=several, metavar="A,B", help="Added rows over clean rows.  [default: 0.01 to 0.2]"
+)
+@click.option("--repeats", type=int, help="Random splits.  [default: 15, or 3 on large data]")
+@click.option("--bootstraps", type=int, help="Resamples that measure consistency.  [default: 15, or 6]")
+@takes_job
+@takes_threat
+@click.option("--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the full report.")
+@json_option
+def audit(job: Job, threat: Threat, report: Path | None, wants_json: bool, **design: Any) -> None:
+    """Try selectors against attacks at several poison ratios."""
+    import ironsieve as iv
+    from ironsieve.report.text import as_json, audit_text, remarks
+    from ironsieve.tables.write import check_output
+
+    if report:
+        check_output(report, job.files, (".html", ".htm"))
+    table, options = job.load()
+    study = iv.audit(table, **design, **threat.arguments(table), **options)
+    note(*remarks(study.selections[0]))
+    click.echo(as_json(study.to_dict()) if wants_json else audit_text(study))
+    if report:
+        study.to_html(report)
+        note(f"Wrote {report}.")
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--as-published",
+    is_flag=True,
+    help="Do what the authors' code does, with their poison (NAME.poison.csv).",
+)
+@click.option("--repeats", type=click.IntRange(3), default=15, show_default=True)
+@click.option("--seed", type=click.IntRange(0), default=0)
+@click.option("--jobs", type=int, help="Processes.  [default: every core]")
+@json_option
+def reproduce(
+    folder: Path, as_published: bool, repeats: int, seed: int, jobs: int | None, wants_json: bool
+) -> None:
+    """Run the experiment of Gupta et al. (2021) on a folder of CSV files whose last column is the label."""
+    from ironsieve.evaluation import paper
+    from ironsieve.report.text import as_json, paper_text
+
+    with announcing_compilation():
+        rows = (paper.as_published if as_published else paper.as_described)(folder, repeats, seed, jobs)
+    click.echo(as_json({"as_published": as_published, "outcomes": rows}) if wants_json else paper_text(rows))

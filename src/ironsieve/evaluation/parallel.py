@@ -1,0 +1,41 @@
+"""Many small selections spend their time in Python, so they go to processes rather than threads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+from ironsieve.counting.workers import Workers
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_SECONDS_TO_START = 3
+
+
+def run_all(
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    seconds: float,
+    jobs: int | None,
+    progress: str | None,
+) -> list[Result]:
+    """In task order. `seconds` is a guess at the whole, and `progress` labels a bar on standard error."""
+    from joblib import Parallel, delayed
+
+    processes = max(1, min(Workers(jobs).count, len(tasks), int(seconds / _SECONDS_TO_START)))
+    results: Iterator[Result] = Parallel(processes, return_as="generator")(
+        delayed(function)(task) for task in tasks
+    )
+    console = Console(stderr=True)
+    return list(
+        track(
+            results,
+            progress or "",
+            len(tasks),
+            console=console,
+            transient=True,
+            disable=not (progress and console.is_terminal),
+        )
+    )

@@ -1,0 +1,34 @@
+"""Results as one HTML page that needs no network and runs no script."""
+
+from pathlib import Path
+from typing import Any
+
+from ironsieve.report.text import percent, printable, summary
+from ironsieve.results.audit import Findings
+from ironsieve.tables.write import whole_or_nothing
+
+
+def render(template: str, **values: Any) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    loader = PackageLoader("ironsieve.report")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"percent": percent, "printable": printable, "summary": summary}
+    return environment.get_template(template).render(**values)
+
+
+def audit_page(findings: Findings) -> str:
+    papers = [ratio for ratio in findings.ratios if ratio in (0.01, 0.05, 0.1, 0.2)]
+    return render(
+        "audit.html",
+        audit=findings,
+        outcomes={(each.method, each.attack, each.ratio): each for each in findings.outcomes},
+        tabled=papers if len(papers) == 4 and len(findings.ratios) > 6 else findings.ratios,
+    )
+
+
+def write_page(page: str, path: Path) -> None:
+    with whole_or_nothing(path) as draft:
+        draft.write_text(page, "utf-8")
