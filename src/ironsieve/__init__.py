@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ironsieve import info as info
     from ironsieve.attacks.attack import attack as attack
+    from ironsieve.certificates.certify import certify as certify
     from ironsieve.errors import InputError as InputError
     from ironsieve.estimator import Selector as Selector
     from ironsieve.evaluation.audit import Audit as Audit
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from ironsieve.info import stability as stability
     from ironsieve.preparation.freeze import fit_bins as fit_bins
     from ironsieve.preparation.scheme import Bins as Bins
+    from ironsieve.results.certificate import Certificate as Certificate
     from ironsieve.results.poison import Poison as Poison
     from ironsieve.results.selection import Selection as Selection
     from ironsieve.selection.select import select as select
@@ -31,6 +33,8 @@ _HOMES = {
     "read": "tables.read",
     "attack": "attacks.attack",
     "Poison": "results.poison",
+    "certify": "certificates.certify",
+    "Certificate": "results.certificate",
     "audit": "evaluation.audit",
     "Audit": "evaluation.audit",
     "stability": "info.stability",

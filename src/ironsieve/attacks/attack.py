@@ -65,9 +65,8 @@ def attack(
         campaign = Campaign.of(Problem(data, preparation, workers), recipe, capability, knowledge)
         campaign = campaign.aimed(target=find_target(campaign, kind, target))
         searching = least or (rows is None and ratio is None)
-        return campaign.report(
-            kind, campaign.least(kind, budget) if searching else campaign.craft(kind, budget), X, y
-        )
+        edit = campaign.least(kind, budget) if searching else None
+        return campaign.report(kind, edit or campaign.craft(kind, budget), X, y)
 
 
 def _budget(rows: int | None, ratio: float | None, clean_rows: int) -> int:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ironsieve.attacks.direct import harmful_rows
 from ironsieve.attacks.registry import ATTACKS
-from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.rows import Edit, Rows
 from ironsieve.attacks.threat import Attacker, Capability, view_of
 from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
@@ -52,13 +53,26 @@ class Campaign:
     def clean_picks(self) -> list[int]:
         return self.attacker.recipe.picks(self.victim)
 
-    def craft(self, kind: str, count: int, attempt: int = 0) -> Rows:
-        random = np.random.default_rng([self.attacker.recipe.preparation.seed, attempt])
-        rows = ATTACKS[kind](self.attacker, count, random)
-        return rows if self.view is None else rows.through(self.view)
+    def craft(self, kind: str, count: int, attempt: int = 0) -> Edit:
+        attacker = self.attacker
+        random = np.random.default_rng([attacker.recipe.preparation.seed, attempt])
+        if attacker.capability.threat == "add":
+            rows = ATTACKS[kind](attacker, count, random)
+            return Edit(rows if self.view is None else rows.through(self.view))
+        removed, seen = harmful_rows(attacker, count, random), attacker.problem
+        rest = Rows.copies(np.delete(np.arange(seen.data.rows), removed), seen.data.features.width)
+        if attacker.capability.threat == "remove":
+            return Edit(rest[:0], removed)
+        problem = Problem(seen.data.take(rest.bases), seen.preparation, seen.workers)
+        return Edit(
+            ATTACKS[kind](replace(attacker, problem=problem, sorted_rows={}), count, random).through(rest),
+            removed,
+        )
 
-    def poisoned(self, rows: Rows) -> Problem:
-        data = self.victim.data.followed_by(rows.data(self.origin)) if len(rows) else self.victim.data
+    def poisoned(self, edit: Edit) -> Problem:
+        data = self.victim.data
+        data = data.take(np.delete(np.arange(data.rows), edit.removed)) if len(edit.removed) else data
+        data = data.followed_by(edit.added.data(self.origin), self.victim.cap) if len(edit.added) else data
         return Problem(data, self.attacker.recipe.preparation, self.victim.workers)
 
     def met(self, kind: str, picks: list[int]) -> bool:
@@ -67,15 +81,15 @@ class Campaign:
             return not set(self.clean_picks) <= set(picks)
         return (target in picks) == (kind == "promote")
 
-    def wins(self, kind: str, rows: Rows) -> bool:
+    def wins(self, kind: str, rows: Edit) -> bool:
         return self.met(kind, self.attacker.recipe.picks(self.poisoned(rows)))
 
-    def least(self, kind: str, most: int, fails_at: int = 0, guess: int | None = None) -> Rows:
-        """The smallest winning poison found, to within 1%; or else the poison of `most` rows."""
+    def least(self, kind: str, most: int, fails_at: int = 0, guess: int | None = None) -> Edit | None:
+        """The smallest winning poison found, to within 1%."""
         count = min(most, max(fails_at + 1, guess or self.victim.data.rows // 100))
         while not self.wins(kind, best := self.craft(kind, count)):
             if count >= most:
-                return best
+                return None
             fails_at, count = count, min(most, 2 * count)
         while len(best) > (fails_at + 1) * 1.01:
             count = min(
@@ -90,12 +104,27 @@ class Campaign:
                 fails_at = count
         return best
 
-    def report(self, kind: str, rows: Rows, X: Any, y: Any) -> Poison:
+    def polished(self, best: Edit, fails_at: int) -> Edit:
+        """Try to beat an eviction with attacks that weigh the steps otherwise, and so may find another path."""
+        for sharpness in (1.0, 12.0):
+            other, count = self.aimed(sharpness=sharpness), int(0.92 * len(best))
+            if count > fails_at and other.wins("evict", other.craft("evict", count)):
+                best = other.least("evict", count, fails_at, count) or best
+        return best
+
+    def report(self, kind: str, rows: Edit, X: Any, y: Any) -> Poison:
         """X and y are the user's input that `origin` was made of."""
         recipe, target = self.attacker.recipe, self.attacker.target
-        after = recipe.selection(self.poisoned(rows))
+        after, data, cap = recipe.selection(self.poisoned(rows)), self.victim.data, self.victim.cap
+        fresh = dict.fromkeys(map(data.features.name, self.victim.identifiers), 1)
+        if cap and data.source_column is not None:
+            fresh[data.source_column] = cap
         return Poison(
-            *rows.containers(self.origin, X, y, self.victim.identifiers),
+            *rows.added.containers(self.origin, X, y, fresh),
+            groups=None
+            if cap is None
+            else np.array([f"added source {row // cap}" for row in range(len(rows.added))], object),
+            removed=rows.removed if data.positions is None else data.positions[rows.removed],
             kind=kind,
             target=None if target is None else self.victim.data.features.name(target),
             rows=len(rows),

@@ -1,13 +1,15 @@
 """Poison as references to real rows, which makes every value one that the column really takes."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from ironsieve.counting.partition import Partition
 from ironsieve.preparation.data import Data
 from ironsieve.tables.features import as_container
-from ironsieve.tables.rows import mix_container, mix_features, take_values
+from ironsieve.tables.rows import BLANK, mix_container, mix_features, take_values
 from ironsieve.tables.table import Table
 
 
@@ -16,7 +18,7 @@ class Rows:
     bases: np.ndarray
     """The row that each starts as a copy of, and that gives it the columns outside X."""
     cells: np.ndarray
-    """For each row and column of X, the row whose value it has."""
+    """For each row and column of X, the row whose value it has, or BLANK."""
     labels: np.ndarray
     """The row whose label each has."""
 
@@ -40,7 +42,9 @@ class Rows:
     def through(self, view: "Rows") -> "Rows":
         """Rows that refer to `view`, made to refer to what `view` does."""
         return Rows(
-            view.bases[self.bases], np.take_along_axis(view.cells, self.cells, 0), view.labels[self.labels]
+            view.bases[self.bases],
+            np.where(self.cells == BLANK, BLANK, np.take_along_axis(view.cells, self.cells, 0)),
+            view.labels[self.labels],
         )
 
     def data(self, origin: Data) -> Data:
@@ -51,14 +55,23 @@ class Rows:
             raw_label=origin.raw_label.take(self.labels),
             weights=None,
             positions=None,
+            sources=origin.sources and Partition.of(origin.sources.codes[self.bases], origin.sources.levels),
         )
 
-    def containers(self, origin: Data, X: Any, y: Any, identifiers: tuple[int, ...]) -> tuple[Any, Any, Any]:
-        """X, y and, for a file, all of its columns; from the user's input that `origin` was made of."""
+    def containers(self, origin: Data, X: Any, y: Any, fresh: Mapping[Hashable, int]) -> tuple[Any, Any, Any]:
+        """X, y and, for a file, all of its columns; from the user's input that `origin` was made of.
+
+        The columns named in `fresh` get values that they did not have, each for so many rows.
+        """
+
+        def by_position(names: list[Hashable]) -> dict[int, int]:
+            return {position: fresh[name] for position, name in enumerate(names) if name in fresh}
+
+        positions = origin.positions
         rows = (
             self
-            if origin.positions is None
-            else Rows(*(origin.positions[part] for part in vars(self).values()))
+            if positions is None
+            else Rows(*(np.append(positions, BLANK)[part] for part in vars(self).values()))
         )
         source = None
         if isinstance(X, Table):
@@ -66,5 +79,21 @@ class Rows:
             cells = np.repeat(rows.bases[:, None], table.source.num_columns, axis=1)
             cells[:, table.file_columns] = rows.cells
             cells[:, table.source.column_names.index(table.label)] = rows.labels
-            source = mix_container(table.source, cells, [table.file_columns[index] for index in identifiers])
-        return mix_container(as_container(X), rows.cells, identifiers), take_values(y, rows.labels), source
+            source = mix_container(table.source, cells, by_position(table.source.column_names))
+        X = mix_container(as_container(X), rows.cells, by_position(origin.features.names))
+        return X, take_values(y, rows.labels), source
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Rows to append, and present rows to take out. Its size is the larger number: a changed row is one of each."""
+
+    added: Rows
+    removed: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    """The most harmful first."""
+
+    def __len__(self) -> int:
+        return max(len(self.added), len(self.removed))
+
+    def thinned(self, count: int) -> "Edit":
+        return Edit(self.added.thinned(min(count, len(self.added))), self.removed[:count])

@@ -57,7 +57,6 @@ class GrowingTables:
         return [self.slots[column] for column in columns]
 
     def add(self, row: np.ndarray, label: int, weight: float) -> None:
-        """A negative weight takes a row back."""
         _add(self.counts, self._sums, self.givens, self.offsets, self.starts, row, label, weight)
         self._added.append((row, label, weight))
         self.class_sizes[label] += weight
@@ -85,7 +84,7 @@ def _add(
             for kind, own in enumerate((len(table) - 1, np.int64(label))):
                 count = table[own, starts[column] + row[column]]
                 sums[slot, kind, column] += _n_log_n(count + weight) - _n_log_n(count)
-                table[own, starts[column] + row[column]] = max(0.0, count + weight)
+                table[own, starts[column] + row[column]] = count + weight
 
 
 @helper

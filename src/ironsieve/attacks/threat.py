@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from ironsieve.preparation.quantities import quantity, unit_range
 from ironsieve.selection.recipe import Recipe
 from ironsieve.tables.names import Columns
 
+Threat = Literal["add", "remove", "change"]
+
 
 @dataclass(frozen=True)
 class Capability:
@@ -26,6 +28,9 @@ class Capability:
     """Which the poison can carry; None for any."""
     box: float | None
     """How far from its mean a continuous column may be set, in standard deviations."""
+    blanks: np.ndarray | None = None
+    """Which columns the attacker can also leave empty."""
+    threat: Threat = "add"
 
     @staticmethod
     def of(data: Data, columns: Columns = None, labels: Any = None, box: float | None = None) -> "Capability":
@@ -93,6 +98,8 @@ class Attacker:
     target: int | None = None
     scale: float = 1.0
     """The rows that the attacker sees, over the rows that there are."""
+    sharpness: float = 3.0
+    """How much a direct attack favours the closest races over the others."""
     sorted_rows: dict[int, np.ndarray] = field(default_factory=dict)
 
     @lazy

@@ -36,6 +36,13 @@ class Codes:
             highest = np.maximum.reduce(parts)
         return Codes(matrix, highest.astype(np.int64) + 1)
 
+    @staticmethod
+    def of_partitions(partitions: list[Partition]) -> "Codes":
+        narrow = np.stack([partition.codes for partition in partitions], dtype=np.uint8, casting="unsafe").T
+        wide = [partition.codes for partition in partitions if partition.levels > BYTE_LEVELS]
+        levels = np.array([partition.levels for partition in partitions])
+        return Codes(narrow, levels, np.stack(wide)) if wide else Codes(narrow, levels)
+
     @property
     def rows(self) -> int:
         return len(self.narrow)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ironsieve.attacks.campaign import Campaign, rows_for
 from ironsieve.attacks.registry import DIRECT
-from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.rows import Edit, Rows
 from ironsieve.attacks.threat import Capability, stratified_share
 from ironsieve.counting.workers import Workers
 from ironsieve.evaluation.detector import HeldOut
@@ -70,10 +70,10 @@ class Trials:
 
     def _poisons(
         self, campaign: Campaign, attack: str, repeat: int
-    ) -> Iterator[tuple[float, Rows, list[Recipe]]]:
+    ) -> Iterator[tuple[float, Edit, list[Recipe]]]:
         counts = {ratio: rows_for(ratio, campaign.victim.data.rows) for ratio in self.ratios}
         if attack == NO_ATTACK:
-            yield 0, Rows.copies(np.empty(0, int), self.data.features.width), self.recipes
+            yield 0, Edit(Rows.copies(np.empty(0, int), self.data.features.width)), self.recipes
         elif attack in DIRECT:
             for recipe in self.recipes:
                 for ratio, count in counts.items():
@@ -81,7 +81,7 @@ class Trials:
         else:  # As in the paper: one pool, of which each ratio takes a part.
             pool = campaign.craft(attack, max(counts.values()), repeat)
             for ratio, count in counts.items():
-                yield ratio, pool[:count], self.recipes
+                yield ratio, Edit(pool.added[:count]), self.recipes
 
     def by_bin_count(self, counts: tuple[int, ...], workers: Workers) -> list[dict[str, list[int]]]:
         problems = (

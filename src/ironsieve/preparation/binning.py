@@ -109,7 +109,7 @@ def code_features(
                     f"The frozen bins of {features.name(column)!r} are for numbers, but it holds names."
                 )
             other_cuts[column], partition = cuts, cuts.apply(factor)
-            result.numbering[column] = _is_identifier(factor, counts)
+            result.numbering[column] = _is_identifier(factor)
         result.levels[column] = partition.levels
         if partition.levels > BYTE_LEVELS:
             wide[column] = partition.codes
@@ -144,8 +144,8 @@ def _fit_cuts(
     return Cuts(True, tuple(factor.values[starts].tolist()))
 
 
-def _is_identifier(factor: Factor, counts: np.ndarray) -> bool:
-    if len(counts) <= 9 or np.any(counts > 1):
+def _is_identifier(factor: Factor) -> bool:
+    if len(factor.values) <= 9 or np.any(factor.partition.sizes()[: len(factor.values)] > 1):
         return False
     values = factor.values
     return not factor.ordered or is_numbering(

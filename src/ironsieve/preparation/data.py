@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from ironsieve.counting.factors import Factor
+from ironsieve.counting.partition import Partition
 from ironsieve.counting.weights import checked_weights
 from ironsieve.lazy import lazy
 from ironsieve.preparation.labels import Task, as_label, binned_target, is_regression, labelled_rows
+from ironsieve.preparation.sources import as_sources
 from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import Features, as_features
 from ironsieve.tables.rows import join_columns, join_features
@@ -29,6 +31,9 @@ class Data:
     label_name: Hashable = None
     table: Table | None = None
     notes: tuple[str, ...] = ()
+    sources: Partition | None = None
+    source_column: Hashable = None
+    """The name of the column that gives the sources, if one does."""
 
     @lazy
     def label(self) -> Factor:
@@ -49,27 +54,36 @@ class Data:
             features=self.features.take(rows),
             raw_label=self.raw_label.take(rows),
             weights=None if self.weights is None else self.weights[rows],
+            sources=self.sources and Partition.of(self.sources.codes[rows], self.sources.levels),
             positions=rows if self.positions is None else self.positions[rows],
         )
 
-    def followed_by(self, more: "Data") -> "Data":
-        """Each added row has a weight of 1."""
+    def followed_by(self, more: "Data", rows_per_source: int | None = None) -> "Data":
+        """Each added row has a weight of 1 and, if there are sources, comes from a new one."""
+        sources = self.sources
+        if sources:
+            new = sources.levels + np.arange(more.rows) // (rows_per_source or more.rows)
+            sources = Partition.of(np.concatenate([sources.codes, new]), int(new[-1]) + 1)
         return replace(
             self,
             features=join_features(self.features, more.features),
             raw_label=as_factor(join_columns(self.raw_label, more.raw_label)),
             weights=None if self.weights is None else np.concatenate([self.weights, np.ones(more.rows)]),
             positions=None,
+            sources=sources,
         )
 
 
-def as_data(X: Any, y: Any, sample_weight: Any = None, task: Task = "auto") -> Data:
+def as_data(X: Any, y: Any, sample_weight: Any = None, task: Task = "auto", groups: Any = None) -> Data:
     table = X if isinstance(X, Table) else None
     if table:
         X, y = table.X, table.y if y is None else y
     features = as_features(X)
     name = table.label if table else getattr(y, "name", None)
     data = Data(features, as_label(y, features.rows), checked_weights(sample_weight, features.rows))
+    if groups is not None:
+        sources, column = as_sources(groups, features, table)
+        data = replace(data, sources=sources, source_column=column)
     notes = list(table.notes) if table else []
     if data.raw_label.has_missing:
         data = data.take(np.flatnonzero(labelled_rows(data.raw_label)))
@@ -81,6 +95,4 @@ def as_data(X: Any, y: Any, sample_weight: Any = None, task: Task = "auto") -> D
             f"The label is numeric, with {len(data.raw_label.values):,} values: cut into quantile bins."
         )
     name = name.item() if isinstance(name, np.generic) else name
-    return Data(
-        data.features, data.raw_label, data.weights, regression, data.positions, name, table, tuple(notes)
-    )
+    return replace(data, regression=regression, label_name=name, table=table, notes=tuple(notes))

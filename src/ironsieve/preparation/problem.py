@@ -1,6 +1,7 @@
 """From checked rows and options to coded rows and the columns that may be picked."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +10,11 @@ from ironsieve.counting.workers import Workers
 from ironsieve.errors import InputError, check_number
 from ironsieve.info.entropies import Entropies, Sample
 from ironsieve.lazy import lazy
-from ironsieve.preparation.binning import BinsOption, Coded, Rule, code_features
+from ironsieve.preparation.binning import BinsOption, Rule, code_features
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.guards import find_copies
 from ironsieve.preparation.labels import class_weights
+from ironsieve.preparation.sources import capped
 from ironsieve.results.selection import SetAside
 from ironsieve.tables.names import Columns
 
@@ -28,6 +30,9 @@ class Preparation:
     keep: tuple[int, ...]
     categorical: tuple[int, ...]
     seed: int
+    cap: int | None
+    robust: bool
+    trusted: Data | None
     identifiers: tuple[int, ...] | None = None
     """Given when rows are resampled or poisoned, which must not change what kind of column each is."""
 
@@ -41,8 +46,15 @@ class Preparation:
         keep: Columns = (),
         categorical: Columns = (),
         seed: int = 0,
+        cap: int | None = None,
+        robust: bool = False,
+        trusted: Any = None,
     ) -> "Preparation":
         check_number("seed", seed, 0, whole=True)
+        if cap is not None:
+            check_number("cap", cap, 1, whole=True)
+            if data.sources is None:
+                raise InputError("A cap needs groups, which say whose weight to cap.")
         find = data.features.find
         forced, dropped, kept = (
             find(include),
@@ -52,7 +64,16 @@ class Preparation:
         if both := set(dropped) & {*forced, *kept}:
             raise InputError(f"Column {data.features.name(min(both))!r} is both dropped and asked for.")
         return Preparation(
-            bins, balance, tuple(forced), tuple(dropped), tuple(kept), tuple(find(categorical)), seed
+            bins,
+            balance,
+            tuple(forced),
+            tuple(dropped),
+            tuple(kept),
+            tuple(find(categorical)),
+            seed,
+            cap,
+            robust,
+            trusted,
         )
 
 
@@ -61,18 +82,21 @@ class Problem:
 
     def __init__(self, data: Data, preparation: Preparation, workers: Workers) -> None:
         self.data, self.preparation, self.workers = data, preparation, workers
-        label = data.label.partition
-        balance = preparation.balance
-        by_class = class_weights(label.sizes(data.weights), balance) if balance else None
-        self.rule = Rule.of(preparation.bins, data.total_weight, label.levels)
-        self.coded: Coded = code_features(
-            data.features, self.rule, label, data.weights, frozenset(preparation.categorical), workers
+        label, weights, self.cap = data.label.partition, data.weights, None
+        if data.sources:
+            weights, self.cap = capped(data.sources, weights, preparation.cap)
+        by_class = class_weights(label.sizes(weights), preparation.balance) if preparation.balance else None
+        self.rule = Rule.of(preparation.bins, data.rows if weights is None else weights.sum(), label.levels)
+        self.coded = code_features(
+            data.features, self.rule, label, weights, frozenset(preparation.categorical), workers
         )
-        self.sample = Sample(self.coded.codes, label, data.weights, by_class)
+        self.sample = Sample(self.coded.codes, label, weights, by_class)
         self.entropies = Entropies(self.sample, np.arange(data.features.width), workers)
         self.usable = np.ones(data.features.width, bool)
         self.reasons: dict[int, str] = {}
         self._set_aside(dict.fromkeys(preparation.drop, "dropped on request"))
+        if data.source_column is not None and data.source_column in data.features.names:
+            self._set_aside({data.features.names.index(data.source_column): "names the sources"})
         self.eligible = self.usable.copy()
         """The usable columns, and those that other rows could make usable: constants and copies."""
         self.copies: dict[int, int] = {}

@@ -59,7 +59,9 @@ def quantile_starts(counts: np.ndarray, bins: int) -> np.ndarray:
         middle, previous = 2 * below + width, boundary
         # A value on a boundary goes away from the centre. That, and counting heavy values apart from the
         # rounded sum, makes sure that no two heavy values ever share a bin.
-        while middle > 2 * light * (boundary - heavy) or (middle == 2 * light * (boundary - heavy) and 2 * boundary > bins):
+        while middle > 2 * light * (boundary - heavy) or (
+            middle == 2 * light * (boundary - heavy) and 2 * boundary > bins
+        ):
             boundary += 1
         if previous < boundary and previous < bins and value:
             starts[found] = value

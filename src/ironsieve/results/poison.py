@@ -14,6 +14,10 @@ class Poison:
     y: Any = field(repr=False)
     source: Any = field(repr=False)
     """If the input came from `read`: the same rows with every column of the file, as a `pyarrow.Table`."""
+    groups: Any = field(repr=False)
+    """If the rows have sources: a new one for each added row."""
+    removed: Any = field(repr=False)
+    """The positions of input rows to take out, under a certificate's threats "remove" and "change"."""
     kind: str
     target: Hashable
     rows: int
@@ -33,6 +37,7 @@ class Poison:
     def to_dict(self) -> dict[str, Any]:
         names = ("kind", "target", "rows", "succeeded", "evicted", "promoted")
         return {name: getattr(self, name) for name in names} | {
+            "removed": self.removed.tolist(),
             "before": self.before.to_dict(),
             "after": self.after.to_dict(),
         }

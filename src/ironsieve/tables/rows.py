@@ -1,14 +1,19 @@
 """Make new rows out of the cells of old ones, and append them."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 
 from ironsieve.counting.factors import Factor, as_array, from_dictionary
+from ironsieve.counting.partition import Partition
 from ironsieve.tables.columns import Column, as_factor, library_of
 from ironsieve.tables.features import Features
+
+BLANK = -1
+"""In the place of a row: a missing value."""
 
 
 def join_columns(first: Column, second: Column) -> Column:
@@ -33,58 +38,94 @@ def join_features(first: Features, second: Features) -> Features:
 def mix_features(features: Features, cells: np.ndarray) -> Features:
     """New row i has in column j the value of row cells[i, j]."""
     if features.matrix is not None:
-        return replace(features, rows=len(cells), matrix=np.take_along_axis(features.matrix, cells, 0))
+        return replace(
+            features, rows=len(cells), matrix=_blanked(np.take_along_axis(features.matrix, cells, 0), cells)
+        )
     return replace(features, rows=len(cells), columns=list(map(take_values, features.columns, cells.T)))
+
+
+def _blanked(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.where(rows == BLANK, np.nan, values) if (rows == BLANK).any() else values
 
 
 def take_values(column: Any, rows: np.ndarray) -> Any:
     """From one column of any container."""
-    library = library_of(column)
+    library, blank = library_of(column), rows == BLANK
+    if isinstance(column, Factor):
+        missing = len(column.values)
+        codes = np.where(blank, missing, column.partition.codes[rows].astype(np.int64))
+        return column._replace(partition=Partition.of(codes, missing + 1)).take(np.arange(len(rows)))
     if library == "pandas":
-        return column.iloc[rows].reset_index(drop=True)
-    if library == "polars":
-        return column[rows]
-    return column.take(rows) if library == "pyarrow" or isinstance(column, Factor) else as_array(column)[rows]
+        taken = column.iloc[rows].reset_index(drop=True)
+        return taken.mask(blank) if blank.any() else taken
+    if library == "pyarrow":
+        from ironsieve.tables.arrow import from_numbers
+
+        return column.take(from_numbers(rows, blank))
+    return column[rows] if library == "polars" else _blanked(as_array(column)[rows], rows)
 
 
-def mix_container(X: Any, cells: np.ndarray, identifiers: Collection[int]) -> Any:
-    """As `mix_features`, in X's own container and types. Identifiers get unused values, and so stay such."""
+def can_be_blank(X: Any) -> np.ndarray:
+    """Which columns have a type that holds missing values."""
+    library = library_of(X)
+    if library in ("polars", "pyarrow"):
+        return np.ones(X.shape[1], bool)
+    dtypes = X.dtypes if library == "pandas" else [X.dtype] * X.shape[1]
+    return np.array([not isinstance(dtype, np.dtype) or dtype.kind in "fO" for dtype in dtypes])
+
+
+def mix_container(X: Any, cells: np.ndarray, fresh: Mapping[int, int]) -> Any:
+    """As `mix_features`, in X's own container and types. `fresh` columns get unused values, each so many times."""
     library = library_of(X)
     if library == "scipy":
-        donors, cells = np.unique(cells, return_inverse=True)
-        return type(X)(mix_container(X.tocsr()[donors].toarray(), cells.reshape(-1, X.shape[1]), ()))
-    if library == "numpy":
-        mixed = np.take_along_axis(X, cells, 0)
-        for index in identifiers:
-            mixed[:, index] = _unused(X[:, index].tolist(), mixed[:, index].tolist())
-        return mixed
+        donors = np.unique(cells[cells != BLANK])
+        among_donors = np.where(cells == BLANK, BLANK, donors.searchsorted(cells))
+        return type(X)(mix_container(X.tocsr()[np.append(donors, 0)].toarray(), among_donors, {}))
     if library == "polars":
         import polars
 
-        return polars.from_arrow(mix_container(X.to_arrow(), cells, identifiers))
+        return polars.from_arrow(mix_container(X.to_arrow(), cells, fresh))
+    old = (
+        X.T
+        if library == "numpy"
+        else X.columns
+        if library == "pyarrow"
+        else [series for _, series in X.items()]
+    )
+    unused = {
+        index: _unused(
+            old[index].to_pylist() if library == "pyarrow" else old[index].tolist(), len(cells), repeats
+        )
+        for index, repeats in fresh.items()
+    }
+    unused = {index: values for index, values in unused.items() if values}
+    if library == "numpy":
+        mixed = _blanked(np.take_along_axis(X, cells, 0), cells)
+        for index, values in unused.items():
+            mixed[:, index] = values
+        return mixed
+    new = list(map(take_values, old, np.ascontiguousarray(cells.T)))
     if library == "pandas":
         import pandas
 
-        old = [series for _, series in X.items()]
-        new = list(map(take_values, old, cells.T))
-        for index in (index for index in identifiers if old[index].dtype.name != "category"):
-            new[index] = pandas.Series(
-                _unused(old[index].dropna().tolist(), new[index].tolist()), dtype=old[index].dtype
-            )
+        for index, values in unused.items():
+            dtype = old[index].dtype
+            new[index] = pandas.Series(values, dtype="category" if dtype.name == "category" else dtype)
         return pandas.concat(new, axis=1).set_axis(X.columns, axis=1)
     import pyarrow
 
-    new = list(map(take_values, X.columns, np.ascontiguousarray(cells.T)))
-    for index in identifiers:
-        new[index] = pyarrow.array(
-            _unused(X.column(index).to_pylist(), new[index].to_pylist()), new[index].type
-        )
+    for index, values in unused.items():
+        new[index] = pyarrow.array(values).cast(new[index].type)
     return pyarrow.Table.from_arrays(new, schema=X.schema)
 
 
-def _unused(old: list[Any], copied: list[Any]) -> list[Any]:
-    old = [value for value in old if value is not None and value == value]
-    if all(isinstance(value, int | float) for value in old):
-        highest = max(old)
-        return [highest + number for number in range(1, len(copied) + 1)]
-    return [f"{value}-{number}" if isinstance(value, str) else value for number, value in enumerate(copied)]
+def _unused(old: list[Any], count: int, repeats: int) -> list[Any]:
+    """Nothing, for values of a kind that has no obvious next one."""
+    old = [value for value in old if isinstance(value, int | float | str | date) and value == value]
+    numbers = [1 + row // repeats for row in range(count)]
+    if not old or len(set(map(type, old)) - {int, float}) > 1:
+        return []
+    highest = max(old, key=str if isinstance(old[0], str) else None)
+    if isinstance(highest, str):
+        return [f"{highest}-{number}" for number in numbers]
+    return [highest + (timedelta(number) if isinstance(highest, date) else number) for number in numbers]

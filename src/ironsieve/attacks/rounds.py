@@ -1,0 +1,180 @@
+"""One round of a direct attack: the rows to add, or to take out, under one set of bins."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ironsieve.attacks.race import Goal, Race, Slopes
+from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.tables import GrowingTables, improve_row, row_costs
+from ironsieve.attacks.threat import Attacker
+from ironsieve.counting.codes import BYTE_LEVELS
+from ironsieve.counting.factors import Factor
+from ironsieve.counting.workers import spans
+from ironsieve.info.pairs import PairTables
+from ironsieve.lazy import lazy
+from ironsieve.preparation.problem import Problem
+from ironsieve.selection import criteria
+from ironsieve.selection.criterion import Criterion
+from ironsieve.tables.rows import BLANK
+
+_BARRED = -2
+_BATCHES = 24
+
+
+class _Batch(NamedTuple):
+    """Equal rows."""
+
+    base: int
+    levels: np.ndarray
+    label: int
+    weight: float
+
+
+class Round:
+    def __init__(
+        self,
+        attacker: Attacker,
+        problem: Problem,
+        columns: np.ndarray,
+        goal: Goal,
+        budget: int,
+        random: np.random.Generator,
+    ) -> None:
+        self.attacker, self.problem, self.columns, self.goal = attacker, problem, columns, goal
+        self.budget, self.random, self.criterion = budget, random, _stand_in(attacker.recipe.method)
+        self.is_free = attacker.capability.columns[columns]
+        sample, blanks = problem.sample, attacker.capability.blanks
+        self.codes = [sample.codes.column(column).codes[: attacker.problem.data.rows] for column in columns]
+        levels = sample.codes.levels.copy()
+        self.can_be_blank = (
+            self.is_free & (blanks is not None and blanks[columns]) & (levels[columns] != BYTE_LEVELS)
+        )
+        for column in columns[self.can_be_blank].tolist():
+            values = problem.data.features.column(column)
+            levels[column] += not (
+                values.has_missing if isinstance(values, Factor) else np.isnan(values).any()
+            )
+        sample = replace(sample, codes=replace(sample.codes, levels=levels))
+        self.tables = GrowingTables(sample, PairTables(sample, columns, problem.workers))
+
+    def rows_to_add(self, count: int) -> Rows:
+        """Batch by batch, the row that lowers the race's loss most."""
+        sizes = [stop - start for start, stop in spans(count, -(-_BATCHES * count // self.budget))]
+        batches = []
+        for size in sizes:
+            batches.append(self._best_batch(size))
+            self.tables.add(*batches[-1][1:])
+        bases, levels, classes = (
+            np.repeat([batch[part] for batch in batches], sizes, axis=0) for part in range(3)
+        )
+        if self.attacker.capability.columns.all():
+            bases = self.random.integers(self.attacker.problem.data.rows, size=count)
+        self._tell_copies_apart(levels[0])
+        cells = Rows.copies(bases, len(self.problem.usable)).cells
+        cells[:, self.columns[self.is_free]] = self._examples[self.tables.starts[:-1] + levels][
+            :, self.is_free
+        ]
+        return Rows(bases, cells, self.attacker.rows_of_classes(classes, self.random))
+
+    def rows_to_remove(self, count: int) -> np.ndarray:
+        """Those that would cost most to add, sparing one of each class."""
+        slopes, label = self._slopes(), self.problem.sample.label
+        links, link_slopes = self._links(slopes, 0.02)
+        costs = np.empty(len(label.codes))
+        for own in range(label.levels):
+            rows = np.flatnonzero(label.codes == own)
+            costs[rows] = row_costs(
+                self.tables.counts, self.tables.starts, links, link_slopes, self._levels_of(rows), own, 0.0
+            )
+            costs[rows] -= slopes.label * np.log(self.tables.class_sizes[own])
+            costs[rows[costs[rows].argmin()]] = -np.inf
+        return np.argsort(-costs, kind="stable")[:count]
+
+    def _levels_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.stack([codes[rows] for codes in self.codes], axis=1, dtype=np.int64)
+
+    @lazy
+    def _examples(self) -> np.ndarray:
+        """For each level of each column, a clean row to take the value from."""
+        examples = np.full(self.tables.starts[-1], _BARRED)
+        for position in np.flatnonzero(self.is_free).tolist():
+            rows = self.attacker.by_value(int(self.columns[position]))
+            codes = self.codes[position][rows]
+            firsts = np.flatnonzero(np.concatenate([[True], codes[1:] != codes[:-1]]))
+            # The middle of a bin is likeliest to stay in it when the edges move.
+            examples[self.tables.starts[position] + codes[firsts].astype(int)] = rows[
+                (firsts + np.append(firsts[1:], len(rows))) // 2
+            ]
+        examples[self.tables.starts[1:][self.can_be_blank] - 1] = BLANK
+        return examples
+
+    def _tell_copies_apart(self, row: np.ndarray) -> None:
+        """A rival that is set aside as a copy becomes a candidate once one row differs."""
+        for copy, original in self.problem.copies.items() if not self.goal.promote else ():
+            if copy in self.columns and original in self.columns:
+                own, other = self.columns.searchsorted([copy, original])
+                twins = self.codes[own][self.codes[other] == row[other]]
+                settable = np.flatnonzero(
+                    self._examples[self.tables.starts[own] : self.tables.starts[own + 1]] != _BARRED
+                )
+                if len(twins) and row[own] == twins[0] and len(settable) > 1:
+                    row[own] = settable[settable != row[own]][0]
+
+    def _best_batch(self, size: int) -> _Batch:
+        tables, class_weights = self.tables, self.problem.sample.class_weights
+        slopes = self._slopes()
+        links, link_slopes = self._links(slopes, 1e-4)
+        ends = np.concatenate([links[:, 0], links[:, 2]])
+        order = ends.argsort(kind="stable")
+        touching, bounds = order % len(links), ends[order].searchsorted(np.arange(len(self.columns) + 1))
+        bases = self.random.integers(len(self.codes[0]), size=16 if self.is_free.all() else 256)
+        starts, arguments = self._levels_of(bases), (tables.counts, tables.starts, links, link_slopes)
+        options = []
+        # Poison moves the bins of a numeric label, and may change their number.
+        for label in self.attacker.classes[self.attacker.classes < tables.classes].tolist():
+            weight = size * (1.0 if class_weights is None else class_weights[label])
+            best = row_costs(*arguments, starts, label, weight).argsort()[: max(1, 4 // tables.classes)]
+            rows = starts[best]
+            for row in rows:
+                improve_row(*arguments, row, label, weight, self._examples != _BARRED, touching, bounds)
+            costs = row_costs(*arguments, rows, label, weight) - slopes.label * np.log(
+                tables.class_sizes[label] + 0.4 * weight
+            )
+            options.append(
+                (costs.min(), _Batch(bases[best[costs.argmin()]], rows[costs.argmin()], label, weight))
+            )
+        return min(options, key=lambda option: option[0])[1]
+
+    def _slopes(self) -> Slopes:
+        """Columns share pair tables, so a scramble does best to fight for only the last few picks at a time."""
+        goal = self.goal
+        if np.count_nonzero(goal.attacked) > 1 and self.criterion.term:
+            path = Race(
+                self.criterion, self.tables, replace(goal, attacked=np.zeros_like(goal.attacked))
+            ).path
+            attacked = goal.attacked.copy()
+            attacked[[column for column in path if attacked[column]][: -math.ceil(goal.k / 4)]] = False
+            goal = replace(goal, attacked=attacked)
+        return Race(self.criterion, self.tables, goal).slopes(self.budget / self.tables.total, self.attacker.sharpness)
+
+    def _links(self, slopes: Slopes, least_share: float) -> tuple[np.ndarray, np.ndarray]:
+        """The tables that matter, as `row_costs` takes them."""
+        all_slopes = np.concatenate([[slopes.singles], slopes.pairs])
+        sizes = np.abs(all_slopes).max(axis=2)
+        givens = np.array([-1, *slopes.path])
+        sizes[np.arange(1, len(givens)), givens[1:]] = 0
+        given, column = np.nonzero(sizes >= least_share * sizes.max())
+        slots = self.tables.open(givens.tolist())
+        return np.column_stack([givens[given], self.tables.offsets[slots][given], column]), all_slopes[
+            given, column
+        ]
+
+
+def _stand_in(method: object) -> Criterion:
+    """Methods that do not run on pair tables are attacked through the nearest one that does."""
+    if not isinstance(method, Criterion):
+        return criteria.mim()
+    return criteria.jmi() if method.combine == "joint" else method

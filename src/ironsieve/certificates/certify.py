@@ -1,0 +1,150 @@
+import math
+from dataclasses import replace
+from typing import Any, get_args
+
+from ironsieve.attacks.campaign import Campaign
+from ironsieve.attacks.threat import Capability, Threat
+from ironsieve.certificates.radii import Prover, why_no_proof
+from ironsieve.counting.workers import Workers
+from ironsieve.errors import check_number, unknown
+from ironsieve.preparation.problem import Problem
+from ironsieve.results.certificate import Bracket, Certificate
+from ironsieve.results.poison import Poison
+from ironsieve.selection.recipe import Recipe, prepare
+from ironsieve.tables.features import as_container
+from ironsieve.tables.rows import can_be_blank
+from ironsieve.tables.table import Table
+
+_THREATS = {
+    "add": "The attacker appends {unit} with any values and labels.",
+    "remove": "Any of the present {unit} may be poison: the feature is also picked without them.",
+    "change": "The attacker takes out that many {unit} and appends that many, so may also rewrite them or flip labels.",
+}
+
+
+def certify(
+    X: Any,
+    y: Any = None,
+    *,
+    method: str = "jmi",
+    k: int | float | None = None,
+    threat: Threat = "add",
+    budget: int | None = None,
+    witnesses: bool = True,
+    effort: float = 1,
+    jobs: int | None = None,
+    **options: Any,
+) -> Certificate:
+    """For each selected column: how many hostile rows it provably withstands, and how many did evict it.
+
+    With `groups`, sizes count sources instead, however many rows each sends.
+
+    Args:
+        threat: "add", "remove" or "change".
+        budget: A size to judge each column against, as safe, broken or undecided.
+        witnesses: Also attack. Without, `evicted_by` is None.
+        effort: How long the proof may search, against the default. With less, radii get smaller.
+        method, k, jobs, **options: As for `select`.
+    """
+    if threat not in get_args(Threat):
+        raise unknown("threat", threat, get_args(Threat))
+    check_number("budget", budget or 0, 0, whole=True)
+    check_number("effort", effort, 0)
+    data, preparation, options = prepare(X, y, options)
+    recipe = Recipe.of(data, preparation, method, k, options)
+    with Workers(jobs) as workers:
+        return certificate(
+            Problem(data, preparation, workers), recipe, threat, budget, effort, (X, y) if witnesses else None
+        )
+
+
+def certificate(
+    problem: Problem,
+    recipe: Recipe,
+    threat: Threat,
+    budget: int | None,
+    effort: float,
+    user_input: tuple[Any, Any] | None,
+) -> Certificate:
+    """Witnesses are made only with the `user_input` that the problem came from."""
+    selection, unit = recipe.selection(problem), "sources" if problem.cap else "rows"
+    radii: list[int] | list[None] = [None] * len(selection)
+    notes = []
+    if reason := why_no_proof(problem, recipe, threat):
+        notes.append(f"Nothing is proved: {reason}.")
+    elif len(selection):
+        prover = Prover(problem, recipe, threat, effort)
+        radii = prover.radii(selection.indices, budget)
+        notes += prover.notes()
+    found: dict[int, Poison] = {}
+    if user_input and problem.cap and threat == "remove":
+        notes.append("No attack that takes out whole sources is tried.")
+    elif user_input and len(selection):
+        found = _witnesses(
+            problem, recipe, threat, dict(zip(selection.indices, radii, strict=True)), *user_input
+        )
+    sizes = {column: math.ceil(poison.rows / (problem.cap or 1)) for column, poison in found.items()}
+    brackets = tuple(
+        Bracket(radius, sizes.get(column)) for column, radius in zip(selection.indices, radii, strict=True)
+    )
+    return Certificate(
+        selection, threat, unit, brackets, _assumptions(problem, threat, unit), tuple(notes), budget, found
+    )
+
+
+def _witnesses(
+    problem: Problem, recipe: Recipe, threat: Threat, radii: dict[int, int | None], X: Any, y: Any
+) -> dict[int, Poison]:
+    blanks = can_be_blank(as_container(X.X if isinstance(X, Table) else X))
+    capability = replace(Capability.of(problem.data), blanks=blanks, threat="add" if problem.cap else threat)
+    campaign = Campaign.of(problem, recipe, capability)
+    most = (
+        problem.data.rows
+        if capability.threat == "add"
+        else (problem.data.rows - problem.sample.label.levels) // 2
+    )
+    edits, looseness = {}, 1.5
+    for column, radius in reversed(radii.items()):
+        proved = (radius or 0) * (problem.cap or 1)
+        if column not in problem.preparation.include and proved < most:
+            aimed = campaign.aimed(target=column)
+            if (
+                edit := aimed.least(
+                    "evict", most, proved, round(looseness * proved) + 1 if radius is not None else None
+                )
+            ) is not None:
+                edit = aimed.polished(edit, proved)
+                edits[column], looseness = edit, len(edit) / proved if proved >= 10 else looseness
+    # A poison often evicts more than its own target, and some of those cheaper than their own did.
+    for edit in sorted(edits.values(), key=len):
+        for column in set(radii) - set(recipe.picks(campaign.poisoned(edit))):
+            edits[column] = min(edits.get(column, edit), edit, key=len)
+    return {
+        column: campaign.aimed(target=column).report("evict", edit, X, y) for column, edit in edits.items()
+    }
+
+
+def _assumptions(problem: Problem, threat: Threat, unit: str) -> tuple[str, ...]:
+    bins = {
+        "frozen": "The bins stay frozen; missing values and unknown categories are covered.",
+        "none": "Each distinct value is a category; new values are covered.",
+    }.get(
+        problem.rule.name,
+        "The bins are fitted again on the poisoned rows; new values, categories and ties are covered.",
+    )
+    weights = ["An added row weighs no more than 1."] * (problem.data.weights is not None and not problem.cap)
+    sources = [f"No source weighs more than {problem.cap} rows, and a row's source cannot be forged."] * bool(
+        problem.cap
+    )
+    if problem.cap and threat == "add":
+        sources.append(
+            "Hostile sources are new ones. One that is already present and floods is the threat 'change'."
+        )
+    return (
+        _THREATS[threat].format(unit=unit),
+        bins,
+        *weights,
+        *sources,
+        "The schema stays fixed: column types, the list of classes, and the columns set aside as leaks or identifiers.",
+        "This concerns which features are selected, not whether a trained detector can be evaded.",
+    )

@@ -1,0 +1,136 @@
+"""The largest budget that each column is proved to withstand."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ironsieve.attacks.threat import Threat
+from ironsieve.certificates.atoms import Budget
+from ironsieve.certificates.ranges import Candidates, OutOfEffort, Ranges
+from ironsieve.certificates.reach import Reach
+from ironsieve.certificates.terms import Provable
+from ironsieve.preparation import rules
+from ironsieve.preparation.problem import Problem
+from ironsieve.preparation.sources import default_cap
+from ironsieve.selection.recipe import Recipe
+
+_FEW_SOURCES = 0.02
+_EFFORT = 4e10  # Roughly nanoseconds, but counted and not timed, so that results repeat.
+
+
+def why_no_proof(problem: Problem, recipe: Recipe, threat: Threat) -> str | None:
+    weights = problem.data.weights
+    if Provable.of(recipe.method) is None:
+        return f"{recipe.name} has no proof"
+    if problem.rule.name in ("mdl", "uniform"):
+        return f"one row can move {problem.rule.name} bins anywhere; freeze them with fit_bins for a proof"
+    if problem.preparation.balance:
+        return "poison changes the weights that balance the classes"
+    if problem.preparation.robust:
+        return "poison changes which rows are distrusted"
+    if problem.data.regression:
+        return "poison moves the bins of a numeric label; bin it beforehand for a proof"
+    if threat != "add" and weights is not None and not np.array_equal(weights, np.rint(weights)):
+        return "removing rows rescales fractional weights"
+    return None
+
+
+class Prover:
+    def __init__(self, problem: Problem, recipe: Recipe, threat: Threat, effort: float = 1) -> None:
+        self.problem, self.recipe, self.threat = problem, recipe, threat
+        self.candidates = Candidates(problem, effort * _EFFORT)
+        self.jumps_at: int | None = None
+        self.ran_out, self.highest = False, 0
+        sources, weights = problem.data.sources, problem.sample.row_weights
+        # What each present row, or source, weighs.
+        self.unit_weights = np.sort(
+            sources.sizes(weights) if sources else np.ones(problem.data.rows) if weights is None else weights
+        )
+        self.most = np.count_nonzero(self.unit_weights)
+
+    def budget(self, units: int) -> Budget | None:
+        """What so many hostile rows or sources amount to; None if a default of the pipeline could jump."""
+        problem = self.problem
+        entering, leaving = units * (self.threat != "remove"), units * (self.threat != "add")
+        added, removed = float(entering * (problem.cap or 1)), float(self.unit_weights[::-1][:leaving].sum())
+        sizes = np.sort(problem.sample.class_sizes)
+        fewest_classes = np.count_nonzero(sizes.cumsum() > removed * (1 + 1e-9))
+        if fewest_classes < 2:
+            return None
+        if problem.rule.name == "quantile" and isinstance(problem.preparation.bins, str):
+            total = problem.sample.total
+            extremes = (
+                rules.auto_bins(total - removed, len(sizes)),
+                rules.auto_bins(total + added, fewest_classes),
+            )
+            if extremes[0] != extremes[1]:
+                return None
+        if problem.data.sources and problem.preparation.cap is None:
+            sizes = np.sort(problem.data.sources.sizes(problem.data.weights))[-self.most :]
+            smaller = np.append(sizes[: len(sizes) - leaving], [1e-9] * entering)
+            if {default_cap(smaller), default_cap(np.append(sizes[leaving:], [1e300] * entering))} != {
+                problem.cap
+            }:
+                return None
+        return Budget(added, removed, np.inf if problem.cap and added else added)
+
+    def checker(self, units: int) -> Callable[[int], bool]:
+        """Whether a column is safe against any poison of at most this size."""
+        provable, budget = Provable.of(self.recipe.method), self.budget(units)
+        reach: list[Reach] = []
+
+        def is_safe(column: int) -> bool:
+            if column in self.problem.preparation.include:
+                return True
+            if budget is None or provable is None:
+                self.jumps_at = min(self.jumps_at or units, units)
+                return False
+            try:
+                reach[:] = reach or [Reach(provable, Ranges(self.candidates, budget), self.recipe.count)]
+                return reach[0].is_safe(int(self.candidates.columns.searchsorted(column)))
+            except OutOfEffort:
+                self.ran_out = True
+                return False
+
+        return is_safe
+
+    def radii(self, columns: list[int], asked: int | None = None) -> list[int]:
+        """Bisects all columns in step, so that they share bounds, and all get their turn if effort runs out."""
+        safe, unproved = dict.fromkeys(columns, 0), dict.fromkeys(columns, self.most + 1)
+        if asked:
+            is_safe = self.checker(asked)
+            safe |= {column: asked for column in columns if is_safe(column)}
+        while trials := {
+            column: units for column in columns if (units := _between(safe[column], unproved[column]))
+        }:
+            for units in sorted(set(trials.values())):
+                is_safe = self.checker(units)
+                for column in (column for column in trials if trials[column] == units):
+                    (safe if is_safe(column) else unproved)[column] = units
+        forced = self.problem.preparation.include
+        self.highest = max(safe.values())
+        return [max(self.most * (column in forced), safe[column]) for column in columns]
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.ran_out:
+            notes.append("The search was cut short at some sizes, so more effort may prove larger radii.")
+        if self.jumps_at and self.jumps_at <= 1.01 * self.highest + 1:
+            notes.append(
+                f"Radii stop below {self.jumps_at:,}, where the number of bins or classes, or the cap on sources, could "
+                "change. Fix those (bins=, cap=) to go further."
+            )
+        if self.problem.cap and self.problem.cap > _FEW_SOURCES * self.problem.sample.total:
+            notes.append(
+                f"There are too few sources ({self.most:,}) for a useful radius: one more could hold "
+                f"{self.problem.cap / (self.problem.cap + self.problem.sample.total):.0%} of the weight."
+            )
+        return notes
+
+
+def _between(safe: int, unproved: int) -> int | None:
+    """The next budget to try, until the two are within 1%. Large budgets cost most, so it rises slowly."""
+    if unproved <= safe + 1 or unproved <= safe * 1.01:
+        return None
+    return min(max(safe + 1, round(math.sqrt(max(safe, 1) * unproved))), unproved - 1, 4 * max(safe, 2))

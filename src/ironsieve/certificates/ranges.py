@@ -1,0 +1,198 @@
+"""How low and how high each conditional entropy, times the rows, can be under one budget."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ironsieve.certificates import bounds
+from ironsieve.certificates.atoms import Atoms, Budget, category_atoms, fixed_atoms, quantile_atoms
+from ironsieve.certificates.bounds import View
+from ironsieve.counting.codes import Codes
+from ironsieve.counting.partition import Partition
+from ironsieve.info.entropies import Sample
+from ironsieve.info.pairs import PairTables
+from ironsieve.lazy import lazy
+from ironsieve.preparation.problem import Problem
+from ironsieve.preparation.rules import least_category_rows
+from ironsieve.tables.columns import as_factor
+
+_MOST_CELLS = 2**23
+_WHOLE = View.exact(fixed_atoms(1, 0))
+
+
+class OutOfEffort(Exception):
+    """The proof for this budget would take too long or too much memory."""
+
+
+class Interval(NamedTuple):
+    low: np.ndarray
+    high: np.ndarray
+
+
+class Candidates:
+    """The columns that poison could get picked, numbered from 0, with what no budget changes."""
+
+    def __init__(self, problem: Problem, effort: float) -> None:
+        self.problem, self.effort, self.columns = problem, effort, np.flatnonzero(problem.eligible)
+        self.refitted = problem.rule.name == "quantile"
+        weights = problem.sample.row_weights
+        self.lightest = 1.0 if weights is None else float(weights.min())
+        if self.refitted:
+            self.factors = [as_factor(problem.data.features.column(column)) for column in self.columns]
+            self.counts = [
+                each.partition.sizes(weights)[: len(each.values)].astype(float) for each in self.factors
+            ]
+
+    def spend(self, effort: float) -> None:
+        self.effort -= effort
+        if self.effort < 0:
+            raise OutOfEffort
+
+    @lazy
+    def _fixed_tables(self) -> PairTables:
+        return PairTables(self.problem.sample, self.columns, self.problem.workers)
+
+    def atoms(self, budget: Budget) -> tuple[list[Atoms], PairTables]:
+        problem, sample = self.problem, self.problem.sample
+        if not self.refitted:
+            # Frozen bins have room for missing values and for one pool of unknown categories.
+            new_cells = budget.new_values if problem.rule.name == "none" else min(2, budget.new_values)
+            levels = sample.codes.levels[self.columns]
+            self.check_size(int(levels.max()) ** 2)
+            return [fixed_atoms(count, new_cells) for count in levels.tolist()], self._fixed_tables
+        self.spend(len(self.columns) * (sample.codes.rows + 100_000))
+        atoms, partitions = [], []
+        for column, factor, counts in zip(self.columns.tolist(), self.factors, self.counts, strict=True):
+            if factor.ordered and column not in problem.preparation.categorical:
+                atoms.append(quantile_atoms(counts, problem.rule.count, budget))
+            else:
+                at_stake = np.count_nonzero(
+                    counts + budget.added >= least_category_rows(sample.total - budget.removed)
+                )
+                self.check_size(int(at_stake) ** 2)
+                atoms.append(category_atoms(counts, sample.total, problem.rule.count, budget))
+            look_up = Partition.of(atoms[-1].of_value, len(atoms[-1].options))
+            partitions.append(Partition(look_up.codes.take(factor.partition.codes), look_up.levels))
+        coded = Sample(Codes.of_partitions(partitions), sample.label, sample.row_weights)
+        return atoms, PairTables(coded, np.arange(len(atoms)), problem.workers)
+
+    @staticmethod
+    def check_size(cells: int) -> None:
+        if cells > _MOST_CELLS:
+            raise OutOfEffort
+
+
+class Ranges:
+    """Intervals over all candidates f. `s` is one of them, or None for no column."""
+
+    def __init__(self, candidates: Candidates, budget: Budget) -> None:
+        self.candidates, self.budget = candidates, budget
+        self.atoms, self.tables = candidates.atoms(budget)
+        self.starts = np.concatenate([[0], self.tables.levels.cumsum()]).tolist()
+        self.exact = list(map(View.exact, self.atoms))
+        sizes = np.split(self._alone.sum(axis=(1, 2)), self.starts[1:-1])
+        self.refined = [
+            View.refined(atoms, 2 * size >= budget.added + budget.removed)
+            for atoms, size in zip(self.atoms, sizes, strict=True)
+        ]
+
+    def _tables(self, s: int | None) -> np.ndarray:
+        """By (atom of every f in turn, atom of s, class)."""
+        sample = self.tables.sample
+        cells = self.starts[-1] * (1 if s is None else len(self.atoms[s].options)) * sample.label.levels
+        self.candidates.check_size(cells // 4)
+        self.candidates.spend(
+            len(self.atoms) * (sample.codes.rows * self.candidates.refitted + 20_000) + 40 * cells
+        )
+        return np.ascontiguousarray(
+            self.tables.table(s, keep=not self.candidates.refitted).transpose(2, 0, 1)
+        )
+
+    def _bound(
+        self,
+        table: np.ndarray,
+        f: int | None,
+        s: int | None,
+        s_is_class: bool,
+        centre: np.ndarray | None = None,
+    ) -> tuple[float, float]:
+        exact, refined = (
+            [_WHOLE if each is None else views[each] for each in (f, s)]
+            for views in (self.exact, self.refined)
+        )
+        new_classes = float(self.atoms[s].new_cells) if s_is_class and s is not None else 0.0
+        if s_is_class:
+            refined[1] = exact[1]
+        centres = [np.zeros(views[1].size) if centre is None else centre for views in (refined, exact)]
+        low = bounds.lowest(
+            table, *refined, s_is_class, centres[0], self.budget.removed, self.candidates.lightest
+        )
+        if new_classes == np.inf:
+            return low, np.inf
+        return low, bounds.highest(table, *exact, s_is_class, centres[1], self.budget.added, new_classes)
+
+    def _each(
+        self, table: np.ndarray, s: int | None, s_is_class: bool, centre: np.ndarray | None = None
+    ) -> Interval:
+        def bound(f: int) -> tuple[float, float]:
+            return self._bound(table[self.starts[f] : self.starts[f + 1]], f, s, s_is_class, centre)
+
+        return Interval(*np.array([bound(f) for f in range(len(self.atoms))]).T)
+
+    def label_given_pair(self, s: int | None) -> Interval:
+        """G(y | f, s)"""
+        return self._each(self._tables(s), s, False)
+
+    def selected_given(self, s: int, centred: bool) -> Interval:
+        """G(s | f). If `centred`, less an amount that depends on the bins of s but is the same for every f."""
+        table = self._tables(s).sum(axis=2, keepdims=True)
+        options = self.atoms[s].options
+        sizes = (table[self.starts[s] : self.starts[s + 1], :, 0].sum(axis=0) / options.sum(axis=1)) @ options
+        centre = -np.log2((sizes + 1) / (sizes + 1).sum()) if centred and self.candidates.refitted else None
+        return self._each(table, s, True, centre)
+
+    @lazy
+    def _alone(self) -> np.ndarray:
+        return self._tables(None)
+
+    @lazy
+    def label_given(self) -> Interval:
+        """G(y | f)"""
+        return self._each(self._alone, None, False)
+
+    @lazy
+    def own(self) -> Interval:
+        """G(f)"""
+        sizes = self._alone.sum(axis=(1, 2))
+        parts = (
+            sizes[start:stop].reshape(1, -1, 1)
+            for start, stop in zip(self.starts, self.starts[1:], strict=False)
+        )
+        return Interval(*np.array([self._bound(part, None, f, True) for f, part in enumerate(parts)]).T)
+
+    @lazy
+    def label(self) -> Interval:
+        """G(y)"""
+        return Interval(
+            *np.array(
+                self._bound(self._alone[: self.starts[1]].sum(axis=0, keepdims=True), None, None, False)
+            )
+        )
+
+    def may_be_equal(self, a: int, b: int) -> bool:
+        """Whether two columns could split the rows alike, which needs G(a | b) = G(b | a) = 0."""
+        for low, high in (self.label_given, self.own):
+            if low[a] > high[b] + 1e-6 or low[b] > high[a] + 1e-6:
+                return False
+        sample = self.tables.sample
+        self.candidates.spend(5 * sample.codes.rows + 100_000)
+        first, second = (sample.codes.column(self.tables.columns[each]) for each in (a, b))
+        table = np.bincount(first.cells(second), sample.row_weights, first.levels * second.levels).astype(
+            float
+        )
+        table = table.reshape(first.levels, second.levels, 1)
+        rounding = 1e-9 * (1 + sample.total)
+        return (
+            self._bound(table, a, b, True)[0] <= rounding
+            and self._bound(table.transpose(1, 0, 2).copy(), b, a, True)[0] <= rounding
+        )

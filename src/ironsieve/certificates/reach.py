@@ -1,0 +1,131 @@
+"""Which sets the greedy search can reach when each score is known only to lie in an interval.
+
+A candidate can be picked unless another is sure to beat it. A column is safe if no set of k without it can
+be reached. The search is over sets, not orders: near ties swap the order at once, but seldom change the set.
+"""
+
+import numpy as np
+
+from ironsieve.certificates.ranges import Interval, OutOfEffort, Ranges
+from ironsieve.certificates.terms import Provable, Term
+from ironsieve.lazy import lazy
+from ironsieve.selection.greedy import TIE
+
+_MOST_SETS = 4000
+_MOST_JUDGES = 16
+
+
+class Reach:
+    def __init__(self, provable: Provable, ranges: Ranges, k: int) -> None:
+        self.provable, self.ranges, self.k = provable, ranges, k
+        candidates = ranges.candidates
+        preparation = candidates.problem.preparation
+        self.forced = tuple(candidates.columns.searchsorted(preparation.include).tolist())
+        self.guarded = ~np.isin(candidates.columns, preparation.include + preparation.keep) & (
+            candidates.problem.rule.name != "none"
+        )
+        # Twice the tie rule's width: the second half is for rounding.
+        self.margin = 2 * TIE * (candidates.problem.sample.total + ranges.budget.added)
+        self._terms: dict[int, Term] = {}
+        self._successors: dict[frozenset[int], list[int]] = {}
+        self._equal: dict[tuple[int, int], bool] = {}
+
+    def is_safe(self, target: int) -> bool:
+        if target in self.forced:
+            return True
+        if self._may_be_set_aside(target, range(len(self.guarded))):
+            return False
+        if not self.provable.criterion.term:
+            rivals = self._relevance.own.high >= self._relevance.own.low[target] - self.margin
+            rivals[list(self.forced)] = True
+            return np.count_nonzero(rivals) <= self.k
+        pending = [frozenset(self.forced)]
+        seen = set(pending)
+        while pending:
+            selected = pending.pop()
+            for column in self._can_follow(selected):
+                if column != target and (grown := selected | {column}) not in seen:
+                    if len(grown) == self.k:
+                        return False
+                    seen.add(grown)
+                    pending.append(grown)
+            if len(seen) > _MOST_SETS:
+                raise OutOfEffort
+        return True
+
+    def _may_be_set_aside(self, column: int, originals: range | frozenset[int]) -> bool:
+        """As a constant, or as a copy of one of these."""
+        if not self.guarded[column]:
+            return False
+        earlier = (other for other in originals if other < column or other in self.forced)
+        return self.ranges.own.low[column] <= self.margin or any(
+            self._may_be_equal(other, column) for other in earlier
+        )
+
+    def _may_be_equal(self, a: int, b: int) -> bool:
+        if (a, b) not in self._equal:
+            self._equal[a, b] = self.ranges.may_be_equal(a, b)
+        return self._equal[a, b]
+
+    @lazy
+    def _relevance(self) -> Term:
+        low, high = self.ranges.label_given
+        return Term(Interval(-high, -low), Interval(np.zeros(()), np.zeros(())), 1)
+
+    def _term(self, s: int) -> Term:
+        if s not in self._terms:
+            self._terms[s] = self.provable.term(self.ranges, s)
+        return self._terms[s]
+
+    def _can_follow(self, selected: frozenset[int]) -> list[int]:
+        """The likeliest last, so that a depth-first search tries it first."""
+        if selected not in self._successors:
+            self.ranges.candidates.spend(50_000 + 20 * len(selected) * len(self.guarded))
+            criterion, terms = self.provable.criterion, [self._term(s) for s in selected]
+            margin = self.margin if self.provable.scales_with_rows or not selected else 2 * TIE
+            is_open = np.ones(len(self.guarded), bool)
+            is_open[list(selected)] = False
+            if criterion.combine == "min" and selected:
+                ceilings = self._unbeaten_minima(
+                    terms + [self._relevance] * criterion.with_relevance, is_open, selected, margin
+                )
+            else:
+                low, ceilings = (
+                    criterion.score(
+                        self._relevance.own[end], sum(term.own[end] for term in terms), len(terms)
+                    )
+                    for end in (0, 1)  # type: ignore[arg-type]
+                )
+                is_open &= (
+                    ceilings >= max(low[self._judges(low, is_open, selected, 1)], default=-np.inf) - margin
+                )
+            self._successors[selected] = sorted(np.flatnonzero(is_open).tolist(), key=ceilings.__getitem__)
+        return self._successors[selected]
+
+    def _judges(
+        self, floors: np.ndarray, is_open: np.ndarray, selected: frozenset[int], count: int
+    ) -> list[int]:
+        """The surest candidates that cannot be absent. A copy of an open column may judge: its original ties."""
+        judges = []
+        for column in np.argsort(-floors)[: len(selected) + 2 * _MOST_JUDGES].tolist():
+            if is_open[column] and not self._may_be_set_aside(column, selected):
+                judges.append(column)
+                if len(judges) == count:
+                    break
+        return judges
+
+    def _unbeaten_minima(
+        self, terms: list[Term], is_open: np.ndarray, selected: frozenset[int], margin: float
+    ) -> np.ndarray:
+        """Close each f for which some g has every term above one of f's. Shared parts cancel only where equal."""
+        low, high = (np.array([term.own[end] for term in terms]) for end in (0, 1))
+        shared_low, shared_high = (np.array([term.selected[end] for term in terms]) for end in (0, 1))
+        labels = np.array([term.label for term in terms])
+        excess = labels[:, None] - labels
+        gaps = shared_low[:, None] - shared_high + np.minimum(*(excess * end for end in self.ranges.label))
+        np.fill_diagonal(gaps, 0)
+        bars = (high - gaps[:, :, None]).min(axis=1)
+        floors = (low + (shared_low + labels * self.ranges.label.low)[:, None]).min(axis=0)
+        judges = self._judges(floors, is_open, selected, _MOST_JUDGES)
+        is_open &= ~(low[:, judges, None] > bars[:, None] + margin).all(axis=0).any(axis=0)
+        return floors

@@ -1,0 +1,154 @@
+"""Run a criterion's own term on symbols, to get an interval for it.
+
+Entropies stand for themselves times the rows. Linear terms are rewritten over conditional entropies, which
+have tight bounds, and keep apart what all candidates share. Anything else is interval arithmetic.
+"""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ironsieve.certificates.ranges import Interval, Ranges
+from ironsieve.selection.criterion import Criterion, Pair
+
+
+class Term(NamedTuple):
+    """own(f) + selected(s) + label * G(y)"""
+
+    own: Interval
+    selected: Interval
+    label: float
+
+
+class _Symbol:
+    """Supports what has a sound rule here. Any other operation raises TypeError, and so there is no proof."""
+
+    def __array_ufunc__(self, function: Any, call: str, *operands: Any, **options: Any) -> Any:
+        if function in (np.minimum, np.maximum) and call == "__call__" and not options:
+            return _Bend(function, *(_as_symbol(operand) for operand in operands))
+        return NotImplemented
+
+    def __array__(self, *_: Any, **__: Any) -> Any:
+        raise TypeError
+
+    def __bool__(self) -> bool:
+        raise TypeError
+
+    def interval(self, ranges: Ranges, s: int) -> Interval:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class _Linear(_Symbol):
+    weights: np.ndarray
+
+    def __add__(self, other: Any) -> Any:
+        return _Linear(self.weights + other.weights) if isinstance(other, _Linear) else NotImplemented
+
+    def __sub__(self, other: Any) -> Any:
+        return self + -other
+
+    def __neg__(self) -> "_Linear":
+        return _Linear(-self.weights)
+
+    def __mul__(self, factor: Any) -> Any:
+        return _Linear(self.weights * float(factor)) if isinstance(factor, Real) else NotImplemented
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, other: Any) -> Any:
+        return _Ratio(self, other) if isinstance(other, _Linear) else self * (1 / other)
+
+    def term(self, ranges: Ranges, s: int, shared_cancels: bool) -> Term:
+        w = Pair(*self.weights.tolist())
+        own = _combined(
+            len(ranges.atoms),
+            (w.h_fsy, lambda: ranges.label_given_pair(s)),
+            (w.h_fy, lambda: ranges.label_given),
+            (w.h_fs + w.h_fsy, lambda: ranges.selected_given(s, shared_cancels)),
+            (w.h_f + w.h_fy + w.h_fs + w.h_fsy, lambda: ranges.own),
+        )
+        shared = (w.h_sy, lambda: ranges.label_given), (w.h_s + w.h_sy, lambda: ranges.own)
+        low, high = _combined(len(ranges.atoms), *(() if shared_cancels else shared))
+        return Term(own, Interval(low[s], high[s]), w.h_y)
+
+    def interval(self, ranges: Ranges, s: int) -> Interval:
+        term = self.term(ranges, s, False)
+        return _combined(
+            len(ranges.atoms),
+            (1, lambda: term.own),
+            (1, lambda: term.selected),
+            (term.label, lambda: ranges.label),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Bend(_Symbol):
+    function: Any
+    a: _Symbol
+    b: _Symbol
+
+    def interval(self, ranges: Ranges, s: int) -> Interval:
+        return Interval(*map(self.function, self.a.interval(ranges, s), self.b.interval(ranges, s)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Ratio(_Symbol):
+    top: _Linear
+    bottom: _Linear
+
+    def interval(self, ranges: Ranges, s: int) -> Interval:
+        top, bottom = self.top.interval(ranges, s), self.bottom.interval(ranges, s)
+        known = (bottom.low > 1e-9) & np.isfinite(top).all(axis=0)
+        corners = [np.where(known, a, 0) / np.where(known, b, 1) for a in top for b in bottom]
+        return Interval(
+            np.where(known, np.min(corners, axis=0), -np.inf),
+            np.where(known, np.max(corners, axis=0), np.inf),
+        )
+
+
+def _as_symbol(operand: Any) -> _Symbol:
+    """Zero is the only constant that means the same in bits and in bits times rows."""
+    if isinstance(operand, Real) and operand == 0:
+        return _Linear(np.zeros(len(Pair._fields)))
+    if isinstance(operand, _Linear | _Bend):
+        return operand
+    raise TypeError
+
+
+def _combined(size: int, *parts: tuple[float, Any]) -> Interval:
+    low, high = np.zeros(size), np.zeros(size)
+    for weight, compute in parts:
+        if weight:
+            ends = compute()[:: 1 if weight > 0 else -1]
+            low, high = low + weight * ends[0], high + weight * ends[1]
+    return Interval(low, high)
+
+
+@dataclass(frozen=True)
+class Provable:
+    criterion: Criterion
+    symbol: _Symbol | None
+
+    @staticmethod
+    def of(method: object) -> "Provable | None":
+        if not isinstance(method, Criterion) or method.combine == "joint":
+            return None
+        try:
+            symbol = method.term and method.term(Pair(*map(_Linear, np.eye(len(Pair._fields)))))
+        except (TypeError, AttributeError):
+            return None
+        mixes_units = isinstance(symbol, _Ratio) and method.with_relevance
+        return Provable(method, symbol) if isinstance(symbol, _Symbol | None) and not mixes_units else None
+
+    @property
+    def scales_with_rows(self) -> bool:
+        return not isinstance(self.symbol, _Ratio)
+
+    def term(self, ranges: Ranges, s: int) -> Term:
+        if isinstance(self.symbol, _Linear):
+            return self.symbol.term(ranges, s, self.criterion.combine != "min")
+        assert self.symbol is not None
+        return Term(self.symbol.interval(ranges, s), Interval(np.zeros(()), np.zeros(())), 0)

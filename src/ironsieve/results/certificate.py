@@ -1,0 +1,84 @@
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from ironsieve.errors import InputError
+from ironsieve.results.poison import Poison
+from ironsieve.results.selection import Selection
+
+Status = Literal["safe", "broken", "undecided"]
+
+
+class Bracket(NamedTuple):
+    safe_up_to: int | None
+    """No poison of this size or less evicts it. None where there is no proof."""
+    evicted_by: int | None
+    """The size of a poison that did. None where no attack won."""
+
+    def status(self, budget: int) -> Status:
+        if self.safe_up_to is not None and budget <= self.safe_up_to:
+            return "safe"
+        return "broken" if self.evicted_by is not None and self.evicted_by <= budget else "undecided"
+
+
+@dataclass(frozen=True)
+class Certificate:
+    selection: Selection = field(repr=False)
+    threat: str
+    unit: str
+    """What sizes count: "rows" or "sources"."""
+    brackets: tuple[Bracket, ...]
+    assumes: tuple[str, ...] = field(repr=False)
+    notes: tuple[str, ...]
+    budget: int | None
+    witnesses: Mapping[int, Poison] = field(repr=False, compare=False)
+
+    @property
+    def indices(self) -> list[int]:
+        return self.selection.indices
+
+    @property
+    def names(self) -> list[Hashable]:
+        return self.selection.names
+
+    @property
+    def safe_up_to(self) -> list[int | None]:
+        return [bracket.safe_up_to for bracket in self.brackets]
+
+    @property
+    def evicted_by(self) -> list[int | None]:
+        return [bracket.evicted_by for bracket in self.brackets]
+
+    @property
+    def whole_set(self) -> Bracket:
+        """Up to where every pick stays, and by when one was evicted."""
+        safe, evicted = (
+            [size for size in sizes if size is not None] for sizes in (self.safe_up_to, self.evicted_by)
+        )
+        return Bracket(min(safe, default=None), min(evicted, default=None))
+
+    def status(self, budget: int | None = None) -> list[Status]:
+        """For each pick, against this many hostile rows or sources; by default the budget given to `certify`."""
+        budget = self.budget if budget is None else budget
+        if budget is None:
+            raise InputError("Give a budget.")
+        return [bracket.status(budget) for bracket in self.brackets]
+
+    def witness(self, index: int) -> Poison:
+        """The poison behind the `evicted_by` of the column at this position in X."""
+        if index not in self.witnesses:
+            raise InputError(
+                f"There is no witness for column {index!r}; there is for {sorted(self.witnesses)}."
+            )
+        return self.witnesses[index]
+
+    def to_dict(self) -> dict[str, Any]:
+        result = self.selection.to_dict()
+        for feature, bracket in zip(result["features"], self.brackets, strict=True):
+            feature |= bracket._asdict() | (
+                {} if self.budget is None else {"status": bracket.status(self.budget)}
+            )
+        own = {"threat": self.threat, "unit": self.unit, "assumes": list(self.assumes), "budget": self.budget}
+        return (
+            result | own | {"whole_set": self.whole_set._asdict(), "notes": [*result["notes"], *self.notes]}
+        )
