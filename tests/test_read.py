@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import ironsieve as iv
-from ironsieve.tables import sources
+from ironsieve.tables import limits
 from ironsieve.tables.write import write_table
 
 COLUMNS = {"size": [i * 1.5 for i in range(40)], "kind": ["tcp", "é"] * 20, "count": [*range(39), None]}
@@ -103,7 +103,9 @@ def test_text_among_numbers_is_settled_by_an_option(read):
         (LINES[0], {}, "no rows"),
         ("a\n1\n2\n", {}, "only one column"),
         (CLEAN + "1,2\n", {}, "Line 42 has 2 fields"),
-        (CLEAN.replace("label", "verdict"), {}, "--label.*'verdict'"),
+        (CLEAN.replace("tcp", '"t\ncp"', 1).replace("\n3.0,", "\n\n3.0,,"), {}, "Line 6 has 5 fields"),
+        (CLEAN.replace("tcp", '"t\ncp"', 1).replace("\n4.5,", "\n\n,,,\n \nx,"), {}, "Line 9, column 'size'"),
+        (CLEAN.replace("smurf", '"smurf', 1), {}, "Line 4 opens a quote"),
         (CLEAN, {"label": "lable"}, "Did you mean 'label'"),
         (CLEAN, {"benign": "ok"}, "Unknown benign label 'ok'"),
         ("a;label\n1,234;x\n2,345;y\n", {}, "Line 2.*decimals or thousands"),
@@ -120,7 +122,7 @@ def test_bad_files_name_the_cause(read, content, options, cause):
 
 
 def test_unpacking_stops_at_the_limit(read, monkeypatch):
-    monkeypatch.setattr(sources, "MOST_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(limits, "MOST_UNPACKED_BYTES", 100)
     with pytest.raises(iv.InputError, match="limit"):
         read(gzip.compress(CLEAN.encode()), "t.csv.gz")
 
@@ -158,3 +160,55 @@ def test_kdd_layouts(shared, file, layout, rows, aside):
     assert [column.name for column in table.set_aside] == aside
     published = (shared / "data/ids/nslkdd_Field_Names.csv").read_text().split()
     assert table.X.column_names == [line.split(",")[0] for line in published]
+
+
+def test_a_table_without_a_label_reads_but_does_not_select(read):
+    table = read(CLEAN.replace("label", "verdict"))
+    assert (table.label, table.X.shape) == (None, (40, 4))
+    with pytest.raises(iv.InputError, match=r"--label.*'verdict'"):
+        iv.select(table)
+
+
+def test_a_name_may_differ_in_case_if_only_one_fits(read):
+    assert read(CLEAN, label="KIND").label == "kind"
+    with pytest.raises(iv.InputError, match="Unknown column 'AB'"):
+        read("ab,Ab,label\n1,2,x\n", drop="AB")
+
+
+def test_a_rare_spelling_stays_apart_with_a_note(read):
+    table = read(CLEAN.replace("tcp", "TCP.", 1))
+    assert table.X["kind"].to_pylist()[:3] == ["TCP.", "é", "tcp"]
+    assert "'TCP.' (1 row(s)) is kept apart from 'tcp'" in table.notes[0]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_written_tables_keep_values_and_types(read, tmp_path, name):
+    table = read(
+        f"zip,big,born,whole,flags,label\n7,1,2001-02-03,1.0,0x10,a\n007,{2**70 + 1},1999-01-01,2.0,0x02,b\n"
+    )
+    assert table.X["zip"].to_pylist() == [7, 7]
+    write_table(table.source, tmp_path / name)
+    again = iv.read(tmp_path / name).source
+    assert again == table.source
+    assert [str(value) for value in again.to_pylist()[1].values()] == [
+        "007",
+        str(2**70 + 1),
+        "1999-01-01",
+        "2.0",
+        "0x02",
+        "b",
+    ]
+
+
+def test_a_line_past_the_limit_is_refused(read):
+    rows = "a,label\n" + "x,y\n" * 300
+    assert len(read(rows + "x" * 2**24 + ",y\n").X["a"][-1].as_py()) == 2**24
+    with pytest.raises(iv.InputError, match="Line 1 is longer than the limit"):
+        read(b"x" * (limits.MOST_LINE_BYTES + 1))
+
+
+def test_duplicates_are_counted_or_merged(read):
+    content = "n,a,b,label\nC1,1.5,,x\nC2,1.5,,x\nC3,1.5,,y\nC4,1.5,0,x\n"
+    assert read(content, drop="n").notes == ("1 of 4 rows repeat an earlier row. --dedupe merges them.",)
+    merged = read(content, drop="n", dedupe=True)
+    assert (merged.source["n"].to_pylist(), merged.y.tolist()) == (["C1", "C3", "C4"], ["x", "y", "x"])

@@ -17,6 +17,8 @@ READING = {
     "categorical": columns_option("--categorical", "A column whose numbers are names."),
     "drop": columns_option("--drop", "A column to set aside."),
     "keep": columns_option("--keep", "A column not to set aside."),
+    "dedupe": click.option("--dedupe", is_flag=True, help="Count rows that are the same only once."),
+    "sheet": click.option("--sheet", metavar="NAME", help="Which sheet of a workbook to read."),
     "header": click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
     "missing": click.option(
         "--missing", multiple=True, metavar="TEXT", help="One more text that means no value."

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
     """The values, and which of them are missing (a single False if none is)."""
-    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    array = whole(array)
     array = array.cast(pa.uint8()) if pa.types.is_boolean(array.type) else array
     kind = "f" if pa.types.is_floating(array.type) else "i" if pa.types.is_signed_integer(array.type) else "u"
     dtype = np.dtype(f"{kind}{array.type.byte_width}")
@@ -21,10 +22,19 @@ def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
 
 def to_dictionary(array: Any) -> tuple[np.ndarray, list[Any]]:
     """Positions in a list of values, with -1 for missing."""
-    encoded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
-    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    codes, values = to_codes(array)
+    return codes, values.to_pylist()
+
+
+def to_codes(array: Any) -> tuple[np.ndarray, Any]:
+    """As `to_dictionary`, with the values left in Arrow."""
+    encoded = whole(array if pa.types.is_dictionary(array.type) else array.dictionary_encode())
     codes, missing = to_numbers(encoded.indices.cast(pa.int32()))
-    return np.where(missing, -1, codes), encoded.dictionary.to_pylist()
+    return np.where(missing, -1, codes) if missing.any() else codes, encoded.dictionary
+
+
+def from_codes(codes: np.ndarray, values: Any) -> Any:
+    return values.take(from_numbers(codes, codes < 0))
 
 
 def from_numbers(numbers: np.ndarray, missing: np.ndarray | None = None) -> Any:
@@ -44,6 +54,41 @@ def from_texts(texts: Sequence[str | None]) -> Any:
 
 def is_text(array: Any) -> bool:
     return pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
+
+
+def is_number(array: Any) -> bool:
+    return pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
+
+
+def to_mask(booleans: Any) -> np.ndarray:
+    """Missing counts as False."""
+    values, missing = to_numbers(booleans)
+    return values.view(bool) & ~missing
+
+
+def matches(texts: Any, pattern: str) -> np.ndarray:
+    """Which texts match a regular expression as a whole."""
+    return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def is_among(texts: Any, choices: Sequence[str]) -> np.ndarray:
+    return to_mask(pc.is_in(texts, from_texts(choices).cast(texts.type)))
+
+
+def blanked(array: Any, missing: np.ndarray) -> Any:
+    return array.take(from_numbers(np.arange(len(array)), missing)) if missing.any() else array
+
+
+def decoded(array: Any) -> Any:
+    return array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
+
+
+def whole(array: Any) -> Any:
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def chunks(array: Any) -> list[Any]:
+    return array.chunks if isinstance(array, pa.ChunkedArray) else [array]
 
 
 def _validity(missing: np.ndarray | None) -> Any:

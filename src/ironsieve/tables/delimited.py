@@ -2,16 +2,24 @@
 
 import codecs
 import re
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from ironsieve.errors import InputError
+from ironsieve.tables.arrow import to_numbers
 from ironsieve.tables.dialect import MISSING, Dialect, find_dialect
+from ironsieve.tables.limits import MOST_LINE_BYTES, MOST_TEXT_COLUMNS, check_width
+from ironsieve.tables.records import check_quotes, check_records, is_blank, line_of_row
 from ironsieve.tables.sheet import ReadOptions, Sheet
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # By preference: almost any bytes are valid in the last.
+_SCAN_BYTES = 2**17
 
 
 def as_utf8(raw: bytes, encoding: str | None) -> bytes:
@@ -34,50 +42,84 @@ def as_utf8(raw: bytes, encoding: str | None) -> bytes:
     return raw.removeprefix(codecs.BOM_UTF8)
 
 
-def read_delimited(raw: bytes, options: ReadOptions) -> Sheet:
-    text = as_utf8(raw, options.encoding)
-    dialect = find_dialect(text, options.header, options.label)
-    notes = [f"Skipped {dialect.skipped_lines} line(s) above the header."] if dialect.skipped_lines else []
-    first_line = len(text[: dialect.start].splitlines()) + 1
-    columns = parse(text, dialect, options).columns
-    return Sheet(
-        columns, dialect.names, notes, first_line, untyped=True, decimal_comma=dialect.delimiter != ","
-    )
+def read_delimited(text: bytes, options: ReadOptions, delimiter: str | None = None) -> Sheet:
+    dialect = find_dialect(text, options.header, options.label, delimiter)
+    sheet = parse(text, dialect, options.missing)
+    sheet.decimal_comma = dialect.delimiter != ","
+    if dialect.skipped_lines:
+        sheet.notes.append(f"Skipped {dialect.skipped_lines} line(s) above the header.")
+    return sheet
 
 
-def parse(text: bytes, dialect: Dialect, options: ReadOptions) -> Any:
-    ragged = []
-
-    def on_ragged(row: Any) -> str:
-        if row.text.replace(dialect.delimiter, "").strip(" \t\x1a"):
-            ragged.append(row)
-            return "error"
-        return "skip"
-
+def parse(text: bytes, dialect: Dialect, missing: Iterable[str], texts: Iterable[int] = ()) -> Sheet:
+    """The columns in `texts` stay text, as do those whose numbers would not be written back the same."""
+    check_width(dialect.width, MOST_TEXT_COLUMNS)
     if not re.compile(rb"\S").search(text, dialect.start):
         raise InputError("The file has a header but no rows.")
+    check_quotes(text, dialect)
+    table = _parse(text, dialect, texts, null_values=[*MISSING, *missing])
+    columns = table.columns
+    padded = _has_padded_number(text, dialect)
+    doubtful = [
+        index
+        for index, column in enumerate(columns)
+        if (padded and column.type == pa.int64()) or (column.type == pa.float64() and _may_be_rounded(column))
+    ]
+    if doubtful:
+        again = _parse(text, dialect, doubtful, include_columns=list(map(str, doubtful)))
+        for index, column in zip(doubtful, again.columns, strict=True):
+            columns[index] = column
+    return Sheet(columns, dialect.names, line_of=partial(line_of_row, text, dialect), untyped=True)
+
+
+def _parse(text: bytes, dialect: Dialect, texts: Iterable[int], **converting: Any) -> Any:
+    def on_ragged(row: Any) -> str:
+        return "skip" if is_blank(row.text.encode(), dialect) else "error"
+
+    parsing = pa.csv.ParseOptions(
+        delimiter=dialect.delimiter,
+        quote_char=dialect.quoted and '"',
+        newlines_in_values=dialect.quoted and b'"' in text,
+        invalid_row_handler=on_ragged,
+    )
+    conversion = pa.csv.ConvertOptions(
+        column_types=dict.fromkeys(map(str, texts), pa.string()),
+        true_values=[],
+        false_values=[],
+        **converting,
+    )
+    names = list(map(str, range(dialect.width)))
+
+    def in_blocks(size: int) -> Any:
+        reading = pa.csv.ReadOptions(column_names=names, block_size=size)
+        return pa.csv.read_csv(pa.py_buffer(text)[dialect.start :], reading, parsing, conversion)
+
     try:
-        return pa.csv.read_csv(
-            pa.py_buffer(text)[dialect.start :],
-            pa.csv.ReadOptions(
-                column_names=[str(index) for index in range(dialect.width)],
-                block_size=min(2**30, max(2**22, 256 * dialect.longest_line)),
-            ),
-            pa.csv.ParseOptions(
-                delimiter=dialect.delimiter, newlines_in_values=b'"' in text, invalid_row_handler=on_ragged
-            ),
-            pa.csv.ConvertOptions(null_values=[*MISSING, *options.missing], true_values=[], false_values=[]),
-        )
-    except pa.ArrowInvalid as error:
-        if not ragged:
-            raise InputError(f"Cannot be read as a table: {error}") from error
-        row = min(ragged, key=lambda row: _line_of(row.text, text))
-        raise InputError(
-            f"Line {_line_of(row.text, text):,} has {row.actual_columns} fields, but the table has "
-            f"{row.expected_columns}: {row.text[:60]!r}"
-        ) from error
+        return in_blocks(min(MOST_LINE_BYTES, max(2**22, 2**11 * dialect.width)))
+    except pa.ArrowInvalid:
+        check_records(text, dialect)
+        return in_blocks(MOST_LINE_BYTES)  # The rows are sound, so one was longer than a block.
 
 
-def _line_of(row: str, text: bytes) -> int:
-    found = re.search(rb"(?<![^\r\n])" + re.escape(row.encode()) + rb"(?![^\r\n])", text)
-    return len(text[: found.start() if found else 0].splitlines()) + 1
+def _has_padded_number(text: bytes, dialect: Dialect) -> bool:
+    """Whether some field is like 007 or 0x1f, which Arrow reads as a plain integer."""
+    octets, delimiter = np.frombuffer(text, np.uint8), ord(dialect.delimiter)
+    for start in range(max(0, dialect.start - 1), len(text), _SCAN_BYTES):
+        block = octets[start : start + _SCAN_BYTES + 2]
+        before, after = block[:-2], block[2:]
+        zero_first = (block[1:-1] == ord("0")) & ((before <= ord(",")) | (before == delimiter))
+        if (zero_first & (after >= ord("0")) & (after != delimiter)).any():
+            break
+    else:  # That rules most files out, far faster than the pattern can.
+        return text[dialect.start : dialect.start + 2].isalnum() and text[dialect.start] == ord("0")
+    edge = f"[{dialect.delimiter}\r\n]"
+    offsets = pa.py_buffer(np.array([dialect.start, len(text)], np.int64))
+    body = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(text)])
+    pattern = rf'(^|{edge})[ "]*0(\d+|[xX][[:xdigit:]]+)[ "]*({edge}|$)'
+    return pc.match_substring_regex(body, pattern)[0].as_py()
+
+
+def _may_be_rounded(column: Any) -> bool:
+    """Arrow reads integers past 64 bits as floats."""
+    sizes = (np.abs(to_numbers(chunk)[0]) for chunk in column.chunks)
+    return any(((size >= 2.0**63) & (size < np.inf)).any() for size in sizes)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ironsieve.errors import InputError
+from ironsieve.tables.limits import MOST_LINE_BYTES, line_too_long
 
 MISSING = (
     "",
@@ -28,7 +29,6 @@ MISSING = (
 )
 """In a column of numbers."""
 LABEL_NAMES = ("label", "labels", "class", "classes", "target", "y")
-MOST_LINE_BYTES = 2**26
 
 _DELIMITERS = "\t;,| "  # By preference: where tabs or semicolons fit, commas are decimal ones.
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.IGNORECASE)
@@ -44,10 +44,10 @@ class Dialect:
     """Titles and the like, above the header."""
     start: int
     """The offset in bytes of the first row of data."""
-    longest_line: int
+    quoted: bool = True
 
 
-def find_dialect(text: bytes, header: bool | None, label: object) -> Dialect:
+def find_dialect(text: bytes, header: bool | None, label: object, delimiter: str | None = None) -> Dialect:
     lines = _first_lines(text)
     if not any(line.strip() for line in lines):
         raise InputError("The file is empty.")
@@ -55,7 +55,9 @@ def find_dialect(text: bytes, header: bool | None, label: object) -> Dialect:
         raise InputError(
             "This is not a text file. If it is UTF-16 without a byte-order mark, give --encoding."
         )
-    delimiter = max(_DELIMITERS, key=lambda candidate: _fit(_rows(lines[:40], candidate), candidate))
+    delimiter = delimiter or max(
+        _DELIMITERS, key=lambda candidate: _fit(_rows(lines[:40], candidate), candidate)
+    )
     rows = _rows(lines, delimiter)
     width = _usual_width(rows)
     if width < 2:
@@ -75,7 +77,7 @@ def find_dialect(text: bytes, header: bool | None, label: object) -> Dialect:
     else:  # With no header to end them, titles cannot be told from data.
         names, skipped, consumed = None, 0, 0
     start = sum(len(line.encode()) for line in lines[:consumed])
-    return Dialect(delimiter, names, width, skipped, start, max(map(len, lines)))
+    return Dialect(delimiter, names, width, skipped, start)
 
 
 def _first_lines(text: bytes) -> list[str]:
@@ -83,9 +85,7 @@ def _first_lines(text: bytes) -> list[str]:
     lines: list[str] = []
     for line in islice(iter(lambda: stream.readline(MOST_LINE_BYTES), ""), _SAMPLE_ROWS):
         if len(line) == MOST_LINE_BYTES:
-            raise InputError(
-                f"Line {len(lines) + 1} is longer than the limit of {MOST_LINE_BYTES >> 20} MiB."
-            )
+            raise line_too_long(len(lines) + 1)
         lines.append(line)
         if (size := size + len(line)) > 2**18 and len(lines) >= 12:
             break
@@ -115,10 +115,13 @@ def _fit(rows: list[tuple[list[str], int]], delimiter: str) -> tuple[bool, bool,
 
 
 def _is_header(first: list[str], body: list[list[str]], label: object) -> bool:
-    if not body or any(
-        cell.lower() in LABEL_NAMES[:-1] or (cell == label and not cell.isdecimal()) for cell in first
-    ):
+    asked = str(label).strip().lower() if isinstance(label, str) and not label.isdecimal() else None
+    if any(cell.lower() in (*LABEL_NAMES[:-1], asked) for cell in first):
         return True
+    if first == [f"x{index}" for index in range(len(first))]:
+        return True
+    if not body:
+        return not any(map(_is_number, first))
     body = [cells for cells in body if cells != first]
     has_numbers = False
     for top, *below in zip(first, *body, strict=True):

@@ -10,9 +10,9 @@ from ironsieve.counting.factors import Factor, as_array
 from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
 from ironsieve.tables.columns import Column, as_column, fits_float, library_of
+from ironsieve.tables.limits import MOST_DENSE_BYTES
 from ironsieve.tables.names import Columns, find_columns
-
-MOST_DENSE_BYTES = 2**31
+from ironsieve.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Features:
 
 def as_container(X: Any) -> Any:
     """X as something with two dimensions, in memory."""
+    X = X.X if isinstance(X, Table) else X
     library = library_of(X)
     X = (
         as_array(X)
@@ -67,6 +68,8 @@ def as_container(X: Any) -> Any:
 
 
 def column_names(X: Any) -> list[Hashable] | None:
+    if isinstance(X, Table):
+        return list(X.names)
     library = library_of(X)
     return (
         None if library in ("numpy", "scipy") else X.column_names if library == "pyarrow" else list(X.columns)
@@ -76,6 +79,8 @@ def column_names(X: Any) -> list[Hashable] | None:
 def as_features(X: Any) -> Features:
     if isinstance(X, Features):
         return X
+    if isinstance(X, Table):
+        return _from_table(X)
     X = as_container(X)
     library, shape, names = library_of(X), X.shape, column_names(X)
     if shape[0] == 0:
@@ -98,6 +103,21 @@ def as_features(X: Any) -> Features:
         except InputError as error:
             raise InputError(f"Column {features.name(index)!r}: {error}") from error
     return replace(features, columns=columns)
+
+
+def _from_table(table: Table) -> Features:
+    features = replace(as_features(table.X), given_names=table.names)
+    if library_of(table.X) == "pyarrow" or not table.categorical:
+        return features
+    # A matrix cannot say that some of its numbers stand for names.
+    categorical = set(table.categorical)
+    columns = [
+        as_column(table.cells[position].dictionary_encode())
+        if name in categorical
+        else features.column(index)
+        for index, (name, position) in enumerate(zip(table.names, table.file_columns, strict=True))
+    ]
+    return replace(features, matrix=None, columns=columns)
 
 
 def _columns_of(X: Any, library: str) -> Iterable[Any]:

@@ -1,5 +1,7 @@
 """Find the column that a user means."""
 
+import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from numbers import Integral
 from typing import Any
@@ -8,6 +10,7 @@ from ironsieve.errors import InputError, unknown
 
 Columns = Iterable[Hashable] | Hashable
 """One reference to a column, or several."""
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def find_columns(references: Columns, names: Sequence[Hashable]) -> list[int]:
@@ -27,7 +30,7 @@ def find_column(reference: Hashable, names: Sequence[Hashable]) -> int:
     kind, _, rest = text.partition(":")
     if kind not in ("name", "index") or reference in names:
         kind, rest = "either", text
-    named = [] if kind == "index" else [index for index, name in enumerate(names) if str(name) == rest]
+    named = [] if kind == "index" else _named(rest, names)
     if len(named) > 1:
         raise InputError(
             f"{len(named)} columns are named {rest!r}. Give a position, such as 'index:{named[0]}'."
@@ -44,3 +47,24 @@ def find_column(reference: Hashable, names: Sequence[Hashable]) -> int:
     if numeric:
         raise InputError(f"Unknown column {rest}: positions run from 0 to {len(names) - 1}.")
     raise unknown("column", rest, names)
+
+
+def _named(text: str, names: Sequence[Hashable]) -> list[int]:
+    if exact := [index for index, name in enumerate(names) if str(name) == text]:
+        return exact
+    loose = [index for index, name in enumerate(names) if _loosely(name) == _loosely(text)]
+    return loose if len(loose) == 1 else []
+
+
+def _loosely(name: Hashable) -> str:
+    return unicodedata.normalize("NFC", str(name)).strip().casefold()
+
+
+def plain_name(name: str) -> str:
+    """Without the case and punctuation that vary between copies of one data set."""
+    return _PUNCTUATION.sub("", name.lower())
+
+
+def is_placeholder(name: str) -> bool:
+    """Whether this is the name that a column without one is given."""
+    return name[:1] == "x" and name[1:].isdecimal()

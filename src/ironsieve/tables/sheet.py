@@ -1,8 +1,8 @@
 """What goes into the reader of one format, and what comes out."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -11,17 +11,27 @@ class ReadOptions:
     header: bool | None = None
     encoding: str | None = None
     missing: tuple[str, ...] = ()
+    sheet: str | None = None
 
 
 @dataclass
 class Sheet:
-    columns: list[Any]
-    """Arrow arrays."""
+    columns: Sequence[Any]
+    """Arrow arrays, in a list or a `Matrix`."""
     names: list[str] | None
     notes: list[str] = field(default_factory=list)
-    first_line: int | None = None
-    """Where the first row stands in a text file."""
+    line_of: Callable[[int], int] = (1).__add__
+    """Where a row stands in the file."""
     untyped: bool = False
     """The format has no types, so a text column may be numbers, untidily written."""
     decimal_comma: bool = False
     """Commas in numbers may be decimal ones."""
+    nominal: set[int] = field(default_factory=set)
+    """Columns that the file declares to hold names."""
+    omitted: Literal["missing", "zero"] | None = None
+    """What a column holds if the file does not mention it, in formats that leave columns out."""
+    file: str = ""
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0]) if self.columns else 0

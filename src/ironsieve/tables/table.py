@@ -1,10 +1,17 @@
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ironsieve.errors import InputError
+from ironsieve.lazy import lazy
 from ironsieve.results.selection import SetAside
+from ironsieve.tables.limits import MOST_DENSE_BYTES
 from ironsieve.tables.names import Columns, find_columns
+
+if TYPE_CHECKING:
+    from ironsieve.tables.label_column import Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,21 +19,60 @@ class Table:
     """What `read` returns. Every verb takes it in the place of (X, y)."""
 
     X: Any = field(repr=False)
-    """The candidate columns, as a `pyarrow.Table`."""
-    y: np.ndarray = field(repr=False)
-    label: str
+    """The candidate columns: a `pyarrow.Table`, or a NumPy or SciPy matrix for wide and sparse formats."""
+    label: str | None
     layout: str | None
     """The known data set whose columns these are, if any."""
     set_aside: tuple[SetAside, ...]
     notes: tuple[str, ...]
-    source: Any = field(repr=False)
-    """Every column of the file, with the labels as they were written."""
+    file_names: Sequence[str] = field(repr=False)
+    cells: Sequence[Any] = field(repr=False)
+    """Each column of the file as an Arrow array."""
     file_columns: tuple[int, ...] = field(repr=False)
-    """For each column of X, its position in `source`."""
+    """For each column of X, its position in the file."""
     kept: tuple[str, ...] = field(repr=False)
     """Columns that the user vouched for, which no later guard sets aside."""
+    categorical: tuple[str, ...] = field(repr=False)
+    """Columns of X that hold names even where they look like numbers."""
+    labels: "Labels | None" = field(repr=False)
+    benign: str | None = field(repr=False)
+    missing: tuple[str, ...] = field(repr=False)
+
+    @lazy
+    def names(self) -> list[str]:
+        """Of the columns of X."""
+        return [self.file_names[position] for position in self.file_columns]
+
+    @lazy
+    def y(self) -> np.ndarray:
+        """A table without a label can be read, but asking for its labels is an error."""
+        from ironsieve.tables.label_column import no_label
+
+        if self.labels is None:
+            raise no_label(self.file_names, self.cells)
+        return self.labels.to_numpy()
+
+    @lazy
+    def source(self) -> Any:
+        """Every column of the file as a `pyarrow.Table`, with the labels as they were written."""
+        return self.source_columns(self.file_names)
+
+    def source_columns(self, names: Iterable[object]) -> Any:
+        """Part of `source`, in the file's order, without making the rest of a sparse file dense."""
+        import pyarrow as pa
+
+        wanted = set(names)
+        positions = [position for position, name in enumerate(self.file_names) if name in wanted]
+        if (
+            hasattr(self.X, "nnz")
+            and self.X.shape[0] * len(positions) * self.X.dtype.itemsize > MOST_DENSE_BYTES
+        ):
+            raise InputError(f"{len(positions):,} sparse columns are past the limit of 2 GiB when dense.")
+        return pa.Table.from_arrays(
+            [self.cells[position] for position in positions],
+            [self.file_names[position] for position in positions],
+        )
 
     def find(self, references: Columns) -> list[str]:
         """Names, or positions in the file, as references to the columns of X."""
-        names = self.source.column_names
-        return [f"name:{names[position]}" for position in find_columns(references, names)]
+        return [f"name:{self.file_names[position]}" for position in find_columns(references, self.file_names)]

@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import from_numbers, from_texts, is_text, to_dictionary
+from ironsieve.tables.arrow import decoded, from_codes, from_texts, is_text, to_dictionary
 from ironsieve.tables.escapes import escape
-from ironsieve.tables.sources import naming
+from ironsieve.tables.sources import is_input, naming
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
 
 
 def check_output(path: Path, inputs: Iterable[Path], suffixes: tuple[str, ...] = TABLE_SUFFIXES) -> None:
     """Fail before the work, not after it."""
-    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+    if path.exists() and any(is_input(path, each) for each in inputs):
         raise InputError(f"{path} is an input, and will not be replaced. Choose another name.")
     if not path.name.lower().endswith(suffixes):
         raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}.")
@@ -48,6 +49,8 @@ def write_table(table: Any, path: Path) -> None:
 
             write_parquet(table, draft)
             return
+        if nested := [field.name for field in table.schema if pa.types.is_nested(field.type)]:
+            raise InputError(f"Column {nested[0]!r} holds lists or records. Write a .parquet file.")
         safe = pa.Table.from_arrays(
             list(map(_as_safe_text, table.columns)), list(map(escape, table.column_names))
         )
@@ -57,8 +60,11 @@ def write_table(table: Any, path: Path) -> None:
 
 
 def _as_safe_text(column: Any) -> Any:
-    column = column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+    column = decoded(column)
+    if pa.types.is_floating(column.type) and not pc.any(pc.not_equal(column, pc.floor(column))).as_py():
+        # Arrow writes 2.0 as 2, which would read back as an integer.
+        return pc.replace_substring_regex(column.cast(pa.string()), r"^(-?\d+)$", r"\1.0")
     if not (is_text(column) or "binary" in str(column.type) or "string" in str(column.type)):
         return column
     codes, texts = to_dictionary(column.cast(pa.large_string()))
-    return from_texts(list(map(escape, texts))).take(from_numbers(codes, codes < 0))
+    return from_codes(codes, from_texts(list(map(escape, texts))))

@@ -1,0 +1,193 @@
+"""Weka's ARFF, dense and sparse."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ironsieve.errors import InputError
+from ironsieve.tables.arrow import blanked, from_codes, from_numbers, from_texts, is_among, to_dictionary
+from ironsieve.tables.delimited import parse
+from ironsieve.tables.dialect import Dialect
+from ironsieve.tables.limits import MOST_MATRIX_COLUMNS, check_width
+from ironsieve.tables.matrix import Matrix, first_repeat, sparse_matrix
+from ironsieve.tables.records import line_at
+from ironsieve.tables.sheet import ReadOptions, Sheet
+from ironsieve.tables.tidy import unique_names
+
+_QUOTED = r"""'(?:[^'\\\r\n]|\\.)*'|"(?:[^"\\\r\n]|\\.)*\""""
+_VALUE = rf"{_QUOTED}|[^,\s{{}}](?:[^,{{}}]*[^,\s{{}}])?"
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+)\s*(.*)", re.IGNORECASE)
+_PAIR = re.compile(rf"\s*(\d+)\s+({_VALUE})\s*(?:,|$)")
+_JAVA_DATES = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "EEEE": "%A",
+    "E": "%a",
+    "M": "%m",
+    "d": "%d",
+}
+_JAVA_TIMES = {"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X": "%z"}
+
+
+@dataclass
+class _Attribute:
+    name: str
+    kind: str
+    """One of numeric, nominal, string and date."""
+    values: list[str]
+    date_format: str
+
+    @property
+    def is_number(self) -> bool:
+        """A flag reads the same as a number and as a name."""
+        return self.kind == "numeric" or self.values == ["0", "1"]
+
+
+def read_arff(text: bytes, options: ReadOptions) -> Sheet:
+    if b"%" in text:
+        text = re.sub(rb"(%b)|(?<!\S)%%[^\r\n]*" % _QUOTED.encode(), lambda found: found[1] or b"", text)
+    data = re.search(rb"(?i)[\r\n][ \t]*@data\b", text)
+    if not data:
+        raise InputError("This ARFF file has no @data line.")
+    attributes = _attributes(text[: data.start()])
+    check_width(len(attributes), MOST_MATRIX_COLUMNS)
+    # Blank lines in the place of the header keep the line numbers.
+    body = b"\n" * (line_at(text, data.end()) - 1) + text[data.end() :]
+    read = _read_sparse if re.match(rb"\s*\{", body) else _read_dense
+    sheet = read(body, attributes, ("?", *options.missing))
+    sheet.names = unique_names([attribute.name for attribute in attributes], len(attributes))
+    sheet.nominal = {
+        index for index, each in enumerate(attributes) if not each.is_number and each.kind != "date"
+    }
+    return sheet
+
+
+def _attributes(header: bytes) -> list[_Attribute]:
+    attributes = []
+    for number, raw in enumerate(header.splitlines(), 1):
+        line = raw.decode().strip()
+        if not line or line.lower().startswith("@relation"):
+            continue
+        if not (found := _ATTRIBUTE.fullmatch(line)):
+            raise InputError(f"Line {number:,} is not an @attribute with a name and a type: {line[:60]!r}")
+        name, kind = _unquoted(found[1]), found[2].lower()
+        values = list(map(_unquoted, re.findall(_VALUE, found[2]))) if kind[0] == "{" else []
+        kind = "nominal" if kind[0] == "{" else "numeric" if kind in ("real", "integer") else kind
+        if kind not in ("numeric", "nominal", "string", "date"):
+            raise InputError(f"Line {number:,}: attributes of type {kind!r} cannot be read.")
+        attributes.append(_Attribute(name, kind, values, _unquoted(found[3]) or "yyyy-MM-dd'T'HH:mm:ss"))
+    if not attributes:
+        raise InputError("This ARFF file has no @attribute line.")
+    return attributes
+
+
+def _unquoted(text: str) -> str:
+    if len(text) < 2 or text[0] not in "'\"":
+        return text
+    return re.sub(
+        r"\\(.)", lambda found: {"n": "\n", "r": "\r", "t": "\t"}.get(found[1], found[1]), text[1:-1]
+    )
+
+
+def _read_dense(body: bytes, attributes: list[_Attribute], missing: tuple[str, ...]) -> Sheet:
+    @cache
+    def as_csv(quoted: bytes) -> bytes:
+        return b'"%b"' % _unquoted(quoted.decode().strip()).replace('"', '""').encode()
+
+    if b"'" in body or b'"' in body:
+        body = re.sub(rb"(?<![^,\t\r\n]) *(?:%b)" % _QUOTED.encode(), lambda found: as_csv(found[0]), body)
+    dialect = Dialect("," if b"," in body else "\t", None, len(attributes), 0, 0)
+    texts = [index for index, attribute in enumerate(attributes) if not attribute.is_number]
+    sheet = parse(body, dialect, missing, texts)
+
+    def declared(column: Any, attribute: _Attribute) -> Any:
+        if attribute.is_number:
+            return column
+        column = blanked(column, is_among(pc.utf8_trim_whitespace(column), missing))
+        if attribute.kind != "date":
+            return column
+        codes, dates = to_dictionary(column)
+        return from_codes(
+            codes, _dates(dates, attribute, lambda code: sheet.line_of(int((codes == code).argmax())))
+        )
+
+    sheet.columns = list(map(declared, sheet.columns, attributes))
+    return sheet
+
+
+def _read_sparse(body: bytes, attributes: list[_Attribute], missing: tuple[str, ...]) -> Sheet:
+    """A value that is left out is 0, or the first that its attribute declares."""
+    levels = {
+        index: {value: code for code, value in enumerate(each.values or [""])}
+        for index, each in enumerate(attributes)
+        if not each.is_number
+    }
+    lines = [
+        (number, line.decode().strip()) for number, line in enumerate(body.splitlines(), 1) if line.strip()
+    ]
+    first_lines: dict[tuple[int, int], int] = {}
+    cells: list[tuple[int, int, float]] = []
+    for row, (number, line) in enumerate(lines):
+        if line[0] + line[-1] != "{}" or _PAIR.sub("", line[1:-1]).strip():
+            raise InputError(f"Line {number:,} is not {{index value, ...}}: {line[:60]!r}")
+        for position, value in _PAIR.findall(line[1:-1]):
+            if (index := int(position)) >= len(attributes):
+                raise InputError(f"Line {number:,}: there is no attribute {index}.")
+            if value in missing:
+                cells.append((row, index, np.nan))
+            elif index in levels:
+                code = levels[index].setdefault(_unquoted(value), len(levels[index]))
+                first_lines.setdefault((index, code), number)
+                cells.append((row, index, code))
+            else:
+                cells.append((row, index, _number(value, attributes[index], number)))
+    rows, columns, values = np.array(cells, float).reshape(-1, 3).T
+    rows, columns = rows.astype(int), columns.astype(int)
+    if (repeat := first_repeat(rows, columns, len(attributes))) is not None:
+        raise InputError(f"Line {lines[repeat][0]:,} gives an attribute twice.")
+
+    def values_of(index: int) -> Any:
+        if attributes[index].kind == "date":
+            return _dates(levels[index], attributes[index], lambda code: first_lines[index, code])
+        return from_texts(list(levels[index]))
+
+    matrix = sparse_matrix(values, rows, columns, (len(lines), len(attributes)))
+    return Sheet(Matrix(matrix, {index: values_of(index) for index in levels}), None)
+
+
+def _number(text: str, attribute: _Attribute, line: int) -> float:
+    with suppress(ValueError):
+        return float(_unquoted(text))
+    raise InputError(
+        f"Line {line:,}, column {attribute.name!r}: {text!r} is not a number. Correct it, or read it as "
+        "missing with --missing TEXT."
+    )
+
+
+def _dates(texts: Iterable[str], attribute: _Attribute, line_of: Callable[[int], int]) -> Any:
+    def directive(found: re.Match[str]) -> str:
+        known = _JAVA_DATES | _JAVA_TIMES
+        return found[1] if found[1] is not None else known.get(found[0], known.get(found[2], found[0]))
+
+    pattern = re.sub(r"'([^']*)'|([A-Za-z])\2*", directive, attribute.date_format)
+    instants = []
+    for code, text in enumerate(texts):
+        try:
+            instant = datetime.strptime(text.strip(), pattern) if text else datetime(1970, 1, 1)
+        except (ValueError, re.error) as error:
+            raise InputError(
+                f"Line {line_of(code):,}, column {attribute.name!r}: {text!r} is not a date of the form "
+                f"{attribute.date_format}."
+            ) from error
+        instants.append(instant.astimezone(timezone.utc).replace(tzinfo=None) if instant.tzinfo else instant)
+    return from_numbers(np.array(instants, "M8[us]").view(np.int64)).cast(pa.timestamp("us"))

@@ -1,0 +1,35 @@
+"""LIBSVM and SVMlight: a label, then index:value for each value that is not zero."""
+
+import re
+
+import numpy as np
+
+from ironsieve.errors import InputError
+from ironsieve.tables.arrow import from_texts, matches
+from ironsieve.tables.limits import MOST_MATRIX_COLUMNS, check_width
+from ironsieve.tables.matrix import Matrix, first_repeat, sparse_matrix
+from ironsieve.tables.sheet import ReadOptions, Sheet
+
+_NUMBER = r"(?i:[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|nan))"
+
+
+def read_libsvm(text: bytes, _: ReadOptions) -> Sheet:
+    bare = re.sub(rb"qid:\d+", b"", re.sub(rb"#[^\r\n]*", b"", text))
+    numbered = {number: line.decode() for number, line in enumerate(bare.splitlines(), 1) if line.strip()}
+    numbers, lines = list(numbered), list(numbered.values())
+    sound = matches(from_texts(lines), rf"\s*{_NUMBER}(\s+\d{{1,15}}:{_NUMBER})*\s*")
+    if not sound.all():
+        row = int(sound.argmin())
+        raise InputError(f"Line {numbers[row]:,} is not one label and index:value pairs: {lines[row][:60]!r}")
+    # With a made-up index before it, the label is one more pair.
+    pairs = np.fromstring(" -1 ".join(["", *lines]).replace(":", " "), sep=" ").reshape(-1, 2)
+    indices, is_label = pairs[:, 0].astype(np.int64), pairs[:, 0] < 0
+    first, last = int((indices != 0).all()), int(indices.max())
+    check_width(width := last - first + 2, MOST_MATRIX_COLUMNS)
+    rows, columns = is_label.cumsum() - 1, np.where(is_label, 0, indices - first + 1)
+    if (repeat := first_repeat(rows, columns, width)) is not None:
+        raise InputError(f"Line {numbers[repeat]:,} gives an index twice.")
+    matrix = sparse_matrix(pairs[:, 1], rows, columns, (len(lines), width))
+    notes = ["Left out the query ids (qid)."] if b"qid:" in text else []
+    names = ["label", *(f"x{index}" for index in range(first, last + 1))]
+    return Sheet(Matrix(matrix), names, notes, numbers.__getitem__, omitted="zero")
