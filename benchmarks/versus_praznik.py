@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.io
-from common import DATA, best_seconds, equal_bins, planted_floats, print_header, print_row
+from common import DATA, equal_bins, best_seconds, planted_floats, print_header, print_row
 
 import ironsieve as iv
 from ironsieve.counting.workers import Workers

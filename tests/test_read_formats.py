@@ -3,12 +3,14 @@ from datetime import date, datetime
 import numpy as np
 import openpyxl
 import pytest
+import test_read
 from scipy import sparse
 from scipy.io import savemat
-from test_read import read  # noqa: F401
 
 import ironsieve as iv
 from ironsieve.tables.features import as_features
+
+read = test_read.read
 
 ARFF = """% A comment
 @RELATION flows
@@ -25,7 +27,8 @@ ZEEK = (
     '1.5\t10.0.0.1\t::1\t80\t"web\t-   Benign\n2.5\t10.0.0.2\t::1\t53\t-\t7   Malicious\n#close\tnow\n'
 )
 ZEEK_JSON = (
-    '{"ts":1.5,"id":{"orig_h":"10.0.0.1","resp_h":"::1","resp_p":80},"service":["\\"web"],"label":"Benign"}\n'
+    '{"ts":1.5,"id":{"orig_h":"10.0.0.1","resp_h":"::1","resp_p":80},"service":["\\"web"],'
+    '"label":"Benign"}\n'
     '{"ts":2.5,"id":{"orig_h":"10.0.0.2","resp_h":"::1","resp_p":53},"bytes":7,"label":"Malicious"}\n'
 )
 
@@ -77,9 +80,9 @@ def test_workbook(tmp_path):
         [],
         ["n", "rate", "born", "label"],
         [1, 0.5, date(2020, 1, 2), "a"],
-        [2, "1,5", None, "b"],
+        [2, "1.5", None, "b"],
     ):
-        book.active.append([cell.replace(",", ".") if isinstance(cell, str) else cell for cell in row])
+        book.active.append(row)
     book.create_sheet("notes").append(["text"])
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(iv.InputError, match=r"'notes'.*--sheet"):

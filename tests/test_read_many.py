@@ -4,10 +4,13 @@ import io
 import zipfile
 
 import pytest
-from test_read import CLEAN, LINES, assert_clean, read  # noqa: F401
+import test_read
+from test_read import CLEAN, LINES, assert_clean
 
 import ironsieve as iv
 from ironsieve.tables.write import check_output
+
+read = test_read.read
 
 
 @pytest.fixture

@@ -13,11 +13,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import blanked, from_codes, from_numbers, from_texts, is_among, to_dictionary
+from ironsieve.tables.arrow import (
+    blanked,
+    from_codes,
+    from_numbers,
+    from_texts,
+    is_among,
+    is_text,
+    matches,
+    to_dictionary,
+)
 from ironsieve.tables.delimited import parse
-from ironsieve.tables.dialect import Dialect
+from ironsieve.tables.dialect import MISSING, Dialect
 from ironsieve.tables.limits import MOST_MATRIX_COLUMNS, check_width
 from ironsieve.tables.matrix import Matrix, first_repeat, sparse_matrix
+from ironsieve.tables.numerals import NUMERAL
 from ironsieve.tables.records import line_at
 from ironsieve.tables.sheet import ReadOptions, Sheet
 from ironsieve.tables.tidy import unique_names
@@ -111,6 +121,11 @@ def _read_dense(body: bytes, attributes: list[_Attribute], missing: tuple[str, .
     sheet = parse(body, dialect, missing, texts)
 
     def declared(column: Any, attribute: _Attribute) -> Any:
+        if attribute.kind == "numeric" and is_text(column):
+            trimmed = pc.utf8_trim_whitespace(column)
+            sound = matches(trimmed, NUMERAL) | is_among(trimmed, [*MISSING, *missing])
+            if not sound[row := int(sound.argmin())]:
+                raise _not_a_number(trimmed[row].as_py(), attribute, sheet.line_of(row))
         if attribute.is_number:
             return column
         column = blanked(column, is_among(pc.utf8_trim_whitespace(column), missing))
@@ -168,7 +183,11 @@ def _read_sparse(body: bytes, attributes: list[_Attribute], missing: tuple[str, 
 def _number(text: str, attribute: _Attribute, line: int) -> float:
     with suppress(ValueError):
         return float(_unquoted(text))
-    raise InputError(
+    raise _not_a_number(text, attribute, line)
+
+
+def _not_a_number(text: str, attribute: _Attribute, line: int) -> InputError:
+    return InputError(
         f"Line {line:,}, column {attribute.name!r}: {text!r} is not a number. Correct it, or read it as "
         "missing with --missing TEXT."
     )
