@@ -23,7 +23,8 @@ ARFF = """% A comment
 DENSE = ARFF + "1.5, 'a, b', '1 Feb 2020', ok % why\n\n?,c,?,bad\n0,'it\\'s 5%','3 Feb 2020',ok\n"
 SPARSE = ARFF + "{0 1.5, 2 '1 Feb 2020'}\n\n{0 ?, 1 c, 2 ?, 3 bad}\n{1 'it\\'s 5%',2 '3 Feb 2020'}\n"
 ZEEK = (
-    "#separator \\x09\n#unset_field\t-\n#fields\tts\tid.orig_h\tid.resp_h\tid.resp_p\tservice\tbytes   label\n"
+    "#separator \\x09\n#unset_field\t-\n"
+    "#fields\tts\tid.orig_h\tid.resp_h\tid.resp_p\tservice\tbytes   label\n"
     '1.5\t10.0.0.1\t::1\t80\t"web\t-   Benign\n2.5\t10.0.0.2\t::1\t53\t-\t7   Malicious\n#close\tnow\n'
 )
 ZEEK_JSON = (
