@@ -212,3 +212,8 @@ def test_duplicates_are_counted_or_merged(read):
     assert read(content, drop="n").notes == ("1 of 4 rows repeat an earlier row. --dedupe merges them.",)
     merged = read(content, drop="n", dedupe=True)
     assert (merged.source["n"].to_pylist(), merged.y.tolist()) == (["C1", "C3", "C4"], ["x", "y", "x"])
+
+
+def test_points_mark_thousands_beside_decimal_commas(read):
+    table = read("a;b;c;label\n1.137;2,5;0.5;x\n950;1,234;1.25;y\n")
+    assert table.X.to_pydict() == {"a": [1137, 950], "b": [2.5, 1.234], "c": [0.5, 1.25]}

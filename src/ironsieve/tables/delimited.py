@@ -20,6 +20,7 @@ from ironsieve.tables.sheet import ReadOptions, Sheet
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # By preference: almost any bytes are valid in the last.
 _SCAN_BYTES = 2**17
+_DECIMAL_COMMA = re.compile(rb"[;\r\n]-?\d+,(\d\d?|\d{4,})[;\r\n]")
 
 
 def as_utf8(raw: bytes, encoding: str | None) -> bytes:
@@ -45,7 +46,13 @@ def as_utf8(raw: bytes, encoding: str | None) -> bytes:
 def read_delimited(text: bytes, options: ReadOptions, delimiter: str | None = None) -> Sheet:
     dialect = find_dialect(text, options.header, options.label, delimiter)
     sheet = parse(text, dialect, options.missing)
-    sheet.decimal_comma = dialect.delimiter != ","
+    if dialect.delimiter == ";" and _DECIMAL_COMMA.search(text, 0, _SCAN_BYTES):
+        # Beside 2,5 a point marks thousands, but Arrow has read 1.234 as a fraction.
+        if floats := [index for index, column in enumerate(sheet.columns) if column.type == pa.float64()]:
+            sheet = parse(text, dialect, options.missing, floats)
+        sheet.decimal_comma = True
+    elif dialect.delimiter != ",":
+        sheet.decimal_comma = None
     if dialect.skipped_lines:
         sheet.notes.append(f"Skipped {dialect.skipped_lines} line(s) above the header.")
     return sheet

@@ -27,7 +27,7 @@ _WITH_COMMA = _numeral(",", ".")
 
 
 def typed(
-    column: Any, missing: tuple[str, ...], decimal_comma: bool, place: Callable[[int], str] | None
+    column: Any, missing: tuple[str, ...], decimal_comma: bool | None, place: Callable[[int], str] | None
 ) -> Any:
     """A text column, trimmed, and as numbers if that is what it holds. Leading zeros keep it text.
 
@@ -38,7 +38,8 @@ def typed(
     present = ~is_among(texts, [*MISSING, *missing])
     numerals = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "\N{MINUS SIGN}", "-")
     with_point, with_comma = matches(numerals, NUMERAL), matches(numerals, _WITH_COMMA)
-    by_comma = (with_comma & present).sum() > (with_point & present).sum()
+    lead = int((with_comma & present).sum()) - int((with_point & present).sum())
+    by_comma = lead > 0 or (lead == 0 and bool(decimal_comma))
     stray = present & ~(with_comma if by_comma else with_point)
 
     def refuse(values: np.ndarray, cause: str) -> None:
@@ -49,7 +50,7 @@ def typed(
     if not present.any() and place:
         return pa.nulls(len(column))
     if present.any() and not stray.any():
-        if decimal_comma and not by_comma and with_comma[present].all():
+        if decimal_comma is None and not by_comma and with_comma[present].all():
             refuse(
                 present & matches(numerals, ".*,.*"),
                 "has a comma that could mark decimals or thousands. Save the file with decimal points "

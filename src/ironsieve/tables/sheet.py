@@ -24,8 +24,8 @@ class Sheet:
     """Where a row stands in the file."""
     untyped: bool = False
     """The format has no types, so a text column may be numbers, untidily written."""
-    decimal_comma: bool = False
-    """Commas in numbers may be decimal ones."""
+    decimal_comma: bool | None = False
+    """Whether a comma that could mark decimals or thousands marks decimals. None if that is not known."""
     nominal: set[int] = field(default_factory=set)
     """Columns that the file declares to hold names."""
     omitted: Literal["missing", "zero"] | None = None

@@ -21,7 +21,12 @@ def read_json_lines(text: bytes, _: ReadOptions) -> Sheet:
         raise
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
-    return Sheet(list(map(_joined, table.columns)), table.column_names, omitted="missing")
+
+    def line_of(row: int) -> int:
+        return [number for number, line in enumerate(text.splitlines(), 1) if line.strip()][row]
+
+    columns = list(map(_joined, table.columns))
+    return Sheet(columns, table.column_names, line_of=line_of, untyped=True, omitted="missing")
 
 
 def _joined(column: Any) -> Any:

@@ -21,7 +21,9 @@ def read_zeek(text: bytes, options: ReadOptions) -> Sheet:
             raise InputError(f"Line {line_at(text, line.start()):,} starts a log with other fields.")
     if b"fields" not in header:
         raise InputError("This Zeek log has no #fields line.")
-    separator = re.sub(rb"\\x([0-7][0-9a-f])", lambda code: bytes([int(code[1], 16)]), header[b"separator"])
+    separator = re.sub(
+        rb"\\x([0-7][0-9a-f])", lambda code: bytes([int(code[1], 16)]), header[b"separator"].strip()
+    )
     if len(separator) != 1:
         raise InputError("Line 1: the separator must be one character.")
     text, fields = _DIRECTIVE.sub(b"", text), header[b"fields"]
