@@ -32,7 +32,7 @@ def read_zeek(text: bytes, options: ReadOptions) -> Sheet:
         fields = fields.replace(b"   ", separator)
         text = b"\n".join(separator.join(line.rsplit(b"   ", appended)) for line in text.splitlines())
     names = fields.decode().split(separator.decode())
-    unset = header.get(b"unset_field", b"-").decode()
+    unset = header.get(b"unset_field", b"-").decode().strip()
     sheet = parse(
         text, Dialect(separator.decode(), names, len(names), 0, 0, quoted=False), [unset, *options.missing]
     )
