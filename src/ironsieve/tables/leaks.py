@@ -39,7 +39,7 @@ _IPV6 = r"([[:xdigit:]]{1,4}:){7}[[:xdigit:]]{1,4}|[[:xdigit:]:]*::[[:xdigit:]:.
 IP = f"{_IPV4}|{_IPV6}"
 _ADDRESS = rf"({IP})(:\d+)?|([[:xdigit:]]{{2}}[:-]){{5}}[[:xdigit:]]{{2}}"
 _CLOCK = r"\d\d?[:.]\d\d([:.]\d\d)?([.,]\d+)?( ?[AP]M)?"
-_DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\pL{3,9})[-/. ]\d\d(\d\d)?|\pL{3,9} +\d\d?,? \d{4}"
+_DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]+)[-/. ]\d\d(\d\d)?|[A-Za-z]+ +\d\d?,? \d{4}"
 
 _FROM = "s|src|source|orig|client"
 _TO = "d|ds|dst|dest|destination|resp|server"
