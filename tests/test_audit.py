@@ -80,10 +80,12 @@ def test_the_page_is_self_contained_and_keeps_names_as_text(study):
 def test_the_page_fits_the_window_in_chromium(study, tmp_path, width):
     study.to_html(tmp_path / "audit.html")
     (tmp_path / "frame.html").write_text(
-        f'<iframe src="audit.html" width="{width}" onload="const page = this.contentDocument, root = page.documentElement;'
-        "document.title = [page.title, root.scrollWidth <= root.clientWidth, page.querySelectorAll('figure').length]\"></iframe>"
+        f'<iframe src="audit.html" width="{width}" onload="const page = this.contentDocument;'
+        "const root = page.documentElement, figures = page.querySelectorAll('figure').length;"
+        'document.title = [page.title, root.scrollWidth <= root.clientWidth, figures]"></iframe>'
     )
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync"
     flags += " allow-file-access-from-files dump-dom" + " no-sandbox" * (
         hasattr(os, "geteuid") and os.geteuid() == 0
     )
@@ -118,7 +120,8 @@ def test_bad_audits_name_the_cause(flows, options, cause):
 
 def test_the_command(run, flows_file):
     report = flows_file.with_name("report.html")
-    design = "--methods mifs,fisher --option beta=1 --attacks evict --target rate --ratios 0.3 --repeats 2 --bootstraps 3 -k 3"
+    design = "--methods mifs,fisher --option beta=1 --attacks evict --target rate --ratios 0.3"
+    design += " --repeats 2 --bootstraps 3 -k 3"
     status, out, _ = run(
         "audit", flows_file, *design.split(), "--can-set", "rate", "--knowledge", 0.8, "--report", report
     )

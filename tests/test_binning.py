@@ -118,6 +118,8 @@ def test_frozen_bins_select_as_fitted_ones_do(planted, bins):
 def test_no_added_rows_can_merge_two_heavy_values():
     for below in range(30):
         for above in range(30):
-            column = np.concatenate([-np.arange(1.0, below + 1), [0] * 50, [1] * 50, np.arange(2.0, above + 2)])
+            column = np.concatenate(
+                [-np.arange(1.0, below + 1), [0] * 50, [1] * 50, np.arange(2.0, above + 2)]
+            )
             codes = coded(column[:, None], 9)[:, 0]
             assert codes[below] != codes[below + 50]

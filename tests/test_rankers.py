@@ -58,16 +58,12 @@ def test_lasso_says_why_it_stops_short(planted):
 @pytest.mark.parametrize("method", RANKERS)
 def test_untidy_columns_weights_and_forced_picks(planted, method):
     X, y = planted
-    frame = (
-        pd.DataFrame(X)
-        .add_prefix("c")
-        .assign(c5=np.where(y, "high", "low"), c0=X[:, 0] * 1e307, same=1)
-    )
+    frame = pd.DataFrame(X).add_prefix("c").assign(c5=np.where(y, "high", "low"), c0=X[:, 0] * 1e307, same=1)
     frame.loc[:20, "c2"], frame.loc[30, "c3"] = np.nan, np.inf
     assert iv.select(frame, y, method=method, k=3, include="c1").names[0] == "c1"
     assert "c5" in iv.select(frame, y, method=method, k=2).names
     repeats = np.random.default_rng(0).integers(0, 3, 600)
     weighted = iv.select(frame, y, method=method, k=3, sample_weight=repeats)
     repeated = iv.select(frame.loc[frame.index.repeat(repeats)], y.repeat(repeats), method=method, k=3)
-    assert weighted.scores == pytest.approx(repeated.scores, abs=1e-6)
+    assert weighted.scores == pytest.approx(repeated.scores, rel=1e-9, abs=1e-6)
     assert iv.select(X, X[:, 3], method=method, k=1).indices == [3]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
+from typing import Any
 
 
 class InputError(ValueError):
@@ -20,13 +21,8 @@ def unknown(kind: str, given: object, known: Iterable[object]) -> InputError:
     return InputError(f"Unknown {kind} {given!r}. {hint}")
 
 
-def check_number(name: str, value: object, low: float, high: float = math.inf, whole: bool = False) -> None:
-    kind = Integral if whole else Real
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, kind)
-        or not low <= value <= high
-        or value == math.inf
-    ):  # type: ignore[operator]
+def check_number(name: str, value: Any, low: float, high: float = math.inf, whole: bool = False) -> None:
+    is_number: bool = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (is_number and low <= value <= high and value < math.inf):
         limits = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
         raise InputError(f"{name} must be a {'whole ' * whole}number {limits}; got {value!r}.")

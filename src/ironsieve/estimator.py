@@ -35,6 +35,10 @@ class Selector(SelectorMixin, BaseEstimator):
         drop: Columns = (),
         keep: Columns = (),
         categorical: Columns = (),
+        groups: Any = None,
+        cap: int | None = None,
+        robust: bool = False,
+        trusted: Any = None,
         cumulative: bool = False,
         seed: int = 0,
         jobs: int | None = None,
@@ -49,26 +53,31 @@ class Selector(SelectorMixin, BaseEstimator):
         self.drop = drop
         self.keep = keep
         self.categorical = categorical
+        self.groups = groups
+        self.cap = cap
+        self.robust = robust
+        self.trusted = trusted
         self.cumulative = cumulative
         self.seed = seed
         self.jobs = jobs
         self.options = options
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Selector":
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> "Selector":
+        """`groups` here gives each row's source. The parameter of that name can name a column instead."""
         parameters = self.get_params(deep=False)
         options = parameters.pop("options") or {}
+        parameters["groups"] = self.groups if groups is None else groups
         self.selection_ = select(X, y, sample_weight=sample_weight, **parameters, **options)
-        X = _columns_of(X)
+        X, self._names = _with_names(X)
         validate_data(self, X, skip_check_array=True)
-        self._names = column_names(X)
         return self
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        X = _columns_of(X)
+        X, names = _with_names(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         # scikit-learn compares only names that are text.
-        if self._names and column_names(X) not in (None, self._names):
+        if self._names and names not in (None, self._names):
             raise InputError("The columns of X must have the names, and the order, that they had in fit.")
         return take_columns(X, sorted(self.selection_.indices))
 
@@ -86,5 +95,6 @@ class Selector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _columns_of(X: Any) -> Any:
-    return as_container(X.X if isinstance(X, Table) else X)
+def _with_names(X: Any) -> tuple[Any, list[Any] | None]:
+    container = as_container(X)
+    return container, column_names(X if isinstance(X, Table) else container)

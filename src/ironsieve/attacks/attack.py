@@ -1,5 +1,4 @@
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 from ironsieve.attacks.campaign import Campaign, rows_for
@@ -7,7 +6,7 @@ from ironsieve.attacks.registry import attack_name
 from ironsieve.attacks.threat import Capability
 from ironsieve.counting.workers import Workers
 from ironsieve.errors import InputError, check_number
-from ironsieve.preparation.data import Data, as_data
+from ironsieve.preparation.data import same_kind
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Poison
 from ironsieve.selection.recipe import Recipe, prepare
@@ -58,9 +57,7 @@ def attack(
     capability, budget = Capability.of(data, columns, labels, box), _budget(rows, ratio, data.rows)
     if isinstance(knowledge, Table | tuple):
         X, y = (knowledge, None) if isinstance(knowledge, Table) else knowledge
-        knowledge = _surrogate(
-            as_data(X, y, task="regression" if data.regression else "classification"), data
-        )
+        knowledge = same_kind(knowledge, data, "attacker's")
     with Workers(jobs) as workers:
         campaign = Campaign.of(Problem(data, preparation, workers), recipe, capability, knowledge)
         campaign = campaign.aimed(target=find_target(campaign, kind, target))
@@ -77,12 +74,6 @@ def _budget(rows: int | None, ratio: float | None, clean_rows: int) -> int:
         return int(rows)
     check_number("ratio", 1 if ratio is None else ratio, 1e-12, MOST_RATIO)
     return rows_for(ratio or 1, clean_rows)
-
-
-def _surrogate(own: Data, victim: Data) -> Data:
-    if own.features.names != victim.features.names:
-        raise InputError("The attacker's data must have the columns of X, in the same order.")
-    return replace(own, notes=())
 
 
 def find_target(campaign: Campaign, kind: str, target: Hashable) -> int | None:

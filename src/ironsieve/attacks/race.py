@@ -44,7 +44,7 @@ class Race:
         combined, open_ = criterion.start(self.relevance), ~goal.attacked
         self.path: list[int] = []
         scores, opens, joints = [], [], []
-        for step in range(min(goal.k, np.count_nonzero(open_) + 1)):
+        for step in range(min(goal.k, int(open_.sum()) + 1)):
             if step and criterion.term:
                 joints.append(tables.entropies(self.path[-1]))
                 combined = criterion.absorb(combined, criterion.term(self._pair(self.path[-1], *joints[-1])))

@@ -158,7 +158,9 @@ class Round:
             attacked = goal.attacked.copy()
             attacked[[column for column in path if attacked[column]][: -math.ceil(goal.k / 4)]] = False
             goal = replace(goal, attacked=attacked)
-        return Race(self.criterion, self.tables, goal).slopes(self.budget / self.tables.total, self.attacker.sharpness)
+        return Race(self.criterion, self.tables, goal).slopes(
+            self.budget / self.tables.total, self.attacker.sharpness
+        )
 
     def _links(self, slopes: Slopes, least_share: float) -> tuple[np.ndarray, np.ndarray]:
         """The tables that matter, as `row_costs` takes them."""

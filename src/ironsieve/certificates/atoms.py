@@ -76,8 +76,9 @@ def quantile_atoms(counts: np.ndarray, bins: int, budget: Budget) -> Atoms:
     options = np.zeros((len(example) + 1, bins + 1 + len(anchors)), bool)
     options[:-1, :bins] = (first[example, None] <= np.arange(bins)) & (np.arange(bins) <= last[example, None])
     may_join = ~np.isin(of_value, of_value[heavy])
-    for side in beside:
-        options[of_value[may_join & (side > 0)], bins + side[may_join & (side > 0)]] = True
+    for neighbour in beside:
+        joins = may_join & (neighbour > 0)
+        options[of_value[joins], bins + neighbour[joins]] = True
     options[of_value[anchors]] = np.arange(options.shape[1]) == bins + 1 + np.arange(len(anchors))[:, None]
     options[-1, bins] = True
     loose = np.append((alone[example] == 0) & (first[example] < last[example]), False)
@@ -90,7 +91,7 @@ def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -
         rules.least_category_rows(max(0, rows + change))
         for change in (-budget.removed - 1e-6, budget.added + 1e-6)
     )
-    may_be_few = (
+    may_be_few = bool(
         len(counts) - np.count_nonzero(np.sort(counts).cumsum() <= budget.removed + _ROUNDING) <= bins
     )
     may_stay = (counts + budget.added >= lowest - 1e-6) | may_be_few
@@ -103,7 +104,7 @@ def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -
         lowest_counts = np.sort(counts)[::-1][int(rules.MOST_CATEGORIES - new_cells) :]
         must_stay &= counts - budget.removed > lowest_counts.max(initial=0) + budget.added + _ROUNDING
     must_stay |= len(counts) + budget.new_values <= bins
-    own = np.count_nonzero(may_stay)
+    own = int(may_stay.sum())
     options = np.eye(own + 2, dtype=bool)
     options[:own, own] = ~must_stay[may_stay]
     return Atoms(

@@ -13,7 +13,6 @@ from ironsieve.results.poison import Poison
 from ironsieve.selection.recipe import Recipe, prepare
 from ironsieve.tables.features import as_container
 from ironsieve.tables.rows import can_be_blank
-from ironsieve.tables.table import Table
 
 _THREATS = {
     "add": "The attacker appends {unit} with any values and labels.",
@@ -95,7 +94,7 @@ def certificate(
 def _witnesses(
     problem: Problem, recipe: Recipe, threat: Threat, radii: dict[int, int | None], X: Any, y: Any
 ) -> dict[int, Poison]:
-    blanks = can_be_blank(as_container(X.X if isinstance(X, Table) else X))
+    blanks = can_be_blank(as_container(X))
     capability = replace(Capability.of(problem.data), blanks=blanks, threat="add" if problem.cap else threat)
     campaign = Campaign.of(problem, recipe, capability)
     most = (

@@ -47,7 +47,7 @@ class Prover:
         self.unit_weights = np.sort(
             sources.sizes(weights) if sources else np.ones(problem.data.rows) if weights is None else weights
         )
-        self.most = np.count_nonzero(self.unit_weights)
+        self.most = int(np.count_nonzero(self.unit_weights))
 
     def budget(self, units: int) -> Budget | None:
         """What so many hostile rows or sources amount to; None if a default of the pipeline could jump."""
@@ -55,7 +55,7 @@ class Prover:
         entering, leaving = units * (self.threat != "remove"), units * (self.threat != "add")
         added, removed = float(entering * (problem.cap or 1)), float(self.unit_weights[::-1][:leaving].sum())
         sizes = np.sort(problem.sample.class_sizes)
-        fewest_classes = np.count_nonzero(sizes.cumsum() > removed * (1 + 1e-9))
+        fewest_classes = int(np.count_nonzero(sizes.cumsum() > removed * (1 + 1e-9)))
         if fewest_classes < 2:
             return None
         if problem.rule.name == "quantile" and isinstance(problem.preparation.bins, str):
@@ -118,8 +118,8 @@ class Prover:
             notes.append("The search was cut short at some sizes, so more effort may prove larger radii.")
         if self.jumps_at and self.jumps_at <= 1.01 * self.highest + 1:
             notes.append(
-                f"Radii stop below {self.jumps_at:,}, where the number of bins or classes, or the cap on sources, could "
-                "change. Fix those (bins=, cap=) to go further."
+                f"Radii stop below {self.jumps_at:,}, where the number of bins or classes, or the cap on "
+                "sources, could change. Fix those (bins=, cap=) to go further."
             )
         if self.problem.cap and self.problem.cap > _FEW_SOURCES * self.problem.sample.total:
             notes.append(

@@ -38,7 +38,9 @@ class Candidates:
         weights = problem.sample.row_weights
         self.lightest = 1.0 if weights is None else float(weights.min())
         if self.refitted:
-            self.factors = [as_factor(problem.data.features.column(column)) for column in self.columns]
+            self.factors = [
+                as_factor(problem.data.features.column(column)) for column in self.columns.tolist()
+            ]
             self.counts = [
                 each.partition.sizes(weights)[: len(each.values)].astype(float) for each in self.factors
             ]
@@ -116,20 +118,18 @@ class Ranges:
         s_is_class: bool,
         centre: np.ndarray | None = None,
     ) -> tuple[float, float]:
-        exact, refined = (
-            [_WHOLE if each is None else views[each] for each in (f, s)]
-            for views in (self.exact, self.refined)
+        f_exact, f_refined = (_WHOLE, _WHOLE) if f is None else (self.exact[f], self.refined[f])
+        s_exact, s_refined = (_WHOLE, _WHOLE) if s is None else (self.exact[s], self.refined[s])
+        s_refined = s_exact if s_is_class else s_refined  # Splitting a class would raise G.
+        centre = np.zeros(s_refined.size) if centre is None else centre
+        added, removed, _ = self.budget
+        low = bounds.lowest(
+            table, f_refined, s_refined, s_is_class, centre, removed, self.candidates.lightest
         )
         new_classes = float(self.atoms[s].new_cells) if s_is_class and s is not None else 0.0
-        if s_is_class:
-            refined[1] = exact[1]
-        centres = [np.zeros(views[1].size) if centre is None else centre for views in (refined, exact)]
-        low = bounds.lowest(
-            table, *refined, s_is_class, centres[0], self.budget.removed, self.candidates.lightest
-        )
         if new_classes == np.inf:
             return low, np.inf
-        return low, bounds.highest(table, *exact, s_is_class, centres[1], self.budget.added, new_classes)
+        return low, bounds.highest(table, f_exact, s_exact, s_is_class, centre, added, new_classes)
 
     def _each(
         self, table: np.ndarray, s: int | None, s_is_class: bool, centre: np.ndarray | None = None

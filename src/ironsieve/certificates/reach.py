@@ -38,7 +38,7 @@ class Reach:
         if not self.provable.criterion.term:
             rivals = self._relevance.own.high >= self._relevance.own.low[target] - self.margin
             rivals[list(self.forced)] = True
-            return np.count_nonzero(rivals) <= self.k
+            return int(rivals.sum()) <= self.k
         pending = [frozenset(self.forced)]
         seen = set(pending)
         while pending:
@@ -92,9 +92,11 @@ class Reach:
             else:
                 low, ceilings = (
                     criterion.score(
-                        self._relevance.own[end], sum(term.own[end] for term in terms), len(terms)
+                        self._relevance.own[end],
+                        np.sum([term.own[end] for term in terms], axis=0),
+                        len(terms),
                     )
-                    for end in (0, 1)  # type: ignore[arg-type]
+                    for end in (0, 1)
                 )
                 is_open &= (
                     ceilings >= max(low[self._judges(low, is_open, selected, 1)], default=-np.inf) - margin

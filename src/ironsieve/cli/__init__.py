@@ -9,6 +9,7 @@ import click
 
 from ironsieve.cli.attack import attack
 from ironsieve.cli.audit import audit, reproduce
+from ironsieve.cli.certify import certify
 from ironsieve.cli.demo import demo
 from ironsieve.cli.select import methods, select
 from ironsieve.cli.terminal import note
@@ -16,7 +17,7 @@ from ironsieve.errors import InputError
 
 
 @click.group(
-    commands=[select, attack, audit, reproduce, methods, demo],
+    commands=[select, attack, certify, audit, reproduce, methods, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ironsieve")

@@ -18,7 +18,8 @@ from ironsieve.cli.terminal import note
 @click.option(
     "--kind",
     metavar="NAME",
-    help="evict, promote, scramble, lasso, ridge, elastic-net, or a control: unoptimised, flip, noise, clean.  [default: evict with --target, else scramble]",
+    help="evict, promote, scramble, lasso, ridge, elastic-net, or a control: unoptimised, flip, noise, clean.  "
+    "[default: evict with --target, else scramble]",
 )
 @click.option(
     "--rows", type=int, help="How many rows to add. With no budget, the fewest that succeed are sought."

@@ -53,6 +53,19 @@ _SELECTING = {
         "--seed", type=click.IntRange(0), default=0, help="For whatever is drawn at random."
     ),
     "include": columns_option("--include", "A column to pick first."),
+    "groups": click.option(
+        "--groups", metavar="COLUMN", help="The column that names each row's source; no source can take over."
+    ),
+    "cap": click.option(
+        "--cap", type=int, help="The most rows that a source counts for.  [default: about the median]"
+    ),
+    "robust": click.option("--robust", is_flag=True, help="Leave out the rows that look like poison."),
+    "trusted": click.option(
+        "--trusted",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Rows known to be clean. Implies --robust.",
+    ),
     "jobs": click.option("--jobs", type=int, help="Threads.  [default: every core]"),
 }
 method_option = click.option(
@@ -81,6 +94,8 @@ class Job:
         include = self.selecting["include"]
         table = read(self.files, **{**self.reading, "keep": (*self.reading["keep"], *include)})
         given = {name: value for name, value in self.selecting.items() if value is not None or name == "bins"}
+        if "trusted" in given:
+            given["trusted"] = read(given["trusted"], like=table)
         return table, self.method_options | given | {"include": table.find(include)}
 
 

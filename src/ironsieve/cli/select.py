@@ -27,10 +27,7 @@ def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None
     note(*remarks(selection))
     click.echo(as_json(selection.to_dict()) if wants_json else selection_text(selection, table.layout))
     if output:
-        wanted = {*selection.names, table.label}
-        write_table(
-            table.source.select([name for name in table.source.column_names if name in wanted]), output
-        )
+        write_table(table.source_columns([*selection.names, table.label]), output)
         note(f"Wrote {output}.")
 
 

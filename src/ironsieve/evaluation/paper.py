@@ -31,13 +31,18 @@ def data_sets(folder: Path) -> list[Path]:
 def as_described(folder: Path, repeats: int, seed: int, jobs: int | None) -> list[dict[str, Any]]:
     """Rows as in `Audit.to_frame`, each with its data set."""
     tables = {path.stem: read(path, -1) for path in data_sets(folder)}
-    design = {"methods": PAPER_METHODS, "attacks": "lasso", "ratios": PAPER_RATIOS, "neighbours": _NEIGHBOURS}
+    design: dict[str, Any] = {
+        "methods": PAPER_METHODS,
+        "attacks": "lasso",
+        "ratios": PAPER_RATIOS,
+        "neighbours": _NEIGHBOURS,
+    }
     return [
         {"dataset": name, **row}
         for name, table in tables.items()
         for row in audit(
             table, **design, repeats=repeats, bootstraps=repeats, seed=seed, jobs=jobs
-        ).outcome_rows()  # type: ignore[arg-type]
+        ).outcome_rows()
     ]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.weights import checked_weights
+from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
 from ironsieve.preparation.labels import Task, as_label, binned_target, is_regression, labelled_rows
 from ironsieve.preparation.sources import as_sources
@@ -76,8 +77,7 @@ class Data:
 
 def as_data(X: Any, y: Any, sample_weight: Any = None, task: Task = "auto", groups: Any = None) -> Data:
     table = X if isinstance(X, Table) else None
-    if table:
-        X, y = table.X, table.y if y is None else y
+    y = table.y if table and y is None else y
     features = as_features(X)
     name = table.label if table else getattr(y, "name", None)
     data = Data(features, as_label(y, features.rows), checked_weights(sample_weight, features.rows))
@@ -96,3 +96,39 @@ def as_data(X: Any, y: Any, sample_weight: Any = None, task: Task = "auto", grou
         )
     name = name.item() if isinstance(name, np.generic) else name
     return replace(data, regression=regression, label_name=name, table=table, notes=tuple(notes))
+
+
+def same_kind(other: Any, data: Data, whose: str) -> Data:
+    """More rows with the columns of `data`, given as (X, y) or by `read`."""
+    X, y = (other, None) if isinstance(other, Table) else other
+    features = as_features(X)
+    if features.names != data.features.names:
+        raise InputError(f"The {whose} rows must have the columns of X, in the same order.")
+    more = Data(
+        features,
+        as_label(X.y if y is None and isinstance(X, Table) else y, features.rows),
+        None,
+        data.regression,
+    )
+    return more.take(np.flatnonzero(labelled_rows(more.raw_label))) if more.raw_label.has_missing else more
+
+
+def trusted_rows(trusted: Any, data: Data) -> Data:
+    if isinstance(trusted, Table) or (
+        isinstance(trusted, tuple) and len(trusted) == 2 and np.ndim(trusted[1])
+    ):
+        return same_kind(trusted, data, "trusted")
+    given = np.asarray(trusted)
+    known = np.arange(data.rows) if data.positions is None else data.positions
+    positions = np.flatnonzero(given) if given.dtype == bool else given
+    too_short = given.dtype == bool and len(given) <= known[-1]
+    if (
+        given.ndim != 1
+        or too_short
+        or positions.dtype.kind not in "iu"
+        or not np.isin(positions, known).any()
+    ):
+        raise InputError(
+            "trusted must be a mask or positions of some rows of X, or other data as (X, y) or from read."
+        )
+    return data.take(np.flatnonzero(np.isin(known, positions)))

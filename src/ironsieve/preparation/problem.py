@@ -1,6 +1,6 @@
 """From checked rows and options to coded rows and the columns that may be picked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from ironsieve.errors import InputError, check_number
 from ironsieve.info.entropies import Entropies, Sample
 from ironsieve.lazy import lazy
 from ironsieve.preparation.binning import BinsOption, Rule, code_features
-from ironsieve.preparation.data import Data
+from ironsieve.preparation.data import Data, trusted_rows
 from ironsieve.preparation.guards import find_copies
 from ironsieve.preparation.labels import class_weights
 from ironsieve.preparation.sources import capped
@@ -72,8 +72,8 @@ class Preparation:
             tuple(find(categorical)),
             seed,
             cap,
-            robust,
-            trusted,
+            bool(robust or trusted is not None),
+            None if trusted is None else trusted_rows(trusted, data),
         )
 
 
@@ -134,6 +134,27 @@ class Problem:
         if not varies:
             return "constant"
         return "falls in one bin" if self.coded.cuts(column).ordered else "every category is rare"
+
+    @lazy
+    def distrusted(self) -> np.ndarray:
+        """The rows that look like poison, if the selection is to be robust."""
+        if not self.preparation.robust:
+            return np.empty(0, int)
+        from ironsieve.preparation.distrust import find_distrusted
+
+        return find_distrusted(self)
+
+    @property
+    def defended(self) -> "Problem":
+        """The same without those rows."""
+        return self._without_distrusted if len(self.distrusted) else self
+
+    @lazy
+    def _without_distrusted(self) -> "Problem":
+        rest = self.data.take(np.delete(np.arange(self.data.rows), self.distrusted))
+        return Problem(
+            rest, replace(self.preparation, robust=False, identifiers=self.identifiers), self.workers
+        )
 
     @lazy
     def set_aside(self) -> tuple[SetAside, ...]:

@@ -1,6 +1,7 @@
 """Results as plain text for a terminal."""
 
 import json
+import math
 import unicodedata
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -11,6 +12,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from ironsieve.results.audit import Findings
+from ironsieve.results.certificate import Bracket, Certificate
 from ironsieve.results.poison import Poison
 from ironsieve.results.selection import Selection
 
@@ -154,4 +156,43 @@ def paper_text(outcomes: list[dict[str, Any]]) -> str:
             table("Consistency", "consistency", "dataset", attacked),
             table("Mean similarity over the data sets", "similarity", "attack", poisoned),
         ]
+    )
+
+
+def certificate_text(proof: Certificate, layout: str | None = None) -> str:
+    def size(count: int | None, absent: str) -> str:
+        return absent if count is None else f"{count:,} {proof.unit[: -1 if count == 1 else None]}"
+
+    def cells(bracket: Bracket) -> tuple[str, ...]:
+        judged = () if proof.budget is None else (bracket.status(proof.budget),)
+        return size(bracket.safe_up_to, "no proof"), size(bracket.evicted_by, "-"), *judged
+
+    rows: list[tuple[object, ...]] = [
+        (rank, pick.name, _bits(pick.relevance), *cells(bracket))
+        for rank, (pick, bracket) in enumerate(zip(proof.selection.features, proof.brackets, strict=True), 1)
+    ]
+    header = ("#", "feature", "MI (bits)", "safe up to", "evicted by", f"against {size(proof.budget, '')}")
+    table = grid(
+        header[: 5 + (proof.budget is not None)], [*rows, ("", "the whole set", "", *cells(proof.whole_set))]
+    )
+    assumes = fill(f"Threat: {proof.threat}. {' '.join(proof.assumes)}", 100)
+    return f"{summary(proof.selection, layout)}\n{table}\n{assumes}"
+
+
+def bracket_chart(proof: Certificate, width: int = 40) -> str:
+    """One bar for each feature, on a logarithmic scale."""
+    most = max(size or 1 for bracket in proof.brackets for size in bracket)
+
+    def bar(bracket: Bracket) -> str:
+        safe, evicted = (
+            round(width * math.log1p(size) / math.log1p(most))
+            for size in (bracket.safe_up_to or 0, bracket.evicted_by or most)
+        )
+        return "#" * safe + "-" * (evicted - safe) + "x" * (bracket.evicted_by is not None)
+
+    rows = [(name, bar(bracket)) for name, bracket in zip(proof.names, proof.brackets, strict=True)]
+    return grid(
+        ("", f"# proved safe, - undecided, x evicted (log scale, to {most:,} {proof.unit})"),
+        rows,
+        left=(0, 1),
     )

@@ -1,5 +1,5 @@
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 
@@ -44,6 +44,8 @@ class Selection:
     set_aside: tuple[SetAside, ...]
     notes: tuple[str, ...]
     """What was done to the input, and why the result is shorter than k if it is."""
+    distrusted: tuple[int, ...] = field(default=(), repr=False)
+    """The positions of the rows that `robust` left out."""
 
     @property
     def indices(self) -> list[int]:
@@ -78,4 +80,5 @@ class Selection:
             "features": [pick._asdict() for pick in self.features],
             "set_aside": [column._asdict() for column in self.set_aside],
             "notes": list(self.notes),
+            "distrusted": list(self.distrusted),
         }

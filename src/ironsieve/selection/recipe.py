@@ -41,6 +41,7 @@ class Recipe:
         return replace(self, preparation=replace(self.preparation, identifiers=problem.identifiers))
 
     def steps(self, problem: Problem) -> list[Step]:
+        problem = problem.defended
         if isinstance(self.method, Criterion):
             return list(islice(greedy_steps(self.method, problem, self.count), self.count))
         return list(islice(self.method(problem, self.count), self.count)) if problem.usable.any() else []
@@ -52,8 +53,12 @@ class Recipe:
         return self.picks(Problem(data, self.preparation, workers))
 
     def selection(self, problem: Problem, cumulative: bool = False) -> Selection:
-        data, steps = problem.data, self.steps(problem)
-        notes = data.notes
+        data, distrusted, problem = problem.data, problem.distrusted, problem.defended
+        steps, notes = self.steps(problem), data.notes
+        if problem.cap:
+            notes += (f"No source weighs more than {problem.cap:,} rows.",)
+        if self.preparation.robust:
+            notes += (f"Distrusted, and left out, {len(distrusted):,} of {data.rows:,} rows.",)
         if len(steps) < self.count:
             why = (
                 f"the other {len(problem.reasons):,} columns were set aside"
@@ -73,6 +78,7 @@ class Recipe:
             n_bins=problem.rule.most_bins,
             set_aside=problem.set_aside,
             notes=notes,
+            distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
         )
 
 

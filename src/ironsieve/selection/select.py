@@ -25,6 +25,10 @@ def select(
     drop: Columns = (),
     keep: Columns = (),
     categorical: Columns = (),
+    groups: Any = None,
+    cap: int | None = None,
+    robust: bool = False,
+    trusted: Any = None,
     cumulative: bool = False,
     seed: int = 0,
     jobs: int | None = None,
@@ -47,6 +51,11 @@ def select(
         drop: Columns never to pick.
         keep: Columns that stay candidates even if they look like constants, copies or identifiers.
         categorical: Numeric columns whose values are names, such as ports.
+        groups: Each row's source (a host, a sensor, a day), or the column that names it. No source then
+            weighs more than `cap` rows: by default the median source, rounded up to a power of two.
+        robust: Leave out the rows that look like poison. The result lists them as `distrusted`.
+        trusted: Rows known to be clean, which make `robust` better: a mask or positions of rows of X, or
+            other data as (X, y) or from `read`.
         cumulative: Also find how much the picks up to each one jointly tell about y.
         seed: For the methods that draw at random.
         jobs: Threads. By default one for each core.
@@ -54,7 +63,9 @@ def select(
     """
     find_method(method, options)
     with Workers(jobs) as workers:
-        data = as_data(X, y, sample_weight, task)
-        preparation = Preparation.of(data, bins, balance, include, drop, keep, categorical, seed)
+        data = as_data(X, y, sample_weight, task, groups)
+        preparation = Preparation.of(
+            data, bins, balance, include, drop, keep, categorical, seed, cap, robust, trusted
+        )
         recipe = Recipe.of(data, preparation, method, k, options)
         return recipe.selection(Problem(data, preparation, workers), cumulative)

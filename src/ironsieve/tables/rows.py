@@ -129,3 +129,10 @@ def _unused(old: list[Any], count: int, repeats: int) -> list[Any]:
     if isinstance(highest, str):
         return [f"{highest}-{number}" for number in numbers]
     return [highest + (timedelta(number) if isinstance(highest, date) else number) for number in numbers]
+
+
+def edited(table: Any, removed: np.ndarray, added: Any) -> Any:
+    """An Arrow table without some rows, and with others after it."""
+    import pyarrow
+
+    return pyarrow.concat_tables([table.take(np.delete(np.arange(len(table)), removed)), added])

@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ironsieve.cli.options import Job, check_before_reading, json_option, method_option, takes_job
+from ironsieve.cli.terminal import note
+from ironsieve.errors import InputError
+
+
+@click.command()
+@click.option(
+    "--threat",
+    type=click.Choice(["add", "remove", "change"]),
+    default="add",
+    show_default=True,
+    help="What the attacker does to rows.",
+)
+@click.option(
+    "--budget", type=click.IntRange(0), help="Judge each feature against this many hostile rows, or sources."
+)
+@click.option("--witnesses/--no-witnesses", default=True, help="Also attack, or only prove.")
+@click.option("--effort", type=float, default=1.0, help="How long the proof may search, against the default.")
+@method_option
+@takes_job
+@click.option(
+    "--witness",
+    metavar="COLUMN",
+    help="The feature whose attack --output is for.  [default: the cheapest to evict]",
+)
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Write the rows to append or, if the attack takes rows out, the whole edited table.",
+)
+@json_option
+def certify(
+    job: Job, method: str, witness: str | None, output: Path | None, wants_json: bool, **design: Any
+) -> None:
+    """Prove how many hostile rows each feature withstands, and find how many evict it."""
+    import ironsieve as iv
+    from ironsieve.report.text import as_json, certificate_text, remarks
+    from ironsieve.tables.rows import edited
+    from ironsieve.tables.write import write_table
+
+    if (witness and not output) or (output and not design["witnesses"]):
+        raise InputError("--witness needs --output, and --output needs witnesses.")
+    check_before_reading(job, method, output)
+    table, options = job.load()
+    wanted = table.find(witness)
+    proof = iv.certify(table, method=method, **design, **options)
+    note(*remarks(proof.selection), *proof.notes)
+    click.echo(as_json(proof.to_dict()) if wants_json else certificate_text(proof, table.layout))
+    if output:
+        poisons = [poison for poison in proof.witnesses.values() if wanted in ([], [f"name:{poison.target}"])]
+        if not poisons:
+            raise InputError(f"Nothing to write: no attack evicted {witness or 'a feature'}.")
+        poison = min(poisons, key=lambda poison: poison.rows)
+        write_table(
+            edited(table.source, poison.removed, poison.source) if len(poison.removed) else poison.source,
+            output,
+        )
+        content = "the edited table" if len(poison.removed) else "rows to append"
+        note(f"Wrote {output}: {content}, to evict {poison.target}.")
