@@ -98,11 +98,11 @@ def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -
     new_cells = min(
         budget.new_values, max(budget.added // (lowest - 1e-6), bins * may_be_few), rules.MOST_CATEGORIES
     )
-    must_stay = counts - budget.removed >= highest + _ROUNDING * (counts != np.rint(counts))
+    must_stay = counts - budget.removed >= highest
     if np.count_nonzero(may_stay) + new_cells > rules.MOST_CATEGORIES:
         # Too many may compete for the places, so only a clear lead over the last place is safe.
         lowest_counts = np.sort(counts)[::-1][int(rules.MOST_CATEGORIES - new_cells) :]
-        must_stay &= counts - budget.removed > lowest_counts.max(initial=0) + budget.added + _ROUNDING
+        must_stay &= counts - budget.removed > lowest_counts.max(initial=0) + budget.added + 1e-5
     must_stay |= len(counts) + budget.new_values <= bins
     own = int(may_stay.sum())
     options = np.eye(own + 2, dtype=bool)

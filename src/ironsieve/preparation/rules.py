@@ -14,19 +14,20 @@ MOST_CATEGORIES = 254
 
 def auto_bins(rows: float, classes: int) -> int:
     """Four rows for each cell of a pair table, within 3 to 9. Odd, so that mirroring changes nothing."""
-    bins = min(9, max(3, math.isqrt(int(rows // (4 * classes)))))
+    bins = min(9, max(3, math.isqrt(int(round(rows, 6) // (4 * classes)))))
     return bins - 1 + bins % 2
 
 
 def least_category_rows(rows: float) -> int:
     """Rarer categories are pooled, because plug-in information rewards every extra level."""
-    return min(50, max(2, math.ceil(math.sqrt(rows) / 2)))
+    return min(50, max(2, math.ceil(math.sqrt(round(rows, 6)) / 2)))
 
 
 def common_categories(counts: np.ndarray, rows: float, bins: int) -> np.ndarray:
     """Which categories keep a level of their own."""
     if len(counts) <= bins:
         return np.ones(len(counts), bool)
+    counts = counts.round(6)  # Sums of weights depend, in their last digits, on the order of the rows.
     common = counts >= least_category_rows(rows)
     if np.count_nonzero(common) > MOST_CATEGORIES:
         return counts > np.sort(counts)[-MOST_CATEGORIES - 1]

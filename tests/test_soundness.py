@@ -1,0 +1,200 @@
+"""A certificate that can be wrong is worse than none. These tests try every poison on tiny tables."""
+
+from bisect import bisect_left
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+import pytest
+
+import ironsieve as iv
+from ironsieve.certificates import atoms, bounds
+from ironsieve.certificates.radii import Prover
+from ironsieve.certificates.ranges import Ranges
+from ironsieve.counting.workers import Workers
+from ironsieve.info.entropies import Entropies
+from ironsieve.preparation.problem import Problem
+from ironsieve.selection.recipe import Recipe, prepare
+
+PROVABLE = "mim mifs mrmr jmi cmim if cife icap jmim disr njmim".split()
+THREATS = ["add", "remove", "change"]
+BINNINGS = ["refitted", "frozen", "none"]
+
+
+def problem_of(X, y, **options):
+    data, preparation, _ = prepare(X, y, {"task": "classification", **options})
+    return Problem(data, preparation, Workers(1))
+
+
+def binning(kind, X, bins, categorical=()):
+    frozen = iv.fit_bins(X, bins=bins, categorical=categorical)
+    return {"bins": {"refitted": bins, "frozen": frozen, "none": None}[kind], "categorical": categorical}
+
+
+def every_poison(X, y, domain, threat, size):
+    """Each table that is at most `size` rows away. Equal rows are interchangeable, so one of each will do."""
+    rows = np.column_stack([X, y])
+    first = np.unique(rows, axis=0, return_index=True)[1]
+    twins = [np.flatnonzero((rows == rows[row]).all(axis=1))[:size] for row in first]
+    removals = {
+        tuple(
+            sorted(
+                {
+                    twins[kind][kinds[:place].count(kind) % len(twins[kind])]
+                    for place, kind in enumerate(kinds)
+                }
+            )
+        )
+        for count in range(1 + size * (threat != "add"))
+        for kinds in combinations_with_replacement(range(len(first)), count)
+    }
+    new_rows = list(product(*domain, np.unique(y)))
+    additions = [
+        more
+        for count in range(1 + size * (threat != "remove"))
+        for more in combinations_with_replacement(new_rows, count)
+    ]
+    for removed, added in product(removals, additions):
+        poisoned = np.vstack([np.delete(rows, list(removed), axis=0), *added])
+        yield poisoned[:, :-1], poisoned[:, -1]
+
+
+def outside_their_bounds(ranges, poisoned):
+    """Which conditional entropies of the poisoned problem break the clean problem's intervals."""
+    sample, columns = poisoned.sample, ranges.candidates.columns
+    entropies = Entropies(sample, columns, poisoned.workers)
+    h_f, h_fy = entropies.alone * sample.total
+    checks = {
+        "y": (sample.label_entropy * sample.total, ranges.label),
+        "f": (h_f, ranges.own),
+        "y|f": (h_fy - h_f, ranges.label_given),
+    }
+    if not hasattr(ranges, "pairs"):
+        ranges.pairs = [
+            (ranges.label_given_pair(s), *(ranges.selected_given(s, centred) for centred in (False, True)))
+            for s in range(len(columns))
+        ]
+    for s, (label_given_pair, selected_given, centred) in enumerate(ranges.pairs):
+        h_fs, h_fsy = entropies.given(sample.codes.column(columns[s])) * sample.total
+        shared = (h_fs - h_f - centred.low).min()
+        checks |= {
+            f"y|f{s}": (h_fsy - h_fs, label_given_pair),
+            f"{s}|f": (h_fs - h_f, selected_given),
+            f"{s}|f centred": (h_fs - h_f - shared, centred),
+        }
+    return [
+        name
+        for name, (value, (low, high)) in checks.items()
+        if np.any((value < low - 1e-7) | (value > high + 1e-7))
+    ]
+
+
+def ranges_for(problem, threat, size):
+    prover = Prover(problem, None, threat)
+    return Ranges(prover.candidates, prover.budget(size))
+
+
+def broken_bounds(seed, threat, kind):
+    random = np.random.default_rng(seed)
+    classes, categorical = 2 + seed % 2, [1] * (seed % 3 == 0)
+    X, y = random.integers(0, [4, 3], (12, 2)) * 2.0, np.arange(12) % classes
+    size = 1 if threat == "change" else 2
+    options, domain = binning(kind, X, 2 + seed // 2 % 2, categorical), [[-1, 0, 3, 6, np.nan], [0, 4, 7]]
+    ranges = ranges_for(problem_of(X, y, **options), threat, size)
+    poisoned = (problem_of(*table, **options) for table in every_poison(X, y, domain, threat, size))
+    return (name for problem in poisoned for name in outside_their_bounds(ranges, problem))
+
+
+@pytest.mark.parametrize(("threat", "kind", "seed"), list(product(THREATS, BINNINGS, range(2))))
+def test_no_poison_breaks_a_bound(threat, kind, seed):
+    assert next(broken_bounds(3 * seed + THREATS.index(threat), threat, kind), None) is None
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_large_poisons_that_move_the_bins_break_no_bound(seed, monkeypatch):
+    monkeypatch.setattr(atoms, "_MOST_TIGHT", [2, 96][seed % 2])
+    random = np.random.default_rng(seed)
+    rows, size, threat = random.choice([40, 300]), random.choice([1, 3, 12]), THREATS[seed % 3]
+    y = random.integers(0, 2 + seed % 4 // 3, rows)
+    noisy = random.standard_normal((rows, 5)) + 2 * y[:, None]
+    X = np.column_stack(
+        [
+            noisy[:, 0],
+            noisy[:, 1].round(),
+            noisy[:, 2].clip(2.2).round(1),
+            noisy[:, 3] > 1,
+            (noisy[:, 4] * 2).round(),
+        ]
+    )
+    X[random.random(rows) < 0.05, 1] = np.nan
+    weights = random.integers(1, 4, rows) if seed % 5 == 0 else np.ones(rows)
+    options = {"bins": int(random.choice([2, 3, 6, 9])), "categorical": 4}
+    ranges = ranges_for(problem_of(X, y, sample_weight=weights, **options), threat, size)
+    for _ in range(25):
+        order = (
+            random.permutation(rows)
+            if random.random() < 0.3
+            else np.lexsort([X[:, random.integers(5)], y * random.integers(-1, 2)])
+        )
+        kept = np.roll(order, random.choice([0, size, random.integers(rows)]))[size * (threat != "add") :]
+        count = size * (threat != "remove")
+        added = X[random.integers(rows, size=5), range(5)] + random.choice([0, 0, 0.01, -99, 99, np.nan], 5)
+        added = added + np.arange(count)[:, None] * random.choice([0, 1e-3], 5)
+        labels = random.choice(y, count) if random.random() < 0.3 else np.full(count, random.choice(y))
+        poisoned = problem_of(
+            np.vstack([X[kept], added]),
+            np.append(y[kept], labels),
+            sample_weight=np.append(weights[kept], np.ones(count)),
+            **options,
+        )
+        assert outside_their_bounds(ranges, poisoned) == []
+
+
+def evicts_a_certified_feature(method, threat, kind, seed):
+    """Grows a table row by row until its first two picks are only just certified, and tries every poison."""
+    random = np.random.default_rng(seed)
+    all_y = np.arange(8000) % (2 + seed % 2)
+    strengths = random.permutation([0.85, 0.6, 0.3])
+    all_X = np.where(
+        random.random((8000, 3)) < strengths, all_y[:, None] % 2, random.integers(0, 2, (8000, 3))
+    )
+    all_X[:, 0] += 2 * (random.random(8000) < 0.15)
+    options, size = binning(kind, all_X, 3), 2 if threat == "remove" else 1
+
+    def claim(rows):
+        clean = problem_of(all_X[:rows], all_y[:rows], **options)
+        recipe = Recipe.of(clean.data, clean.preparation, method, 2, {})
+        picks = recipe.picks(clean)
+        return (
+            len(picks) == 2
+            and all(map(Prover(clean, recipe, threat).checker(size), picks))
+            and (recipe, picks)
+        )
+
+    rows = bisect_left(range(8000), True, 9, key=lambda rows: bool(claim(rows)))
+    recipe, picks = claim(rows)
+    domain = [[-1, 0, 1, 2, 3, np.nan], [0, 1, 0.5], [0, 1, np.nan]]
+    domain = [[0, 1, 9], [0, 1], [0, 1]] if threat == "change" else domain
+    tables = every_poison(all_X[:rows], all_y[:rows], domain, threat, size)
+    return any(set(recipe.picks(problem_of(*table, **options))) != set(picks) for table in tables)
+
+
+@pytest.mark.parametrize(("method", "threat", "kind"), list(product(PROVABLE, THREATS, BINNINGS)))
+def test_no_poison_evicts_a_certified_feature(method, threat, kind):
+    assert not any(evicts_a_certified_feature(method, threat, kind, seed) for seed in range(2))
+
+
+@pytest.mark.parametrize(("bound", "threat"), [("highest", "add"), ("lowest", "remove")])
+def test_these_tests_notice_a_bound_that_is_loosened(bound, threat, monkeypatch):
+    sound = getattr(bounds, bound)
+    monkeypatch.setattr(bounds, bound, lambda *given: sound(*given[:5], given[5] / 4, given[6]))
+    assert next(broken_bounds(0, threat, "frozen"), None) is not None
+    assert any(evicts_a_certified_feature(method, threat, "frozen", 0) for method in PROVABLE)
+
+
+def test_these_tests_notice_bins_that_are_assumed_not_to_move(monkeypatch):
+    sound = atoms.quantile_atoms
+    monkeypatch.setattr(
+        "ironsieve.certificates.ranges.quantile_atoms",
+        lambda counts, bins, _: sound(counts, bins, atoms.Budget(0, 0, 0)),
+    )
+    assert any(next(broken_bounds(seed, "add", "refitted"), None) for seed in range(4))
