@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+import ironsieve as iv
+
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -49,3 +51,21 @@ def print_header(*cells):
     print()
     print_row(*cells)
     print_row(*["---"] * len(cells))
+
+
+def paper_sets():
+    """Name, X, y and k."""
+    for path in sorted((DATA / "paper").glob("*.csv")):
+        if not path.name.endswith(".poison.csv"):
+            table = iv.read(path, -1)
+            yield path.stem, table.X, table.y, 0.3
+
+
+def real_sets():
+    for name, path, options in (
+        ("NSL-KDD 20%", "ids/KDDTrain+_20Percent.txt.gz", {"benign": "normal"}),
+        ("spambase", "uci/spambase.csv.gz", {"label": -1}),
+    ):
+        table = iv.read(DATA / path, **options)
+        yield name, table.X, table.y, 12
+    yield from paper_sets()

@@ -69,10 +69,7 @@ def _field(attacker: Attacker, attacked: list[int], promote: bool) -> tuple[Prob
     """The problem to plan on, the columns that take part, and the goal among those."""
     clean, k = attacker.problem, attacker.recipe.count
     forced = clean.preparation.include
-    ranked = np.argsort(np.where(clean.eligible, -clean.entropies.relevance, 1), kind="stable")
-    columns = np.union1d(
-        ranked[: min(clean.eligible.sum(), max(_MOST_RIVALS, 3 * k))], [*attacked, *forced]
-    ).astype(int)
+    columns = np.union1d(clean.most_relevant(clean.eligible, max(_MOST_RIVALS, 3 * k)), [*attacked, *forced]).astype(int)
     levels = clean.sample.codes.levels[columns]
     cells = k * levels.mean() * levels.sum() * clean.sample.label.levels
     if cells > _MOST_CELLS and clean.rule.name == "none":

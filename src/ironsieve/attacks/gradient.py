@@ -129,8 +129,8 @@ class Region:
         span = np.ptp(column.values, axis=0)
         return (poison[:, column.terms] - self.low[0, column.terms]) / np.where(span > 0, span, np.inf)
 
-    def rounded(self, poison: np.ndarray) -> Rows:
-        """The nearest real values."""
+    def rounded(self, poison: np.ndarray, disguise: np.random.Generator | None = None) -> Rows:
+        """The nearest real values or, in disguise, any of the nearest fifth of the legal ones."""
         cells = self.start.cells.copy()
         for column in self.columns:
             if column.values.shape[1] > 1:
@@ -138,6 +138,9 @@ class Region:
             else:
                 values = column.values[:, 0]
                 choice = np.searchsorted((values[1:] + values[:-1]) / 2, poison[:, column.terms.start])
+                if disguise:
+                    spread = len(values) // 5 + 1
+                    choice = (choice - spread // 2).clip(0, len(values) - spread) + disguise.integers(spread, size=len(choice))
             cells[:, column.index] = column.rows[choice]
         return Rows(self.start.bases, cells, self.start.labels)
 
@@ -169,8 +172,7 @@ def _setting(
     attacker: Attacker, count: int, random: np.random.Generator
 ) -> tuple[Design, Region, np.ndarray]:
     problem = attacker.problem
-    ranked = np.argsort(np.where(problem.usable, -problem.entropies.relevance, 1), kind="stable")
-    design = Design.of(problem, np.sort(ranked[: min(_MOST_COLUMNS, problem.usable.sum())]))
+    design = Design.of(problem, problem.most_relevant(problem.usable, _MOST_COLUMNS))
     region = Region(attacker, design, start := flip(attacker, count, random))
     return design, region, region.project(design.terms[:, start.bases].T)
 
@@ -196,4 +198,4 @@ def first_fit(
 
 def gradient_attack(model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
     learner, region, fit = first_fit(model, attacker, count, random)
-    return region.rounded(deque(ascent(learner, region, fit), maxlen=1).pop().poison)
+    return region.rounded(deque(ascent(learner, region, fit), maxlen=1).pop().poison, random if attacker.disguise else None)

@@ -46,6 +46,7 @@ class Round:
         self.attacker, self.problem, self.columns, self.goal = attacker, problem, columns, goal
         self.budget, self.random, self.criterion = budget, random, _stand_in(attacker.recipe.method)
         self.is_free = attacker.capability.columns[columns]
+        self._matters = np.zeros(len(columns), bool)
         sample, blanks = problem.sample, attacker.capability.blanks
         self.codes = [sample.codes.column(column).codes[: attacker.problem.data.rows] for column in columns]
         levels = sample.codes.levels.copy()
@@ -71,13 +72,24 @@ class Round:
             np.repeat([batch[part] for batch in batches], sizes, axis=0) for part in range(3)
         )
         if self.attacker.capability.columns.all():
-            bases = self.random.integers(self.attacker.problem.data.rows, size=count)
+            bases = self.attacker.rows_of_classes(classes, self.random)
         self._tell_copies_apart(levels[0])
         cells = Rows.copies(bases, len(self.problem.usable)).cells
         cells[:, self.columns[self.is_free]] = self._examples[self.tables.starts[:-1] + levels][
             :, self.is_free
         ]
+        for position in np.flatnonzero(self.is_free).tolist() if self.attacker.disguise else ():
+            column = self.columns[position]
+            cells[:, column] = self._varied(position, levels[:, position], cells[:, column]) if self._matters[position] else bases
         return Rows(bases, cells, self.attacker.rows_of_classes(classes, self.random))
+
+    def _varied(self, position: int, levels: np.ndarray, examples: np.ndarray) -> np.ndarray:
+        """Any value of each level, instead of always the same."""
+        rows = self.attacker.by_value(int(self.columns[position]))
+        rows = rows[self.codes[position][rows].argsort(kind="stable")]
+        first, last = (self.codes[position][rows].searchsorted(levels, side) for side in ("left", "right"))
+        draws = first + self.random.integers(np.maximum(1, last - first))
+        return np.where(last > first, rows[np.minimum(draws, len(rows) - 1)], examples)
 
     def rows_to_remove(self, count: int) -> np.ndarray:
         """Those that would cost most to add, sparing one of each class."""
@@ -127,6 +139,9 @@ class Round:
         tables, class_weights = self.tables, self.problem.sample.class_weights
         slopes = self._slopes()
         links, link_slopes = self._links(slopes, 1e-4)
+        stakes = np.bincount(links[:, 2], np.abs(link_slopes).max(axis=1), len(self.columns))
+        self._matters |= stakes > 0.02 * stakes.max()
+        self._matters[slopes.path] = True
         ends = np.concatenate([links[:, 0], links[:, 2]])
         order = ends.argsort(kind="stable")
         touching, bounds = order % len(links), ends[order].searchsorted(np.arange(len(self.columns) + 1))

@@ -12,6 +12,7 @@ from ironsieve.info.entropies import Entropies, Sample
 from ironsieve.lazy import lazy
 from ironsieve.preparation.binning import BinsOption, Rule, code_features
 from ironsieve.preparation.data import Data, trusted_rows
+from ironsieve.preparation.distrust import MOST_COLUMNS, find_distrusted
 from ironsieve.preparation.guards import find_copies
 from ironsieve.preparation.labels import class_weights
 from ironsieve.preparation.sources import capped
@@ -138,11 +139,18 @@ class Problem:
     @lazy
     def distrusted(self) -> np.ndarray:
         """The rows that look like poison, if the selection is to be robust."""
-        if not self.preparation.robust:
+        preparation = self.preparation
+        if not preparation.robust or not self.usable.any():
             return np.empty(0, int)
-        from ironsieve.preparation.distrust import find_distrusted
+        columns = self.most_relevant(self.usable, MOST_COLUMNS)
+        return find_distrusted(
+            self.data, self.sample.row_weights, columns, frozenset(preparation.categorical), preparation.trusted, preparation.seed, self.workers
+        )
 
-        return find_distrusted(self)
+    def most_relevant(self, among: np.ndarray, count: int) -> np.ndarray:
+        """At most `count` of the columns in this mask, in rising order."""
+        ranked = np.argsort(np.where(among, -self.entropies.relevance.round(9), 1), kind="stable")
+        return np.sort(ranked[: min(count, int(among.sum()))])
 
     @property
     def defended(self) -> "Problem":
