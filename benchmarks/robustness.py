@@ -22,7 +22,9 @@ def picks(X, y, k, **options):
 
 
 def similarity(before, after, X):
-    return statistics.fmean(iv.stability.nogueira(pair, X.shape[1]) for pair in zip(before, after, strict=True))
+    return statistics.fmean(
+        iv.stability.nogueira(pair, X.shape[1]) for pair in zip(before, after, strict=True)
+    )
 
 
 def accuracy(columns, train, test):
@@ -46,7 +48,9 @@ def defences(y, seed):
 
 def against_lasso():
     """Kuncheva similarity between a pipeline's selections without and with 20% added rows."""
-    print_header("Data", "Honest copies", "Lasso, no defence", "Robust", "Trusted", "Informed lasso, robust", "Trusted")
+    print_header(
+        "Data", "Honest copies", "Lasso, no defence", "Robust", "Trusted", "Informed lasso, robust", "Trusted"
+    )
     lines = []
     for name, X, y, k in real_sets():
         runs = []
@@ -58,21 +62,39 @@ def against_lasso():
                 for kind, knows in (("clean", False), ("lasso", False), ("lasso", True))
             )
             cases = [(honest, 0), (naive, 0), (naive, 1), (naive, 2), (informed, 1), (informed, 2)]
-            runs.append([similarity(clean[each], picks(*rows, k, **options[each]), X) for rows, each in cases])
+            runs.append(
+                [similarity(clean[each], picks(*rows, k, **options[each]), X) for rows, each in cases]
+            )
         lines.append(np.mean(runs, axis=0))
         print_row(name, *(f"{value:.2f}" for value in lines[-1]))
     control, attacked, *defended = np.mean(lines, axis=0)
-    print_row("Won back, in the mean", "", "", *(f"{(value - attacked) / (control - attacked):.0%}" for value in defended))
+    print_row(
+        "Won back, in the mean",
+        "",
+        "",
+        *(f"{(value - attacked) / (control - attacked):.0%}" for value in defended),
+    )
 
 
 def cost_on_clean_data():
     print_header("Data", "Rows distrusted", "With trusted", "Accuracy, no defence", "Robust", "Trusted")
     for name, X, y, k in real_sets():
-        codes = pa.table([c.combine_chunks().dictionary_encode().indices if c.type == pa.string() else c for c in X.columns], X.column_names)
+        codes = pa.table(
+            [
+                c.combine_chunks().dictionary_encode().indices if c.type == pa.string() else c
+                for c in X.columns
+            ],
+            X.column_names,
+        )
         runs = []
         for seed, train, test in splits(X, y):
-            selections = [iv.select(X.take(train), y[train], k=k, **each) for each in defences(y[train], seed)]
-            scores = [accuracy(each.indices, (codes.take(train), y[train]), (codes.take(test), y[test])) for each in selections]
+            selections = [
+                iv.select(X.take(train), y[train], k=k, **each) for each in defences(y[train], seed)
+            ]
+            scores = [
+                accuracy(each.indices, (codes.take(train), y[train]), (codes.take(test), y[test]))
+                for each in selections
+            ]
             runs.append([*(len(each.distrusted) / len(train) for each in selections[1:]), *scores])
         print_row(name, *(f"{value:.1%}" for value in np.mean(runs, axis=0)))
 
@@ -82,7 +104,10 @@ def against_evict():
     print_header("Data", "No defence", "Robust, informed attack", "Ratio")
     for name, X, y, k in real_sets():
         plain, robust = (
-            statistics.median(iv.attack(X, y, target=index, k=k, robust=on).rows for index in iv.select(X, y, k=k, robust=on).indices[:6])
+            statistics.median(
+                iv.attack(X, y, target=index, k=k, robust=on).rows
+                for index in iv.select(X, y, k=k, robust=on).indices[:6]
+            )
             for on in (False, True)
         )
         print_row(name, plain, robust, f"{robust / plain:.1f}")

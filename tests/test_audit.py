@@ -47,6 +47,11 @@ def test_a_strong_attack_shows_in_every_view(study):
     )
 
 
+def test_the_first_method_is_certified_and_charted(study):
+    assert study.certificate.indices == study.selections[0].indices
+    assert f"{study.certificate.safe_up_to[0]} to {study.certificate.evicted_by[0]}" in study.to_html()
+
+
 def test_transfer_to_the_same_method_is_the_attack_itself(study):
     cells = {(cell.made_against, cell.applied_to): cell.similarity_kuncheva for cell in study.transfer}
     assert len(cells) == 6

@@ -55,7 +55,7 @@ def test_frozen_bins_give_a_tighter_bracket(planted):
 def test_radii_stop_where_the_number_of_bins_would_jump(planted):
     proof = iv.certify(*planted, method="mim", k=3, witnesses=False)
     assert max(proof.safe_up_to) == 647 - 600
-    assert "bins=" in proof.notes[0]
+    assert "number of bins" in proof.notes[0]
 
 
 def test_a_copy_that_one_row_revives_is_covered(planted):
@@ -65,7 +65,7 @@ def test_a_copy_that_one_row_revives_is_covered(planted):
 
 
 def test_less_effort_gives_smaller_radii(planted):
-    full, hurried = (iv.certify(*planted, k=3, witnesses=False, effort=effort) for effort in (1, 1e-4))
+    full, hurried = (iv.certify(*planted, k=3, witnesses=False, effort=effort) for effort in (1, 2e-3))
     assert all(a >= b for a, b in zip(full.safe_up_to, hurried.safe_up_to, strict=True))
     assert sum(full.safe_up_to) > sum(hurried.safe_up_to)
     assert "cut short" in hurried.notes[0]

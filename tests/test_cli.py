@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -77,7 +78,8 @@ def test_control_codes_do_not_reach_the_terminal(run, letters):
 def test_demo(run):
     status, out, _ = run("demo")
     assert status == 0
-    assert "worst perimeter" in out
+    assert re.search(r"worst perimeter +#+-*x", out)
+    assert "scramble" in out
 
 
 def test_the_headline_command(run, shared):

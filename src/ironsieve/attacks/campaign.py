@@ -42,7 +42,13 @@ class Campaign:
         problem = victim if seen is victim.data else Problem(seen, recipe.preparation, victim.workers)
         if not problem.usable.any():
             raise InputError("There is nothing to attack: every column is set aside.")
-        attacker = Attacker(problem, recipe, capability, scale=seen.total_weight / victim.data.total_weight, disguise=recipe.preparation.robust)
+        attacker = Attacker(
+            problem,
+            recipe,
+            capability,
+            scale=seen.total_weight / victim.data.total_weight,
+            disguise=recipe.preparation.robust,
+        )
         return Campaign(victim, attacker, origin, view)
 
     def aimed(self, **changes: Any) -> "Campaign":

@@ -69,7 +69,9 @@ def _field(attacker: Attacker, attacked: list[int], promote: bool) -> tuple[Prob
     """The problem to plan on, the columns that take part, and the goal among those."""
     clean, k = attacker.problem, attacker.recipe.count
     forced = clean.preparation.include
-    columns = np.union1d(clean.most_relevant(clean.eligible, max(_MOST_RIVALS, 3 * k)), [*attacked, *forced]).astype(int)
+    columns = np.union1d(
+        clean.most_relevant(clean.eligible, max(_MOST_RIVALS, 3 * k)), [*attacked, *forced]
+    ).astype(int)
     levels = clean.sample.codes.levels[columns]
     cells = k * levels.mean() * levels.sum() * clean.sample.label.levels
     if cells > _MOST_CELLS and clean.rule.name == "none":

@@ -140,7 +140,9 @@ class Region:
                 choice = np.searchsorted((values[1:] + values[:-1]) / 2, poison[:, column.terms.start])
                 if disguise:
                     spread = len(values) // 5 + 1
-                    choice = (choice - spread // 2).clip(0, len(values) - spread) + disguise.integers(spread, size=len(choice))
+                    choice = (choice - spread // 2).clip(0, len(values) - spread) + disguise.integers(
+                        spread, size=len(choice)
+                    )
             cells[:, column.index] = column.rows[choice]
         return Rows(self.start.bases, cells, self.start.labels)
 
@@ -198,4 +200,6 @@ def first_fit(
 
 def gradient_attack(model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
     learner, region, fit = first_fit(model, attacker, count, random)
-    return region.rounded(deque(ascent(learner, region, fit), maxlen=1).pop().poison, random if attacker.disguise else None)
+    return region.rounded(
+        deque(ascent(learner, region, fit), maxlen=1).pop().poison, random if attacker.disguise else None
+    )

@@ -80,7 +80,11 @@ class Round:
         ]
         for position in np.flatnonzero(self.is_free).tolist() if self.attacker.disguise else ():
             column = self.columns[position]
-            cells[:, column] = self._varied(position, levels[:, position], cells[:, column]) if self._matters[position] else bases
+            cells[:, column] = (
+                self._varied(position, levels[:, position], cells[:, column])
+                if self._matters[position]
+                else bases
+            )
         return Rows(bases, cells, self.attacker.rows_of_classes(classes, self.random))
 
     def _varied(self, position: int, levels: np.ndarray, examples: np.ndarray) -> np.ndarray:

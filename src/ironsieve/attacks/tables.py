@@ -22,7 +22,7 @@ class GrowingTables:
             sample.label.levels,
             sample.total,
         )
-        self.starts = np.concatenate([[0], self.levels.cumsum()])
+        self.starts = np.array(source.starts)
         self.class_sizes = sample.class_sizes.astype(float)
         self.slots: dict[int, int] = {}
         self._added: list[tuple[np.ndarray, int, float]] = []

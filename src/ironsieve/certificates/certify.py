@@ -42,7 +42,7 @@ def certify(
         threat: "add", "remove" or "change".
         budget: A size to judge each column against, as safe, broken or undecided.
         witnesses: Also attack. Without, `evicted_by` is None.
-        effort: How long the proof may search, against the default. With less, radii get smaller.
+        effort: How long to search, against the default. With less, the brackets get wider.
         method, k, jobs, **options: As for `select`.
     """
     if threat not in get_args(Threat):
@@ -80,7 +80,7 @@ def certificate(
         notes.append("No attack that takes out whole sources is tried.")
     elif user_input and len(selection):
         found = _witnesses(
-            problem, recipe, threat, dict(zip(selection.indices, radii, strict=True)), *user_input
+            problem, recipe, threat, dict(zip(selection.indices, radii, strict=True)), effort, *user_input
         )
     sizes = {column: math.ceil(poison.rows / (problem.cap or 1)) for column, poison in found.items()}
     brackets = tuple(
@@ -92,7 +92,13 @@ def certificate(
 
 
 def _witnesses(
-    problem: Problem, recipe: Recipe, threat: Threat, radii: dict[int, int | None], X: Any, y: Any
+    problem: Problem,
+    recipe: Recipe,
+    threat: Threat,
+    radii: dict[int, int | None],
+    effort: float,
+    X: Any,
+    y: Any,
 ) -> dict[int, Poison]:
     blanks = can_be_blank(as_container(X))
     capability = replace(Capability.of(problem.data), blanks=blanks, threat="add" if problem.cap else threat)
@@ -112,7 +118,7 @@ def _witnesses(
                     "evict", most, proved, round(looseness * proved) + 1 if radius is not None else None
                 )
             ) is not None:
-                edit = aimed.polished(edit, proved)
+                edit = aimed.polished(edit, proved) if effort >= 1 else edit
                 edits[column], looseness = edit, len(edit) / proved if proved >= 10 else looseness
     # A poison often evicts more than its own target, and some of those cheaper than their own did.
     for edit in sorted(edits.values(), key=len):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -15,6 +16,12 @@ from ironsieve.preparation.problem import Problem
 from ironsieve.preparation.sources import default_cap
 from ironsieve.selection.recipe import Recipe
 
+_CUT_SHORT = "The search was cut short for some features, so more effort may prove larger radii."
+_JUMP = (
+    "Some radii stop where the number of bins or classes, or the cap on sources, could change. "
+    "Give bins or cap as a number to go further."
+)
+_MOST_SETS = 3000
 _FEW_SOURCES = 0.02
 _EFFORT = 4e10  # Roughly nanoseconds, but counted and not timed, so that results repeat.
 
@@ -40,8 +47,9 @@ class Prover:
     def __init__(self, problem: Problem, recipe: Recipe, threat: Threat, effort: float = 1) -> None:
         self.problem, self.recipe, self.threat = problem, recipe, threat
         self.candidates = Candidates(problem, effort * _EFFORT)
-        self.jumps_at: int | None = None
-        self.ran_out, self.highest = False, 0
+        self._most_sets = effort * _MOST_SETS
+        self._obstacles: dict[int, str | None] = {}
+        """What stopped each column's last failed proof, if not the bounds themselves."""
         sources, weights = problem.data.sources, problem.sample.row_weights
         # What each present row, or source, weighs.
         self.unit_weights = np.sort(
@@ -78,49 +86,45 @@ class Prover:
     def checker(self, units: int) -> Callable[[int], bool]:
         """Whether a column is safe against any poison of at most this size."""
         provable, budget = Provable.of(self.recipe.method), self.budget(units)
-        reach: list[Reach] = []
+
+        @cache
+        def reach() -> Reach:
+            assert provable and budget
+            return Reach(provable, Ranges(self.candidates, budget), self.recipe.count, self._most_sets)
 
         def is_safe(column: int) -> bool:
             if column in self.problem.preparation.include:
                 return True
-            if budget is None or provable is None:
-                self.jumps_at = min(self.jumps_at or units, units)
-                return False
             try:
-                reach[:] = reach or [Reach(provable, Ranges(self.candidates, budget), self.recipe.count)]
-                return reach[0].is_safe(int(self.candidates.columns.searchsorted(column)))
+                if budget and reach().is_safe(int(self.candidates.columns.searchsorted(column))):
+                    return True
+                self._obstacles[column] = None if budget else _JUMP
             except OutOfEffort:
-                self.ran_out = True
-                return False
+                self._obstacles[column] = _CUT_SHORT
+            return False
 
         return is_safe
 
     def radii(self, columns: list[int], asked: int | None = None) -> list[int]:
         """Bisects all columns in step, so that they share bounds, and all get their turn if effort runs out."""
         safe, unproved = dict.fromkeys(columns, 0), dict.fromkeys(columns, self.most + 1)
+        slack = (
+            1.025 if self.candidates.refitted else 1.005
+        )  # Finer steps than the bounds are tight gain nothing.
         if asked:
-            is_safe = self.checker(asked)
-            safe |= {column: asked for column in columns if is_safe(column)}
+            safe |= dict.fromkeys(filter(self.checker(asked), columns), asked)
         while trials := {
-            column: units for column in columns if (units := _between(safe[column], unproved[column]))
+            column: units for column in columns if (units := _between(safe[column], unproved[column], slack))
         }:
             for units in sorted(set(trials.values())):
                 is_safe = self.checker(units)
                 for column in (column for column in trials if trials[column] == units):
                     (safe if is_safe(column) else unproved)[column] = units
         forced = self.problem.preparation.include
-        self.highest = max(safe.values())
         return [max(self.most * (column in forced), safe[column]) for column in columns]
 
     def notes(self) -> list[str]:
-        notes = []
-        if self.ran_out:
-            notes.append("The search was cut short at some sizes, so more effort may prove larger radii.")
-        if self.jumps_at and self.jumps_at <= 1.01 * self.highest + 1:
-            notes.append(
-                f"Radii stop below {self.jumps_at:,}, where the number of bins or classes, or the cap on "
-                "sources, could change. Fix those (bins=, cap=) to go further."
-            )
+        notes = [obstacle for obstacle in (_CUT_SHORT, _JUMP) if obstacle in self._obstacles.values()]
         if self.problem.cap and self.problem.cap > _FEW_SOURCES * self.problem.sample.total:
             notes.append(
                 f"There are too few sources ({self.most:,}) for a useful radius: one more could hold "
@@ -129,8 +133,8 @@ class Prover:
         return notes
 
 
-def _between(safe: int, unproved: int) -> int | None:
-    """The next budget to try, until the two are within 1%. Large budgets cost most, so it rises slowly."""
-    if unproved <= safe + 1 or unproved <= safe * 1.01:
+def _between(safe: int, unproved: int, slack: float) -> int | None:
+    """The next budget to try, until the two are close. Large budgets cost most, so it rises slowly."""
+    if unproved <= safe + 1 or unproved <= safe * slack:
         return None
     return min(max(safe + 1, round(math.sqrt(max(safe, 1) * unproved))), unproved - 1, 4 * max(safe, 2))

@@ -90,7 +90,7 @@ class Ranges:
     def __init__(self, candidates: Candidates, budget: Budget) -> None:
         self.candidates, self.budget = candidates, budget
         self.atoms, self.tables = candidates.atoms(budget)
-        self.starts = np.concatenate([[0], self.tables.levels.cumsum()]).tolist()
+        self.starts = self.tables.starts
         self.exact = list(map(View.exact, self.atoms))
         sizes = np.split(self._alone.sum(axis=(1, 2)), self.starts[1:-1])
         self.refined = [
@@ -104,7 +104,7 @@ class Ranges:
         cells = self.starts[-1] * (1 if s is None else len(self.atoms[s].options)) * sample.label.levels
         self.candidates.check_size(cells // 4)
         self.candidates.spend(
-            len(self.atoms) * (sample.codes.rows * self.candidates.refitted + 20_000) + 40 * cells
+            len(self.atoms) * (sample.codes.rows / 5 * self.candidates.refitted + 50_000) + 40 * cells
         )
         return np.ascontiguousarray(
             self.tables.table(s, keep=not self.candidates.refitted).transpose(2, 0, 1)

@@ -11,13 +11,12 @@ from ironsieve.certificates.terms import Provable, Term
 from ironsieve.lazy import lazy
 from ironsieve.selection.greedy import TIE
 
-_MOST_SETS = 4000
 _MOST_JUDGES = 16
 
 
 class Reach:
-    def __init__(self, provable: Provable, ranges: Ranges, k: int) -> None:
-        self.provable, self.ranges, self.k = provable, ranges, k
+    def __init__(self, provable: Provable, ranges: Ranges, k: int, most_sets: float) -> None:
+        self.provable, self.ranges, self.k, self.most_sets = provable, ranges, k, most_sets
         candidates = ranges.candidates
         preparation = candidates.problem.preparation
         self.forced = tuple(candidates.columns.searchsorted(preparation.include).tolist())
@@ -49,7 +48,7 @@ class Reach:
                         return False
                     seen.add(grown)
                     pending.append(grown)
-            if len(seen) > _MOST_SETS:
+            if len(seen) > self.most_sets:
                 raise OutOfEffort
         return True
 
@@ -93,7 +92,7 @@ class Reach:
                 low, ceilings = (
                     criterion.score(
                         self._relevance.own[end],
-                        np.sum([term.own[end] for term in terms], axis=0),
+                        sum((term.own[end] for term in terms), np.zeros(1)),
                         len(terms),
                     )
                     for end in (0, 1)

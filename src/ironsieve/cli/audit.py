@@ -29,6 +29,9 @@ from ironsieve.cli.terminal import announcing_compilation, note
 )
 @click.option("--repeats", type=int, help="Random splits.  [default: 15, or 3 on large data]")
 @click.option("--bootstraps", type=int, help="Resamples that measure consistency.  [default: 15, or 6]")
+@click.option(
+    "--certify/--no-certify", default=True, help="Also certify the first method's picks, for the report."
+)
 @takes_job
 @takes_threat
 @click.option("--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the full report.")

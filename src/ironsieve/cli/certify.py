@@ -20,7 +20,7 @@ from ironsieve.errors import InputError
     "--budget", type=click.IntRange(0), help="Judge each feature against this many hostile rows, or sources."
 )
 @click.option("--witnesses/--no-witnesses", default=True, help="Also attack, or only prove.")
-@click.option("--effort", type=float, default=1.0, help="How long the proof may search, against the default.")
+@click.option("--effort", type=float, default=1.0, help="How long to search, against the default.")
 @method_option
 @takes_job
 @click.option(

@@ -1,18 +1,36 @@
+from pathlib import Path
+
 import click
 
-from ironsieve.cli.terminal import announcing_compilation
+from ironsieve.cli.terminal import announcing_compilation, note
 
 
 @click.command()
-def demo() -> None:
-    """Try it on the breast cancer data that ships with scikit-learn."""
+@click.option(
+    "--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the audit's report."
+)
+def demo(report: Path | None) -> None:
+    """Select, certify and audit on the breast cancer data that ships with scikit-learn."""
     import pyarrow as pa
     from sklearn.datasets import load_breast_cancer
 
     import ironsieve as iv
-    from ironsieve.report.text import selection_text
+    from ironsieve.report.text import audit_text, bracket_chart, certificate_text, selection_text
+    from ironsieve.tables.write import check_output
 
+    if report:
+        check_output(report, (), (".html", ".htm"))
     data = load_breast_cancer()
-    X = pa.table(dict(zip(data.feature_names.tolist(), data.data.T, strict=True)))
+    X, y = pa.table(dict(zip(data.feature_names.tolist(), data.data.T, strict=True))), data.target
     with announcing_compilation():
-        click.echo(selection_text(iv.select(X, data.target, k=6, cumulative=True), "Wisconsin breast cancer"))
+        picked = iv.select(X, y, method="mim", k=6, cumulative=True)
+        click.echo(f"SELECT\n{selection_text(picked, 'Wisconsin breast cancer')}")
+        proof = iv.certify(X, y, method="mim", k=6)
+        click.echo(f"\nCERTIFY\n{certificate_text(proof)}\n\n{bracket_chart(proof)}")
+        study = iv.audit(
+            X, y, methods=["mim", "jmi"], k=6, ratios=[0.01, 0.05, 0.2], repeats=5, bootstraps=8, jobs=1
+        )
+        click.echo(f"\nAUDIT\n{audit_text(study)}")
+    if report:
+        study.to_html(report)
+        note(f"Wrote {report}.")

@@ -1,6 +1,7 @@
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,19 @@ import numpy as np
 from ironsieve.attacks.attack import MOST_RATIO
 from ironsieve.attacks.registry import CONTROLS, attack_name
 from ironsieve.attacks.threat import Capability, describe_threat, view_of
+from ironsieve.certificates.certify import certificate
 from ironsieve.counting.workers import Workers
 from ironsieve.errors import InputError, check_number
 from ironsieve.evaluation.parallel import run_all
 from ironsieve.evaluation.summary import Summary
 from ironsieve.evaluation.trials import Trials
 from ironsieve.evaluation.verdict import verdict
+from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
 from ironsieve.report.page import audit_page, write_page
 from ironsieve.results.audit import NO_ATTACK, Findings
-from ironsieve.selection.recipe import prepare, recipes_for
+from ironsieve.results.certificate import Certificate
+from ironsieve.selection.recipe import Recipe, prepare, recipes_for
 from ironsieve.tables.names import Columns
 
 PAPER_METHODS = ("mim", "mifs", "mrmr", "disr", "relieff", "fisher")
@@ -60,6 +64,7 @@ def audit(
     labels: Any = None,
     box: float | None = None,
     jobs: int | None = None,
+    certify: bool = True,
     progress: bool = True,
     **options: Any,
 ) -> Audit:
@@ -71,6 +76,7 @@ def audit(
     Args:
         repeats: How many random 80:20 splits are poisoned.
         bootstraps: How many resamples of the first split measure consistency.
+        certify: Also certify the first method's picks, against an attacker who knows and can set everything.
         progress: Show a bar, if standard error is a terminal.
         target, knowledge, columns, labels, box: As for `attack`.
         k, jobs, **options: As for `select`. A method's own option goes to each method that has it.
@@ -120,17 +126,10 @@ def audit(
 
     tasks = list(product(range(repeats), [*kinds, *CONTROLS, NO_ATTACK]))
     seconds = len(tasks) * len(recipes) * len(shares) * (0.01 + 1e-7 * data.rows * data.features.width)
-    summary = Summary(
-        trials,
-        dict(
-            zip(
-                tasks,
-                run_all(trials.run, tasks, seconds, jobs, "Auditing" if progress else None),
-                strict=True,
-            )
-        ),
-        repeats,
-    )
+    work: list[Callable[[], Any]] = [partial(trials.run, *task) for task in tasks]
+    proving: list[Callable[[], Any]] = [partial(_certificate, data, recipes[0], (X, y))] * certify
+    done = run_all(lambda job: job(), [*proving, *work], seconds, jobs, "Auditing" if progress else None)
+    summary = Summary(trials, dict(zip(tasks, done[len(proving) :], strict=True)), repeats)
     cases = [(NO_ATTACK, 0.0), *product([*kinds, *CONTROLS], shares)]
     study = Audit(
         attacks=tuple(kinds),
@@ -149,8 +148,13 @@ def audit(
             for pick in selection.features
         ),
         transfer=tuple(summary.transfer(kinds)),
+        certificate=done[0] if certify else None,
     )
     return replace(study, verdict=verdict(study))
+
+
+def _certificate(data: Data, recipe: Recipe, user_input: tuple[Any, Any]) -> Certificate:
+    return certificate(Problem(data, recipe.preparation, Workers(1)), recipe, "add", None, 0.5, user_input)
 
 
 def listed(name: str, values: Any) -> list[Any]:

@@ -41,7 +41,7 @@ def as_described(folder: Path, repeats: int, seed: int, jobs: int | None) -> lis
         {"dataset": name, **row}
         for name, table in tables.items()
         for row in audit(
-            table, **design, repeats=repeats, bootstraps=repeats, seed=seed, jobs=jobs
+            table, **design, repeats=repeats, bootstraps=repeats, certify=False, seed=seed, jobs=jobs
         ).outcome_rows()
     ]
 

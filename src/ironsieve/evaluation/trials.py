@@ -42,9 +42,8 @@ class Trials:
     target: int | None
     transfer_ratio: float
 
-    def run(self, task: tuple[int, str]) -> dict[tuple[str, float], Run]:
+    def run(self, repeat: int, attack: str) -> dict[tuple[str, float], Run]:
         """One repeat of one attack, by method and ratio. Only the first repeat is bootstrapped."""
-        repeat, attack = task
         preparation = self.recipes[0].preparation
         random = np.random.default_rng([preparation.seed, repeat])
         train = stratified_share(self.data.label.partition, TRAINING_SHARE, random)

@@ -23,11 +23,19 @@ _TIMES_THE_MEDIAN = 2.4
 
 
 def find_distrusted(
-    data: Data, weights: np.ndarray | None, columns: np.ndarray, categorical: Collection[int], trusted: Data | None, seed: int, workers: Workers
+    data: Data,
+    weights: np.ndarray | None,
+    columns: np.ndarray,
+    categorical: Collection[int],
+    trusted: Data | None,
+    seed: int,
+    workers: Workers,
 ) -> np.ndarray:
     features = join_features(data.features, trusted.features) if trusted else data.features
     every_weight = None if weights is None else np.append(weights, np.ones(features.rows - data.rows))
-    codes = code_features(features, Rule("quantile", MOST_BINS), None, every_weight, categorical, workers).codes
+    codes = code_features(
+        features, Rule("quantile", MOST_BINS), None, every_weight, categorical, workers
+    ).codes
     rows, vouched = np.split(np.ascontiguousarray(codes.narrow[:, columns]), [data.rows])
     panel = _panel(rows, np.ones(data.rows) if weights is None else weights, seed)
     crowd = min(max(3, int(_CROWD_SHARE * len(panel))), len(panel) - 1)
@@ -37,7 +45,9 @@ def find_distrusted(
         """For each row, how many bits of rare values it shares with each of a crowd of panel rows."""
         blocks = np.array_split(judged, -(-len(judged) // _BLOCK_ROWS))
         scores = workers.map(
-            lambda block: np.partition(_shared_bits(block, panel_columns, bits), -1 - crowd)[:, -1 - crowd].copy(),
+            lambda block: np.partition(_shared_bits(block, panel_columns, bits), -1 - crowd)[
+                :, -1 - crowd
+            ].copy(),
             blocks,
             workers.worth(judged.size * len(panel) / 20),
         )

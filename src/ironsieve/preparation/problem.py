@@ -144,7 +144,13 @@ class Problem:
             return np.empty(0, int)
         columns = self.most_relevant(self.usable, MOST_COLUMNS)
         return find_distrusted(
-            self.data, self.sample.row_weights, columns, frozenset(preparation.categorical), preparation.trusted, preparation.seed, self.workers
+            self.data,
+            self.sample.row_weights,
+            columns,
+            frozenset(preparation.categorical),
+            preparation.trusted,
+            preparation.seed,
+            self.workers,
         )
 
     def most_relevant(self, among: np.ndarray, count: int) -> np.ndarray:

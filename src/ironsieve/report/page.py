@@ -1,9 +1,10 @@
 """Results as one HTML page that needs no network and runs no script."""
 
+import math
 from pathlib import Path
 from typing import Any
 
-from ironsieve.report.text import percent, printable, summary
+from ironsieve.report.text import percent, printable
 from ironsieve.results.audit import Findings
 from ironsieve.tables.write import whole_or_nothing
 
@@ -15,7 +16,7 @@ def render(template: str, **values: Any) -> str:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"percent": percent, "printable": printable, "summary": summary}
+    environment.filters |= {"percent": percent, "printable": printable, "log1p": math.log1p}
     return environment.get_template(template).render(**values)
 
 

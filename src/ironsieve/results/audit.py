@@ -2,6 +2,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ironsieve.results.certificate import Certificate
 from ironsieve.results.selection import Selection
 
 NO_ATTACK = "none"
@@ -70,6 +71,8 @@ class Findings:
     outcomes: tuple[Outcome, ...] = field(repr=False)
     features: tuple[FeatureRecord, ...] = field(repr=False)
     transfer: tuple[Transfer, ...] = field(repr=False)
+    certificate: Certificate | None = field(repr=False)
+    """For the first method, against added rows."""
 
     @property
     def methods(self) -> list[str]:
@@ -97,4 +100,5 @@ class Findings:
             "outcomes": self.outcome_rows(),
             "features": [record._asdict() for record in self.features],
             "transfer": [cell._asdict() for cell in self.transfer],
+            "certificate": self.certificate and self.certificate.to_dict(),
         }

@@ -20,6 +20,14 @@ def join_columns(first: Column, second: Column) -> Column:
     if not isinstance(first, Factor) and not isinstance(second, Factor):
         return np.concatenate([first, second])
     first, second = as_factor(first), as_factor(second)
+    if not first.has_missing and not second.has_missing and first.values.dtype == second.values.dtype:
+        position = {value: level for level, value in enumerate(first.values.tolist())}
+        levels = np.array([position.get(value, -1) for value in second.values.tolist()])
+        if levels.min() >= 0:  # No new value, as is usual for poison, so the old numbering stands.
+            codes = np.concatenate(
+                [first.partition.codes, levels.astype(first.partition.codes.dtype)[second.partition.codes]]
+            )
+            return first._replace(partition=Partition.of(codes, first.partition.levels))
     dictionary = [*first.values.tolist(), None, *second.values.tolist(), None]
     codes = np.concatenate(
         [first.partition.codes, second.partition.codes.astype(np.int64) + len(first.values) + 1]

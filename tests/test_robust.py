@@ -1,0 +1,99 @@
+import json
+
+import numpy as np
+import pytest
+
+import ironsieve as iv
+from ironsieve.preparation import distrust
+
+
+@pytest.fixture(scope="module")
+def attacked():
+    """400 clean rows, then 80 of the lasso attack."""
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 400)
+    X = random.standard_normal((400, 30)) + np.outer(y, np.linspace(1, 0, 30))
+    poison = iv.attack(X, y, kind="lasso", rows=80, k=6)
+    return np.vstack([X, poison.X]), np.append(y, poison.y)
+
+
+@pytest.mark.parametrize(
+    "defence", [{"robust": True}, {"trusted": np.arange(60)}, {"trusted": np.arange(480) < 60}]
+)
+def test_a_flood_is_distrusted_and_the_selection_restored(attacked, defence):
+    X, y = attacked
+    clean, defended = iv.select(X[:400], y[:400], k=6), iv.select(X, y, k=6, **defence)
+    assert (
+        iv.stability.jaccard(clean, iv.select(X, y, k=6))
+        <= 0.5
+        < 0.7
+        <= iv.stability.jaccard(clean, defended)
+    )
+    assert set(range(400, 480)) <= set(defended.distrusted) <= set(range(60, 480))
+    assert len(defended.distrusted) < 95
+    assert defended.notes == (f"Distrusted, and left out, {len(defended.distrusted)} of 480 rows.",)
+
+
+def test_clean_rows_are_left_alone(attacked):
+    X, y = (part[:400] for part in attacked)
+    assert iv.select(X, y, robust=True).features == iv.select(X, y).features
+
+
+def test_the_order_of_the_rows_does_not_matter(attacked, monkeypatch):
+    monkeypatch.setattr(distrust, "_PANEL_ROWS", 150)
+    X, y = attacked
+    order = np.random.default_rng(0).permutation(480)
+    assert sorted(order[list(iv.select(X[order], y[order], robust=True).distrusted)]) == list(
+        iv.select(X, y, robust=True).distrusted
+    )
+
+
+def test_positions_count_the_rows_without_a_label_too(attacked):
+    X, y = attacked
+    assert iv.select(X, np.where(np.arange(480) < 5, np.nan, y), robust=True).distrusted[-80:] == tuple(
+        range(400, 480)
+    )
+
+
+def test_a_class_that_is_uniform_by_nature_stays(attacked):
+    X, y = attacked
+    picked = iv.select(X, np.where(np.arange(480) < 400, y, 2), robust=True)
+    assert picked.classes == 3
+    assert all(row < 400 for row in picked.distrusted)
+
+
+def test_shared_bits_match_the_naive_twin():
+    random = np.random.default_rng(0)
+    rows, panel = random.integers(0, 4, (2, 30, 7), np.uint8)
+    bits = random.random((7, 256), np.float32)
+    expected = [[sum(bits[j, a[j]] for j in range(7) if a[j] == b[j]) for b in panel] for a in rows]
+    np.testing.assert_allclose(distrust._shared_bits(rows, panel.T.copy(), bits), expected, rtol=1e-5)
+
+
+def test_an_attacker_who_knows_the_defence_gets_past_it(attacked):
+    X, y = (part[:400] for part in attacked)
+    poison = iv.attack(X, y, ratio=0.1, k=6, robust=True)
+    assert poison.succeeded
+    assert len(poison.after.distrusted) < 10
+    assert (
+        iv.select(np.vstack([X, poison.X]), np.append(y, poison.y), k=6, robust=True).indices
+        == poison.after.indices
+    )
+
+
+@pytest.mark.parametrize("trusted", [[], [9999], "yes", [True], (np.zeros((5, 2)), [0, 1, 0, 1, 0])])
+def test_bad_trusted_rows_are_refused(attacked, trusted):
+    with pytest.raises(iv.InputError, match="trusted"):
+        iv.select(*attacked, trusted=trusted)
+
+
+def test_the_estimator_and_the_command(attacked, run, tmp_path):
+    X, y = attacked
+    assert iv.Selector(robust=True).fit(X, y).selection_.distrusted[-80:] == tuple(range(400, 480))
+    assert iv.Selector().fit(X, y, groups=np.arange(480) % 60).selection_.notes == (
+        "No source weighs more than 8 rows.",
+    )
+    for name, rows in (("all", 480), ("clean", 100)):
+        np.savetxt(tmp_path / f"{name}.csv", np.column_stack([X, y])[:rows], delimiter=",")
+    out = run("select", tmp_path / "all.csv", "--trusted", tmp_path / "clean.csv", "--json")[1]
+    assert set(range(400, 480)) <= set(json.loads(out)["distrusted"])
