@@ -9,6 +9,7 @@ from ironsieve.counting.batch import Batch
 from ironsieve.counting.codes import BYTE_LEVELS, Codes
 from ironsieve.counting.histograms import Histograms
 from ironsieve.counting.lanes import MOST_GROUPS, Lanes, tile_levels
+from ironsieve.counting.partition import Partition
 from ironsieve.counting.tiles import lay_tiles
 from ironsieve.counting.vectors import LANES
 from ironsieve.counting.workers import Workers, spans
@@ -46,6 +47,15 @@ class Counter:
         lighter, singles = copy(self), self._left_by_lanes[0]
         lighter._plans, lighter._left_by_lanes = {}, [singles.part(singles.slots != slot)]
         return lighter
+
+    def column(self, slot: int) -> Partition:
+        """From the tiles where that spares a pass over a row-major matrix, since counting reads them anyway."""
+        partition, rows = self.codes.column(self.columns[slot]), self.codes.rows
+        if partition.codes.strides[0] <= LANES or rows < 10_000 or self.weights is not None:
+            return partition
+        first = slot - slot % LANES
+        codes = self._tiles[first * rows + slot % LANES :: min(LANES, len(self.columns) - first)]
+        return Partition(codes[:rows], partition.levels)
 
     def plan(self, given_levels: int, classes: int) -> Plan:
         if (given_levels, classes) not in self._plans:

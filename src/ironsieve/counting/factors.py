@@ -1,6 +1,7 @@
 """Number the distinct values of a column."""
 
 from decimal import Decimal
+from itertools import repeat
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -46,7 +47,7 @@ def factorise(column: np.ndarray) -> Factor:
         raise InputError("Complex data not supported.")
     if kind not in "biufmM":
         return _factorise_objects(column.tolist())
-    if kind in "biuf" and len(column):
+    if kind in "biuf" and len(column) and (kind != "f" or column[0] == np.rint(column[0])):
         low, high = column.min().item(), column.max().item()
         compact = high - low < max(len(column), 256) and max(-low, high) < 2**31
         if compact and (kind != "f" or np.array_equal(column, np.rint(column))):
@@ -59,17 +60,17 @@ def factorise(column: np.ndarray) -> Factor:
 
 def from_dictionary(codes: np.ndarray, dictionary: list[Any], ordered: bool | None = None) -> Factor:
     """The column dictionary[codes], where -1 is missing. Entries may be unsorted, repeated or unused."""
-    present = {value for value in dictionary if not _is_missing(value)}
+    present, kinds = dict.fromkeys(dictionary), set(map(type, dictionary))
+    present.pop(None, None)
+    if not kinds <= {str, int, type(None)}:
+        present = dict.fromkeys(value for value in present if not _is_missing(value))
     numeric = all(issubclass(kind, Real | Decimal | np.bool_) for kind in set(map(type, present)))
     try:
         distinct = sorted(present)
     except TypeError:
         distinct = sorted(present, key=lambda value: (type(value).__name__, str(value)))
-    position = dict(zip(distinct, range(len(distinct)), strict=True))
-    missing = len(distinct)
-    renumber = np.array(
-        [*(position.get(value, missing) for value in dictionary), missing], code_type(missing + 1)
-    )
+    position, missing = dict(zip(distinct, range(len(distinct)), strict=True)), len(distinct)
+    renumber = np.fromiter(map(position.get, [*dictionary, None], repeat(missing)), code_type(missing + 1))
     values = np.fromiter(distinct, object, len(distinct))
     if numeric and (native := np.array(distinct)).tolist() == distinct:
         values = native

@@ -85,15 +85,25 @@ def _count(
         for tile in range(len(levels)):
             width = min(LANES, columns - tile * LANES)
             origin = tile * LANES * rows + top * width
-            upcoming = (
-                origin + LANES * rows if tile + 1 < len(levels) else (top + chunk) * min(LANES, columns)
-            )
+            is_last = tile + 1 == len(levels)
+            next_width = min(LANES, columns if is_last else columns - (tile + 1) * LANES)
+            upcoming = (top + chunk) * next_width if is_last else (tile + 1) * LANES * rows + top * next_width
             for group in range(groups if levels[tile] else 0):
                 end = bounds[2 * group + 1]
                 for first in range(bounds[2 * group], end, _ROWS_PER_TALLY):
                     members = (first, min(first + _ROWS_PER_TALLY, end))
-                    _tally(tiles, origin, width, upcoming, buckets, members, levels[tile], table, cell)
-                    upcoming += (members[1] - first) * width
+                    _tally(
+                        tiles,
+                        origin,
+                        width,
+                        (upcoming, next_width),
+                        buckets,
+                        members,
+                        levels[tile],
+                        table,
+                        cell,
+                    )
+                    upcoming += (members[1] - first) * next_width
                 cell += levels[tile] * LANES
     cell = 0
     for tile in range(len(levels)):
@@ -139,7 +149,7 @@ def _tally(
     tiles: np.ndarray,
     origin: int,
     width: int,
-    upcoming: int,
+    upcoming: tuple[int, int],
     buckets: np.ndarray,
     members: tuple[int, int],
     levels: int,
@@ -156,7 +166,7 @@ def _tally(
         for member in range(first, last, 8):
             # The rows come in no order that the hardware can foresee, so fetch the next chunk by hand.
             for ahead in range(8):
-                prefetch(tiles, upcoming + (member - first + ahead) * width)
+                prefetch(tiles, upcoming[0] + (member - first + ahead) * upcoming[1])
             if last - member >= 8:
                 rows = load_rows(tiles, origin, width, buckets, member, 8)
             else:

@@ -69,6 +69,9 @@ class Entropies:
         self.sample, self.columns, self.workers = sample, columns, workers
         self._counter = Counter(sample.codes, columns, sample.row_weights, workers)
 
+    def column(self, slot: int) -> Partition:
+        return self._counter.column(slot)
+
     def without(self, slot: int) -> "Entropies":
         """The same, except that `given` may return anything for this one column."""
         counter = self._counter.without(slot)

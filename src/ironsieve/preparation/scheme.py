@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,15 +35,19 @@ class Bins:
 
 
 def binned(factor: Factor, edges: Sequence[Any]) -> Partition:
+    values = factor.values
+    if values.dtype == float and all(isinstance(edge, float) for edge in edges):
+        return _mapped(factor, np.searchsorted(edges, values, "right"), len(edges) + 1)
     # Python compares large integers with floats exactly; NumPy would round them.
-    exact = np.generic.item if factor.values.dtype != object else None
-    starts = [bisect_left(factor.values, edge, key=exact) for edge in edges]
+    starts = [
+        bisect_left(values, edge, key=np.generic.item if values.dtype != object else None) for edge in edges
+    ]
     return _mapped(factor, np.searchsorted(starts, np.arange(len(factor.values)), "right"), len(edges) + 1)
 
 
 def pooled(factor: Factor, kept: tuple[Any, ...]) -> Partition:
     position = {value: level for level, value in enumerate(kept)}
-    levels = np.array([position.get(value, len(kept)) for value in factor.values.tolist()], np.int64)
+    levels = np.fromiter(map(position.get, factor.values.tolist(), repeat(len(kept))), np.int64)
     return _mapped(factor, levels, len(kept) + bool((levels == len(kept)).any()))
 
 

@@ -110,7 +110,7 @@ def _favourites(criterion: Criterion, problem: Problem, k: int) -> _Pool | None:
 
 def _as_selected(criterion: Criterion, problem: Problem, column: int, earlier: list[_Selected]) -> _Selected:
     sample = problem.sample
-    partition = sample.codes.column(column)
+    partition = problem.entropies.column(column)
     if criterion.combine == "joint" and earlier:
         partition = earlier[-1].partition.join(partition)
         return _Selected(partition, sample.entropy(partition), sample.entropy(partition.join(sample.label)))

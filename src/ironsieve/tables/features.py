@@ -14,6 +14,8 @@ from ironsieve.tables.limits import MOST_DENSE_BYTES
 from ironsieve.tables.names import Columns, find_columns
 from ironsieve.tables.table import Table
 
+_SHORT_ROWS = 1000  # Below this, one copy of a frame costs less than visiting each column.
+
 
 @dataclass(frozen=True)
 class Features:
@@ -93,6 +95,13 @@ def as_features(X: Any) -> Features:
         X, library = X.toarray(), "numpy"
     if library == "pandas" and len(dtypes := set(X.dtypes)) == 1 and isinstance(dtypes.pop(), np.dtype):
         X, library = X.to_numpy(), "numpy"
+    if (
+        library == "pandas"
+        and shape[0] < _SHORT_ROWS
+        and all(_is_plain_number(dtype) for dtype in set(X.dtypes))
+    ):
+        floats = X.to_numpy(np.float64)
+        X, library = (X, library) if (np.abs(floats) >= 2**53).any() else (floats, "numpy")
     if library == "numpy" and X.dtype != np.float16 and fits_float(X):
         return Features(shape[0], shape[1], names, matrix=X)
     features = Features(shape[0], shape[1], names)
@@ -103,6 +112,10 @@ def as_features(X: Any) -> Features:
         except InputError as error:
             raise InputError(f"Column {features.name(index)!r}: {error}") from error
     return replace(features, columns=columns)
+
+
+def _is_plain_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf" and dtype.itemsize <= 8
 
 
 def _from_table(table: Table) -> Features:
