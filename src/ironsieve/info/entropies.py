@@ -72,6 +72,9 @@ class Entropies:
     def column(self, slot: int) -> Partition:
         return self._counter.column(slot)
 
+    def among(self, columns: np.ndarray) -> "Entropies":
+        return type(self)(self.sample, columns, self.workers)
+
     def without(self, slot: int) -> "Entropies":
         """The same, except that `given` may return anything for this one column."""
         counter = self._counter.without(slot)

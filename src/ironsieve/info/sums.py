@@ -12,7 +12,7 @@ N_LOG_N = np.concatenate([[0.0], _counts * np.log2(_counts)])
 
 
 @helper
-def _n_log_n(count: float, look_up: np.ndarray) -> float:
+def n_log_n(count: float, look_up: np.ndarray) -> float:
     if count < len(look_up) and np.uint32(count) == count:
         return look_up[np.uint32(count)]
     return count * math.log2(count)
@@ -20,7 +20,7 @@ def _n_log_n(count: float, look_up: np.ndarray) -> float:
 
 @helper
 def _entropy(n_log_n_sum: float, total: float, look_up: np.ndarray) -> float:
-    return max(0.0, (_n_log_n(total, look_up) - n_log_n_sum) / total)
+    return max(0.0, (n_log_n(total, look_up) - n_log_n_sum) / total)
 
 
 @kernel
@@ -73,7 +73,7 @@ def _sum_lanes(
         for lane in range(lanes):
             a = 0.0
             for cell in range(lane, len(cells), width):
-                a += _n_log_n(cells[np.uintp(cell)], look_up)
+                a += n_log_n(cells[np.uintp(cell)], look_up)
             sums[lane] = a
         return
     sums[:] = 0.0
@@ -82,7 +82,7 @@ def _sum_lanes(
         highest = line_maximum(cells, line)
         if highest >= len(look_up):
             for lane in range(lanes):
-                sums[lane] += _n_log_n(cells[line + lane], look_up)
+                sums[lane] += n_log_n(cells[line + lane], look_up)
         else:  # Counts of 0 and 1 add nothing, and skewed data has many lines of them.
             lines[listed] = line
             listed += highest > 1
@@ -122,7 +122,7 @@ def sorted_entropies(
             for row in range(start, np.uintp(end)):
                 counts[codes[row]] += weights[row]
             for row in range(start, np.uintp(end)):
-                n_log_n_sum += _n_log_n(counts[codes[row]], look_up)
+                n_log_n_sum += n_log_n(counts[codes[row]], look_up)
                 counts[codes[row]] = 0.0
             start = np.uintp(end)
         result[slots[position]] = _entropy(n_log_n_sum, total, look_up)

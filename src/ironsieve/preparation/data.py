@@ -14,7 +14,7 @@ from ironsieve.lazy import lazy
 from ironsieve.preparation.labels import Task, as_label, binned_target, is_regression, labelled_rows
 from ironsieve.preparation.sources import as_sources
 from ironsieve.tables.columns import as_factor
-from ironsieve.tables.features import Features, as_features
+from ironsieve.tables.features import Features, as_features, as_stored
 from ironsieve.tables.rows import join_columns, join_features
 from ironsieve.tables.table import Table
 
@@ -49,6 +49,9 @@ class Data:
     def total_weight(self) -> float:
         return self.rows if self.weights is None else float(self.weights.sum())
 
+    def dense(self) -> "Data":
+        return self if self.features.sparse is None else replace(self, features=self.features.dense())
+
     def take(self, rows: np.ndarray) -> "Data":
         return replace(
             self,
@@ -76,9 +79,14 @@ class Data:
 
 
 def as_data(X: Any, y: Any, sample_weight: Any = None, task: Task = "auto", groups: Any = None) -> Data:
+    return as_stored_data(X, y, sample_weight, task, groups).dense()
+
+
+def as_stored_data(X: Any, y: Any, sample_weight: Any, task: Task, groups: Any) -> Data:
+    """A sparse X may stay sparse."""
     table = X if isinstance(X, Table) else None
     y = table.y if table and y is None else y
-    features = as_features(X)
+    features = as_stored(X)
     name = table.label if table else getattr(y, "name", None)
     data = Data(features, as_label(y, features.rows), checked_weights(sample_weight, features.rows))
     if groups is not None:

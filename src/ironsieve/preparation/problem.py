@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 
 from ironsieve.counting.factors import Factor
+from ironsieve.counting.sparse import SparseCodes
 from ironsieve.counting.workers import Workers
 from ironsieve.errors import InputError, check_number
 from ironsieve.info.entropies import Entropies, Sample
+from ironsieve.info.sparse import SparseEntropies
 from ironsieve.lazy import lazy
-from ironsieve.preparation.binning import BinsOption, Rule, code_features
+from ironsieve.preparation.binning import BinsOption, Coded, Rule, code_features
 from ironsieve.preparation.data import Data, trusted_rows
 from ironsieve.preparation.distrust import MOST_COLUMNS, find_distrusted
 from ironsieve.preparation.guards import find_copies
 from ironsieve.preparation.labels import class_weights
 from ironsieve.preparation.sources import capped
+from ironsieve.preparation.sparse import code_sparse, find_sparse_copies
 from ironsieve.results.selection import SetAside
 from ironsieve.tables.names import Columns
 
@@ -88,11 +91,9 @@ class Problem:
             weights, self.cap = capped(data.sources, weights, preparation.cap)
         by_class = class_weights(label.sizes(weights), preparation.balance) if preparation.balance else None
         self.rule = Rule.of(preparation.bins, data.rows if weights is None else weights.sum(), label.levels)
-        self.coded = code_features(
-            data.features, self.rule, label, weights, frozenset(preparation.categorical), workers
-        )
-        self.sample = Sample(self.coded.codes, label, weights, by_class)
-        self.entropies = Entropies(self.sample, np.arange(data.features.width), workers)
+        columns, codes = np.arange(data.features.width), self._code(weights)
+        self.sample = Sample(codes, label, weights, by_class)
+        self.entropies = (Entropies if self._coded else SparseEntropies)(self.sample, columns, workers)
         self.usable = np.ones(data.features.width, bool)
         self.reasons: dict[int, str] = {}
         self._set_aside(dict.fromkeys(preparation.drop, "dropped on request"))
@@ -102,9 +103,25 @@ class Problem:
         """The usable columns, and those that other rows could make usable: constants and copies."""
         self.copies: dict[int, int] = {}
         fixed = preparation.identifiers
-        self.identifiers = tuple(self.coded.identifiers.tolist()) if fixed is None else fixed
+        self.identifiers = tuple(self._numberings.tolist()) if fixed is None else fixed
         if self.rule.name != "none":
             self._guard()
+
+    def _code(self, weights: np.ndarray | None) -> Any:
+        preparation, sparse = self.preparation, self.data.features.sparse
+        self._coded: Coded | None = None
+        if (
+            sparse is not None
+            and self.rule.name in ("quantile", "none")
+            and not (preparation.categorical or preparation.robust)
+        ):
+            codes, self._numberings = code_sparse(sparse, self.rule.count, weights)
+            return codes
+        self.data = self.data.dense()
+        label, categorical = self.data.label.partition, frozenset(preparation.categorical)
+        self._coded = code_features(self.data.features, self.rule, label, weights, categorical, self.workers)
+        self._numberings = self._coded.identifiers
+        return self._coded.codes
 
     def _set_aside(self, reasons: dict[int, str]) -> None:
         vouched = {*self.preparation.include, *self.preparation.keep}
@@ -120,13 +137,20 @@ class Problem:
         others = self.usable.copy()
         others[list(self.preparation.include)] = False
         in_priority = np.concatenate([np.array(self.preparation.include, int), np.flatnonzero(others)])
-        copies = self.copies = find_copies(self.coded.codes, in_priority, self.workers)
+        codes = self.sample.codes
+        copies = self.copies = (
+            find_sparse_copies(codes, in_priority)
+            if isinstance(codes, SparseCodes)
+            else find_copies(codes, in_priority, self.workers)
+        )
         name = self.data.features.name
         self._set_aside(
             {copy: f"splits the rows exactly as {name(first)} does" for copy, first in copies.items()}
         )
 
     def _why_constant(self, column: int) -> str:
+        if self._coded is None:
+            return "constant"
         values = self.data.features.column(column)
         if isinstance(values, Factor):
             varies = values.partition.levels > 1
@@ -134,7 +158,7 @@ class Problem:
             varies = bool(np.fmin.reduce(values) < np.fmax.reduce(values))
         if not varies:
             return "constant"
-        return "falls in one bin" if self.coded.cuts(column).ordered else "every category is rare"
+        return "falls in one bin" if self._coded.cuts(column).ordered else "every category is rare"
 
     @lazy
     def distrusted(self) -> np.ndarray:

@@ -105,7 +105,7 @@ def _favourites(criterion: Criterion, problem: Problem, k: int) -> _Pool | None:
         return None
     columns = np.argpartition(np.where(problem.usable, -problem.entropies.relevance, 1), size)[:size]
     columns.sort()
-    return _Pool(criterion, problem, Entropies(problem.sample, columns, problem.workers))
+    return _Pool(criterion, problem, problem.entropies.among(columns))
 
 
 def _as_selected(criterion: Criterion, problem: Problem, column: int, earlier: list[_Selected]) -> _Selected:

@@ -2,10 +2,11 @@ from typing import Any
 
 from ironsieve.counting.workers import Workers
 from ironsieve.preparation.binning import BinsOption
-from ironsieve.preparation.data import as_data
+from ironsieve.preparation.data import as_stored_data
 from ironsieve.preparation.labels import Task
 from ironsieve.preparation.problem import Preparation, Problem
 from ironsieve.results.selection import Selection
+from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.recipe import Recipe
 from ironsieve.selection.registry import find_method
 from ironsieve.tables.names import Columns
@@ -61,9 +62,10 @@ def select(
         jobs: Threads. By default one for each core.
         **options: The method's own, such as `beta` for "mifs".
     """
-    find_method(method, options)
+    _, found = find_method(method, options)
     with Workers(jobs) as workers:
-        data = as_data(X, y, sample_weight, task, groups)
+        data = as_stored_data(X, y, sample_weight, task, groups)
+        data = data if isinstance(found, Criterion) else data.dense()
         preparation = Preparation.of(
             data, bins, balance, include, drop, keep, categorical, seed, cap, robust, trusted
         )

@@ -14,6 +14,7 @@ from ironsieve.tables.limits import MOST_DENSE_BYTES
 from ironsieve.tables.names import Columns, find_columns
 from ironsieve.tables.table import Table
 
+_SPARSE_SHARE = 0.01  # Denser than this, the dense kernels are faster.
 _SHORT_ROWS = 1000  # Below this, one copy of a frame costs less than visiting each column.
 
 
@@ -26,6 +27,13 @@ class Features:
     """All of X, where it is numbers of one type."""
     columns: Sequence[Column] = ()
     """Otherwise, each column."""
+    sparse: Any = None
+    """Or X as a SciPy matrix in column order. Only what asks for `as_stored` gets such features."""
+
+    def dense(self) -> "Features":
+        if self.sparse is None:
+            return self
+        return replace(as_features(_densified(self.sparse)), given_names=self.given_names)
 
     def name(self, index: int) -> Hashable:
         return f"x{index}" if self.given_names is None else self.given_names[index]
@@ -40,10 +48,14 @@ class Features:
         )
 
     def column(self, index: int) -> Column:
+        if self.sparse is not None:
+            return self.sparse[:, [index]].toarray()[:, 0]
         return self.columns[index] if self.matrix is None else self.matrix[:, index]
 
     def take(self, rows: np.ndarray) -> "Features":
         """`rows` are positions."""
+        if self.sparse is not None:
+            return replace(self, rows=len(rows), sparse=self.sparse[rows])
         if self.matrix is not None:
             return replace(self, rows=len(rows), matrix=self.matrix[rows])
         taken = [column.take(rows) if isinstance(column, Factor) else column[rows] for column in self.columns]
@@ -79,6 +91,20 @@ def column_names(X: Any) -> list[Hashable] | None:
 
 
 def as_features(X: Any) -> Features:
+    return as_stored(X).dense()
+
+
+def _densified(sparse: Any) -> np.ndarray:
+    if sparse.shape[0] * sparse.shape[1] * sparse.dtype.itemsize > MOST_DENSE_BYTES:
+        raise InputError(
+            f"A sparse X of shape {sparse.shape} is past the limit of 2 GiB when dense. It stays sparse only in "
+            "select, with a greedy criterion and quantile bins or none."
+        )
+    return sparse.toarray()
+
+
+def as_stored(X: Any) -> Features:
+    """Keeps a matrix sparse if few of its cells are set."""
     if isinstance(X, Features):
         return X
     if isinstance(X, Table):
@@ -90,9 +116,12 @@ def as_features(X: Any) -> Features:
     if shape[1] == 0:
         raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     if library == "scipy":
-        if shape[0] * shape[1] * X.dtype.itemsize > MOST_DENSE_BYTES:
-            raise InputError(f"A sparse X of shape {shape} is past the limit of 2 GiB when dense.")
-        X, library = X.toarray(), "numpy"
+        cells = shape[0] * shape[1]
+        if (X.nnz < _SPARSE_SHARE * cells or cells * X.dtype.itemsize > MOST_DENSE_BYTES) and fits_float(
+            (X := X.tocsc()).data
+        ):
+            return Features(shape[0], shape[1], names, sparse=X)
+        X, library = _densified(X), "numpy"
     if library == "pandas" and len(dtypes := set(X.dtypes)) == 1 and isinstance(dtypes.pop(), np.dtype):
         X, library = X.to_numpy(), "numpy"
     if (
@@ -119,11 +148,11 @@ def _is_plain_number(dtype: Any) -> bool:
 
 
 def _from_table(table: Table) -> Features:
-    features = replace(as_features(table.X), given_names=table.names)
+    features = replace(as_stored(table.X), given_names=table.names)
     if library_of(table.X) == "pyarrow" or not table.categorical:
         return features
     # A matrix cannot say that some of its numbers stand for names.
-    categorical = set(table.categorical)
+    features, categorical = features.dense(), set(table.categorical)
     columns = [
         as_column(table.cells[position].dictionary_encode())
         if name in categorical

@@ -1,0 +1,80 @@
+"""`Entropies` for sparse codes. A column's zero level is whatever its entries leave of each block."""
+
+import numpy as np
+
+from ironsieve.counting.compiled import kernel
+from ironsieve.counting.partition import Partition
+from ironsieve.counting.sparse import SparseCodes
+from ironsieve.counting.workers import Workers
+from ironsieve.info.entropies import Entropies, Sample
+from ironsieve.info.sums import N_LOG_N, n_log_n
+
+
+class SparseEntropies(Entropies):
+    def __init__(self, sample: Sample, columns: np.ndarray, workers: Workers) -> None:
+        self.sample, self.columns, self.workers = sample, columns, workers
+
+    def column(self, slot: int) -> Partition:
+        return self.sample.codes.column(self.columns[slot])
+
+    def without(self, slot: int) -> "SparseEntropies":
+        return self
+
+    def given(self, given: Partition, with_class: bool = True) -> np.ndarray:
+        sample, codes = self.sample, self.sample.codes
+        assert isinstance(codes, SparseCodes)
+        weights = np.ones(codes.rows) if sample.weights is None else sample.weights
+        partitions = [given, given.join(sample.label)] if with_class else [given]
+        blocks = [(each.codes.astype(np.uint32), each.sizes(weights)) for each in partitions]
+        result = np.ones((2, len(self.columns)))
+
+        def sum_part(start: int, stop: int) -> None:
+            for (block_of, sizes), target in zip(blocks, result, strict=False):
+                _entropies(
+                    codes.starts, codes.entry_rows, codes.entry_levels, codes.zero_levels, self.columns[start:stop],
+                    block_of, sizes, weights, sample.total, N_LOG_N, target[start:],
+                )  # fmt: skip
+
+        entries = len(codes.entry_rows) / len(codes.levels) * len(self.columns)
+        self.workers.split(sum_part, len(self.columns), 10 * (entries + len(self.columns)))
+        return result
+
+
+@kernel
+def _entropies(
+    starts: np.ndarray,
+    entry_rows: np.ndarray,
+    entry_levels: np.ndarray,
+    zero_levels: np.ndarray,
+    columns: np.ndarray,
+    block_of: np.ndarray,
+    sizes: np.ndarray,
+    weights: np.ndarray,
+    total: float,
+    look_up: np.ndarray,
+    result: np.ndarray,
+) -> None:
+    in_level, off_zero = np.zeros(len(sizes)), np.zeros(len(sizes))
+    whole_terms, if_all_zero, total_term = np.empty(len(sizes)), 0.0, n_log_n(total, look_up)
+    for block in range(len(sizes)):
+        whole_terms[block] = n_log_n(sizes[block], look_up)
+        if_all_zero += whole_terms[block]
+    for position in range(len(columns)):
+        column, n_log_n_sum = columns[position], if_all_zero
+        first, last = starts[column], starts[column + 1]
+        run = first
+        for entry in range(first, last):
+            if entry_levels[entry] != zero_levels[column]:
+                in_level[block_of[entry_rows[entry]]] += weights[entry_rows[entry]]
+            if entry + 1 == last or entry_levels[entry + 1] != entry_levels[entry]:
+                for member in range(run, entry + 1):
+                    own = block_of[entry_rows[member]]
+                    n_log_n_sum += n_log_n(in_level[own], look_up)
+                    off_zero[own], in_level[own] = off_zero[own] + in_level[own], 0.0
+                run = entry + 1
+        for entry in range(first, last):
+            own = block_of[entry_rows[entry]]
+            if off_zero[own]:
+                n_log_n_sum += n_log_n(max(0.0, sizes[own] - off_zero[own]), look_up) - whole_terms[own]
+                off_zero[own] = 0.0
+        result[position] = max(0.0, (total_term - n_log_n_sum) / total)
