@@ -97,3 +97,11 @@ def test_the_estimator_and_the_command(attacked, run, tmp_path):
         np.savetxt(tmp_path / f"{name}.csv", np.column_stack([X, y])[:rows], delimiter=",")
     out = run("select", tmp_path / "all.csv", "--trusted", tmp_path / "clean.csv", "--json")[1]
     assert set(range(400, 480)) <= set(json.loads(out)["distrusted"])
+
+
+@pytest.mark.parametrize("file", ["kddcup.data_10_percent.gz", "iot23_34-1_conn.log.labeled.gz"])
+def test_traffic_that_is_mostly_repeats_keeps_its_rows(shared, file):
+    table = iv.read(shared / "data/ids" / file)
+    picked = iv.select(table, k=8, robust=True)
+    assert len(picked.distrusted) < 0.15 * picked.rows
+    assert set(picked.names) == set(iv.select(table, k=8).names)

@@ -20,6 +20,7 @@ _PANEL_ROWS = 1000
 _BLOCK_ROWS = 512
 _CROWD_SHARE = 0.015
 _TIMES_THE_MEDIAN = 2.4
+_MOST_OF_A_CLASS = 0.75
 
 
 def find_distrusted(
@@ -55,16 +56,19 @@ def find_distrusted(
 
     if trusted:
         # A trusted row must not vouch for its own values, or it would look tamer than any other clean row.
-        bits, bar = _rarity(vouched, 1), collusion(vouched, _rarity(vouched, 0)).max()
+        bar = collusion(vouched, _rarity(vouched, 0)).max()
+        distrusted, most_lost = collusion(rows, _rarity(vouched, 1)) > bar, 1.0
     else:
         scores = np.zeros(len(panel))
         for _ in range(3):
             bits = _rarity(panel[scores <= np.quantile(scores, 0.8)], 1)
             scores = collusion(panel, bits)
-        bar = _TIMES_THE_MEDIAN * np.median(scores)
-    distrusted, label = collusion(rows, bits) > bar, data.label.partition
-    # A class that would lose every row is uniform by nature, like a flood of one kind of packet.
-    return np.flatnonzero(distrusted & (label.sizes(~distrusted) > 0)[label.codes])
+        # Traffic is often mostly one repeated row, whose low score must not set the standard for the rest.
+        usual = max(np.median(scores), np.median(scores[np.unique(panel, axis=0, return_index=True)[1]]))
+        distrusted, most_lost = collusion(rows, bits) > _TIMES_THE_MEDIAN * usual, _MOST_OF_A_CLASS
+    # A class that would lose most of its rows is uniform by nature, like a flood of one kind of packet.
+    label = data.label.partition
+    return np.flatnonzero(distrusted & (label.sizes(distrusted) < most_lost * label.sizes())[label.codes])
 
 
 def _panel(rows: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:
