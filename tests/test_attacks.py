@@ -202,3 +202,10 @@ def test_written_poison_reads_back_and_replays(run, flows_file, name):
     assert [pick["name"] for pick in again["features"]] == [
         pick["name"] for pick in result["after"]["features"]
     ]
+
+
+def test_a_second_label_follows_the_poisons_label(flows, tmp_path):
+    X, y = flows
+    X.assign(attack_type=y.str.upper(), label=y).to_csv(tmp_path / "flows.csv", index=False)
+    rows = iv.attack(iv.read(tmp_path / "flows.csv"), kind="flip", ratio=0.3, k=3).source.to_pydict()
+    assert rows["attack_type"] == [label.upper() for label in rows["label"]]

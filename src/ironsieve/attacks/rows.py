@@ -78,7 +78,8 @@ class Rows:
             table, X, y = X, X.X, X.y if y is None else y
             cells = np.repeat(rows.bases[:, None], table.source.num_columns, axis=1)
             cells[:, table.file_columns] = rows.cells
-            cells[:, table.source.column_names.index(table.label)] = rows.labels
+            labels = {table.label, *(name for name, why in table.set_aside if why.startswith("second label"))}
+            cells[:, [name in labels for name in table.source.column_names]] = rows.labels[:, None]
             source = mix_container(table.source, cells, by_position(table.source.column_names))
         X = mix_container(as_container(X), rows.cells, by_position(origin.features.names))
         return X, take_values(y, rows.labels), source

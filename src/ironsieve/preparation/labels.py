@@ -21,6 +21,7 @@ _ALWAYS_CLASSES = 20
 def as_label(y: Any, rows: int) -> Factor:
     if y is None:
         raise InputError("Selection requires y to be passed, but the target y is None.")
+    y = y.compute() if library_of(y) == "dask" else y
     library = library_of(y)
     if library == "numpy" or len(getattr(y, "shape", ())) == 2:
         y = as_array(y.toarray() if library == "scipy" else y)

@@ -22,7 +22,7 @@ def library_of(container: Any) -> str:
 @cache
 def _library_of_type(container: type) -> str:
     libraries = {kind.__module__.partition(".")[0] for kind in container.__mro__}
-    return next((name for name in ("pandas", "polars", "pyarrow", "scipy") if name in libraries), "numpy")
+    return next((name for name in ("pandas", "polars", "pyarrow", "scipy", "dask") if name in libraries), "numpy")
 
 
 def as_column(values: Any) -> Column:

@@ -64,7 +64,7 @@ class Features:
 
 def as_container(X: Any) -> Any:
     """X as something with two dimensions, in memory."""
-    X = X.X if isinstance(X, Table) else X
+    X = X.X if isinstance(X, Table) else X.compute() if library_of(X) == "dask" else X
     library = library_of(X)
     X = (
         as_array(X)
