@@ -70,9 +70,9 @@ def test_every_column_type_needs_no_preparation():
         "date": [start.date(), datetime.date(1900, 1, 1), None],
         "instant": [start, start + datetime.timedelta(microseconds=1), None],
         "zoned": [
-            start.replace(tzinfo=datetime.timezone.utc),
+            start.replace(tzinfo=datetime.UTC),
             None,
-            datetime.datetime.now(datetime.timezone.utc),
+            datetime.datetime.now(datetime.UTC),
         ],
         "duration": [datetime.timedelta(1), datetime.timedelta(2), None],
         "time": [datetime.time(1), datetime.time(2), None],

@@ -1,6 +1,6 @@
 """One column of any container, as plain numbers or as numbered distinct values."""
 
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from typing import Any
 
@@ -22,7 +22,9 @@ def library_of(container: Any) -> str:
 @cache
 def _library_of_type(container: type) -> str:
     libraries = {kind.__module__.partition(".")[0] for kind in container.__mro__}
-    return next((name for name in ("pandas", "polars", "pyarrow", "scipy", "dask") if name in libraries), "numpy")
+    return next(
+        (name for name in ("pandas", "polars", "pyarrow", "scipy", "dask") if name in libraries), "numpy"
+    )
 
 
 def as_column(values: Any) -> Column:
@@ -71,7 +73,7 @@ def _dated(factor: Factor) -> Column:
         if isinstance(value, time):
             return datetime.combine(date(1970, 1, 1), value.replace(tzinfo=None))
         if isinstance(value, datetime) and value.tzinfo:
-            return value.astimezone(timezone.utc).replace(tzinfo=None)
+            return value.astimezone(UTC).replace(tzinfo=None)
         return value
 
     for kinds, dtype in (((date, time, np.datetime64), "M8[us]"), (timedelta, "m8[us]")):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
@@ -208,5 +208,5 @@ def _dates(texts: Iterable[str], attribute: _Attribute, line_of: Callable[[int],
                 f"Line {line_of(code):,}, column {attribute.name!r}: {text!r} is not a date of the form "
                 f"{attribute.date_format}."
             ) from error
-        instants.append(instant.astimezone(timezone.utc).replace(tzinfo=None) if instant.tzinfo else instant)
+        instants.append(instant.astimezone(UTC).replace(tzinfo=None) if instant.tzinfo else instant)
     return from_numbers(np.array(instants, "M8[us]").view(np.int64)).cast(pa.timestamp("us"))
