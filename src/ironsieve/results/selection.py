@@ -41,7 +41,7 @@ class Selection:
     """The rule: quantile, uniform, mdl, frozen or none."""
     n_bins: int | None
     """The most bins a column may have, for the rules that fix it."""
-    set_aside: tuple[SetAside, ...]
+    set_aside: tuple[SetAside, ...] = field(repr=False)
     notes: tuple[str, ...]
     """What was done to the input, and why the result is shorter than k if it is."""
     distrusted: tuple[int, ...] = field(default=(), repr=False)
