@@ -10,7 +10,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ironsieve.errors import InputError
 from ironsieve.preparation.binning import BinsOption
 from ironsieve.preparation.labels import Task
+from ironsieve.selection.method import Method
+from ironsieve.selection.recipe import Size
 from ironsieve.selection.select import select
+from ironsieve.selection.stopping import Stop
 from ironsieve.tables.features import as_container, column_names, take_columns
 from ironsieve.tables.names import Columns
 from ironsieve.tables.table import Table
@@ -25,9 +28,11 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def __init__(
         self,
-        method: str = "jmi",
-        k: int | float | None = None,
+        method: str | Method = "jmi",
+        k: Size = None,
         *,
+        threshold: float | None = None,
+        stop: Stop | None = None,
         bins: BinsOption = "auto",
         balance: bool | float = False,
         task: Task = "auto",
@@ -46,6 +51,8 @@ class Selector(SelectorMixin, BaseEstimator):
     ) -> None:
         self.method = method
         self.k = k
+        self.threshold = threshold
+        self.stop = stop
         self.bins = bins
         self.balance = balance
         self.task = task

@@ -4,6 +4,7 @@ import numpy as np
 
 from ironsieve.preparation.problem import Problem
 from ironsieve.preparation.quantities import quantities
+from ironsieve.selection.classifiers import as_float32
 
 
 class HeldOut:
@@ -32,8 +33,3 @@ class HeldOut:
         tree.fit(X[self._train], y[self._train], None if weights is None else weights[self._train])
         right = tree.predict(X[self._test]) == y[self._test]
         return float(np.average(right, weights=None if weights is None else weights[self._test]))
-
-
-def as_float32(values: np.ndarray) -> np.ndarray:
-    """What scikit-learn's trees take, with room to add the values up."""
-    return values.clip(-1e30, 1e30).astype(np.float32)

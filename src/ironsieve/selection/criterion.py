@@ -6,7 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ironsieve.errors import unknown
 from ironsieve.lazy import lazy
+
+_COMBINATIONS = ("sum", "mean", "min", "joint")
 
 
 class Pair(NamedTuple):
@@ -19,6 +22,11 @@ class Pair(NamedTuple):
     h_fy: Any
     h_sy: Any
     h_fsy: Any
+
+    @property
+    def relevance(self) -> Any:
+        """I(f; y)"""
+        return self.h_f - self.h_fy + self.h_y
 
     @property
     def redundancy(self) -> Any:
@@ -51,6 +59,14 @@ class Pair(NamedTuple):
         return self.conditional_redundancy - self.redundancy
 
 
+class _Probe(Pair):
+    """Gives away a term that reads the three-way table, even if it would hide a NaN."""
+
+    @property
+    def h_fsy(self) -> Any:
+        raise LookupError
+
+
 def ratio(numerator: Any, denominator: Any) -> Any:
     """Division in which 0/0 is 0, also when rounding has left a trace in either."""
     return numerator / np.where(denominator > 1e-12, denominator, np.inf)
@@ -67,15 +83,24 @@ class Criterion:
     """Add I(f; y) to the sum or mean, or let it take part in the minimum."""
     penalty: bool = False
     """A promise that no term is above zero, which lets hopeless candidates go uncounted."""
+    name: str = "custom"
+    """What results call it, if it is passed in the place of a method's name."""
+
+    def __post_init__(self) -> None:
+        if self.combine not in _COMBINATIONS:
+            raise unknown("way to combine terms", self.combine, _COMBINATIONS)
 
     @lazy
     def needs_class(self) -> bool:
         """Whether a term reads the three-way table."""
         one = np.ones(1)
-        with np.errstate(all="ignore"):
-            return self.term is not None and bool(
-                np.isnan(self.term(Pair(one, 1, 1, one, one, 1, one * np.nan))).any()
-            )
+        try:
+            with np.errstate(all="ignore"):
+                return self.term is not None and bool(
+                    np.isnan(self.term(_Probe(one, 1, 1, one, one, 1, one * np.nan))).any()
+                )
+        except LookupError:
+            return True
 
     @property
     def partial_scores_are_ceilings(self) -> bool:

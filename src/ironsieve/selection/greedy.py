@@ -8,6 +8,7 @@ import numpy as np
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.vectors import LANES
+from ironsieve.errors import InputError
 from ironsieve.info.entropies import Entropies
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import Criterion, Pair
@@ -93,6 +94,8 @@ def next_step(scores: np.ndarray, open_: np.ndarray, forced: int | None) -> Step
     column, score, rival = leader(scores, open_)
     if forced is not None and forced != column:
         column, score, rival = forced, float(scores[forced]), score
+    if column < 0:
+        raise InputError("The method scores every remaining column as NaN. For 0/0, divide with iv.ratio.")
     open_[column] = False
     return Step(column, score, rival)
 

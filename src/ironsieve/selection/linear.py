@@ -1,4 +1,4 @@
-"""Rankers on standardised terms: Fisher's score and penalised least squares."""
+"""Rankers on standardised terms: Fisher's score, correlation and penalised least squares."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,6 +22,20 @@ def fisher() -> Callable[[Problem, int], Iterator[Step]]:
         between = (sums**2 / label.sizes(design.shares)).sum(axis=1)
         scores = np.zeros(len(problem.usable))
         np.maximum.at(scores, design.owners, between / np.maximum(1 - between, 1e-9))
+        return by_score(problem, scores)
+
+    return steps
+
+
+def correlation() -> Callable[[Problem, int], Iterator[Step]]:
+    """size of Pearson's correlation with the label"""
+
+    def steps(problem: Problem, _: int) -> Iterator[Step]:
+        design, wanted = Design.of(problem, np.flatnonzero(problem.usable)), targets(problem)
+        wanted = wanted - design.shares @ wanted
+        wanted *= design.shares[:, None] / np.sqrt(design.shares @ wanted**2)
+        scores = np.zeros(len(problem.usable))
+        np.maximum.at(scores, design.owners, np.abs(design.terms @ wanted).max(axis=1))
         return by_score(problem, scores)
 
     return steps

@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice
+from itertools import accumulate
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,11 +14,16 @@ from ironsieve.errors import InputError
 from ironsieve.preparation.data import Data, as_data
 from ironsieve.preparation.problem import Preparation, Problem
 from ironsieve.results.selection import Pick, Selection
-from ironsieve.selection.criterion import Criterion
-from ironsieve.selection.greedy import TIE, Step, greedy_steps
-from ironsieve.selection.registry import Method, find_method, method_name, option_names
+from ironsieve.selection.greedy import TIE, Step
+from ironsieve.selection.method import FindsSize, Method, NeedsSize, steps_of
+from ironsieve.selection.registry import find_method, method_name, option_names
+from ironsieve.selection.stopping import Auto, Stop, Stopped, Threshold
+
+Size = int | float | str | None
+"""A count, a fraction of the columns, "auto", or None for the method's default."""
 
 DEFAULT_K = 10
+_STOPPING = ("threshold", "stop")
 _PREPARING = list(inspect.signature(Preparation.of).parameters)[1:]
 _LOADING = list(inspect.signature(as_data).parameters)[2:]
 
@@ -28,23 +33,49 @@ class Recipe:
     name: str
     method: Method
     count: int
+    """The number of picks or, without `fixed_size`, the most there can be."""
     preparation: Preparation
+    count_is_asked: bool = True
 
     @staticmethod
     def of(
-        data: Data, preparation: Preparation, method: str, k: int | float | None, options: Mapping[str, Any]
+        data: Data, preparation: Preparation, method: str | Method, k: Size, options: Mapping[str, Any]
     ) -> "Recipe":
-        count = feature_count(k, data.features.width, len(preparation.include))
-        return Recipe(*find_method(method, options), count, preparation)
+        """`options` are the method's own, and `threshold` and `stop`."""
+        name, found = find_method(method, {key: options[key] for key in options if key not in _STOPPING})
+        auto = isinstance(k, str) and k == "auto"
+        rules = _stopping_rules(auto, options.get("threshold"), options.get("stop"))
+        if auto and isinstance(found, NeedsSize):
+            raise InputError(f"{name} makes k clusters, so k must be a count or a fraction.")
+        ends = isinstance(found, FindsSize) or (bool(rules) and not isinstance(found, NeedsSize))
+        open_ended, width = auto or (k is None and ends), data.features.width
+        count = width if open_ended else feature_count(k, width, len(preparation.include))
+        return Recipe(name, Stopped(found, rules) if rules else found, count, preparation, not open_ended)
+
+    @property
+    def fixed_size(self) -> bool:
+        """Whether the number of picks was set beforehand, rather than by the rows."""
+        return not isinstance(self.method, Stopped | FindsSize)
+
+    @property
+    def unstopped(self) -> Method:
+        """The method without its stopping rules."""
+        return self.method.method if isinstance(self.method, Stopped) else self.method
 
     def with_schema_of(self, problem: Problem) -> "Recipe":
         return replace(self, preparation=replace(self.preparation, identifiers=problem.identifiers))
 
     def steps(self, problem: Problem) -> list[Step]:
-        problem = problem.defended
-        if isinstance(self.method, Criterion):
-            return list(islice(greedy_steps(self.method, problem, self.count), self.count))
-        return list(islice(self.method(problem, self.count), self.count)) if problem.usable.any() else []
+        return self._steps_and_reason(problem.defended)[0]
+
+    def _steps_and_reason(self, problem: Problem) -> tuple[list[Step], str | None]:
+        source, steps = steps_of(self.method, problem, self.count), []
+        try:
+            for _ in range(self.count):
+                steps.append(next(source))
+        except StopIteration as end:
+            return steps, end.value
+        return steps, None
 
     def picks(self, problem: Problem) -> list[int]:
         return [step.column for step in self.steps(problem)]
@@ -54,7 +85,7 @@ class Recipe:
 
     def selection(self, problem: Problem, cumulative: bool = False) -> Selection:
         data, distrusted, problem = problem.data, problem.distrusted, problem.defended
-        steps, notes = self.steps(problem), data.notes
+        (steps, reason), notes = self._steps_and_reason(problem), data.notes
         if problem.cap:
             notes += (f"No source weighs more than {problem.cap:,} rows.",)
         if self.preparation.robust:
@@ -63,9 +94,10 @@ class Recipe:
             why = (
                 f"the other {len(problem.reasons):,} columns were set aside"
                 if len(steps) == problem.usable.sum()
-                else f"{self.name} found no use for more"
+                else reason or f"{self.name} found no use for more"
             )
-            notes += (f"Only {len(steps):,} of the {self.count:,} features could be picked: {why}.",)
+            asked = f"Only {len(steps):,} of the {self.count:,} features could be picked"
+            notes += (f"{asked if self.count_is_asked else f'Stopped at {len(steps):,} feature(s)'}: {why}.",)
         return Selection(
             method=self.name,
             features=_picks(problem, steps, cumulative),
@@ -85,20 +117,31 @@ class Recipe:
 def recipes_for(
     data: Data,
     preparation: Preparation,
-    methods: Iterable[str],
-    k: int | float | None,
+    methods: Iterable[str | Method],
+    k: Size,
     options: Mapping[str, Any],
 ) -> list[Recipe]:
     """Each option goes to the methods that have it."""
-    accepted = {name: option_names(name) for name in map(method_name, methods)}
+    named: dict[str, str | Method] = {}
+    for method in methods:
+        name = method_name(method)
+        given = name if isinstance(method, str) else method
+        if named.setdefault(name, given) != given:
+            raise InputError(f"Two methods are called {name!r}. Give each Criterion its own name.")
+    accepted = {name: [*option_names(method), *_STOPPING] for name, method in named.items()}
     if stray := [option for option in options if not any(option in names for names in accepted.values())]:
         raise InputError(f"None of the methods has an option {stray[0]!r}.")
     return [
-        Recipe.of(
-            data, preparation, name, k, {option: options[option] for option in options if option in names}
-        )
+        Recipe.of(data, preparation, named[name], k, {key: options[key] for key in options if key in names})
         for name, names in accepted.items()
     ]
+
+
+def _stopping_rules(auto: bool, threshold: float | None, stop: Stop | None) -> tuple[Stop, ...]:
+    if stop is not None and not callable(stop):
+        raise InputError(f"stop must be a function of (problem, picks so far, next step); got {stop!r}.")
+    rules = (None if threshold is None else Threshold(threshold), stop, Auto() if auto else None)
+    return tuple(filter(None, rules))
 
 
 def prepare(X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Data, Preparation, dict[str, Any]]:
@@ -112,7 +155,7 @@ def prepare(X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Data, Preparati
     )
 
 
-def feature_count(k: int | float | None, columns: int, forced: int) -> int:
+def feature_count(k: Size, columns: int, forced: int) -> int:
     if k is None:
         return min(max(DEFAULT_K, forced), columns)
     if isinstance(k, Integral) and not isinstance(k, bool):
@@ -122,7 +165,9 @@ def feature_count(k: int | float | None, columns: int, forced: int) -> int:
     elif isinstance(k, Real) and not isinstance(k, bool) and 0 < k <= 1:
         count = max(1, math.floor(round(k * columns, 6)))  # 0.29 * 100 is 28.999...
     else:
-        raise InputError(f"k must be a whole number, or a fraction above 0 and at most 1.0; got {k!r}.")
+        raise InputError(
+            f"k must be a whole number, a fraction above 0 and at most 1.0, or 'auto'; got {k!r}."
+        )
     if count < forced:
         raise InputError(f"k is {count}, but {forced} columns are to be included.")
     return count

@@ -1,17 +1,13 @@
 """Every method, by name. The command line, the manual's table and the common tests read this."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ironsieve.errors import InputError, unknown
-from ironsieve.preparation.problem import Problem
-from ironsieve.selection import criteria, linear, relief
+from ironsieve.selection import clusters, criteria, dynamic, fcbf, linear, relief, subsets, tree
 from ironsieve.selection.criterion import Criterion
-from ironsieve.selection.greedy import Step
-
-Method = Criterion | Callable[[Problem, int], Iterable[Step]]
-"""A greedy criterion, or any function that yields picks for a problem, given how many are wanted."""
+from ironsieve.selection.method import Method
 
 METHODS: dict[str, Callable[..., Method]] = {
     "mim": criteria.mim,
@@ -28,29 +24,46 @@ METHODS: dict[str, Callable[..., Method]] = {
     "cife": criteria.cife,
     "icap": criteria.icap,
     "cmi": criteria.cmi,
+    "dmifs": dynamic.dmifs,
+    "dmifs-interaction": dynamic.dmifs_interaction,
+    "cmi-cluster": clusters.cmi_cluster,
+    "mici": clusters.mici,
+    "fcbf": fcbf.fcbf,
+    "cfs": subsets.cfs,
+    "focus": subsets.focus,
+    "lvf": subsets.lvf,
+    "search": subsets.subset_search,
+    "wrapper": subsets.wrapper,
     "relief": relief.relief,
     "relieff": relief.relieff,
     "fisher": linear.fisher,
+    "correlation": linear.correlation,
     "lasso": linear.lasso,
     "ridge": linear.ridge,
     "elastic-net": linear.elastic_net,
+    "tree": tree.tree,
 }
 
 
-def method_name(method: str) -> str:
+def method_name(method: str | Method) -> str:
+    if isinstance(method, Criterion):
+        return method.name
+    if callable(method):
+        return getattr(method, "__name__", "custom").strip("<>")
     name = str(method).lower().replace("_", "-")
     if name not in METHODS:
         raise unknown("method", method, METHODS)
     return name
 
 
-def option_names(method: str) -> list[str]:
-    return list(inspect.signature(METHODS[method_name(method)]).parameters)
+def option_names(method: str | Method) -> list[str]:
+    return list(inspect.signature(METHODS[method_name(method)]).parameters) if isinstance(method, str) else []
 
 
-def find_method(method: str, options: Mapping[str, Any]) -> tuple[str, Method]:
+def find_method(method: str | Method, options: Mapping[str, Any]) -> tuple[str, Method]:
+    """A method by its name, or the user's own."""
     name = method_name(method)
-    if stray := [option for option in options if option not in option_names(name)]:
-        takes = ", ".join(option_names(name)) or "none"
+    if stray := [option for option in options if option not in option_names(method)]:
+        takes = ", ".join(option_names(method)) or "none"
         raise InputError(f"Method {name!r} has no option {stray[0]!r}. It takes {takes}.")
-    return name, METHODS[name](**options)
+    return name, METHODS[name](**options) if isinstance(method, str) else method

@@ -6,8 +6,10 @@ from ironsieve.preparation.data import as_data
 from ironsieve.preparation.labels import Task
 from ironsieve.preparation.problem import Preparation, Problem
 from ironsieve.results.selection import Selection
-from ironsieve.selection.recipe import Recipe
+from ironsieve.selection.method import Method
+from ironsieve.selection.recipe import Recipe, Size
 from ironsieve.selection.registry import find_method
+from ironsieve.selection.stopping import Stop
 from ironsieve.tables.names import Columns
 
 
@@ -15,8 +17,10 @@ def select(
     X: Any,
     y: Any = None,
     *,
-    method: str = "jmi",
-    k: int | float | None = None,
+    method: str | Method = "jmi",
+    k: Size = None,
+    threshold: float | None = None,
+    stop: Stop | None = None,
     bins: BinsOption = "auto",
     sample_weight: Any = None,
     balance: bool | float = False,
@@ -39,8 +43,11 @@ def select(
     Args:
         X: A NumPy array, a SciPy sparse matrix, a pandas, Polars or Arrow table, or what `read` returned.
         y: One class, or one number to predict, for each row.
-        method: The name of a method.
-        k: How many columns, or as a float what fraction of them. By default 10, or all usable ones.
+        method: The name of a method, or a `Criterion`.
+        k: How many columns, or as a float what fraction of them. "auto" stops when the next adds no more
+            than chance, or too little to matter. By default 10, or as many as a method finds by itself.
+        threshold: Stop before the first pick that scores less.
+        stop: A rule of your own: a function of (problem, picks so far, next step) that returns why to stop.
         bins: "auto" or a number for quantile bins; "mdl"; "uniform"; the result of `fit_bins`; or None,
             which takes each distinct value as a category and turns every guard off.
         sample_weight: How much each row counts.
@@ -67,5 +74,5 @@ def select(
         preparation = Preparation.of(
             data, bins, balance, include, drop, keep, categorical, seed, cap, robust, trusted
         )
-        recipe = Recipe.of(data, preparation, method, k, options)
+        recipe = Recipe.of(data, preparation, method, k, options | {"threshold": threshold, "stop": stop})
         return recipe.selection(Problem(data, preparation, workers), cumulative)

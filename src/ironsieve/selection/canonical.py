@@ -1,0 +1,33 @@
+"""An order of the rows that depends on their values alone, and folds that keep equal rows together."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ironsieve.counting.partition import Partition
+from ironsieve.tables.columns import as_factor
+from ironsieve.tables.features import Features
+
+
+def equal_rows(features: Features, columns: Iterable[int]) -> Partition:
+    """One block for each distinct row, numbered in sorted order."""
+    blocks = Partition.whole(features.rows)
+    for column in columns:
+        if blocks.levels == features.rows:
+            break
+        blocks = blocks.join(as_factor(features.column(column)).partition)
+    return blocks
+
+
+def canonical_order(equals: Partition, label: Partition, weights: np.ndarray | None) -> np.ndarray:
+    return np.lexsort(
+        (label.codes, equals.codes) if weights is None else (weights, label.codes, equals.codes)
+    )
+
+
+def stratified_folds(equals: Partition, label: Partition, folds: int, seed: int) -> np.ndarray:
+    """Each row's fold. The distinct rows of each class are dealt out in a random order."""
+    classes = np.zeros(equals.levels, label.codes.dtype)
+    np.maximum.at(classes, equals.codes, label.codes)
+    order = np.lexsort((np.random.default_rng(seed).permutation(equals.levels), classes))
+    return (order.argsort() % folds)[equals.codes]
