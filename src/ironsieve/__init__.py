@@ -12,13 +12,19 @@ if TYPE_CHECKING:
     from ironsieve.estimator import Selector as Selector
     from ironsieve.evaluation.audit import Audit as Audit
     from ironsieve.evaluation.audit import audit as audit
+    from ironsieve.evaluation.validate import Validation as Validation
+    from ironsieve.evaluation.validate import validate as validate
     from ironsieve.info import stability as stability
     from ironsieve.preparation.freeze import fit_bins as fit_bins
     from ironsieve.preparation.scheme import Bins as Bins
     from ironsieve.results.certificate import Certificate as Certificate
     from ironsieve.results.poison import Poison as Poison
     from ironsieve.results.selection import Selection as Selection
+    from ironsieve.selection.criterion import Criterion as Criterion
+    from ironsieve.selection.criterion import Pair as Pair
+    from ironsieve.selection.criterion import ratio as ratio
     from ironsieve.selection.select import select as select
+    from ironsieve.selection.stopping import Auto as Auto
     from ironsieve.tables.read import read as read
     from ironsieve.tables.table import Table as Table
 
@@ -37,8 +43,14 @@ _HOMES = {
     "Certificate": "results.certificate",
     "audit": "evaluation.audit",
     "Audit": "evaluation.audit",
+    "validate": "evaluation.validate",
+    "Validation": "evaluation.validate",
     "stability": "info.stability",
     "select": "selection.select",
+    "Criterion": "selection.criterion",
+    "Pair": "selection.criterion",
+    "ratio": "selection.criterion",
+    "Auto": "selection.stopping",
 }
 __all__ = list(_HOMES)
 

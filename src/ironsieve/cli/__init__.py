@@ -13,11 +13,12 @@ from ironsieve.cli.certify import certify
 from ironsieve.cli.demo import demo
 from ironsieve.cli.select import methods, select
 from ironsieve.cli.terminal import note
+from ironsieve.cli.validate import validate
 from ironsieve.errors import InputError
 
 
 @click.group(
-    commands=[select, attack, certify, audit, reproduce, methods, demo],
+    commands=[select, validate, attack, certify, audit, reproduce, methods, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ironsieve")

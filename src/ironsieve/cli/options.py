@@ -24,21 +24,24 @@ def literal(text: str) -> int | float | str | None:
     return None if text.lower() == "none" else text
 
 
-def _method_options(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any]:
+def name_value_pairs(pairs: tuple[str, ...]) -> dict[str, Any]:
     if malformed := [pair for pair in pairs if "=" not in pair]:
         raise click.BadParameter(f"write NAME=VALUE, not {malformed[0]!r}.")
-    return {
-        name.replace("-", "_"): literal(value) for name, _, value in (pair.partition("=") for pair in pairs)
-    }
+    return {name: literal(value) for name, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def _method_options(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any]:
+    return {name.replace("-", "_"): value for name, value in name_value_pairs(pairs).items()}
 
 
 _SELECTING = {
     "k": click.option(
         "-k",
         type=literal,
-        metavar="COUNT|FRACTION",
+        metavar="COUNT|FRACTION|auto",
         help="How many features.  [default: 10; in an audit, 0.3]",
     ),
+    "threshold": click.option("--threshold", type=float, help="Stop before the first pick that scores less."),
     "bins": click.option(
         "--bins", type=literal, default="auto", metavar="auto|N|mdl|uniform|none", help="How numbers are cut."
     ),

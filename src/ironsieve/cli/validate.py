@@ -1,0 +1,92 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ironsieve.cli.options import Job, json_option, name_value_pairs, several, takes_job
+from ironsieve.cli.terminal import note
+
+
+def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | None:
+    return name_value_pairs(pairs) or None
+
+
+@click.command()
+@click.option(
+    "--method",
+    "--methods",
+    "methods",
+    type=several,
+    default="jmi,cmim,mrmr",
+    show_default=True,
+    metavar="A,B",
+    help="The selectors.",
+)
+@click.option(
+    "--test",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Test on these rows instead of cross-validating.",
+)
+@click.option(
+    "--split",
+    type=click.Choice(["stratified", "group", "time", "family"]),
+    default="stratified",
+    help="How the folds are made. 'family' leaves out one kind of attack at a time.",
+)
+@click.option(
+    "--by", metavar="COLUMN", help="Each row's group or time.  [default: --groups, or the row order]"
+)
+@click.option("--folds", type=int, default=3, show_default=True)
+@click.option(
+    "--families", metavar="COLUMN", help="Each row's kind of attack.  [default: the label as written]"
+)
+@click.option(
+    "--share",
+    "shares",
+    multiple=True,
+    metavar="CLASS=SHARE",
+    callback=_shares,
+    help="A class's share in deployment. Can be repeated.",
+)
+@click.option(
+    "--false-alarms",
+    type=float,
+    default=0.01,
+    show_default=True,
+    help="The rate at which detection is also measured.",
+)
+@click.option("--classifier", default="forest", metavar="forest|tree|logistic|bayes", help="The detector.")
+@click.option(
+    "--random-sets", type=int, default=5, show_default=True, help="How many of each size to compare with."
+)
+@click.option(
+    "--reach", type=float, default=0.01, show_default=True, help="How much macro F1 a smaller set may cost."
+)
+@takes_job
+@click.option("--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the full report.")
+@json_option
+def validate(job: Job, test: tuple[Path, ...], report: Path | None, wants_json: bool, **design: Any) -> None:
+    """Compare detectors trained on selected, all and random features. -k takes a list, by default 3,6,12,24."""
+    import ironsieve as iv
+    from ironsieve.report.text import as_json, remarks
+    from ironsieve.report.validation_text import validation_text
+    from ironsieve.tables.write import check_output
+
+    if report:
+        check_output(report, (*job.files, *test), (".html", ".htm"))
+    if "classifier" in job.method_options:
+        raise iv.InputError("Here --classifier names the detector, and the wrapper uses its default.")
+    table, options = job.load()
+    if isinstance(options.get("k"), str):
+        options["k"] = several(options["k"])
+    if test:
+        alike = {name: job.reading[name] for name in ("header", "encoding", "sheet", "dedupe")}
+        options["test"] = iv.read(test, like=table, **alike)
+    study = iv.validate(table, **design, **options)
+    note(*remarks(study))  # type: ignore[arg-type]
+    click.echo(as_json(study.to_dict()) if wants_json else validation_text(study))
+    if report:
+        study.to_html(report)
+        note(f"Wrote {report}.")
