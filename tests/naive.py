@@ -1,8 +1,9 @@
 """Slow, obvious twins of the fast paths, written from the formulas."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from fractions import Fraction
+from itertools import combinations, product
 
 import numpy as np
 
@@ -129,3 +130,134 @@ def relieff(X, y, neighbours, names=()):
             pull = -1 if other == label else np.mean(y == other) / np.mean(y != label)
             scores += pull * gaps[members].mean(axis=0) if members else 0
     return scores / len(y)
+
+
+def information(columns, y, weights=None):
+    return (
+        entropy(*columns, weights=weights)
+        + entropy(y, weights=weights)
+        - entropy(*columns, y, weights=weights)
+    )
+
+
+def uncertainty(a, b, weights=None):
+    both = entropy(a, weights=weights) + entropy(b, weights=weights)
+    return 2 * information([a], b, weights) / both if both else 0
+
+
+def blocks(X, y, subset, weights=None):
+    """For each distinct row of these columns, the weight of each class."""
+    found = defaultdict(Counter)
+    for row, label in enumerate(y):
+        found[tuple(X[row, list(subset)])][label] += 1 if weights is None else weights[row]
+    return found
+
+
+def measure(name, X, y, subset, weights=None):
+    columns, w = [X[:, j] for j in subset], np.ones(len(y)) if weights is None else weights
+    if name == "information":
+        return information(columns, y, weights)
+    if name == "merit":
+        shared = sum(uncertainty(a, b, weights) for a, b in combinations(columns, 2))
+        return sum(uncertainty(f, y, weights) for f in columns) / math.sqrt(len(columns) + 2 * shared)
+    if name == "distance":
+        centred = X[:, list(subset)] - np.average(X[:, list(subset)], axis=0, weights=w)
+        inverse = np.linalg.pinv(np.atleast_2d(np.cov(centred.T, aweights=w, ddof=0)))
+        means = {label: np.average(centred[y == label], axis=0, weights=w[y == label]) for label in set(y)}
+        return sum(w[y == label].sum() * mean @ inverse @ mean for label, mean in means.items()) / w.sum()
+    sizes = blocks(X, y, subset, weights).values()
+    return sum(max(each.values()) for each in sizes if name == "consistency" or len(each) == 1) / w.sum()
+
+
+def first_best(options, score):
+    scores = [score(option) for option in options]
+    return next(option for option, value in zip(options, scores, strict=True) if value >= max(scores) - 1e-9)
+
+
+def search(name, score, columns, most):
+    """The subset found. `score` takes a sorted tuple."""
+
+    def grown(subset):
+        return [tuple(sorted((*subset, j))) for j in columns if j not in subset]
+
+    def shrunk(subset):
+        return first_best(list(combinations(subset, len(subset) - 1)), score)
+
+    if name == "exhaustive":
+        return first_best([each for size in range(most) for each in combinations(columns, size + 1)], score)
+    if name == "backward":
+        best = tuple(columns)
+        while len(best) > most or (len(best) > 1 and score(shrunk(best)) >= score(best) - 1e-9):
+            best = shrunk(best)
+        return best
+    best = first_best(grown(()), score)
+    if name == "best-first":
+        met, expanded, stale = set(grown(())), set(), 0
+        while stale < 5 and (open_ := sorted(each for each in met - expanded if len(each) < most)):
+            expanded.add(parent := first_best(open_, score))
+            met.update(grown(parent))
+            child = first_best(grown(parent), score)
+            best, stale = (child, 0) if score(child) > score(best) + 1e-9 else (best, stale + 1)
+        return best
+    records = {1: best}
+    while len(best) < most and score(larger := first_best(grown(best), score)) > score(best) + 1e-9:
+        best = records[len(larger)] = first_best([records.get(len(larger), larger), larger], score)
+        while (
+            name == "floating"
+            and len(best) > 1
+            and score(shrunk(best)) > score(records[len(best) - 1]) + 1e-9
+        ):
+            best = shrunk(best)
+            records[len(best)] = best
+    return first_best(list(records.values()), score)
+
+
+def dmifs(X, y, with_interaction, weights=None):
+    """Each pick and its score."""
+    picks = {}
+    while len(picks) < X.shape[1]:
+        known = blocks(X, y, picks)
+        rows = [row for row in range(len(y)) if len(known[tuple(X[row, list(picks)])]) > 1]
+        left, labels, w = X[rows].T, y[rows], None if weights is None else weights[rows]
+        scores = {j: information([f], labels, w) for j, f in enumerate(left) if rows and j not in picks}
+        for j, s in product(scores, picks if with_interaction else ()):
+            scores[j] += (
+                score("cmi", left[j], [labels], left[s], w) - information([left[j]], left[s], w)
+            ) / len(picks)
+        if max(scores.values(), default=0) <= 1e-9:
+            break
+        best = first_best(list(scores), scores.get)
+        picks[best] = scores[best]
+    return picks
+
+
+def fcbf(X, y, weights=None):
+    relevance = [round(uncertainty(f, y, weights), 9) for f in X.T]
+    picks = []
+    for q in sorted(range(X.shape[1]), key=lambda j: -relevance[j]):
+        if relevance[q] and all(
+            round(uncertainty(X[:, p], X[:, q], weights), 9) < relevance[q] for p in picks
+        ):
+            picks.append(q)
+    return picks
+
+
+def clusters(distances, count, ward):
+    """Merge the closest two until `count` are left, by Ward's rule or by the mean distance."""
+
+    def spread(members):
+        return sum(distances[a][b] ** 2 for a, b in combinations(members, 2)) / len(members)
+
+    def gap(pair):
+        a, b = pair
+        return (
+            spread(a + b) - spread(a) - spread(b)
+            if ward
+            else np.mean([distances[i][j] for i in a for j in b])
+        )
+
+    found = [[j] for j in range(len(distances))]
+    while len(found) > count:
+        a, b = min(combinations(found, 2), key=gap)
+        found = [each for each in found if each not in (a, b)] + [sorted(a + b)]
+    return found

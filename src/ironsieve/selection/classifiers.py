@@ -98,6 +98,8 @@ def fitted(classifier: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray | 
     model.set_params(**dict.fromkeys(unseeded, seed % 2**32))
     if weights is None:
         return model.fit(X, y)
+    # Scaling leaves last bits that depend on the order of the rows, and they would break a tree's ties.
+    weights = weights.astype(np.float32).astype(float)
     step, last = model.steps[-1] if hasattr(model, "steps") else (None, model)
     if not has_fit_parameter(last, "sample_weight"):
         raise InputError(f"{type(last).__name__} cannot weigh rows, which weights, balance and groups need.")
