@@ -33,6 +33,8 @@ WEKA_CFS = (
     "weka.attributeSelection.BestFirst -D 1 -N 5",
     "-i",
 )
+# -E is the cost of a cut that Weka's CFS uses: log(distinct values - 1) in the place of log(rows - 1).
+WEKA_BINS = ("weka.filters.supervised.attribute.Discretize", "-E", "-c", "last", "-i")
 WEKA_RELIEFF = ("weka.attributeSelection.ReliefFAttributeEval", "-s", "weka.attributeSelection.Ranker", "-i")
 FILES = {
     "KDDTrain+": ("ids/KDDTrain.zip", {"benign": "normal"}),
@@ -106,13 +108,20 @@ def versus_weka():
     print_header("data", "input", "CFS picks", "Weka's", "only ours", "only Weka's")
     for name in ("sonar", "ionosphere", "musk", "madelon", "KDDTrain+_20Percent"):
         X, y = arrays_of(name)
-        for kind, values, bins in (("codes", equal_bins(X, 5), None), ("floats, MDL", X, "mdl")):
+        codes, binned = equal_bins(X, 5), weka(WEKA_BINS, X, y).partition("@data")[2].split()
+        on_floats = set(weka_picks(weka(WEKA_CFS, X, y)))
+        for kind, values, bins, theirs in (
+            ("the same codes", codes, None, set(weka_picks(weka(WEKA_CFS, codes, y)))),
+            ("each its own MDL bins", X, "mdl", on_floats),
+            ("Weka's MDL bins", [line.split(",")[:-1] for line in binned], None, on_floats),
+        ):
             ours = set(iv.select(values, y, method="cfs", bins=bins).indices)
-            theirs = set(weka_picks(weka(WEKA_CFS, values, y)))
             print_row(name, kind, len(ours), len(theirs), sorted(ours - theirs), sorted(theirs - ours))
     print_header("data", "largest difference from Weka's ReliefF scores", "of the first 10, shared")
-    for name in ("sonar", "ionosphere", "musk"):
-        X, y = arrays_of(name)
+    for name in ("sonar", "ionosphere", "ionosphere with ties broken", "musk"):
+        X, y = arrays_of(name.split()[0])
+        if "ties" in name:
+            X += 1e-3 * X.std(axis=0) * np.random.default_rng(0).random(X.shape)
         output = weka(WEKA_RELIEFF, X, y)
         theirs = {
             int(j) - 1: float(score) for score, j in re.findall(r"(?m)^ *(-?[\d.]+) +(\d+) a\d+$", output)
@@ -149,6 +158,18 @@ def cfs():
                 "Weka {}, fast-select {}".format(*same),
             ),
         )
+    X, y = arrays_of("KDDTrain+")
+    ours = best_seconds(lambda: iv.select(X, y, method="cfs", bins="mdl"))
+    _, seconds, loading = weka(WEKA_CFS, X, y, and_loading=True)
+    print_row(
+        "KDDTrain+ as floats, MDL included",
+        f"{ours:.3f} s",
+        f"{seconds - loading:.2f} s",
+        f"{(seconds - loading) / ours:.0f}x",
+        "",
+        "",
+        "",
+    )
 
 
 def filters():

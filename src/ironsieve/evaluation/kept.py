@@ -9,6 +9,8 @@ from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.info.entropies import Sample
 
+_MOST_COLUMNS = 100
+
 
 def information_kept(sample: Sample, columns: Sequence[int], classes: Factor) -> dict[Hashable, float]:
     """For each class against the rest, the share of its entropy that the columns' blocks explain.
@@ -24,7 +26,7 @@ def information_kept(sample: Sample, columns: Sequence[int], classes: Factor) ->
         return {}
     unaided = -(totals * np.log(priors) + (totals.sum() - totals) * np.log1p(-priors))
     least = unaided
-    for blocks in accumulate(map(sample.codes.column, columns), Partition.join):
+    for blocks in accumulate(map(sample.codes.column, columns[:_MOST_COLUMNS]), Partition.join):
         least = np.minimum(least, _surprise(blocks, kinds, weights, priors))
     return dict(zip([*classes.values.tolist(), None], (1 - least / unaided).tolist(), strict=False))
 

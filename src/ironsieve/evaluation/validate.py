@@ -159,7 +159,7 @@ def validate(
             Trial(
                 entrant.name,
                 entrant.k,
-                fmean(_sizes(sets)),
+                fmean(_sizes(sets)) if entrant.recipe else len(columns),
                 examiner.scores(predictions[sets]),
                 tuple(names[column] for column in columns),
                 examiner.by_class(predictions[sets], information_kept(sample, ranked, training.families)),
