@@ -6,6 +6,7 @@ import ironsieve
 LAYERS = [
     "errors",
     "lazy",
+    "progress",
     "results",
     "counting",
     "info",

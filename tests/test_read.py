@@ -123,6 +123,7 @@ def test_bad_files_name_the_cause(read, content, options, cause):
 
 def test_unpacking_stops_at_the_limit(read, monkeypatch):
     monkeypatch.setattr(limits, "MOST_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(limits, "MOST_PACKING", 1)
     with pytest.raises(iv.InputError, match="limit"):
         read(gzip.compress(CLEAN.encode()), "t.csv.gz")
 

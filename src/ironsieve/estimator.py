@@ -14,9 +14,10 @@ from ironsieve.selection.method import Method
 from ironsieve.selection.recipe import Size
 from ironsieve.selection.select import select
 from ironsieve.selection.stopping import Stop
+from ironsieve.tables.columns import library_of
 from ironsieve.tables.features import as_container, column_names, take_columns
 from ironsieve.tables.names import Columns
-from ironsieve.tables.table import Table
+from ironsieve.tables.table import Stream, Table
 
 
 class Selector(SelectorMixin, BaseEstimator):
@@ -75,7 +76,7 @@ class Selector(SelectorMixin, BaseEstimator):
         options = parameters.pop("options") or {}
         parameters["groups"] = self.groups if groups is None else groups
         self.selection_ = select(X, y, sample_weight=sample_weight, **parameters, **options)
-        X, self._names = _with_names(X)
+        X, self._names = _with_names(X.sample if isinstance(X, Stream) else X)
         validate_data(self, X, skip_check_array=True)
         return self
 
@@ -103,5 +104,5 @@ class Selector(SelectorMixin, BaseEstimator):
 
 
 def _with_names(X: Any) -> tuple[Any, list[Any] | None]:
-    container = as_container(X)
+    container = X if library_of(X) == "dask" else as_container(X)
     return container, column_names(X if isinstance(X, Table) else container)

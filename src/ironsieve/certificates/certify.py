@@ -10,8 +10,12 @@ from ironsieve.errors import check_number, unknown
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.certificate import Bracket, Certificate
 from ironsieve.results.poison import Poison
-from ironsieve.selection.recipe import Recipe, prepare
-from ironsieve.tables.features import as_container
+from ironsieve.selection.method import Method
+from ironsieve.selection.recipe import Recipe, Size, prepare
+from ironsieve.selection.scale import load, problem_for
+from ironsieve.tables.features import as_container, in_memory
+from ironsieve.tables.memory import NeedsMemory
+from ironsieve.tables.parts import is_in_parts
 from ironsieve.tables.rows import can_be_blank
 
 _THREATS = {
@@ -25,8 +29,8 @@ def certify(
     X: Any,
     y: Any = None,
     *,
-    method: str = "jmi",
-    k: int | float | None = None,
+    method: str | Method = "jmi",
+    k: Size = None,
     threat: Threat = "add",
     budget: int | None = None,
     witnesses: bool = True,
@@ -49,12 +53,20 @@ def certify(
         raise unknown("threat", threat, get_args(Threat))
     check_number("budget", budget or 0, 0, whole=True)
     check_number("effort", effort, 0)
-    data, preparation, options = prepare(X, y, options)
-    recipe = Recipe.of(data, preparation, method, k, options)
+    unattacked = None
+    if witnesses and is_in_parts(X):
+        try:
+            X = in_memory(X, "Attacking")
+        except NeedsMemory:
+            witnesses, unattacked = False, "No attack is tried, since that needs all the rows in memory."
     with Workers(jobs) as workers:
-        return certificate(
-            Problem(data, preparation, workers), recipe, threat, budget, effort, (X, y) if witnesses else None
+        data, preparation, options = prepare(X, y, options, load(X, y, method, options, workers).dense())
+        recipe, problem = (
+            Recipe.of(data, preparation, method, k, options),
+            problem_for(data, preparation, workers),
         )
+        proof = certificate(problem, recipe, threat, budget, effort, (X, y) if witnesses else None)
+    return replace(proof, notes=(*proof.notes, unattacked)) if unattacked else proof
 
 
 def certificate(

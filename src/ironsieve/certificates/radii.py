@@ -52,10 +52,9 @@ class Prover:
         """What stopped each column's last failed proof, if not the bounds themselves."""
         sources, weights = problem.data.sources, problem.sample.row_weights
         # What each present row, or source, weighs.
-        self.unit_weights = np.sort(
-            sources.sizes(weights) if sources else np.ones(problem.data.rows) if weights is None else weights
-        )
-        self.most = int(np.count_nonzero(self.unit_weights))
+        units = sources.sizes(weights) if sources else weights
+        self.unit_weights = np.broadcast_to(1.0, problem.data.rows) if units is None else np.sort(units)
+        self.most = len(self.unit_weights) if units is None else int(np.count_nonzero(units))
 
     def budget(self, units: int) -> Budget | None:
         """What so many hostile rows or sources amount to; None if a default of the pipeline could jump."""

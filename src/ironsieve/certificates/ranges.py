@@ -7,14 +7,12 @@ import numpy as np
 from ironsieve.certificates import bounds
 from ironsieve.certificates.atoms import Atoms, Budget, category_atoms, fixed_atoms, quantile_atoms
 from ironsieve.certificates.bounds import View
-from ironsieve.counting.codes import Codes
 from ironsieve.counting.partition import Partition
-from ironsieve.info.entropies import Sample
 from ironsieve.info.pairs import PairTables
+from ironsieve.info.split import pair_tables
 from ironsieve.lazy import lazy
 from ironsieve.preparation.problem import Problem
 from ironsieve.preparation.rules import least_category_rows
-from ironsieve.tables.columns import as_factor
 
 _MOST_CELLS = 2**23
 _WHOLE = View.exact(fixed_atoms(1, 0))
@@ -38,12 +36,7 @@ class Candidates:
         weights = problem.sample.row_weights
         self.lightest = 1.0 if weights is None else float(weights.min())
         if self.refitted:
-            self.factors = [
-                as_factor(problem.data.features.column(column)) for column in self.columns.tolist()
-            ]
-            self.counts = [
-                each.partition.sizes(weights)[: len(each.values)].astype(float) for each in self.factors
-            ]
+            self._values = problem.by_value(self.columns)
 
     def spend(self, effort: float) -> None:
         self.effort -= effort
@@ -52,7 +45,7 @@ class Candidates:
 
     @lazy
     def _fixed_tables(self) -> PairTables:
-        return PairTables(self.problem.sample, self.columns, self.problem.workers)
+        return pair_tables(self.problem.sample, self.columns, self.problem.workers)
 
     def atoms(self, budget: Budget) -> tuple[list[Atoms], PairTables]:
         problem, sample = self.problem, self.problem.sample
@@ -63,9 +56,9 @@ class Candidates:
             self.check_size(int(levels.max()) ** 2)
             return [fixed_atoms(count, new_cells) for count in levels.tolist()], self._fixed_tables
         self.spend(len(self.columns) * (sample.codes.rows + 100_000))
-        atoms, partitions = [], []
-        for column, factor, counts in zip(self.columns.tolist(), self.factors, self.counts, strict=True):
-            if factor.ordered and column not in problem.preparation.categorical:
+        atoms = []
+        for counts, ordered in zip(self._values.counts, self._values.ordered, strict=True):
+            if ordered:
                 atoms.append(quantile_atoms(counts, problem.rule.count, budget))
             else:
                 at_stake = np.count_nonzero(
@@ -73,10 +66,8 @@ class Candidates:
                 )
                 self.check_size(int(at_stake) ** 2)
                 atoms.append(category_atoms(counts, sample.total, problem.rule.count, budget))
-            look_up = Partition.of(atoms[-1].of_value, len(atoms[-1].options))
-            partitions.append(Partition(look_up.codes.take(factor.partition.codes), look_up.levels))
-        coded = Sample(Codes.of_partitions(partitions), sample.label, sample.row_weights)
-        return atoms, PairTables(coded, np.arange(len(atoms)), problem.workers)
+        coded = self._values.regroup([Partition.of(each.of_value, len(each.options)) for each in atoms])
+        return atoms, pair_tables(coded, np.arange(len(atoms)), problem.workers)
 
     @staticmethod
     def check_size(cells: int) -> None:
@@ -186,11 +177,7 @@ class Ranges:
                 return False
         sample = self.tables.sample
         self.candidates.spend(5 * sample.codes.rows + 100_000)
-        first, second = (sample.codes.column(self.tables.columns[each]) for each in (a, b))
-        table = np.bincount(first.cells(second), sample.row_weights, first.levels * second.levels).astype(
-            float
-        )
-        table = table.reshape(first.levels, second.levels, 1)
+        table = self.tables.between(a, b)[:, :, None]
         rounding = 1e-9 * (1 + sample.total)
         return (
             self._bound(table, a, b, True)[0] <= rounding

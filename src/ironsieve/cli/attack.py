@@ -52,7 +52,7 @@ def attack(
     from ironsieve.tables.write import write_table
 
     check_before_reading(job, method, output)
-    table, options = job.load()
+    table, options = job.load("An attack")
     poison = iv.attack(
         table,
         kind=kind,

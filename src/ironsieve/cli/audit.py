@@ -44,7 +44,7 @@ def audit(job: Job, threat: Threat, report: Path | None, wants_json: bool, **des
 
     if report:
         check_output(report, job.files, (".html", ".htm"))
-    table, options = job.load()
+    table, options = job.load("An audit")
     study = iv.audit(table, **design, **threat.arguments(table), **options)
     note(*remarks(study.selections[0]))
     click.echo(as_json(study.to_dict()) if wants_json else audit_text(study))

@@ -45,8 +45,7 @@ def certify(
 
     if (witness and not output) or (output and not design["witnesses"]):
         raise InputError("--witness needs --output, and --output needs witnesses.")
-    check_before_reading(job, method, output)
-    table, options = job.load()
+    table, options = job.load(check_before_reading(job, method, output))
     wanted = table.find(witness)
     proof = iv.certify(table, method=method, **design, **options)
     note(*remarks(proof.selection), *proof.notes)

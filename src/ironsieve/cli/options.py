@@ -90,12 +90,13 @@ class Job:
     selecting: dict[str, Any]
     method_options: dict[str, Any]
 
-    def load(self) -> tuple["Table", dict[str, Any]]:
-        """The table, and the arguments for `select`."""
-        from ironsieve.tables.read import read
+    def load(self, needs_rows: str | None) -> tuple["Table", dict[str, Any]]:
+        """The table, and the arguments for `select`. `needs_rows` names what cannot be done in parts."""
+        from ironsieve.tables.read import read, read_for
 
         include = self.selecting["include"]
-        table = read(self.files, **{**self.reading, "keep": (*self.reading["keep"], *include)})
+        reading = {**self.reading, "keep": (*self.reading["keep"], *include)}
+        table = read_for(needs_rows, self.files, **reading) if needs_rows else read(self.files, **reading)
         given = {name: value for name, value in self.selecting.items() if value is not None or name == "bins"}
         if "trusted" in given:
             given["trusted"] = read(given["trusted"], like=table)
@@ -119,13 +120,16 @@ class Threat(NamedTuple):
         }
 
 
-def check_before_reading(job: Job, method: str, output: Path | None) -> None:
+def check_before_reading(job: Job, method: str, output: Path | None) -> str | None:
+    """Returns what in the selection, if anything, needs all the rows in memory."""
     from ironsieve.selection.registry import find_method
+    from ironsieve.selection.scale import needs_rows
     from ironsieve.tables.write import check_output
 
     find_method(method, job.method_options)
     if output:
         check_output(output, job.files)
+    return needs_rows(method, job.selecting)
 
 
 def several(text: str) -> list[Any]:

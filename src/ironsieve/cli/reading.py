@@ -26,4 +26,8 @@ READING = {
     "encoding": click.option(
         "--encoding", metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252."
     ),
+    "stream": click.option(
+        "--stream/--no-stream", default=None, help="Work in parts.  [default: if memory may run out]"
+    ),
+    "scheduler": click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster to work on."),
 }

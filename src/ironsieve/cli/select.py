@@ -19,15 +19,14 @@ def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None
     """Choose features."""
     import ironsieve as iv
     from ironsieve.report.text import as_json, remarks, selection_text
-    from ironsieve.tables.write import write_table
+    from ironsieve.tables.write import write_parts
 
-    check_before_reading(job, method, output)
-    table, options = job.load()
+    table, options = job.load(check_before_reading(job, method, output))
     selection = iv.select(table, method=method, cumulative=True, **options)
     note(*remarks(selection))
     click.echo(as_json(selection.to_dict()) if wants_json else selection_text(selection, table.layout))
     if output:
-        write_table(table.source_columns([*selection.names, table.label]), output)
+        write_parts(table.source_parts([*selection.names, table.label]), output)
         note(f"Wrote {output}.")
 
 

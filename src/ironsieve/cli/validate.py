@@ -78,7 +78,7 @@ def validate(job: Job, test: tuple[Path, ...], report: Path | None, wants_json: 
         check_output(report, (*job.files, *test), (".html", ".htm"))
     if "classifier" in job.method_options:
         raise iv.InputError("Here --classifier names the detector, and the wrapper uses its default.")
-    table, options = job.load()
+    table, options = job.load("Validation")
     if isinstance(options.get("k"), str):
         options["k"] = several(options["k"])
     if test:

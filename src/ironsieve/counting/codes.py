@@ -53,6 +53,14 @@ class Codes:
             return Partition(self.wide[np.count_nonzero(self.levels[:index] > BYTE_LEVELS)], levels)
         return Partition(self.narrow[:, index], levels)
 
+    def widened(self, levels: np.ndarray) -> "Codes":
+        """With room for more levels."""
+        if np.array_equal(levels > BYTE_LEVELS, self.levels > BYTE_LEVELS):
+            return Codes(self.narrow, levels, self.wide)
+        return Codes.of_partitions(
+            [Partition.of(self.column(index).codes, count) for index, count in enumerate(levels.tolist())]
+        )
+
     def contiguous(self, columns: np.ndarray, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
         """A matrix that has these columns (all narrow, or all wide) as rows, and which rows they are."""
         if self.levels[columns[0]] > BYTE_LEVELS:

@@ -28,6 +28,12 @@ class Partition(NamedTuple):
         _count_levels(self.codes, sizes)
         return sizes.sum(axis=0)
 
+    def sums(self, keys: np.ndarray) -> np.ndarray:
+        """Of each level's unsigned keys, wrapping round."""
+        sums = np.zeros(self.levels, np.uint64)
+        _add_keys(self.codes, keys, sums)
+        return sums
+
     def cells(self, other: "Partition") -> np.ndarray:
         """Each row's position in the flattened table of these levels against the other's."""
         return self.codes.astype(np.int64) * other.levels + other.codes
@@ -46,6 +52,12 @@ class Partition(NamedTuple):
 
 def code_type(levels: int) -> type[np.unsignedinteger]:
     return np.uint8 if levels <= 2**8 else np.uint16 if levels <= 2**16 else np.uint32
+
+
+@kernel
+def _add_keys(codes: np.ndarray, keys: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(codes)):
+        sums[codes[row]] += keys[row]
 
 
 @kernel

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import track
-
 from ironsieve.counting.workers import Workers
+from ironsieve.progress import tracked
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -28,14 +26,4 @@ def run_all(
     results: Iterator[Result] = Parallel(processes, return_as="generator")(
         delayed(function)(task) for task in tasks
     )
-    console = Console(stderr=True)
-    return list(
-        track(
-            results,
-            progress or "",
-            len(tasks),
-            console=console,
-            transient=True,
-            disable=not (progress and console.is_terminal),
-        )
-    )
+    return list(tracked(results, progress, len(tasks)))

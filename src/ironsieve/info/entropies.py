@@ -48,6 +48,10 @@ class Sample:
     def whole(self) -> Partition:
         return Partition.whole(self.codes.rows)
 
+    def jointly(self, columns: list[int]) -> tuple["Sample", list[Partition]]:
+        """Rows in memory that tell all about these columns together, and the columns."""
+        return self, list(map(self.codes.column, columns))
+
     def entropy(self, partition: Partition) -> float:
         return entropy_of(partition.sizes(self.weights))
 

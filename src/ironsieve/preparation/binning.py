@@ -20,6 +20,7 @@ from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import Features
 
 BinsOption = Literal["auto", "quantile", "mdl", "uniform"] | int | Bins | None
+FEWEST_IDENTIFIERS = 10
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,10 @@ class Coded:
     other_cuts: dict[int, Cuts]
 
     def cuts(self, column: int) -> Cuts:
-        if column in self.other_cuts:
-            return self.other_cuts[column]
-        return Cuts(True, tuple(edge for edge in self.edges[column].tolist() if edge == edge))
+        cuts = self.other_cuts.get(column) or Cuts(
+            True, tuple(edge for edge in self.edges[column].tolist() if edge == edge)
+        )
+        return cuts._replace(is_identifier=column in self.identifiers)
 
 
 def code_features(
@@ -73,7 +75,7 @@ def code_features(
 ) -> Coded:
     if rule.name == "none" and (ready := _ready_bytes(features)) is not None:
         return Coded(Codes.of_bytes(ready, workers), np.empty(0, int), np.empty((0, 0)), {})
-    frozen = _frozen_cuts(features, rule.frozen) if rule.frozen else None
+    frozen = frozen_cuts(features, rule.frozen) if rule.frozen else None
     plain = np.full(features.width, frozen is not None or (rule.name == "quantile" and weights is None))
     plain[list(categorical)] = False
     if features.matrix is None:
@@ -90,6 +92,7 @@ def code_features(
         np.zeros(features.width, bool),
     )
     if frozen:
+        result.numbering[:] = [cuts.is_identifier for cuts in frozen]
         for column in np.flatnonzero(plain):
             result.edges[column, : len(frozen[column].values)] = frozen[column].values
     if plain.any():
@@ -104,12 +107,12 @@ def code_features(
         if rule.name != "none":
             counts = partition.sizes(weights)[: len(factor.values)]
             cuts = frozen[column] if frozen else _fit_cuts(factor, counts, rule, label, weights)
-            if cuts.ordered and not factor.ordered:
+            if cuts.ordered and not factor.ordered and len(factor.values):
                 raise InputError(
                     f"The frozen bins of {features.name(column)!r} are for numbers, but it holds names."
                 )
             other_cuts[column], partition = cuts, cuts.apply(factor)
-            result.numbering[column] = _is_identifier(factor)
+            result.numbering[column] |= not frozen and _is_identifier(factor)
         result.levels[column] = partition.levels
         if partition.levels > BYTE_LEVELS:
             wide[column] = partition.codes
@@ -145,7 +148,7 @@ def _fit_cuts(
 
 
 def _is_identifier(factor: Factor) -> bool:
-    if len(factor.values) <= 9 or np.any(factor.partition.sizes()[: len(factor.values)] > 1):
+    if len(factor.values) < FEWEST_IDENTIFIERS or np.any(factor.partition.sizes()[: len(factor.values)] > 1):
         return False
     values = factor.values
     return not factor.ordered or is_numbering(
@@ -168,7 +171,7 @@ def _ready_bytes(features: Features) -> np.ndarray | None:
     return codes
 
 
-def _frozen_cuts(features: Features, bins: Bins) -> tuple[Cuts, ...]:
+def frozen_cuts(features: Features, bins: Bins) -> tuple[Cuts, ...]:
     if bins.names is None or features.given_names is None or bins.names == tuple(features.names):
         if len(bins.cuts) != features.width:
             raise InputError(

@@ -14,7 +14,7 @@ from ironsieve.lazy import lazy
 from ironsieve.preparation.labels import Task, as_label, binned_target, is_regression, labelled_rows
 from ironsieve.preparation.sources import as_sources
 from ironsieve.tables.columns import as_factor
-from ironsieve.tables.features import Features, as_features, as_stored
+from ironsieve.tables.features import Features, as_features, as_stored, in_memory
 from ironsieve.tables.rows import join_columns, join_features
 from ironsieve.tables.table import Table
 
@@ -84,6 +84,7 @@ def as_data(X: Any, y: Any, sample_weight: Any = None, task: Task = "auto", grou
 
 def as_stored_data(X: Any, y: Any, sample_weight: Any, task: Task, groups: Any) -> Data:
     """A sparse X may stay sparse."""
+    X = in_memory(X, "This")
     table = X if isinstance(X, Table) else None
     y = table.y if table and y is None else y
     features = as_stored(X)
@@ -92,18 +93,28 @@ def as_stored_data(X: Any, y: Any, sample_weight: Any, task: Task, groups: Any) 
     if groups is not None:
         sources, column = as_sources(groups, features, table)
         data = replace(data, sources=sources, source_column=column)
-    notes = list(table.notes) if table else []
     if data.raw_label.has_missing:
         data = data.take(np.flatnonzero(labelled_rows(data.raw_label)))
-        notes.append(f"Left out {features.rows - data.rows:,} of {features.rows:,} rows: no label.")
+    unlabelled = features.rows - data.rows
     if data.weights is not None and not data.weights.all():
         data = data.take(np.flatnonzero(data.weights))
-    if regression := is_regression(data.raw_label, data.total_weight, task):
-        notes.append(
-            f"The label is numeric, with {len(data.raw_label.values):,} values: cut into quantile bins."
-        )
+    regression = is_regression(data.raw_label, data.total_weight, task)
+    notes = label_notes(
+        table, features.rows, unlabelled, f"{len(data.raw_label.values):,}" if regression else None
+    )
     name = name.item() if isinstance(name, np.generic) else name
-    return replace(data, regression=regression, label_name=name, table=table, notes=tuple(notes))
+    return replace(data, regression=regression, label_name=name, table=table, notes=notes)
+
+
+def label_notes(
+    table: Table | None, rows: int, unlabelled: int, numeric_values: str | None
+) -> tuple[str, ...]:
+    notes = table.notes if table else ()
+    if unlabelled:
+        notes += (f"Left out {unlabelled:,} of {rows:,} rows: no label.",)
+    if numeric_values:
+        notes += (f"The label is numeric, with {numeric_values} values: cut into quantile bins.",)
+    return notes
 
 
 def same_kind(other: Any, data: Data, whose: str) -> Data:

@@ -10,8 +10,9 @@ from ironsieve.errors import InputError
 from ironsieve.preparation.binning import BinsOption, Rule, code_features
 from ironsieve.preparation.data import as_data
 from ironsieve.preparation.scheme import Bins
-from ironsieve.tables.features import as_features
+from ironsieve.tables.features import as_features, in_memory
 from ironsieve.tables.names import Columns
+from ironsieve.tables.parts import is_in_parts
 from ironsieve.tables.table import Table
 
 
@@ -28,6 +29,10 @@ def fit_bins(
     if bins is None or isinstance(bins, Bins):
         raise InputError("fit_bins needs a rule: 'auto', a number of bins, 'mdl' or 'uniform'.")
     label = None
+    if is_in_parts(X):
+        if sample_weight is None and bins != "mdl":
+            return _fit_in_parts(X, y, bins, categorical, jobs)
+        X = in_memory(X, "Fitting MDL bins" if sample_weight is None else "Weighing rows")
     if y is None and not isinstance(X, Table):
         features = as_features(X)
         weights = checked_weights(sample_weight, features.rows)
@@ -41,3 +46,16 @@ def fit_bins(
         coded = code_features(features, rule, label, weights, frozenset(features.find(categorical)), workers)
     names = None if features.given_names is None else tuple(features.names)
     return Bins(rule.name, rule.most_bins, names, tuple(map(coded.cuts, range(features.width))))
+
+
+def _fit_in_parts(X: Any, y: Any, bins: BinsOption, categorical: Columns, jobs: int | None) -> Bins:
+    from ironsieve.preparation.split import as_split_data
+
+    if y is None and not isinstance(X, Table):
+        raise InputError("To fit bins to a Dask table, pass y too.")
+    data = as_split_data(X, y, "auto", Workers(jobs))
+    rule, names = Rule.of(bins, data.rows, len(data.class_rows)), data.features.given_names
+    agreed = data.agreed(rule, tuple(data.features.find(categorical)))
+    return Bins(
+        rule.name, rule.most_bins, tuple(names) if names else None, tuple(each.cuts for each in agreed)
+    )

@@ -5,25 +5,60 @@ from hashlib import blake2b
 import numpy as np
 
 from ironsieve.counting.codes import BYTE_LEVELS, Codes
-from ironsieve.counting.compiled import kernel
+from ironsieve.counting.compiled import helper, kernel
 from ironsieve.counting.workers import Workers
 
+FEWEST_NUMBERED = 32
 _FINGERPRINT_ROWS = 256
 
 
 @kernel
-def is_numbering(values: np.ndarray) -> bool:
-    """Whether sorted numbers without a repeat were handed out rather than measured.
+def is_dense(count: int, spread: float) -> bool:
+    """Whether so many whole numbers, with this distance between their quartiles, would collide if measured.
 
-    Measured whole numbers collide. This asks for a middle half so dense that 8 collisions are expected.
+    It asks for a middle half so dense that 8 collisions are expected.
     """
-    half = len(values) / 2
-    if half**2 <= 16 * (np.float64(values[3 * len(values) // 4]) - np.float64(values[len(values) // 4])):
+    return (count / 2) ** 2 > 16 * spread
+
+
+@kernel
+def is_numbering(values: np.ndarray) -> bool:
+    """Whether sorted numbers without a repeat were handed out rather than measured."""
+    count = len(values)
+    if not is_dense(count, np.float64(values[3 * count // 4]) - np.float64(values[count // 4])):
         return False
     for value in values:
         if value != np.floor(value):
             return False
-    return len(values) >= 32
+    return count >= FEWEST_NUMBERED
+
+
+@helper
+def scrambled(bits: np.uint64) -> np.uint64:
+    """Leaves 0 as it is."""
+    for _ in range(2):
+        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
+    return bits ^ (bits >> np.uint64(29))
+
+
+@kernel
+def block_signatures(sums: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """From the sum of the rows' keys at each level of each column, a hash that ignores how levels are numbered."""
+    signatures, start = np.zeros(len(levels), np.uint64), 0
+    for column in range(len(levels)):
+        for block in sums[start : start + levels[column]]:
+            signatures[column] += scrambled(block)
+        start += levels[column]
+    return signatures
+
+
+def copies_among(columns: np.ndarray, signatures: np.ndarray) -> dict[int, int]:
+    """Map each column to the first with its signature, if that is another."""
+    _, first, group = np.unique(signatures, return_index=True, return_inverse=True)
+    originals = columns[first[group]]
+    return dict(
+        zip(columns[originals != columns].tolist(), originals[originals != columns].tolist(), strict=True)
+    )
 
 
 def find_copies(codes: Codes, columns: np.ndarray, workers: Workers) -> dict[int, int]:

@@ -10,6 +10,7 @@ from ironsieve.errors import InputError, unknown
 from ironsieve.preparation.rules import auto_bins, quantile_starts
 from ironsieve.preparation.scheme import binned
 from ironsieve.tables.columns import as_column, as_factor, library_of
+from ironsieve.tables.limits import MOST_CLASSES, too_many_classes
 
 Task = Literal["auto", "classification", "regression"]
 
@@ -35,13 +36,16 @@ def as_label(y: Any, rows: int) -> Factor:
 
 def labelled_rows(label: Factor) -> np.ndarray:
     present = label.partition.codes < len(label.values)
-    missing = len(present) - np.count_nonzero(present)
-    if missing > max(1, MOST_MISSING_SHARE * len(present)):
+    check_unlabelled(len(present) - int(np.count_nonzero(present)), len(present))
+    return present
+
+
+def check_unlabelled(missing: int, rows: int) -> None:
+    if missing > max(1, MOST_MISSING_SHARE * rows):
         raise InputError(
-            f"{missing:,} of {len(present):,} rows have no label, which is too many to leave out unasked "
+            f"{missing:,} of {rows:,} rows have no label, which is too many to leave out unasked "
             f"(over {MOST_MISSING_SHARE:.0%}). Remove those rows or label them."
         )
-    return present
 
 
 def is_regression(label: Factor, rows: float, task: Task) -> bool:
@@ -58,13 +62,19 @@ def is_regression(label: Factor, rows: float, task: Task) -> bool:
         return True
     if task == "auto" and distinct == rows > _ALWAYS_CLASSES:
         raise InputError(f"Each of the {distinct:,} rows has a label of its own. Is this the right column?")
+    if distinct > MOST_CLASSES:
+        raise too_many_classes()
     return False
+
+
+def target_bins(rows: float) -> int:
+    return auto_bins(rows, classes=4)
 
 
 def binned_target(label: Factor, weights: np.ndarray | None) -> Factor:
     """Each bin is named by its lowest value."""
     sizes = label.partition.sizes(weights)
-    starts = quantile_starts(sizes, auto_bins(sizes.sum(), classes=4))
+    starts = quantile_starts(sizes, target_bins(sizes.sum()))
     return Factor(binned(label, label.values[starts].tolist()), label.values[[0, *starts]], True)
 
 

@@ -1,6 +1,7 @@
 """From checked rows and options to coded rows and the columns that may be picked."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,9 @@ from ironsieve.preparation.guards import find_copies
 from ironsieve.preparation.labels import class_weights
 from ironsieve.preparation.sources import capped
 from ironsieve.preparation.sparse import code_sparse, find_sparse_copies
+from ironsieve.preparation.values import ByValue, regrouped
 from ironsieve.results.selection import SetAside
+from ironsieve.tables.columns import as_factor
 from ironsieve.tables.names import Columns
 
 
@@ -86,14 +89,8 @@ class Problem:
 
     def __init__(self, data: Data, preparation: Preparation, workers: Workers) -> None:
         self.data, self.preparation, self.workers = data, preparation, workers
-        label, weights, self.cap = data.label.partition, data.weights, None
-        if data.sources:
-            weights, self.cap = capped(data.sources, weights, preparation.cap)
-        by_class = class_weights(label.sizes(weights), preparation.balance) if preparation.balance else None
-        self.rule = Rule.of(preparation.bins, data.rows if weights is None else weights.sum(), label.levels)
-        columns, codes = np.arange(data.features.width), self._code(weights)
-        self.sample = Sample(codes, label, weights, by_class)
-        self.entropies = (Entropies if self._coded else SparseEntropies)(self.sample, columns, workers)
+        self.cap: int | None = None
+        self._measure()
         self.usable = np.ones(data.features.width, bool)
         self.reasons: dict[int, str] = {}
         self._set_aside(dict.fromkeys(preparation.drop, "dropped on request"))
@@ -106,6 +103,17 @@ class Problem:
         self.identifiers = tuple(self._numberings.tolist()) if fixed is None else fixed
         if self.rule.name != "none":
             self._guard()
+
+    def _measure(self) -> None:
+        data, preparation, workers = self.data, self.preparation, self.workers
+        label, weights = data.label.partition, data.weights
+        if data.sources:
+            weights, self.cap = capped(data.sources, weights, preparation.cap)
+        by_class = class_weights(label.sizes(weights), preparation.balance) if preparation.balance else None
+        self.rule = Rule.of(preparation.bins, data.rows if weights is None else weights.sum(), label.levels)
+        columns, codes = np.arange(data.features.width), self._code(weights)
+        self.sample = Sample(codes, label, weights, by_class)
+        self.entropies = (Entropies if self._coded else SparseEntropies)(self.sample, columns, workers)
 
     def _code(self, weights: np.ndarray | None) -> Any:
         preparation, sparse = self.preparation, self.data.features.sparse
@@ -137,28 +145,41 @@ class Problem:
         others = self.usable.copy()
         others[list(self.preparation.include)] = False
         in_priority = np.concatenate([np.array(self.preparation.include, int), np.flatnonzero(others)])
-        codes = self.sample.codes
-        copies = self.copies = (
-            find_sparse_copies(codes, in_priority)
-            if isinstance(codes, SparseCodes)
-            else find_copies(codes, in_priority, self.workers)
-        )
-        name = self.data.features.name
+        self.copies, name = self._find_copies(in_priority), self.data.features.name
         self._set_aside(
-            {copy: f"splits the rows exactly as {name(first)} does" for copy, first in copies.items()}
+            {copy: f"splits the rows exactly as {name(first)} does" for copy, first in self.copies.items()}
         )
 
+    def _find_copies(self, columns: np.ndarray) -> dict[int, int]:
+        codes = self.sample.codes
+        if isinstance(codes, SparseCodes):
+            return find_sparse_copies(codes, columns)
+        return find_copies(codes, columns, self.workers)
+
     def _why_constant(self, column: int) -> str:
+        varies, ordered = self._shape_of(column)
+        return "constant" if not varies else "falls in one bin" if ordered else "every category is rare"
+
+    def _shape_of(self, column: int) -> tuple[bool, bool]:
+        """Whether its values differ, and whether they are quantities."""
         if self._coded is None:
-            return "constant"
-        values = self.data.features.column(column)
+            return False, True
+        values, ordered = self.data.features.column(column), self._coded.cuts(column).ordered
         if isinstance(values, Factor):
-            varies = values.partition.levels > 1
-        else:
-            varies = bool(np.fmin.reduce(values) < np.fmax.reduce(values))
-        if not varies:
-            return "constant"
-        return "falls in one bin" if self._coded.cuts(column).ordered else "every category is rare"
+            return values.partition.levels > 1, ordered
+        return bool(np.fmin.reduce(values) < np.fmax.reduce(values)), ordered
+
+    def by_value(self, columns: np.ndarray) -> ByValue:
+        factors = [as_factor(self.data.features.column(column)) for column in columns.tolist()]
+        weights = self.sample.row_weights
+        return ByValue(
+            [each.partition.sizes(weights)[: len(each.values)].astype(float) for each in factors],
+            [
+                each.ordered and column not in self.preparation.categorical
+                for each, column in zip(factors, columns, strict=True)
+            ],
+            partial(regrouped, [each.partition.codes for each in factors], self.sample.label, weights),
+        )
 
     @lazy
     def distrusted(self) -> np.ndarray:

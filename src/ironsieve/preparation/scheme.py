@@ -16,6 +16,8 @@ class Cuts(NamedTuple):
     ordered: bool
     values: tuple[Any, ...]
     """For quantities, the lowest value of each bin but the first. For names, those that are not pooled."""
+    is_identifier: bool = False
+    """Whether no value repeated in the rows that they were fitted to, and none looked measured."""
 
     def apply(self, factor: Factor) -> Partition:
         return binned(factor, self.values) if self.ordered else pooled(factor, self.values)
@@ -36,8 +38,8 @@ class Bins:
 
 def binned(factor: Factor, edges: Sequence[Any]) -> Partition:
     values = factor.values
-    if values.dtype == float and all(isinstance(edge, float) for edge in edges):
-        return _mapped(factor, np.searchsorted(edges, values, "right"), len(edges) + 1)
+    if values.dtype == float and all(float(edge) == edge for edge in edges):
+        return _mapped(factor, np.searchsorted(np.array(edges, float), values, "right"), len(edges) + 1)
     # Python compares large integers with floats exactly; NumPy would round them.
     starts = [
         bisect_left(values, edge, key=np.generic.item if values.dtype != object else None) for edge in edges
@@ -46,9 +48,10 @@ def binned(factor: Factor, edges: Sequence[Any]) -> Partition:
 
 
 def pooled(factor: Factor, kept: tuple[Any, ...]) -> Partition:
+    """Missing comes after the pool even if that is empty, so that all parts of a table number it alike."""
     position = {value: level for level, value in enumerate(kept)}
     levels = np.fromiter(map(position.get, factor.values.tolist(), repeat(len(kept))), np.int64)
-    return _mapped(factor, levels, len(kept) + bool((levels == len(kept)).any()))
+    return _mapped(factor, levels, len(kept) + bool(factor.has_missing or (levels == len(kept)).any()))
 
 
 def _mapped(factor: Factor, level_of_value: np.ndarray, levels: int) -> Partition:

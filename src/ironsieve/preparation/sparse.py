@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ironsieve.counting.compiled import helper, kernel
+from ironsieve.counting.compiled import kernel
 from ironsieve.counting.sparse import SparseCodes
-from ironsieve.preparation.guards import is_numbering
+from ironsieve.preparation.guards import copies_among, is_numbering, scrambled
 from ironsieve.preparation.rules import quantile_starts
 
 
@@ -82,11 +82,7 @@ def find_sparse_copies(codes: SparseCodes, columns: np.ndarray) -> dict[int, int
     signatures = _signatures(
         codes.starts, keys[codes.entry_rows], codes.entry_levels, codes.zero_levels, keys.sum()
     )
-    _, first, group = np.unique(signatures[columns], return_index=True, return_inverse=True)
-    originals = columns[first[group]]
-    return dict(
-        zip(columns[originals != columns].tolist(), originals[originals != columns].tolist(), strict=True)
-    )
+    return copies_among(columns, signatures[columns])
 
 
 @kernel
@@ -100,15 +96,7 @@ def _signatures(
         for entry in range(starts[column], last):
             block += keys[entry] if entry_levels[entry] != zero_levels[column] else np.uint64(0)
             if entry + 1 == last or entry_levels[entry + 1] != entry_levels[entry]:
-                signatures[column] += _mixed(block)
+                signatures[column] += scrambled(block)
                 block, rest = np.uint64(0), rest - block
-        signatures[column] += _mixed(rest)
+        signatures[column] += scrambled(rest)
     return signatures
-
-
-@helper
-def _mixed(bits: np.uint64) -> np.uint64:
-    """Scrambles 64 bits, and leaves 0 as it is."""
-    for _ in range(2):
-        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-    return bits ^ (bits >> np.uint64(29))

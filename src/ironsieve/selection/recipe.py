@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from numbers import Integral, Real
@@ -144,9 +144,11 @@ def _stopping_rules(auto: bool, threshold: float | None, stop: Stop | None) -> t
     return tuple(filter(None, rules))
 
 
-def prepare(X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Data, Preparation, dict[str, Any]]:
+def prepare(
+    X: Any, y: Any, options: Mapping[str, Any], data: Data | None = None
+) -> tuple[Data, Preparation, dict[str, Any]]:
     """Use those of `select`'s options that concern the rows and columns, and return the method's own."""
-    data = as_data(X, y, **{name: options[name] for name in _LOADING if name in options})
+    data = data or as_data(X, y, **{name: options[name] for name in _LOADING if name in options})
     preparation = Preparation.of(data, **{name: options[name] for name in _PREPARING if name in options})
     return (
         data,
@@ -193,6 +195,9 @@ def _picks(problem: Problem, steps: list[Step], cumulative: bool) -> tuple[Pick,
     )
 
 
-def _joint_information(problem: Problem, columns: list[int]) -> Iterator[float]:
-    sample = problem.sample
-    return map(sample.information, accumulate(map(sample.codes.column, columns), Partition.join))
+def _joint_information(problem: Problem, columns: list[int]) -> list[float | None]:
+    sample, partitions = problem.sample.jointly(columns)
+    return [
+        *map(sample.information, accumulate(partitions, Partition.join)),
+        *[None] * (len(columns) - len(partitions)),
+    ]

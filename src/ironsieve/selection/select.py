@@ -2,14 +2,13 @@ from typing import Any
 
 from ironsieve.counting.workers import Workers
 from ironsieve.preparation.binning import BinsOption
-from ironsieve.preparation.data import as_stored_data
 from ironsieve.preparation.labels import Task
-from ironsieve.preparation.problem import Preparation, Problem
+from ironsieve.preparation.problem import Preparation
 from ironsieve.results.selection import Selection
-from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.method import Method
 from ironsieve.selection.recipe import Recipe, Size
 from ironsieve.selection.registry import find_method
+from ironsieve.selection.scale import load, problem_for
 from ironsieve.selection.stopping import Stop
 from ironsieve.tables.names import Columns
 
@@ -42,7 +41,7 @@ def select(
     """Pick the columns of X that tell most about y.
 
     Args:
-        X: A NumPy array, a SciPy sparse matrix, a pandas, Polars or Arrow table, or what `read` returned.
+        X: A NumPy array, a SciPy sparse matrix, a pandas, Polars, Arrow or Dask table, or what `read` returned.
         y: One class, or one number to predict, for each row.
         method: The name of a method, or a `Criterion`.
         k: How many columns, or as a float what fraction of them. "auto" stops when the next adds no more
@@ -69,12 +68,15 @@ def select(
         jobs: Threads. By default one for each core.
         **options: The method's own, such as `beta` for "mifs".
     """
-    _, found = find_method(method, options)
+    find_method(method, options)
+    loading = {
+        "sample_weight": sample_weight, "task": task, "groups": groups, "bins": bins, "robust": robust,
+        "trusted": trusted, "stop": stop,
+    }  # fmt: skip
     with Workers(jobs) as workers:
-        data = as_stored_data(X, y, sample_weight, task, groups)
-        data = data if isinstance(found, Criterion) else data.dense()
+        data = load(X, y, method, loading, workers)
         preparation = Preparation.of(
             data, bins, balance, include, drop, keep, categorical, seed, cap, robust, trusted
         )
         recipe = Recipe.of(data, preparation, method, k, options | {"threshold": threshold, "stop": stop})
-        return recipe.selection(Problem(data, preparation, workers), cumulative)
+        return recipe.selection(problem_for(data, preparation, workers), cumulative)

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from ironsieve.counting.partition import Partition
-from ironsieve.errors import check_number
+from ironsieve.errors import InputError, check_number
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import TIE, Step
 from ironsieve.selection.method import Method, Steps, steps_of
@@ -48,8 +48,14 @@ class Auto:
     def __call__(self, problem: Problem, picked: Sequence[int], step: Step) -> str | None:
         from ironsieve.selection.chance import Evidence
 
-        sample, name = problem.sample, problem.data.features.name(step.column)
-        column, earlier = sample.codes.column(step.column), list(map(sample.codes.column, picked))
+        name = problem.data.features.name(step.column)
+        sample, earlier = problem.sample.jointly([*picked, step.column])
+        if len(earlier) <= len(picked):
+            raise InputError(
+                f"After {len(picked)} picks, k='auto' needs the rows in memory: too many of them differ. Give k "
+                "as a number, or a threshold."
+            )
+        column = earlier.pop()
         blocks = reduce(Partition.join, earlier, sample.whole)
         level = self.level / (np.count_nonzero(problem.usable) - len(picked))
 

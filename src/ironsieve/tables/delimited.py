@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -20,15 +21,24 @@ from ironsieve.tables.sheet import ReadOptions, Sheet
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # By preference: almost any bytes are valid in the last.
 _SCAN_BYTES = 2**17
-_DECIMAL_COMMA = re.compile(rb"[;\r\n]-?\d+,(\d\d?|\d{4,})[;\r\n]")
+
+
+class NoRows(InputError):
+    """Bad in a file, but not in a piece of one."""
+
+
+@contextmanager
+def decoding(encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"Cannot read it as {encoding}: {error}") from error
 
 
 def as_utf8(raw: bytes, encoding: str | None) -> bytes:
     if encoding:
-        try:
+        with decoding(encoding):
             raw = raw.decode(encoding).encode()
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"Cannot read it as {encoding}: {error}") from error
     elif not raw.isascii():
         from charset_normalizer import from_bytes
 
@@ -44,15 +54,13 @@ def as_utf8(raw: bytes, encoding: str | None) -> bytes:
 
 
 def read_delimited(text: bytes, options: ReadOptions, delimiter: str | None = None) -> Sheet:
-    dialect = find_dialect(text, options.header, options.label, delimiter)
-    sheet = parse(text, dialect, options.missing)
-    if dialect.delimiter == ";" and _DECIMAL_COMMA.search(text, 0, _SCAN_BYTES):
+    dialect = options.dialect or find_dialect(text, options.header, options.label, delimiter)
+    sheet = parse(text, dialect, options.missing, options.texts)
+    floats = {index for index, column in enumerate(sheet.columns) if column.type == pa.float64()}
+    if dialect.decimal_comma and floats:
         # Beside 2,5 a point marks thousands, but Arrow has read 1.234 as a fraction.
-        if floats := [index for index, column in enumerate(sheet.columns) if column.type == pa.float64()]:
-            sheet = parse(text, dialect, options.missing, floats)
-        sheet.decimal_comma = True
-    elif dialect.delimiter != ",":
-        sheet.decimal_comma = None
+        sheet = parse(text, dialect, options.missing, options.texts | floats)
+    sheet.decimal_comma, sheet.dialect, sheet.preamble = dialect.decimal_comma, dialect, b""
     if dialect.skipped_lines:
         sheet.notes.append(f"Skipped {dialect.skipped_lines} line(s) above the header.")
     return sheet
@@ -62,7 +70,7 @@ def parse(text: bytes, dialect: Dialect, missing: Iterable[str], texts: Iterable
     """The columns in `texts` stay text, as do those whose numbers would not be written back the same."""
     check_width(dialect.width, MOST_TEXT_COLUMNS)
     if not re.compile(rb"\S").search(text, dialect.start):
-        raise InputError("The file has a header but no rows.")
+        raise NoRows("The file has a header but no rows.")
     check_quotes(text, dialect)
     table = _parse(text, dialect, texts, null_values=[*MISSING, *missing])
     columns = table.columns

@@ -32,7 +32,8 @@ LABEL_NAMES = ("label", "labels", "class", "classes", "target", "y")
 
 _DELIMITERS = "\t;,| "  # By preference: where tabs or semicolons fit, commas are decimal ones.
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.IGNORECASE)
-_SAMPLE_ROWS = 200
+_DECIMAL_COMMA = re.compile(rb"[;\r\n]-?\d+,(\d\d?|\d{4,})[;\r\n]")
+SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Dialect:
     start: int
     """The offset in bytes of the first row of data."""
     quoted: bool = True
+    decimal_comma: bool | None = False
+    """None if a comma in a number could mark decimals or thousands."""
 
 
 def find_dialect(text: bytes, header: bool | None, label: object, delimiter: str | None = None) -> Dialect:
@@ -77,13 +80,16 @@ def find_dialect(text: bytes, header: bool | None, label: object, delimiter: str
     else:  # With no header to end them, titles cannot be told from data.
         names, skipped, consumed = None, 0, 0
     start = sum(len(line.encode()) for line in lines[:consumed])
-    return Dialect(delimiter, names, width, skipped, start)
+    shown = delimiter == ";" and bool(_DECIMAL_COMMA.search(text, 0, 2**17))
+    return Dialect(
+        delimiter, names, width, skipped, start, decimal_comma=shown or (False if delimiter == "," else None)
+    )
 
 
 def _first_lines(text: bytes) -> list[str]:
     stream, size = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), 0
     lines: list[str] = []
-    for line in islice(iter(lambda: stream.readline(MOST_LINE_BYTES), ""), _SAMPLE_ROWS):
+    for line in islice(iter(lambda: stream.readline(MOST_LINE_BYTES), ""), SAMPLE_ROWS):
         if len(line) == MOST_LINE_BYTES:
             raise line_too_long(len(lines) + 1)
         lines.append(line)

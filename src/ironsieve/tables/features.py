@@ -1,5 +1,6 @@
 """One face for every kind of X."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,8 +12,9 @@ from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
 from ironsieve.tables.columns import Column, as_column, fits_float, library_of
 from ironsieve.tables.limits import MOST_DENSE_BYTES
+from ironsieve.tables.memory import check_fits
 from ironsieve.tables.names import Columns, find_columns
-from ironsieve.tables.table import Table
+from ironsieve.tables.table import Stream, Table
 
 _SPARSE_SHARE = 0.01  # Denser than this, the dense kernels are faster.
 _SHORT_ROWS = 1000  # Below this, one copy of a frame costs less than visiting each column.
@@ -64,7 +66,7 @@ class Features:
 
 def as_container(X: Any) -> Any:
     """X as something with two dimensions, in memory."""
-    X = X.X if isinstance(X, Table) else X.compute() if library_of(X) == "dask" else X
+    X = X.X if isinstance(X, Table) else in_memory(X, "This")
     library = library_of(X)
     X = (
         as_array(X)
@@ -73,21 +75,39 @@ def as_container(X: Any) -> Any:
         if library == "polars" and hasattr(X, "collect")
         else X
     )
-    shape = getattr(X, "shape", (len(X),) if library == "pyarrow" else ())
+    check_shape(getattr(X, "shape", (len(X),) if library == "pyarrow" else ()))
+    return X
+
+
+def in_memory(X: Any, job: str) -> Any:
+    """Gathers a table that is in parts, if it fits. `job` says what needs it."""
+    if isinstance(X, Stream):
+        return X.loaded(job)
+    if library_of(X) != "dask":
+        return X
+    sized = X.copy().compute_chunk_sizes() if hasattr(X, "chunks") and X.size != X.size else X
+    check_fits(2 * len(sized) * math.prod(sized.shape[1:]), job)
+    return X.compute()
+
+
+def check_shape(shape: tuple[Any, ...]) -> None:
     if len(shape) != 2:
         raise InputError(
             f"X must be a table of rows and columns, but its shape is {shape}. Reshape your data."
         )
-    return X
+    if isinstance(shape[0], int) and shape[0] == 0:  # Dask may not know the rows yet.
+        raise InputError("X has no rows.")
+    if shape[1] == 0:
+        raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
 
 
 def column_names(X: Any) -> list[Hashable] | None:
     if isinstance(X, Table):
         return list(X.names)
     library = library_of(X)
-    return (
-        None if library in ("numpy", "scipy") else X.column_names if library == "pyarrow" else list(X.columns)
-    )
+    if library in ("numpy", "scipy") or (library == "dask" and hasattr(X, "chunks")):
+        return None
+    return X.column_names if library == "pyarrow" else list(X.columns)
 
 
 def as_features(X: Any) -> Features:
@@ -98,7 +118,7 @@ def _densified(sparse: Any) -> np.ndarray:
     if sparse.shape[0] * sparse.shape[1] * sparse.dtype.itemsize > MOST_DENSE_BYTES:
         raise InputError(
             f"A sparse X of shape {sparse.shape} is past the limit of 2 GiB when dense. It stays sparse only in "
-            "select, with a greedy criterion and quantile bins or none."
+            "select, with a method that runs on pair tables, and quantile bins or none."
         )
     return sparse.toarray()
 
@@ -111,10 +131,6 @@ def as_stored(X: Any) -> Features:
         return _from_table(X)
     X = as_container(X)
     library, shape, names = library_of(X), X.shape, column_names(X)
-    if shape[0] == 0:
-        raise InputError("X has no rows.")
-    if shape[1] == 0:
-        raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     if library == "scipy":
         cells = shape[0] * shape[1]
         if (X.nnz < _SPARSE_SHARE * cells or cells * X.dtype.itemsize > MOST_DENSE_BYTES) and fits_float(
@@ -171,7 +187,7 @@ def _columns_of(X: Any, library: str) -> Iterable[Any]:
 def take_columns(X: Any, indices: list[int]) -> Any:
     """These columns, in the same kind of container and with their types."""
     library = library_of(X)
-    if library == "pandas":
+    if hasattr(X, "iloc"):
         return X.iloc[:, indices]
     if library == "pyarrow":
         return X.select(indices)

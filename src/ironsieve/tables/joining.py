@@ -1,6 +1,6 @@
 """Several files as one table, matched by column name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,13 @@ def joined(sheets: Sequence[Sheet], names: list[str], retype: Callable[[int, Any
     return columns
 
 
+def common_type(kinds: Iterable[Any]) -> Any:
+    """Raises an ArrowException if there is none."""
+    return pa.unify_schemas([pa.schema([("", kind)]) for kind in kinds], promote_options="permissive").types[
+        0
+    ]
+
+
 def _omitted(sheet: Sheet) -> Any:
     return from_numbers(np.zeros(sheet.rows, np.int8)) if sheet.omitted == "zero" else pa.nulls(sheet.rows)
 
@@ -69,8 +76,7 @@ def _omitted(sheet: Sheet) -> Any:
 def _joined_column(parts: list[Any], name: str) -> tuple[Any, bool]:
     parts = [pa.nulls(len(part)) if part.null_count == len(part) else decoded(part) for part in parts]
     try:
-        schemas = [pa.schema([(name, part.type)]) for part in parts]
-        kind = pa.unify_schemas(schemas, promote_options="permissive").types[0]
+        kind = common_type([part.type for part in parts])
         cast, mixed = [part.cast(kind) for part in parts], False
     except pa.ArrowException as error:
         if any(pa.types.is_nested(part.type) for part in parts):

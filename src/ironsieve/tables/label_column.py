@@ -96,13 +96,16 @@ class Labels:
         )
 
 
-def as_labels(column: Any, suffix: str, notes: list[str]) -> Labels:
+def as_labels(column: Any, suffix: str, notes: list[str], repeats: np.ndarray | None = None) -> Labels:
+    """Each row may stand for several."""
     if pa.types.is_nested(column.type):
         raise InputError(f"The label must hold one value in each row, but it holds {column.type}.")
     codes, values = to_dictionary(column)
     if any(isinstance(value, str) for value in values):
         texts = [(value or "").strip().removesuffix(suffix) for value in values]
-        return Labels(codes, _merge_spellings(codes, texts, notes))
+        return Labels(
+            codes, _merge_spellings(texts, np.bincount(codes + 1, repeats, len(texts) + 1)[1:], notes)
+        )
     return Labels(codes, [value if value == value else None for value in values])
 
 
@@ -117,10 +120,10 @@ def _same_label(value: object, wanted: str) -> bool:
     return wanted.casefold().removeprefix("+").removesuffix(".0") == str(value).casefold().removesuffix(".0")
 
 
-def _merge_spellings(codes: np.ndarray, texts: list[str], notes: list[str]) -> list[str | None]:
+def _merge_spellings(texts: list[str], rows: np.ndarray, notes: list[str]) -> list[str | None]:
     """Labels that differ only in case, spacing or a last period take their commonest spelling."""
     counts = Counter[str]()
-    for text, count in zip(texts, np.bincount(codes[codes >= 0], minlength=len(texts)).tolist(), strict=True):
+    for text, count in zip(texts, rows.tolist(), strict=True):
         counts[text] += count
     spelling: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):

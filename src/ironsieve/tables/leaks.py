@@ -76,11 +76,17 @@ def may_hold_text(name: str) -> bool:
 
 
 def find_leaks(
-    names: Sequence[str], columns: Sequence[Any], among: Sequence[int], label: str, classes: np.ndarray | None
+    names: Sequence[str],
+    columns: Sequence[Any],
+    among: Sequence[int],
+    label: str,
+    classes: np.ndarray | None,
+    rows: int,
 ) -> dict[int, str]:
+    """`columns` may be runs taken from all down the `rows`."""
     if isinstance(columns, Matrix):  # Making every column would cost more than the selection.
         among = [index for index in among if index in columns.levels or _is_suspect(names[index])]
-    reasons = {index: _Column(names[index], columns[index]).leak(label, classes) for index in among}
+    reasons = {index: _Column(names[index], columns[index], rows).leak(label, classes) for index in among}
     return {index: reason for index, reason in reasons.items() if reason}
 
 
@@ -94,7 +100,8 @@ def _is_suspect(name: str) -> bool:
 
 
 class _Column:
-    def __init__(self, name: str, values: Any) -> None:
+    def __init__(self, name: str, values: Any, rows: int) -> None:
+        self.rows = rows
         self.name, self.plain, self.values = name, plain_name(name), decoded(values)
 
     def leak(self, label: str, classes: np.ndarray | None) -> str | None:
@@ -185,9 +192,10 @@ class _Column:
         first = to_numbers(chunks(self.values)[0][:20])[0]
         if np.count_nonzero(first[1:] - first[:-1] == 1) < len(first) - 3:
             return False
-        counts = np.mean(np.diff(to_numbers(self.values)[0]) == 1) > 0.9
+        numbers = to_numbers(self.values)[0]
+        restarts = self.distinct < len(numbers) or int(numbers.max()) - int(numbers.min()) + 1 < self.rows
         # Hours and days count up too, but start again sooner.
-        return bool(counts and 60 < self.distinct < len(self.values))
+        return bool(restarts and self.distinct > 60 and np.mean(np.diff(numbers) == 1) > 0.9)
 
     def _restates(self, classes: np.ndarray) -> bool:
         """Whether it all but fixes the label, or the label all but fixes it."""

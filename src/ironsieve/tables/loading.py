@@ -1,10 +1,12 @@
 """From paths to named, typed columns."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import pyarrow as pa
 
 from ironsieve.errors import InputError
 from ironsieve.tables.arrow import blanked, is_among, is_text, whole
@@ -16,29 +18,42 @@ from ironsieve.tables.matrix import Matrix
 from ironsieve.tables.names import is_placeholder
 from ironsieve.tables.numerals import typed
 from ironsieve.tables.sheet import ReadOptions, Sheet
-from ironsieve.tables.sources import contents, naming
+from ironsieve.tables.sources import Inputs, naming
 from ironsieve.tables.tidy import clean_texts, drop_filler_rows, unique_names
 
 
-def load_sheets(paths: Iterable[str | os.PathLike], options: ReadOptions, notes: list[str]) -> list[Sheet]:
+def load_sheets(inputs: Inputs, options: ReadOptions, notes: list[str]) -> list[Sheet]:
     sheets = []
-    for file, raw in contents(paths, notes):
-        with naming(file):
-            sheet = replace(read_sheet(raw, options), file=file)
-            if sheet.untyped:
-                drop_filler_rows(sheet)
+    for source in inputs:
+        with naming(source.name):
+            sheet = tidied(replace(read_sheet(source.read_all(), options), file=source.name))
             if not sheet.rows:
                 raise InputError("The table has no rows.")
-        if not isinstance(sheet.columns, Matrix):
-            sheet.names = unique_names(sheet.names or known_names(sheet.columns), len(sheet.columns))
         sheets.append(sheet)
+    notes += inputs.notes
     if not sheets:
         raise InputError("Found no file to read.")
-    notes += [
-        f"{sheet.file}: {note}" if len(sheets) > 1 else note for sheet in sheets for note in sheet.notes
-    ]
-    notes += [f"Read {len(sheets):,} files as one table."] if len(sheets) > 1 else []
+    notes += file_notes([(sheet.file, sheet.notes, sheet.skipped) for sheet in sheets])
     return sheets
+
+
+def tidied(sheet: Sheet, names: list[str] | None = None) -> Sheet:
+    """With only its rows of data, and a name of its own for each column."""
+    if sheet.untyped:
+        drop_filler_rows(sheet)
+    if sheet.rows and not isinstance(sheet.columns, Matrix):
+        sheet.names = unique_names(sheet.names or names or known_names(sheet.columns), len(sheet.columns))
+    return sheet
+
+
+def file_notes(files: list[tuple[str, list[str], Counter[str]]]) -> list[str]:
+    """From each file's name, notes and skipped rows."""
+    several = len(files) > 1
+    return [
+        f"{file}: {note}" if several else note
+        for file, notes, skipped in files
+        for note in (*notes, *(f"Skipped {count:,} {kind}(s)." for kind, count in skipped.items() if count))
+    ] + [f"Read {len(files):,} files as one table."] * several
 
 
 def typed_columns(
@@ -55,7 +70,7 @@ def typed_columns(
         if name in texts:
             cleaned = clean_texts(whole(column))
             return blanked(cleaned, is_among(cleaned, ["", *missing]))
-        place = None if name in lenient or may_hold_text(name) else partial(_place, among, name)
+        place = None if name in lenient or may_hold_text(name) else partial(place_of, among, name)
         return typed(column, missing, len(among) == 1 and among[0].decimal_comma, place)
 
     def retype(index: int, column: Any) -> Any:
@@ -75,10 +90,10 @@ def typed_columns(
 
 def is_filler(name: str, column: Any) -> bool:
     """A column with neither a name nor a value, as trailing delimiters make."""
-    return is_placeholder(name) and column.null_count == len(column)
+    return is_placeholder(name) and pa.types.is_null(column.type)
 
 
-def _place(sheets: list[Sheet], name: str, row: int) -> str:
+def place_of(sheets: list[Sheet], name: str, row: int) -> str:
     for sheet in sheets:
         if row < sheet.rows:
             break

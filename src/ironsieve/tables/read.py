@@ -1,30 +1,23 @@
 import os
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
 from ironsieve.errors import InputError
-from ironsieve.results.selection import SetAside
-from ironsieve.tables.arrow import decoded, from_numbers, is_number, is_text, to_codes, to_numbers
-from ironsieve.tables.duplicates import count_duplicates, distinct_rows
+from ironsieve.tables.draft import Choices, draft_like, drafted, finished
 from ironsieve.tables.joining import shared_names
-from ironsieve.tables.label_column import Labels, as_labels, clear_label
-from ironsieve.tables.layouts import Layout, find_layout
-from ironsieve.tables.leaks import find_leaks, is_category_name
-from ironsieve.tables.loading import is_filler, load_sheets, typed_columns
-from ironsieve.tables.matrix import Matrix, take_rows
-from ironsieve.tables.names import Columns, find_column, find_columns, is_placeholder
-from ironsieve.tables.numerals import unpadded
-from ironsieve.tables.sheet import ReadOptions, Sheet
-from ironsieve.tables.spellings import stray_spelling_note
-from ironsieve.tables.table import Table
+from ironsieve.tables.loading import load_sheets, typed_columns
+from ironsieve.tables.memory import check_fits, most_bytes
+from ironsieve.tables.names import Columns
+from ironsieve.tables.pieces import NotInPieces, table_bytes
+from ironsieve.tables.sheet import ReadOptions
+from ironsieve.tables.sources import Inputs
+from ironsieve.tables.table import Stream, Table
 
 
 def read(
-    path: str | os.PathLike | Iterable[str | os.PathLike],
+    path: str | os.PathLike | Iterable[str | os.PathLike] | Inputs,
     label: Hashable = None,
     *,
     benign: object = None,
@@ -37,6 +30,8 @@ def read(
     missing: Iterable[str] | str = (),
     encoding: str | None = None,
     sheet: str | None = None,
+    stream: bool | None = None,
+    scheduler: str | None = None,
 ) -> Table:
     """Read files or folders as one table. Columns are names or positions in the file.
 
@@ -54,205 +49,67 @@ def read(
         missing: More texts that mean "no value".
         encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
         sheet: Which sheet of a workbook with several.
+        stream: Whether to work on the files in parts. By default, if they might not fit in memory.
+        scheduler: The address of a Dask cluster to do that on. Its workers must see the files at the same paths.
     """
     missing = (missing,) if isinstance(missing, str) else tuple(missing)
     if like:
         if any(given not in (None, (), []) for given in (label, benign, categorical, drop, keep)):
             raise InputError("With like=, the label and the columns come from that table.")
         label, missing = like.label, (*like.missing, *missing)
+    inputs = (
+        path if isinstance(path, Inputs) else Inputs([path] if isinstance(path, str | os.PathLike) else path)
+    )
+    options, choices = (
+        ReadOptions(label, header, encoding, missing, sheet),
+        Choices(label, benign, categorical, drop, keep),
+    )
+    in_memory = partial(
+        _read_whole, inputs, options, choices, dedupe, like.sample if isinstance(like, Stream) else like
+    )
+    if scheduler and stream is False:
+        raise InputError("A cluster works on parts, so --scheduler and --no-stream exclude each other.")
+    size = 0 if stream is False else table_bytes(inputs)
+    if not (stream or scheduler or size > most_bytes()):
+        return in_memory()
+
+    def load(job: str) -> Table:
+        check_fits(size, job)
+        return in_memory()
+
+    if dedupe or like:
+        return load("--dedupe" if dedupe else "A table read like another")
+    from ironsieve.tables.streaming import read_in_parts
+
+    with suppress(NotInPieces):
+        return read_in_parts(inputs, options, choices, scheduler, load)
+    return in_memory()
+
+
+def read_for(
+    job: str, paths: Iterable[str | os.PathLike], stream: bool | None, scheduler: str | None, **options: Any
+) -> Table:
+    """Into memory, for a job that needs it there. Files that may not fit are refused before they are read."""
+    inputs = Inputs(paths)
+    if stream or scheduler:
+        raise InputError(
+            f"{job} needs all the rows in memory, so it cannot {'stream' if stream else 'run on a cluster'}."
+        )
+    if stream is None:
+        check_fits(table_bytes(inputs), job)
+    return read(inputs, stream=False, **options)
+
+
+def _read_whole(
+    inputs: Inputs, options: ReadOptions, choices: Choices, dedupe: bool, like: Table | None
+) -> Table:
     notes: list[str] = []
-    paths = [path] if isinstance(path, str | os.PathLike) else path
-    sheets = load_sheets(paths, ReadOptions(label, header, encoding, missing, sheet), notes)
+    sheets = load_sheets(inputs, options, notes)
     if like:
-        draft = _draft_like(like, sheets, missing, notes)
+        draft = draft_like(like, sheets, options.missing, notes)
     else:
-        draft = _draft(sheets, label, benign, (categorical, drop, keep), missing, notes)
+        names = shared_names(sheets)
+        cells = typed_columns(sheets, names, options.missing, choices.lenient(names, sheets), set(), notes)
+        draft = drafted(names, cells, sheets, choices, sum(sheet.rows for sheet in sheets), notes)
     del sheets  # They hold the files' text.
-    return _finished(draft, dedupe, missing, notes)
-
-
-@dataclass
-class _Draft:
-    """The columns of the files, and the part that each plays."""
-
-    names: list[str]
-    cells: Sequence[Any]
-    layout: Layout | None
-    label: int | None = None
-    labels: Labels | None = None
-    benign: str | None = None
-    features: list[int] = field(default_factory=list)
-    categories: set[int] = field(default_factory=set)
-    reasons: dict[int, str] = field(default_factory=dict)
-    kept: Sequence[int] = ()
-
-    @property
-    def suffix(self) -> str:
-        return self.layout.label_suffix if self.layout else ""
-
-    def take_label(self, index: int | None, notes: list[str]) -> None:
-        if index is not None:
-            self.label, self.labels = index, as_labels(self.cells[index], self.suffix, notes)
-
-
-def _draft(
-    sheets: list[Sheet],
-    label: Hashable,
-    benign: object,
-    references: tuple[Columns, Columns, Columns],
-    missing: tuple[str, ...],
-    notes: list[str],
-) -> _Draft:
-    names = shared_names(sheets)
-    categories, dropped, kept = (find_columns(each, names) for each in references)
-    if both := set(dropped) & set(kept):
-        raise InputError(f"Column {names[min(both)]!r} is both dropped and kept.")
-    declared = {(sheet.names or [])[index] for sheet in sheets for index in sheet.nominal}
-    lenient = declared | {names[index] for index in categories + dropped}
-    cells = typed_columns(sheets, names, missing, lenient, set(), notes)
-    layout = find_layout(names, cells)
-    draft = _Draft(names, cells, layout, kept=kept)
-    position = (
-        find_column(label, names) if label is not None else layout.label_position(names) if layout else None
-    )
-    draft.take_label(clear_label(names, cells) if position is None else position, notes)
-
-    reasons = layout.reasons(names) if layout else {}
-    passed = {*reasons, *kept, *dropped, draft.label}
-    reasons |= find_leaks(
-        names,
-        cells,
-        [index for index in range(len(names)) if index not in passed],
-        "" if draft.label is None else names[draft.label],
-        draft.labels.numbered() if draft.labels else None,
-    )
-    reasons = {index: why for index, why in reasons.items() if index not in kept}
-    draft.reasons = reasons | dict.fromkeys(dropped, "dropped on request")
-    draft.features = [
-        index
-        for index, name in enumerate(names)
-        if index not in draft.reasons
-        and index != draft.label
-        and (isinstance(cells, Matrix) or not is_filler(name, cells[index]))
-    ]
-    draft.categories = {*categories, *(cells.levels if isinstance(cells, Matrix) else ())} | {
-        index
-        for index in draft.features
-        if (names[index] in declared and is_number(cells[index])) or _holds_codes(names[index], cells, index)
-    }
-    if benign is not None and draft.labels:
-        draft.benign = draft.labels.find_benign(benign, draft.suffix)
-    return draft
-
-
-def _holds_codes(name: str, cells: Sequence[Any], index: int) -> bool:
-    """Ports and protocol numbers, unless they were scaled."""
-    if is_placeholder(name) or not is_category_name(name):
-        return False
-    column = unpadded(cells[index])
-    if not is_number(column):
-        return False
-    numbers = to_numbers(column.drop_null())[0]
-    return np.array_equal(numbers, np.rint(numbers))
-
-
-def _draft_like(like: Table, sheets: list[Sheet], missing: tuple[str, ...], notes: list[str]) -> _Draft:
-    names = shared_names(sheets, like.file_names, like.names)
-    trained = {} if isinstance(like.cells, Matrix) else dict(zip(like.names, like.X.columns, strict=True))
-    texts = {name for name, column in trained.items() if is_text(decoded(column[:0]))}
-    lenient = set(names).difference(like.names) | set(like.categorical)
-    cells = typed_columns(sheets, names, missing, lenient, texts, notes)
-    position = {name: index for index, name in enumerate(names)}
-    if trained:
-        cells = list(cells)
-        for name, column in trained.items():
-            cells[position[name]] = _typed_like(column, cells[position[name]], name)
-    draft = _Draft(names, cells, find_layout(names, cells), benign=like.benign)
-    draft.take_label(position.get(like.label or ""), notes)
-    if draft.labels and like.labels and like.benign is None:
-        draft.labels = draft.labels.spelled_as(like.labels)
-    draft.features = [position[name] for name in like.names]
-    draft.categories = {position[name] for name in like.categorical}
-    draft.kept = [position[name.removeprefix("name:")] for name in like.kept]
-    draft.reasons = {position[name]: why for name, why in like.set_aside if name in position}
-    if extra := len(set(names).difference(like.file_names)):
-        notes.append(f"Left out {extra:,} column(s) that the training table does not have.")
-    return draft
-
-
-def _typed_like(trained: Any, column: Any, name: str) -> Any:
-    if is_text(decoded(trained[:0])):
-        return column if is_text(decoded(column[:0])) else column.cast(pa.string())
-    if is_number(trained) and is_text(unpadded(column)):
-        raise InputError(
-            f"Column {name!r} holds text, but numbers in the training table. Correct it, or read that text "
-            "as missing with --missing TEXT."
-        )
-    return column
-
-
-def _finished(draft: _Draft, dedupe: bool, missing: tuple[str, ...], notes: list[str]) -> Table:
-    if not draft.features:
-        raise InputError(
-            "No column is left beside the label and those set aside. Bring one back with --keep."
-        )
-    names, cells, labels = draft.names, draft.cells, draft.labels
-    if labels and draft.benign is not None:
-        labels = labels.against(draft.benign)
-    X = _candidates(draft, cells)
-    encoded = X if isinstance(cells, Matrix) else _encoded(X, draft.layout, notes)
-    rows = X.shape[0]
-    classes = labels.numbered() if labels else np.zeros(rows, int)
-    if not dedupe:
-        if count := count_duplicates(encoded, classes):
-            notes.append(f"{count:,} of {rows:,} rows repeat an earlier row. --dedupe merges them.")
-    elif len(distinct := distinct_rows(encoded, classes)) < rows:
-        notes.append(
-            f"Merged {rows - len(distinct):,} of {rows:,} rows into the earlier rows that they repeat."
-        )
-        cells = take_rows(cells, distinct)
-        X, labels = _candidates(draft, cells), labels and replace(labels, codes=labels.codes[distinct])
-    return Table(
-        X=X,
-        label=None if draft.label is None else names[draft.label],
-        layout=draft.layout.name if draft.layout else None,
-        set_aside=tuple(
-            SetAside(names[index], why)
-            for index, why in sorted(draft.reasons.items())
-            if index != draft.label
-        ),
-        notes=tuple(notes),
-        file_names=names,
-        cells=cells,
-        file_columns=tuple(draft.features),
-        kept=tuple(f"name:{names[index]}" for index in draft.kept if index in draft.features),
-        categorical=tuple(names[index] for index in draft.features if index in draft.categories),
-        labels=labels,
-        benign=draft.benign,
-        missing=missing,
-    )
-
-
-def _candidates(draft: _Draft, cells: Sequence[Any]) -> Any:
-    if isinstance(cells, Matrix):
-        return cells.numbers[:, draft.features]
-    return pa.Table.from_arrays(
-        [
-            cells[index].dictionary_encode() if index in draft.categories else unpadded(cells[index])
-            for index in draft.features
-        ],
-        [draft.names[index] for index in draft.features],
-    )
-
-
-def _encoded(X: Any, layout: Layout | None, notes: list[str]) -> Any:
-    """X with its text as numbers, noting stray spellings on the way."""
-    columns = X.columns
-    for index, name in enumerate(X.column_names):
-        if not is_number(columns[index]) and is_text(decoded(columns[index][:0])):
-            codes, values = to_codes(columns[index])
-            columns[index] = from_numbers(codes)
-            case_matters = layout and (layout.name, name) == ("Zeek", "history")
-            if not case_matters and (note := stray_spelling_note(name, codes, values)):
-                notes.append(note)
-    return pa.Table.from_arrays(columns, X.column_names)
+    return finished(draft, dedupe, options.missing, notes)

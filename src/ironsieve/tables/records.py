@@ -12,7 +12,8 @@ _QUOTED = rb'"[^"]*(?:""[^"]*)*(?:"|\Z)'
 
 
 def line_at(text: bytes, offset: int) -> int:
-    return text.count(b"\n", 0, offset) + text.count(b"\r", 0, offset) - text.count(b"\r\n", 0, offset) + 1
+    returns = text.count(b"\r", 0, offset) - text.count(b"\r\n", 0, offset) if b"\r" in text else 0
+    return text.count(b"\n", 0, offset) + returns + 1
 
 
 def is_blank(record: bytes, dialect: Dialect) -> bool:
@@ -43,6 +44,16 @@ def check_quotes(text: bytes, dialect: Dialect) -> None:
                 b"\n" in field[0] and text[field.end() : field.end() + 1].isalnum()
             ):
                 raise InputError(f"Line {line_at(text, field.start()):,} opens a quote that is not closed.")
+
+
+def whole_records(text: bytes, dialect: Dialect | None) -> int:
+    """How many bytes from the start are sure to be whole rows."""
+    end = (text.rfind(b"\n") if b"\n" in text else text.rfind(b"\r")) + 1
+    if dialect and b'"' in text and text.count(b'"', 0, end) % 2:
+        for field in _quoted_fields(dialect).finditer(text):
+            if field.start() < end <= field.end():
+                return whole_records(text[: field.start()], dialect)
+    return end
 
 
 def _quoted_fields(dialect: Dialect) -> re.Pattern[bytes]:

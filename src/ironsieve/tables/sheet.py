@@ -1,8 +1,11 @@
 """What goes into the reader of one format, and what comes out."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from ironsieve.tables.dialect import Dialect
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,10 @@ class ReadOptions:
     encoding: str | None = None
     missing: tuple[str, ...] = ()
     sheet: str | None = None
+    dialect: Dialect | None = None
+    """For a piece of a delimited file, whose start has shown it."""
+    texts: frozenset[int] = frozenset()
+    """Columns not to parse as numbers."""
 
 
 @dataclass
@@ -31,6 +38,11 @@ class Sheet:
     omitted: Literal["missing", "zero"] | None = None
     """What a column holds if the file does not mention it, in formats that leave columns out."""
     file: str = ""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """How many rows of each kind were not data."""
+    preamble: bytes | None = None
+    """What must stand before a later piece of this file. None if the file cannot be read in pieces."""
+    dialect: Dialect | None = None
 
     @property
     def rows(self) -> int:

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from ironsieve.tables.limits import MOST_DENSE_BYTES
 from ironsieve.tables.names import Columns, find_columns
 
 if TYPE_CHECKING:
+    from ironsieve.counting.parts import Parts
     from ironsieve.tables.label_column import Labels
 
 
@@ -73,6 +74,39 @@ class Table:
             [self.file_names[position] for position in positions],
         )
 
+    def source_parts(self, names: Iterable[object]) -> Iterable[Any]:
+        """The same, in parts that each fit in memory."""
+        return [self.source_columns(names)]
+
     def find(self, references: Columns) -> list[str]:
         """Names, or positions in the file, as references to the columns of X."""
         return [f"name:{self.file_names[position]}" for position in find_columns(references, self.file_names)]
+
+
+class Stream(Table):
+    """A table in parts. Asking for `X`, `y` or `source` reads it into memory, if it fits."""
+
+    sample: Table
+    rows: int
+    parts: "Parts[tuple[Any, Any]]"
+    """Each as X and y."""
+    sources: Callable[[list[int]], Iterable[Any]]
+    _load: Callable[[str], Table]
+
+    def __init__(self, sample: Table, **own: Any) -> None:
+        shared = {name: value for name, value in vars(sample).items() if name not in ("X", "cells", "labels")}
+        vars(self).update(shared, sample=sample, **own)
+
+    def loaded(self, job: str = "This") -> Table:
+        if "_whole" not in vars(self):
+            vars(self)["_whole"] = self._load(job)
+        return vars(self)["_whole"]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("X", "cells", "labels"):
+            raise AttributeError(name)
+        return getattr(self.loaded(), name)
+
+    def source_parts(self, names: Iterable[object]) -> Iterable[Any]:
+        wanted = set(names)
+        return self.sources([position for position, name in enumerate(self.file_names) if name in wanted])

@@ -70,6 +70,5 @@ def _data_rows(sheet: Sheet) -> np.ndarray | None:
             header &= missing & (not name)
         if not (blank.any() or header.any()):
             return None
-    for kind, count in (("blank row", blank.sum()), ("repeated header", (header & ~blank).sum())):
-        sheet.notes += [f"Skipped {count:,} {kind}(s)."] if count else []
+    sheet.skipped.update({"blank row": int(blank.sum()), "repeated header": int((header & ~blank).sum())})
     return np.flatnonzero(~blank & ~header)

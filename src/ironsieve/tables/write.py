@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,21 +42,33 @@ def whole_or_nothing(path: Path) -> Iterator[Path]:
 
 
 def write_table(table: Any, path: Path) -> None:
-    name = path.name.lower()
-    with whole_or_nothing(path) as draft:
-        if name.endswith(".parquet"):
-            from pyarrow.parquet import write_table as write_parquet
+    write_parts([table], path)
 
-            write_parquet(table, draft)
-            return
-        if nested := [field.name for field in table.schema if pa.types.is_nested(field.type)]:
-            raise InputError(f"Column {nested[0]!r} holds lists or records. Write a .parquet file.")
-        safe = pa.Table.from_arrays(
-            list(map(_as_safe_text, table.columns)), list(map(escape, table.column_names))
+
+def write_parts(parts: Iterable[Any], path: Path) -> None:
+    """Arrow tables of one schema, as one file."""
+    name = path.name.lower()
+    with whole_or_nothing(path) as draft, ExitStack() as files:
+        stream = files.enter_context(
+            pa.output_stream(draft, compression="gzip" if name.endswith(".gz") else None)
         )
-        options = pa.csv.WriteOptions(delimiter="\t" if name.endswith((".tsv", ".tsv.gz")) else ",")
-        with pa.output_stream(draft, compression="gzip" if name.endswith(".gz") else None) as stream:
-            pa.csv.write_csv(safe, stream, options)
+        parquet = None
+        for number, part in enumerate(parts):
+            if name.endswith(".parquet"):
+                from pyarrow.parquet import ParquetWriter
+
+                parquet = parquet or files.enter_context(ParquetWriter(stream, part.schema))
+                parquet.write_table(part)
+                continue
+            if nested := [field.name for field in part.schema if pa.types.is_nested(field.type)]:
+                raise InputError(f"Column {nested[0]!r} holds lists or records. Write a .parquet file.")
+            safe = pa.Table.from_arrays(
+                list(map(_as_safe_text, part.columns)), list(map(escape, part.column_names))
+            )
+            delimiter = "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
+            pa.csv.write_csv(
+                safe, stream, pa.csv.WriteOptions(include_header=not number, delimiter=delimiter)
+            )
 
 
 def _as_safe_text(column: Any) -> Any:

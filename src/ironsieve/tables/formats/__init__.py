@@ -20,12 +20,27 @@ _TEXT = {
 
 
 def read_sheet(raw: bytes, options: ReadOptions) -> Sheet:
-    name = next((name for magic, name in _BINARY.items() if raw.startswith(magic)), None)
-    if name is None:
-        raw = as_utf8(raw, options.encoding)
-        name = next((name for start, name in _TEXT.items() if re.match(start, raw)), None)
-    reader = getattr(import_module(f"{__name__}.{name}"), f"read_{name}") if name else read_delimited
+    if name := binary_format(raw):
+        return read_as(name, raw, options)
+    text = as_utf8(raw, options.encoding)
+    return read_as(text_format(text), text, options)
+
+
+def binary_format(raw: bytes) -> str | None:
+    return next((name for magic, name in _BINARY.items() if raw.startswith(magic)), None)
+
+
+def text_format(text: bytes) -> str:
+    return next((name for start, name in _TEXT.items() if re.match(start, text)), "delimited")
+
+
+def read_as(name: str, content: bytes, options: ReadOptions) -> Sheet:
+    reader = (
+        read_delimited
+        if name == "delimited"
+        else getattr(import_module(f"{__name__}.{name}"), f"read_{name}")
+    )
     try:
-        return reader(raw, options)
+        return reader(content, options)
     except pa.ArrowInvalid as error:
         raise InputError(f"Cannot be read as a table: {error}") from error

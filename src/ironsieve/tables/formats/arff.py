@@ -73,8 +73,12 @@ def read_arff(text: bytes, options: ReadOptions) -> Sheet:
     check_width(len(attributes), MOST_MATRIX_COLUMNS)
     # Blank lines in the place of the header keep the line numbers.
     body = b"\n" * (line_at(text, data.end()) - 1) + text[data.end() :]
-    read = _read_sparse if re.match(rb"\s*\{", body) else _read_dense
-    sheet = read(body, attributes, ("?", *options.missing))
+    missing = ("?", *options.missing)
+    if re.match(rb"\s*\{", body):
+        sheet = _read_sparse(body, attributes, missing)
+    else:
+        sheet = _read_dense(body, attributes, missing, options.texts)
+        sheet.preamble = text[: data.end()] + b"\n"
     sheet.names = unique_names([attribute.name for attribute in attributes], len(attributes))
     sheet.nominal = {
         index for index, each in enumerate(attributes) if not each.is_number and each.kind != "date"
@@ -109,7 +113,9 @@ def _unquoted(text: str) -> str:
     )
 
 
-def _read_dense(body: bytes, attributes: list[_Attribute], missing: tuple[str, ...]) -> Sheet:
+def _read_dense(
+    body: bytes, attributes: list[_Attribute], missing: tuple[str, ...], texts: frozenset[int]
+) -> Sheet:
     @cache
     def as_csv(quoted: bytes) -> bytes:
         return b'"%b"' % _unquoted(quoted.decode().strip()).replace('"', '""').encode()
@@ -117,7 +123,7 @@ def _read_dense(body: bytes, attributes: list[_Attribute], missing: tuple[str, .
     if b"'" in body or b'"' in body:
         body = re.sub(rb"(?<![^,\t\r\n]) *(?:%b)" % _QUOTED.encode(), lambda found: as_csv(found[0]), body)
     dialect = Dialect("," if b"," in body else "\t", None, len(attributes), 0, 0)
-    texts = [index for index, attribute in enumerate(attributes) if not attribute.is_number]
+    texts |= {index for index, attribute in enumerate(attributes) if not attribute.is_number}
     sheet = parse(body, dialect, missing, texts)
 
     def declared(column: Any, attribute: _Attribute) -> Any:

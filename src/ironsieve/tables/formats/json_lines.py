@@ -26,7 +26,7 @@ def read_json_lines(text: bytes, _: ReadOptions) -> Sheet:
         return [number for number, line in enumerate(text.splitlines(), 1) if line.strip()][row]
 
     columns = list(map(_joined, table.columns))
-    return Sheet(columns, table.column_names, line_of=line_of, untyped=True, omitted="missing")
+    return Sheet(columns, table.column_names, line_of=line_of, untyped=True, omitted="missing", preamble=b"")
 
 
 def _joined(column: Any) -> Any:

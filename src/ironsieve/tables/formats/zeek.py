@@ -33,9 +33,9 @@ def read_zeek(text: bytes, options: ReadOptions) -> Sheet:
         text = b"\n".join(separator.join(line.rsplit(b"   ", appended)) for line in text.splitlines())
     names = fields.decode().split(separator.decode())
     unset = header.get(b"unset_field", b"-").decode().strip()
-    sheet = parse(
-        text, Dialect(separator.decode(), names, len(names), 0, 0, quoted=False), [unset, *options.missing]
-    )
+    dialect = Dialect(separator.decode(), names, len(names), 0, 0, quoted=False)
+    sheet = parse(text, dialect, [unset, *options.missing], options.texts)
+    sheet.preamble = b"".join(b"#%b %b\n" % directive for directive in header.items())
     # An unset label is a class of its own: IoT-23's detailed label for harmless rows.
     sheet.columns = [
         blanked(column, is_among(column, [unset]))

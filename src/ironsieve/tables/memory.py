@@ -1,0 +1,64 @@
+"""How large a table may be before it is worked on in parts."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from ironsieve.errors import InputError
+
+_GROUP_LIMITS = {"": "/sys/fs/cgroup{}/memory.max", "memory": "/sys/fs/cgroup/memory{}/memory.limit_in_bytes"}
+_LEAST_BYTES = 2**24
+_OWN_BYTES = 300 * 2**20
+_BYTES_PER_THREAD = 300 * 2**20
+_COPIES = 10  # A digit and a comma become eight bytes, which are then copied once.
+
+
+class NeedsMemory(InputError):
+    pass
+
+
+def memory_bytes() -> int:
+    """The least of the machine's memory and the caps on this process. 16 GiB where none can be read."""
+    caps = []
+    with suppress(ImportError):
+        import resource
+
+        caps.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+        caps += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    for file in _group_limits():
+        with suppress(OSError, ValueError):
+            caps.append(int(file.read_text()))
+    return min((cap for cap in caps if cap > 0), default=2**34)
+
+
+def _group_limits() -> list[Path]:
+    """Of this process's control group and those above it, in either version of Linux's scheme."""
+    with suppress(OSError):
+        return [
+            Path(pattern.format(folder))
+            for _, kind, group in (
+                line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()
+            )
+            if (pattern := _GROUP_LIMITS.get(kind))
+            for folder in (Path(group), *Path(group).parents)
+        ]
+    return []
+
+
+def most_bytes() -> int:
+    """Of text, or of values at two bytes each, to take into memory at once."""
+    return min(2**33, max(_LEAST_BYTES, (memory_bytes() - _OWN_BYTES) // _COPIES))
+
+
+def most_threads() -> int:
+    """For work on parts, each of which holds its own."""
+    return max(1, min(os.cpu_count() or 1, 16, (memory_bytes() - _OWN_BYTES) // _BYTES_PER_THREAD))
+
+
+def check_fits(size: float, job: str) -> None:
+    if size > most_bytes():
+        raise NeedsMemory(
+            f"{job} needs all the rows in memory, and they may take up to {size * _COPIES / 2**30:,.1f} GiB of "
+            f"the {memory_bytes() / 2**30:,.1f} there are. Use select or certify with a method that runs on "
+            "pair tables, such as jmi or mrmr, or take fewer rows. For files, --no-stream tries anyway."
+        )
