@@ -1,10 +1,6 @@
-"""The attacks' strength, and the paper's experiment beside its published numbers.
-
-ReliefF's peer is optional: pip install fast-select
-"""
+"""The attacks' strength, and the paper's experiment beside its published numbers."""
 
 import statistics
-import sys
 import time
 import tracemalloc
 
@@ -134,8 +130,3 @@ def relief():
             same,
         )
         tracemalloc.stop()
-
-
-if __name__ == "__main__":
-    for section in sys.argv[1:] or ["reproduction", "scramble", "evict", "audit", "relief"]:
-        globals()[section]()

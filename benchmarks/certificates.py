@@ -53,8 +53,3 @@ def speed():
         start = time.perf_counter()
         checked(table, None, k=12, witnesses=witnesses)
         print_row(name, f"{time.perf_counter() - start:.1f}")
-
-
-if __name__ == "__main__":
-    tightness()
-    speed()

@@ -1,13 +1,54 @@
 """Data and timing that the benchmarks share."""
 
+import os
+import re
+import subprocess
+import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 import ironsieve as iv
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+IRONSIEVE = str(Path(sys.executable).with_name("ironsieve"))
+RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
+WEKA = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def process(command, **options):
+    """Through GNU time, since a child of this process would inherit its peak memory."""
+    command = ["time", "--format=%M", *command]
+    done, seconds = timed(lambda: subprocess.run(command, capture_output=True, text=True, **options))
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return Run(seconds, int(done.stderr.split()[-1]) * 1024 / 1e6, done.stdout)
+
+
+def machine():
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    packages = "ironsieve numpy numba pyarrow scikit-learn fast-select mrmr-selection skrebate".split()
+    praznik = process([RSCRIPT, "-e", "cat(format(packageVersion('praznik')))"]).output
+    weka = process(["java", "-cp", WEKA, "weka.core.Version"]).output.split()[0]
+    print(
+        f"{processor}, {len(os.sched_getaffinity(0))} cores, {memory:.0f} GiB, Linux, Python {sys.version.split()[0]}."
+    )
+    print(*(f"{name} {version(name)}," for name in packages), f"praznik {praznik}, Weka {weka}.")
+
+
+def timed(function):
+    start = time.perf_counter()
+    return function(), time.perf_counter() - start
 
 
 def best_seconds(function):
@@ -18,9 +59,7 @@ def best_seconds(function):
     function()
     times = []
     while sum(times) < 1 and len(times) < 100:
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
+        times.append(timed(function)[1])
     return min(times)
 
 

@@ -1,21 +1,13 @@
-"""The subset methods beside Weka and fast-select, and detectors on selected features.
+"""The subset methods beside Weka and fast-select, and detectors on selected features."""
 
-    python benchmarks/methods.py [xor] [weka] [cfs] [filters] [detectors]
-
-Needs Java with weka.jar (WEKA_JAR says where), and the packages fast-select and mrmr-selection.
-"""
-
-import os
 import re
 import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import DATA, best_seconds, equal_bins, print_header, print_row
+from common import DATA, WEKA, best_seconds, equal_bins, print_header, print_row, timed
 from sklearn.feature_selection import mutual_info_classif
 
 import ironsieve as iv
@@ -24,7 +16,6 @@ from ironsieve.selection.ranking import by_score
 from ironsieve.selection.registry import METHODS
 from ironsieve.tables.features import as_features
 
-WEKA = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 # -L turns off a second pass that adds "locally predictive" columns to the subset that the search found.
 WEKA_CFS = (
     "weka.attributeSelection.CfsSubsetEval",
@@ -51,8 +42,6 @@ FILES = {
 
 def table_of(name):
     path, options = FILES[name]
-    if options.get("label") == -1:
-        options = {"label": f"index:{pd.read_csv(DATA / path, nrows=1).shape[1] - 1}"}
     return iv.read(DATA / path, **options)
 
 
@@ -62,11 +51,6 @@ def arrays_of(name):
     features = as_features(table)
     X = Numbers.of(features, ()).encoded(range(features.width), np.arange(features.rows))
     return X.astype(float), pd.factorize(table.y, sort=True)[0]
-
-
-def timed(function):
-    start = time.perf_counter()
-    return function(), time.perf_counter() - start
 
 
 def weka(command, X, y, and_loading=False):
@@ -228,10 +212,3 @@ def detectors():
                 print_row(
                     name, trial.method, f"{trial.size:g}", *(f"{score:.4f}" for score in trial.scores[:4])
                 )
-
-
-SECTIONS = {"xor": xor, "weka": versus_weka, "cfs": cfs, "filters": filters, "detectors": detectors}
-
-if __name__ == "__main__":
-    for section in sys.argv[1:] or SECTIONS:
-        SECTIONS[section]()

@@ -3,19 +3,16 @@
 import ctypes
 import os
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-from common import DATA, best_seconds, print_header, print_row
+from common import DATA, IRONSIEVE, best_seconds, print_header, print_row, process
 
 import ironsieve as iv
 
 FILE = str(DATA / "ids/KDDTrain.zip")
-IRONSIEVE = str(Path(sys.executable).with_name("ironsieve"))
 SELECT = [IRONSIEVE, "select", FILE, "--benign", "normal", "-k", "12"]
 PANDAS = [
     sys.executable,
@@ -24,22 +21,17 @@ PANDAS = [
 ]
 
 
-def run(command, **environment):
-    subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
-
-
 def start_up():
     print_header("Process", "Seconds")
     with tempfile.TemporaryDirectory() as empty_cache:
-        start = time.perf_counter()
-        run(SELECT, NUMBA_CACHE_DIR=empty_cache)
-        print_row("`select`, first run ever", f"{time.perf_counter() - start:.2f}")
+        first = process(SELECT, env=os.environ | {"NUMBA_CACHE_DIR": empty_cache})
+        print_row("`select`, first run ever", f"{first.seconds:.2f}")
     for name, command in (
         ("`select`", SELECT),
         ("Import pandas and scikit-learn, read the file", PANDAS),
         ("`--help`", [IRONSIEVE, "--help"]),
     ):
-        print_row(name, f"{best_seconds(lambda command=command: run(command)):.2f}")
+        print_row(name, f"{best_seconds(lambda command=command: process(command)):.2f}")
 
 
 def resident_megabytes(field):
@@ -77,8 +69,3 @@ def memory():
         ]
         allowed = (2 * rows * columns + 32 * rows) / 1e6 + 100
         print_row(f"{rows:,} x {columns:,}", *(f"{megabytes:,.0f}" for megabytes in (allowed, *peaks)))
-
-
-if __name__ == "__main__":
-    start_up()
-    memory()

@@ -111,9 +111,3 @@ def against_evict():
             for on in (False, True)
         )
         print_row(name, plain, robust, f"{robust / plain:.1f}")
-
-
-if __name__ == "__main__":
-    against_lasso()
-    cost_on_clean_data()
-    against_evict()

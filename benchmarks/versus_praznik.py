@@ -1,10 +1,5 @@
-"""Whole `select` calls beside praznik's, on the same cores.
+"""Whole `select` calls beside praznik's, on the same cores."""
 
-micromamba create -p ENV -c conda-forge r-praznik
-python benchmarks/versus_praznik.py ENV/bin/Rscript
-"""
-
-import argparse
 import statistics
 import subprocess
 import tempfile
@@ -15,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.io
-from common import DATA, best_seconds, equal_bins, planted_floats, print_header, print_row
+from common import DATA, RSCRIPT, best_seconds, equal_bins, planted_floats, print_header, print_row
 
 import ironsieve as iv
 from ironsieve.counting.workers import Workers
@@ -61,25 +56,25 @@ def real():
     yield "BASEHOCK as it is, k = 50", basehock["X"], basehock["Y"].ravel().astype(int), 50
 
 
-def praznik(rscript, X, y, k, methods):
+def praznik(X, y, k, methods):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table"
         path.write_bytes(y.astype(np.int32).tobytes() + X.tobytes(order="F"))
         kind = "codes" if X.dtype == np.uint8 else "floats"
         sizes = map(str, [*X.shape, k, Workers().count])
-        command = [rscript, Path(__file__).with_name("praznik.R"), path, kind, *sizes, *methods]
+        command = [RSCRIPT, Path(__file__).with_name("praznik.R"), path, kind, *sizes, *methods]
         lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
     return {
         method: (float(seconds), list(map(int, picks))) for method, seconds, *picks in map(str.split, lines)
     }
 
 
-def compare(title, cases, methods, rscript, bins):
+def compare(title, cases, methods, bins):
     """Each cell: praznik's time, then how many times faster we are on row- and column-major input."""
     print_header(title, *methods)
     ratios = defaultdict(list)
     for name, X, y, k in cases:
-        theirs = praznik(rscript, X, y, k, methods)
+        theirs = praznik(X, y, k, methods)
         layouts = np.ascontiguousarray(X), np.asfortranarray(X)
         cells = []
         for method, (seconds, picks) in theirs.items():
@@ -92,11 +87,13 @@ def compare(title, cases, methods, rscript, bins):
     print_row("Geometric mean", *(f"{statistics.geometric_mean(ratios[method]):.1f}x" for method in methods))
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rscript")
-    rscript = parser.parse_args().rscript
-    compare("Ready codes", chain(synthetic(SHAPES), real()), METHODS, rscript, bins=None)
-    compare("Raw floats", synthetic(SHAPES, binned=False), METHODS[:3], rscript, bins="auto")
-    compare("Other shapes", synthetic(OTHER_SHAPES), METHODS, rscript, bins=None)
-    print("\n* The picks differ from praznik's.")
+def codes():
+    compare("Ready codes", chain(synthetic(SHAPES), real()), METHODS, bins=None)
+
+
+def floats():
+    compare("Raw floats", synthetic(SHAPES, binned=False), METHODS[:3], bins="auto")
+
+
+def other_shapes():
+    compare("Other shapes", synthetic(OTHER_SHAPES), METHODS, bins=None)

@@ -1,0 +1,120 @@
+"""Large files and sparse matrices: the time and peak memory of whole processes. Linux only."""
+
+import json
+import resource
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import scipy.sparse
+from common import IRONSIEVE, print_header, print_row, process, timed
+
+import ironsieve as iv
+
+
+def flows(rows, columns):
+    """Batches like traffic: mostly-zero counters, sizes, rates, durations and a few names."""
+    random, batch = np.random.default_rng(0), min(rows, 20_000_000 // columns)
+    names = pa.array(["tcp", "udp", "icmp", "other"])
+    for _ in range(rows // batch):
+        y, table = random.integers(0, 2, batch, np.int8), {}
+        for column in range(columns):
+            z = random.standard_normal(batch, np.float32) + y * np.float32(column * 7 % 40 / 40)
+            match column % 10:
+                case 0:
+                    values = pa.DictionaryArray.from_arrays(z.clip(0, 3).astype(np.int8), names)
+                case 1 | 2:
+                    values = np.exp(4 + 2 * z).astype(np.int32)
+                case 3:
+                    values = (z.astype(float) / 3).clip(0, 1).round(2)
+                case 4 if column % 20 == 4:
+                    values = np.exp(z.astype(float)).round(6)
+                case _:
+                    values = (z * (1 + column % 7) - 2).clip(0).astype(np.int8)
+            table[f"f{column}"] = values
+        yield pa.table(table | {"label": pa.DictionaryArray.from_arrays(y, pa.array(["normal", "attack"]))})
+
+
+def write_csv(path, batches):
+    with path.open("wb") as file:
+        for number, batch in enumerate(batches):
+            if not number:
+                file.write(f"{','.join(batch.column_names)}\n".encode())
+            pyarrow.csv.write_csv(
+                batch, file, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+            )
+    return path
+
+
+def best_process(command):
+    return min((process(command) for _ in range(3)), key=lambda run: run.seconds)
+
+
+def gigabyte():
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_csv(Path(folder) / "flows.csv", flows(8_500_000, 40))
+        print_header(
+            f"A CSV of {path.stat().st_size / 1e9:.2f} GB, 40 columns", "Seconds", "Ratio", "Peak MB"
+        )
+        parsing = best_process([sys.executable, "-c", f"import pyarrow.csv as c; c.read_csv({str(path)!r})"])
+        for name, run in (
+            ("`pyarrow.csv.read_csv`", parsing),
+            ("`ironsieve select`", best_process([IRONSIEVE, "select", path])),
+            ("`ironsieve select --stream`", best_process([IRONSIEVE, "select", path, "--stream"])),
+        ):
+            print_row(
+                name, f"{run.seconds:.1f}", f"{run.seconds / parsing.seconds:.2f}", f"{run.megabytes:,.0f}"
+            )
+
+
+def growth():
+    print_header("`ironsieve select` on a CSV", "Seconds", "Growth", "Peak MB", "Growth")
+    with tempfile.TemporaryDirectory() as folder:
+        base = None
+        for rows, columns in ((500_000, 40), (5_000_000, 40), (500_000, 400)):
+            run = best_process(
+                [IRONSIEVE, "select", write_csv(Path(folder) / "flows.csv", flows(rows, columns))]
+            )
+            base = base or run
+            print_row(
+                f"{rows:,} x {columns:,}",
+                *(f"{run.seconds:.1f}", f"{run.seconds / base.seconds:.1f}x"),
+                *(f"{run.megabytes:,.0f}", f"{run.megabytes / base.megabytes:.1f}x"),
+            )
+
+
+def streaming():
+    def cap_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_csv(Path(folder) / "flows.csv", flows(50_000_000, 40))
+        run, size = process([IRONSIEVE, "select", path, "--json"], preexec_fn=cap_memory), path.stat().st_size
+    table = pa.concat_tables(flows(50_000_000, 40))
+    expected, found = (
+        iv.select(table.drop_columns("label"), table["label"]),
+        json.loads(run.output)["features"],
+    )
+    print_header(
+        "Under a cap of 1 GB", "Seconds", "Peak MB", "Same picks as in memory", "Largest score difference"
+    )
+    print_row(
+        f"50,000,000 x 40, a CSV of {size / 1e9:.1f} GB",
+        *(f"{run.seconds:.0f}", f"{run.megabytes:,.0f}"),
+        "yes" if [each["name"] for each in found] == expected.names else "NO",
+        f"{max(abs(each['score'] - score) for each, score in zip(found, expected.scores, strict=True)):.0e}",
+    )
+
+
+def sparse():
+    print_header("0.01% set, k = 50", "Seconds", "Peak MB of the process so far")
+    for rows, columns in ((20_000, 100_000), (200_000, 100_000), (20_000, 1_000_000)):
+        X = scipy.sparse.random_array((rows, columns), density=1e-4, format="csr", rng=0)
+        y = np.arange(rows) % 2
+        iv.select(X[:, :1000], y, k=2)
+        seconds = timed(lambda X=X, y=y: iv.select(X, y, k=50))[1]
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+        print_row(f"{rows:,} x {columns:,}", f"{seconds:.1f}", f"{peak:,.0f}")
