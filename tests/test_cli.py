@@ -97,3 +97,9 @@ def test_heavy_imports_stay_off_the_quick_paths(letters, command, unwanted):
         [sys.executable, "-c", script, command, letters], capture_output=True, text=True, check=True
     )
     assert not set(unwanted.split()) & set(done.stdout.splitlines()[-1].split())
+
+
+def test_the_output_never_replaces_the_trusted_rows(run, letters, tmp_path):
+    (trusted := tmp_path / "trusted.csv").write_bytes(letters.read_bytes())
+    assert run("select", letters, "--trusted", trusted, "--output", trusted)[0] == 2
+    assert trusted.read_bytes() == letters.read_bytes()

@@ -49,7 +49,7 @@ def attack(
         labels: Those that the poison can carry.
         box: How far from its mean a continuous column may be set, in standard deviations. By default
             direct attacks are free, and the others have 0.5.
-        method, k, jobs, **options: As for `select`.
+        method, k, jobs, options: As for `select`.
     """
     kind = attack_name(kind or ("scramble" if target is None else "evict"))
     data, preparation, options = prepare(X, y, options)

@@ -47,7 +47,7 @@ def certify(
         budget: A size to judge each column against, as safe, broken or undecided.
         witnesses: Also attack. Without, `evicted_by` is None.
         effort: How long to search, against the default. With less, the brackets get wider.
-        method, k, jobs, **options: As for `select`.
+        method, k, jobs, options: As for `select`.
     """
     if threat not in get_args(Threat):
         raise unknown("threat", threat, get_args(Threat))

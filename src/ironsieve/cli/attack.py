@@ -11,7 +11,7 @@ from ironsieve.cli.options import (
     takes_job,
     takes_threat,
 )
-from ironsieve.cli.terminal import note
+from ironsieve.cli.terminal import note, show
 
 
 @click.command()
@@ -48,7 +48,6 @@ def attack(
 ) -> None:
     """Make poison rows."""
     import ironsieve as iv
-    from ironsieve.report.text import as_json, poison_text, remarks
     from ironsieve.tables.write import write_table
 
     check_before_reading(job, method, output)
@@ -63,8 +62,7 @@ def attack(
         **threat.arguments(table),
         **options,
     )
-    note(*remarks(poison.before))
-    click.echo(as_json(poison.to_dict()) if wants_json else poison_text(poison, table.layout))
+    show(poison, wants_json)
     if output:
         write_table(poison.source, output)
         note(f"Wrote {output}.")

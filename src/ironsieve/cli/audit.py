@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from ironsieve.cli.options import Job, Threat, json_option, several, takes_job, takes_threat
-from ironsieve.cli.terminal import announcing_compilation, note
+from ironsieve.cli.terminal import announcing_compilation, note, show
 
 
 @click.command()
@@ -39,15 +39,13 @@ from ironsieve.cli.terminal import announcing_compilation, note
 def audit(job: Job, threat: Threat, report: Path | None, wants_json: bool, **design: Any) -> None:
     """Try selectors against attacks at several poison ratios."""
     import ironsieve as iv
-    from ironsieve.report.text import as_json, audit_text, remarks
     from ironsieve.tables.write import check_output
 
     if report:
-        check_output(report, job.files, (".html", ".htm"))
+        check_output(report, job.inputs, (".html", ".htm"))
     table, options = job.load("An audit")
     study = iv.audit(table, **design, **threat.arguments(table), **options)
-    note(*remarks(study.selections[0]))
-    click.echo(as_json(study.to_dict()) if wants_json else audit_text(study))
+    show(study, wants_json)
     if report:
         study.to_html(report)
         note(f"Wrote {report}.")

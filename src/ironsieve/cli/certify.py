@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from ironsieve.cli.options import Job, check_before_reading, json_option, method_option, takes_job
-from ironsieve.cli.terminal import note
+from ironsieve.cli.terminal import note, show
 from ironsieve.errors import InputError
 
 
@@ -39,7 +39,6 @@ def certify(
 ) -> None:
     """Prove how many hostile rows each feature withstands, and find how many evict it."""
     import ironsieve as iv
-    from ironsieve.report.text import as_json, certificate_text, remarks
     from ironsieve.tables.rows import edited
     from ironsieve.tables.write import write_table
 
@@ -48,8 +47,7 @@ def certify(
     table, options = job.load(check_before_reading(job, method, output))
     wanted = table.find(witness)
     proof = iv.certify(table, method=method, **design, **options)
-    note(*remarks(proof.selection), *proof.notes)
-    click.echo(as_json(proof.to_dict()) if wants_json else certificate_text(proof, table.layout))
+    show(proof, wants_json)
     if output:
         poisons = [poison for poison in proof.witnesses.values() if wanted in ([], [f"name:{poison.target}"])]
         if not poisons:

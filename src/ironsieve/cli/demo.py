@@ -15,7 +15,7 @@ def demo(report: Path | None) -> None:
     from sklearn.datasets import load_breast_cancer
 
     import ironsieve as iv
-    from ironsieve.report.text import audit_text, bracket_chart, certificate_text, selection_text
+    from ironsieve.report.text import bracket_chart
     from ironsieve.tables.write import check_output
 
     if report:
@@ -24,13 +24,13 @@ def demo(report: Path | None) -> None:
     X, y = pa.table(dict(zip(data.feature_names.tolist(), data.data.T, strict=True))), data.target
     with announcing_compilation():
         picked = iv.select(X, y, method="mim", k=6, cumulative=True)
-        click.echo(f"SELECT\n{selection_text(picked, 'Wisconsin breast cancer')}")
+        click.echo(f"SELECT, from the Wisconsin breast cancer data\n{picked}")
         proof = iv.certify(X, y, method="mim", k=6)
-        click.echo(f"\nCERTIFY\n{certificate_text(proof)}\n\n{bracket_chart(proof)}")
+        click.echo(f"\nCERTIFY\n{proof}\n\n{bracket_chart(proof)}")
         study = iv.audit(
             X, y, methods=["mim", "jmi"], k=6, ratios=[0.01, 0.05, 0.2], repeats=5, bootstraps=8, jobs=1
         )
-        click.echo(f"\nAUDIT\n{audit_text(study)}")
+        click.echo(f"\nAUDIT\n{study}")
     if report:
         study.to_html(report)
         note(f"Wrote {report}.")

@@ -90,6 +90,10 @@ class Job:
     selecting: dict[str, Any]
     method_options: dict[str, Any]
 
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return (*self.files, *filter(None, [self.selecting["trusted"]]))
+
     def load(self, needs_rows: str | None) -> tuple["Table", dict[str, Any]]:
         """The table, and the arguments for `select`. `needs_rows` names what cannot be done in parts."""
         from ironsieve.tables.read import read, read_for
@@ -128,7 +132,7 @@ def check_before_reading(job: Job, method: str, output: Path | None) -> str | No
 
     find_method(method, job.method_options)
     if output:
-        check_output(output, job.files)
+        check_output(output, job.inputs)
     return needs_rows(method, job.selecting)
 
 

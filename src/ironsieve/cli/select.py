@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from ironsieve.cli.options import Job, check_before_reading, json_option, method_option, takes_job
-from ironsieve.cli.terminal import note
+from ironsieve.cli.terminal import note, show
 
 
 @click.command()
@@ -18,13 +18,11 @@ from ironsieve.cli.terminal import note
 def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None:
     """Choose features."""
     import ironsieve as iv
-    from ironsieve.report.text import as_json, remarks, selection_text
     from ironsieve.tables.write import write_parts
 
     table, options = job.load(check_before_reading(job, method, output))
     selection = iv.select(table, method=method, cumulative=True, **options)
-    note(*remarks(selection))
-    click.echo(as_json(selection.to_dict()) if wants_json else selection_text(selection, table.layout))
+    show(selection, wants_json)
     if output:
         write_parts(table.source_parts([*selection.names, table.label]), output)
         note(f"Wrote {output}.")
@@ -33,9 +31,9 @@ def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None
 @click.command()
 def methods() -> None:
     """List the selection methods."""
-    from ironsieve.report.text import grid
+    from ironsieve.results.view import Grid
     from ironsieve.selection.registry import METHODS
 
     click.echo(
-        grid(("method", "picks by"), [(name, make.__doc__) for name, make in METHODS.items()], left=(0, 1))
+        Grid(("method", "picks by"), [(name, make.__doc__) for name, make in METHODS.items()], left=(0, 1))
     )

@@ -2,15 +2,26 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
+if TYPE_CHECKING:
+    from ironsieve.results.view import Result
+
 
 def note(*lines: str) -> None:
-    from ironsieve.report.text import printable
+    from ironsieve.results.view import printable
 
     for line in lines:
         click.echo(printable(line), err=True)
+
+
+def show(result: "Result", wants_json: bool) -> None:
+    from ironsieve.report.text import as_json
+
+    note(*result.remarks())
+    click.echo(as_json(result.to_dict()) if wants_json else result)
 
 
 @contextmanager

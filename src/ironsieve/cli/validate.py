@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from ironsieve.cli.options import Job, json_option, name_value_pairs, several, takes_job
-from ironsieve.cli.terminal import note
+from ironsieve.cli.terminal import note, show
 
 
 def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | None:
@@ -70,12 +70,10 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 def validate(job: Job, test: tuple[Path, ...], report: Path | None, wants_json: bool, **design: Any) -> None:
     """Compare detectors trained on selected, all and random features. -k takes a list, by default 3,6,12,24."""
     import ironsieve as iv
-    from ironsieve.report.text import as_json, remarks
-    from ironsieve.report.validation_text import validation_text
     from ironsieve.tables.write import check_output
 
     if report:
-        check_output(report, (*job.files, *test), (".html", ".htm"))
+        check_output(report, (*job.inputs, *test), (".html", ".htm"))
     if "classifier" in job.method_options:
         raise iv.InputError("Here --classifier names the detector, and the wrapper uses its default.")
     table, options = job.load("Validation")
@@ -85,8 +83,7 @@ def validate(job: Job, test: tuple[Path, ...], report: Path | None, wants_json: 
         alike = {name: job.reading[name] for name in ("header", "encoding", "sheet", "dedupe")}
         options["test"] = iv.read(test, like=table, **alike)
     study = iv.validate(table, **design, **options)
-    note(*remarks(study))  # type: ignore[arg-type]
-    click.echo(as_json(study.to_dict()) if wants_json else validation_text(study))
+    show(study, wants_json)
     if report:
         study.to_html(report)
         note(f"Wrote {report}.")

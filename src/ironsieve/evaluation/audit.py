@@ -1,9 +1,7 @@
-import os
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +18,7 @@ from ironsieve.evaluation.trials import Trials
 from ironsieve.evaluation.verdict import verdict
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
-from ironsieve.report.page import audit_page, write_page
+from ironsieve.report.page import Reported, audit_page
 from ironsieve.results.audit import NO_ATTACK, Findings
 from ironsieve.results.certificate import Certificate
 from ironsieve.selection.recipe import Recipe, prepare, recipes_for
@@ -33,19 +31,15 @@ _SMALL_CELLS = 100_000
 
 
 @dataclass(frozen=True)
-class Audit(Findings):
+class Audit(Findings, Reported):
     def to_frame(self) -> Any:
         """The outcomes as a pandas frame, one row for each method, attack and ratio."""
         import pandas
 
         return pandas.DataFrame(self.outcome_rows())
 
-    def to_html(self, path: str | os.PathLike | None = None) -> str:
-        """One page that needs no network, written to `path` if that is given."""
-        page = audit_page(self)
-        if path is not None:
-            write_page(page, Path(path))
-        return page
+    def _page(self) -> str:
+        return audit_page(self)
 
 
 def audit(
@@ -79,7 +73,7 @@ def audit(
         certify: Also certify the first method's picks, against an attacker who knows and can set everything.
         progress: Show a bar, if standard error is a terminal.
         target, knowledge, columns, labels, box: As for `attack`.
-        k, jobs, **options: As for `select`. A method's own option goes to each method that has it.
+        k, jobs, options: As for `select`. A method's own option goes to each method that has it.
     """
     data, preparation, options = prepare(X, y, options)
     small = data.rows * data.features.width <= _SMALL_CELLS

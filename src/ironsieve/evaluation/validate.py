@@ -1,7 +1,5 @@
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from statistics import fmean
 from typing import Any, get_args
 
@@ -19,9 +17,10 @@ from ironsieve.evaluation.parallel import run_all
 from ironsieve.evaluation.scoring import Bench, Examiner, Prediction
 from ironsieve.evaluation.splits import Split, make_folds
 from ironsieve.preparation.problem import Preparation, Problem
-from ironsieve.report.page import write_page
-from ironsieve.report.validation_text import validation_page
+from ironsieve.report.page import Reported
+from ironsieve.report.validation import validation_page, validation_view
 from ironsieve.results.validation import ALL, RANDOM, Comparison, Scores, Trial
+from ironsieve.results.view import Result, View
 from ironsieve.selection.canonical import canonical_order, equal_rows
 from ironsieve.selection.classifiers import Numbers, as_classifier
 from ironsieve.selection.method import FindsSize, Method
@@ -32,7 +31,7 @@ MOST_CLASSES = 1000
 
 
 @dataclass(frozen=True)
-class Validation(Comparison):
+class Validation(Comparison, Result, Reported):
     def to_frame(self, by_class: bool = False) -> Any:
         """A pandas frame with one row for each method and k or, `by_class`, for each class of each."""
         import pandas
@@ -47,12 +46,11 @@ class Validation(Comparison):
             ]
         )
 
-    def to_html(self, path: str | os.PathLike | None = None) -> str:
-        """One page that needs no network, written to `path` if that is given."""
-        page = validation_page(self)
-        if path is not None:
-            write_page(page, Path(path))
-        return page
+    def _view(self) -> View:
+        return validation_view(self)
+
+    def _page(self) -> str:
+        return validation_page(self)
 
 
 def validate(
@@ -93,7 +91,7 @@ def validate(
         random_sets: How many random sets of each size are tried.
         reach: How far below the best macro F1 the recommended set may be.
         progress: Show a bar, if standard error is a terminal.
-        jobs, **options: As for `select`. A method's own option goes to each method that has it.
+        jobs, options: As for `select`. A method's own option goes to each method that has it.
     """
     if split not in get_args(Split):
         raise unknown("split", split, get_args(Split))

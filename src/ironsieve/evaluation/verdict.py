@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ironsieve.report.text import percent
 from ironsieve.results.audit import Findings, Outcome
+from ironsieve.results.view import percent
 
 
 def beats_controls(findings: Findings, outcome: Outcome) -> bool:

@@ -1,11 +1,13 @@
 """Results as one HTML page that needs no network and runs no script."""
 
 import math
+import os
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-from ironsieve.report.text import percent, printable
 from ironsieve.results.audit import Findings
+from ironsieve.results.view import percent, printable
 from ironsieve.tables.write import whole_or_nothing
 
 
@@ -30,6 +32,14 @@ def audit_page(findings: Findings) -> str:
     )
 
 
-def write_page(page: str, path: Path) -> None:
-    with whole_or_nothing(path) as draft:
-        draft.write_text(page, "utf-8")
+class Reported(ABC):
+    @abstractmethod
+    def _page(self) -> str: ...
+
+    def to_html(self, path: str | os.PathLike | None = None) -> str:
+        """One page that needs no network, written to `path` if that is given."""
+        page = self._page()
+        if path is not None:
+            with whole_or_nothing(Path(path)) as draft:
+                draft.write_text(page, "utf-8")
+        return page

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from ironsieve.results.certificate import Certificate
 from ironsieve.results.selection import Selection
+from ironsieve.results.view import GAP, Grid, Result, Sentence, View, percent
 
 NO_ATTACK = "none"
 
@@ -57,7 +58,7 @@ class Transfer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings:
+class Findings(Result):
     attacks: tuple[str, ...]
     controls: tuple[str, ...]
     ratios: tuple[float, ...]
@@ -93,6 +94,31 @@ class Findings:
             }
             for outcome in self.outcomes
         ]
+
+    def _view(self) -> View:
+        rows = [
+            (
+                method,
+                attack + " (control)" * (attack in self.controls),
+                *(
+                    f"{self.outcome(method, attack, ratio).similarity_kuncheva.mean:.2f}"
+                    for ratio in self.ratios
+                ),
+            )
+            for method in self.methods
+            for attack in (*self.attacks, *self.controls)
+        ]
+        return [
+            *(Sentence(sentence, wraps=True) for sentence in self.verdict),
+            GAP,
+            Sentence(
+                "Similarity to the clean selection (Kuncheva: 1 is unchanged, 0 is chance), by added rows:"
+            ),
+            Grid(("method", "attack", *map(percent, self.ratios)), rows, left=(0, 1)),
+        ]
+
+    def remarks(self) -> list[str]:
+        return self.selections[0].remarks()
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {

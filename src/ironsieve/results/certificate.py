@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 from ironsieve.errors import InputError
 from ironsieve.results.poison import Poison
 from ironsieve.results.selection import Selection
+from ironsieve.results.view import Grid, Result, Sentence, View, decimals
 
 Status = Literal["safe", "broken", "undecided"]
 
@@ -22,7 +23,7 @@ class Bracket(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Certificate(Result):
     selection: Selection = field(repr=False)
     threat: str
     unit: str
@@ -71,6 +72,33 @@ class Certificate:
                 f"There is no witness for column {index!r}; there is for {sorted(self.witnesses)}."
             )
         return self.witnesses[index]
+
+    def _view(self) -> View:
+        def size(count: int | None, absent: str) -> str:
+            return absent if count is None else f"{count:,} {self.unit[: -1 if count == 1 else None]}"
+
+        def cells(bracket: Bracket) -> tuple[str, ...]:
+            judged = () if self.budget is None else (bracket.status(self.budget),)
+            return size(bracket.safe_up_to, "no proof"), size(bracket.evicted_by, "-"), *judged
+
+        rows: list[tuple[object, ...]] = [
+            (rank, pick.name, decimals(pick.relevance), *cells(bracket))
+            for rank, (pick, bracket) in enumerate(
+                zip(self.selection.features, self.brackets, strict=True), 1
+            )
+        ]
+        header = ("#", "feature", "MI (bits)", "safe up to", "evicted by", f"against {size(self.budget, '')}")
+        return [
+            self.selection._summary(),
+            Grid(
+                header[: 5 + (self.budget is not None)],
+                [*rows, ("", "the whole set", "", *cells(self.whole_set))],
+            ),
+            Sentence(f"Threat: {self.threat}. {' '.join(self.assumes)}", wraps=True),
+        ]
+
+    def remarks(self) -> list[str]:
+        return [*self.selection.remarks(), *self.notes]
 
     def to_dict(self) -> dict[str, Any]:
         result = self.selection.to_dict()

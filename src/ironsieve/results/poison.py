@@ -1,12 +1,14 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from ironsieve.results.selection import Selection
+from ironsieve.results.view import Grid, Result, Sentence, View
 
 
 @dataclass(frozen=True, eq=False)
-class Poison:
+class Poison(Result):
     """Rows to append, and what the ordinary selection does once they are."""
 
     X: Any = field(repr=False)
@@ -33,6 +35,28 @@ class Poison:
     @property
     def promoted(self) -> list[Hashable]:
         return [pick.name for pick in self.after.features if pick.index not in self.before.indices]
+
+    def _view(self) -> View:
+        evicted, promoted = self.evicted, self.promoted
+        rows = [
+            (rank, f"{old}{' (out)' * (old in evicted)}", f"{new}{' (in)' * (new in promoted)}")
+            for rank, (old, new) in enumerate(
+                zip_longest(self.before.names, self.after.names, fillvalue="-"), 1
+            )
+        ]
+        aim = self.kind if self.target is None else f"{self.kind} {self.target}"
+        outcome = (
+            f"{aim}: {'succeeded' if self.succeeded else 'failed'} with {self.rows:,} added rows "
+            f"({self.rows / self.before.rows:.2%}). {len(evicted)} of {len(self.before)} picks left."
+        )
+        return [
+            self.before._summary(),
+            Sentence(outcome),
+            Grid(("#", "clean", "poisoned"), rows, left=(1, 2)),
+        ]
+
+    def remarks(self) -> list[str]:
+        return self.before.remarks()
 
     def to_dict(self) -> dict[str, Any]:
         names = ("kind", "target", "rows", "succeeded", "evicted", "promoted")

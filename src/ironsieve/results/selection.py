@@ -2,12 +2,23 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ironsieve.results.view import Grid, Result, Sentence, View, decimals
+
+_MOST_LISTED = 12
+
 
 class SetAside(NamedTuple):
     """A column that was not a candidate, and why."""
 
     name: Hashable
     reason: str
+
+
+def remarks_on(set_aside: tuple[SetAside, ...], notes: tuple[str, ...]) -> list[str]:
+    listed = [f"{name} ({reason})" for name, reason in set_aside[:_MOST_LISTED]]
+    if (more := len(set_aside) - len(listed)) > 0:
+        listed.append(f"and {more:,} more, which --json lists")
+    return [*([f"Set aside: {'; '.join(listed)}."] if listed else []), *notes]
 
 
 class Pick(NamedTuple):
@@ -29,7 +40,7 @@ class Pick(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(Result):
     method: str
     features: tuple[Pick, ...]
     rows: int
@@ -46,6 +57,8 @@ class Selection:
     """What was done to the input, and why the result is shorter than k if it is."""
     distrusted: tuple[int, ...] = field(default=(), repr=False)
     """The positions of the rows that `robust` left out."""
+    layout: str | None = field(default=None, repr=False)
+    """The known data set whose columns these are, if any."""
 
     @property
     def indices(self) -> list[int]:
@@ -73,6 +86,29 @@ class Selection:
 
     def __len__(self) -> int:
         return len(self.features)
+
+    def _summary(self) -> Sentence:
+        label = "" if self.label is None else f" of {self.label!r}"
+        bins = {"none": "the values as they are", "mdl": "MDL bins"}.get(self.bins, f"{self.bins} bins")
+        bins = f"up to {self.n_bins} {bins}" if self.n_bins else bins
+        return Sentence(
+            f"{self.layout + ', ' if self.layout else ''}{self.rows:,} rows, {self.columns:,} features, "
+            f"{self.classes:,} classes{label}. {self.method.upper()} on {bins}."
+        )
+
+    def _view(self) -> View:
+        header = ("#", "feature", "score", "MI (bits)", "lead", f"joint MI (of {self.label_entropy:.4f})")
+        shown = len(header) - all(value is None for value in self.cumulative)
+        rows = [
+            (rank, pick.name, *map(decimals, (pick.score, pick.relevance, pick.lead, pick.cumulative)))[
+                :shown
+            ]
+            for rank, pick in enumerate(self.features, 1)
+        ]
+        return [self._summary(), Grid(header[:shown], rows)]
+
+    def remarks(self) -> list[str]:
+        return remarks_on(self.set_aside, self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ironsieve.results.audit import Estimate
-from ironsieve.results.selection import SetAside
+from ironsieve.results.selection import SetAside, remarks_on
 
 ALL, RANDOM = "all", "random"
 
@@ -99,6 +99,9 @@ class Comparison:
 
     def trial(self, method: str, k: int | float | str | None = None) -> Trial:
         return {(each.method, each.k): each for each in self.trials}[method, k]
+
+    def remarks(self) -> list[str]:
+        return remarks_on(self.set_aside, self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {

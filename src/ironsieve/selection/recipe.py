@@ -111,6 +111,7 @@ class Recipe:
             set_aside=problem.set_aside,
             notes=notes,
             distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
+            layout=data.table.layout if data.table else None,
         )
 
 

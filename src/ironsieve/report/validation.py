@@ -1,26 +1,24 @@
-"""A validation as text for a terminal, and as a page."""
+"""A validation as tables, and as a page."""
 
-from textwrap import fill
+from functools import partial
 
 from ironsieve.report.page import render
-from ironsieve.report.text import grid, percent, printable
 from ironsieve.results.validation import ALL, ClassResult, Comparison, Trial
+from ironsieve.results.view import GAP, Grid, Sentence, View, decimals, percent
 
-Grid = tuple[tuple[str, ...], list[tuple[object, ...]]]
+_share = partial(decimals, digits=3)
 
 
-def validation_text(study: Comparison) -> str:
-    return "\n".join(
-        [
-            printable(_summary(study)),
-            grid(*_trial_grid(study), left=(0,)),
-            "",
-            printable(f"By class, for {study.recommended.title} features:"),
-            grid(*_class_grid(study, study.recommended), left=(0,)),
-            "",
-            *(fill(printable(sentence), 100, subsequent_indent="  ") for sentence in study.verdict),
-        ]
-    )
+def validation_view(study: Comparison) -> View:
+    return [
+        Sentence(_summary(study)),
+        _trial_grid(study),
+        GAP,
+        Sentence(f"By class, for {study.recommended.title} features:"),
+        _class_grid(study, study.recommended),
+        GAP,
+        *(Sentence(sentence, wraps=True) for sentence in study.verdict),
+    ]
 
 
 def validation_page(study: Comparison) -> str:
@@ -66,21 +64,17 @@ def _summary(study: Comparison) -> str:
     return f"{study.rows:,} rows, {study.tested_rows:,} tested. {study.design}{benign}"
 
 
-def _share(value: float | None, digits: int = 3) -> str:
-    return "-" if value is None else f"{value:.{digits}f}"
-
-
 def _trial_grid(study: Comparison) -> Grid:
     header = (
         "method", "k", "macro F1", "accuracy", "detected", "false alarms", f"detected at {percent(study.false_alarms)}",
         "precision", "train s", "us/row", "beats random",
     )  # fmt: skip
-    return header, [
+    rows = [
         (
             trial.method + " *" * (trial is study.recommended),
             f"{round(trial.size, 1):g}" + " (auto)" * (trial.k == "auto"),
             *map(_share, (trial.scores.macro_f1, trial.scores.accuracy, trial.scores.detection_rate)),
-            _share(trial.scores.false_alarm_rate, 4),
+            decimals(trial.scores.false_alarm_rate),
             *map(_share, (trial.scores.detection_at_fixed_rate, trial.scores.precision)),
             f"{trial.scores.training_seconds:.2f}",
             f"{trial.scores.prediction_microseconds:.1f}",
@@ -90,6 +84,7 @@ def _trial_grid(study: Comparison) -> Grid:
         )
         for trial in study.trials
     ]
+    return Grid(header, rows, left=(0,))
 
 
 def _class_grid(study: Comparison, trial: Trial) -> Grid:
@@ -102,8 +97,8 @@ def _class_grid(study: Comparison, trial: Trial) -> Grid:
             f"{own.recall.low:.2f} to {own.recall.high:.2f}",
             _share(with_all.recall.mean),
             "-" if own.flagged is None else f"{own.flagged:,}",
-            _share(own.information_kept, 2),
+            decimals(own.information_kept, 2),
         )
 
     header = ("class", "rows", "right", "recall", "95% interval", "with all", "flagged", "information kept")
-    return header, list(map(cells, trial.classes, study.trial(ALL).classes))
+    return Grid(header, list(map(cells, trial.classes, study.trial(ALL).classes)), left=(0,))
