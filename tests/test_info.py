@@ -55,3 +55,15 @@ def test_every_way_of_being_missing_is_one_level():
 def test_bad_variables_are_refused(a, b, cause):
     with pytest.raises(iv.InputError, match=cause):
         info.mutual_information(a, b)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("columns", "levels"), [(1, 1), (5, 3), (12, 9), (90, 2), (9, 70_000)])
+def test_cumulative_information_is_that_of_each_prefix(columns, levels, weighted):
+    random = np.random.default_rng(columns)
+    X = np.where(random.random((400, columns)) < 0.7, 0, random.integers(0, levels, (400, columns)))
+    y, weights = random.integers(0, 3, 400), random.integers(1, 4, 400) if weighted else None
+    picked = iv.select(X, y, method="mim", k=1.0, bins=None, sample_weight=weights, cumulative=True)
+    X, y = (each.repeat(weights if weighted else 1, axis=0) for each in (X, y))
+    expected = [iv.info.mutual_information(X[:, picked.indices[: size + 1]], y) for size in range(columns)]
+    assert picked.cumulative == pytest.approx(expected, abs=1e-12)

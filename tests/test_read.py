@@ -218,3 +218,27 @@ def test_duplicates_are_counted_or_merged(read):
 def test_points_mark_thousands_beside_decimal_commas(read):
     table = read("a;b;c;label\n1.137;2,5;0.5;x\n950;1,234;1.25;y\n")
     assert table.X.to_pydict() == {"a": [1137, 950], "b": [2.5, 1.234], "c": [0.5, 1.25]}
+
+
+@pytest.mark.parametrize("last", ["7", "0.5", "007", "", "2020-01-01", str(2**70), "1,2"])
+@pytest.mark.parametrize("first", ["3", "2.5", "", "a", "2021-02-03", "2021-02-03 04:05:06"])
+def test_the_paths_for_long_files_change_nothing(first, last, tmp_path, monkeypatch):
+    rows = [
+        f"{first},{(n - 300) ** 3 if n % 50 else ''},{n % 7},{'xyz'[n % 3]},{'ab'[n % 7 > 2]}"
+        for n in range(600)
+    ]
+    (path := tmp_path / "t.csv").write_text("\n".join(["a,b,c,d,label", *rows, rows[0], f"{last},1,1,x,a"]))
+
+    def outcome():
+        try:
+            table = iv.read(path)
+        except iv.InputError as error:
+            return str(error)
+        return table.source, table.X, iv.select(table)
+
+    expected = outcome()
+    monkeypatch.setattr("ironsieve.tables.delimited._TYPED_BYTES", 3000)
+    monkeypatch.setattr("ironsieve.tables.draft._LONG_ROWS", 0)
+    monkeypatch.setattr("ironsieve.tables.arrow._THREADED_ROWS", 0)
+    monkeypatch.setattr("ironsieve.tables.duplicates._BLOCK_ROWS", 100)
+    assert outcome() == expected

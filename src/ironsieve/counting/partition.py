@@ -24,7 +24,7 @@ class Partition(NamedTuple):
         """The rows, or their weight, at each level."""
         if weights is not None:
             return np.bincount(self.codes, weights, self.levels)
-        sizes = np.zeros((4, self.levels), np.int64)
+        sizes = np.zeros((4 if self.levels <= 2**12 else 1, self.levels), np.int64)
         _count_levels(self.codes, sizes)
         return sizes.sum(axis=0)
 
@@ -62,6 +62,7 @@ def _add_keys(codes: np.ndarray, keys: np.ndarray, sums: np.ndarray) -> None:
 
 @kernel
 def _count_levels(codes: np.ndarray, sizes: np.ndarray) -> None:
-    # Four copies, so that a run of one level does not wait on its own last increment.
+    # Several copies, so that a run of one level does not wait on its own last increment.
+    last = len(sizes) - 1
     for row in range(len(codes)):
-        sizes[row & 3, codes[row]] += 1
+        sizes[row & last, codes[row]] += 1

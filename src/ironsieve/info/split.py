@@ -79,12 +79,11 @@ def _joint_cells(columns: list[int], shape: list[int], part: Sample) -> tuple[np
 def _add_cells(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray] | None:
     if first is None or second is None:
         return None
-    cells, places = np.unique(np.append(first[0], second[0]), return_inverse=True)
-    return (
-        (cells, np.bincount(places, np.append(first[1], second[1])))
-        if len(cells) <= MOST_JOINT_CELLS
-        else None
-    )
+    cells = np.append(first[0], second[0])
+    order = cells.argsort(kind="stable")  # This merges the two sorted runs.
+    starts = np.flatnonzero(np.diff(cells := cells[order], prepend=-1))
+    counts = np.add.reduceat(np.append(first[1], second[1])[order], starts)
+    return (cells[starts], counts) if len(starts) <= MOST_JOINT_CELLS else None
 
 
 class SplitTables(PairTables):

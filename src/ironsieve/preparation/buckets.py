@@ -19,7 +19,7 @@ def fit_by_buckets(values: np.ndarray, edges: np.ndarray) -> bool:
     sample = np.sort(values[:: len(values) // 32])
     centre = sample[16] if np.isfinite(sample[16]) else values.dtype.type(0)
     keys = _keys(values, centre)
-    sizes = _bucket_sizes(keys)
+    sizes, usual = _survey(values, keys)
     closed = np.flatnonzero(sizes[:-1])
     distinct, counts = values[:0], sizes[:0]
     while len(closed) + len(distinct):
@@ -31,11 +31,15 @@ def fit_by_buckets(values: np.ndarray, edges: np.ndarray) -> bool:
         if not opening.any():
             edges[: len(starts)] = distinct[order[starts] - len(closed)]
             return bool(counts.max() > 1 or (distinct != np.floor(distinct)).any())
-        members = _members(values, keys, opening, int(sizes[opening].sum()))
-        closed = closed[~opening[closed]]
-        distinct, counts = map(
-            np.concatenate, zip((distinct, counts), np.unique(members, return_counts=True), strict=True)
+        others, repeats = np.unique(
+            _members(values, keys, opening, usual, int(sizes[opening].sum())), return_counts=True
         )
+        usual_counts = sizes - np.bincount(_keys(others, centre), repeats, _BUCKETS).astype(np.int64)
+        closed = closed[~opening[closed]]
+        distinct = np.concatenate([distinct, others, usual[opening]])
+        counts = np.concatenate([counts, repeats, usual_counts[opening]])
+        rising = distinct.argsort(kind="stable")
+        distinct, counts = distinct[rising], counts[rising]
     return True
 
 
@@ -52,17 +56,22 @@ def _keys(values: np.ndarray, centre: float) -> np.ndarray:
 
 
 @kernel
-def _bucket_sizes(keys: np.ndarray) -> np.ndarray:
-    sizes = np.zeros(_BUCKETS, np.int64)
-    for key in keys:
-        sizes[key] += 1
-    return sizes
+def _survey(values: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each bucket's size, and one of its values: most likely the commonest, which then needs no sorting."""
+    sizes, usual = np.zeros(_BUCKETS, np.int64), np.empty(_BUCKETS, values.dtype)
+    for row in range(len(keys)):
+        sizes[keys[row]] += 1
+        usual[keys[row]] = values[row]
+    return sizes, usual
 
 
 @kernel
-def _members(values: np.ndarray, keys: np.ndarray, opening: np.ndarray, count: int) -> np.ndarray:
-    members, found = np.empty(count + 1, values.dtype), np.uintp(0)
+def _members(
+    values: np.ndarray, keys: np.ndarray, opening: np.ndarray, usual: np.ndarray, most: int
+) -> np.ndarray:
+    """The values in the buckets that are opening, but for the usual ones."""
+    members, found = np.empty(most + 1, values.dtype), np.uintp(0)
     for row in range(len(values)):
         members[found] = values[row]
-        found += np.uintp(opening[keys[row]])
-    return members[:count]
+        found += np.uintp(opening[keys[row]] & (values[row] != usual[keys[row]]))
+    return members[:found]

@@ -86,7 +86,7 @@ def as_stored_data(X: Any, y: Any, sample_weight: Any, task: Task, groups: Any) 
     """A sparse X may stay sparse."""
     X = in_memory(X, "This")
     table = X if isinstance(X, Table) else None
-    y = table.y if table and y is None else y
+    y = table.label_column() if table and y is None else y
     features = as_stored(X)
     name = table.label if table else getattr(y, "name", None)
     data = Data(features, as_label(y, features.rows), checked_weights(sample_weight, features.rows))

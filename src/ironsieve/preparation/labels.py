@@ -22,6 +22,8 @@ _ALWAYS_CLASSES = 20
 def as_label(y: Any, rows: int) -> Factor:
     if y is None:
         raise InputError("Selection requires y to be passed, but the target y is None.")
+    if isinstance(y, Factor):
+        return y
     y = y.compute() if library_of(y) == "dask" else y
     library = library_of(y)
     if library == "numpy" or len(getattr(y, "shape", ())) == 2:

@@ -4,13 +4,16 @@ import inspect
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
-from ironsieve.counting.partition import Partition
+import numpy as np
+
 from ironsieve.counting.workers import Workers
 from ironsieve.errors import InputError
+from ironsieve.info.entropies import shared_bits
+from ironsieve.info.prefixes import prefix_entropies
 from ironsieve.preparation.data import Data, as_data
 from ironsieve.preparation.problem import Preparation, Problem
 from ironsieve.results.selection import Pick, Selection
@@ -198,7 +201,12 @@ def _picks(problem: Problem, steps: list[Step], cumulative: bool) -> tuple[Pick,
 
 def _joint_information(problem: Problem, columns: list[int]) -> list[float | None]:
     sample, partitions = problem.sample.jointly(columns)
-    return [
-        *map(sample.information, accumulate(partitions, Partition.join)),
-        *[None] * (len(columns) - len(partitions)),
-    ]
+    if not partitions:
+        return [None] * len(columns)
+    alone, with_label = problem.workers.map(
+        partial(prefix_entropies, weights=sample.weights),
+        [partitions, [sample.label, *partitions]],
+        problem.workers.worth(20 * sample.codes.rows),
+    )
+    bits = shared_bits(np.array(alone), sample.label_entropy, np.array(with_label[1:]))
+    return [*bits.tolist(), *[None] * (len(columns) - len(partitions))]

@@ -1,13 +1,19 @@
 """Arrow arrays to and from NumPy and Python. pyarrow's own conversions import pandas, which takes longer
 than reading most files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_THREADED_ROWS = 50_000
 
 
 def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -83,8 +89,33 @@ def decoded(array: Any) -> Any:
     return array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
 
 
+def packed(array: Any) -> Any:
+    """The same values in less space: integers narrow, and text as a dictionary."""
+    if is_text(array):
+        return whole(array.dictionary_encode())
+    if array.type != pa.int64() or array.null_count == len(array):
+        return array
+    narrowed, gaps = [], []
+    for numbers, missing in (to_numbers(chunk) for chunk in chunks(array) if len(chunk)):
+        size = max(-int(numbers.min()), int(numbers.max()))
+        kind = next((kind for kind in (np.int8, np.int16, np.int32) if size <= np.iinfo(kind).max), np.int64)
+        narrowed.append(numbers.astype(kind, copy=False))
+        gaps.append(np.broadcast_to(missing, numbers.shape))
+    return from_numbers(np.concatenate(narrowed), np.concatenate(gaps) if array.null_count else None)
+
+
+def in_threads(function: Callable[[Task], Result], tasks: Sequence[Task], rows: int) -> list[Result]:
+    """As many as Arrow itself uses, if the table is long. Of several errors, the first task's is raised."""
+    if rows < _THREADED_ROWS:
+        return list(map(function, tasks))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(function, tasks))
+
+
 def whole(array: Any) -> Any:
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    if not isinstance(array, pa.ChunkedArray):
+        return array
+    return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 
 def chunks(array: Any) -> list[Any]:

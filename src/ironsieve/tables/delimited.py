@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -16,11 +16,12 @@ from ironsieve.errors import InputError
 from ironsieve.tables.arrow import to_numbers
 from ironsieve.tables.dialect import MISSING, Dialect, find_dialect
 from ironsieve.tables.limits import MOST_LINE_BYTES, MOST_TEXT_COLUMNS, check_width
-from ironsieve.tables.records import check_quotes, check_records, is_blank, line_of_row
+from ironsieve.tables.records import check_quotes, check_records, is_blank, line_of_row, whole_records
 from ironsieve.tables.sheet import ReadOptions, Sheet
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # By preference: almost any bytes are valid in the last.
 _SCAN_BYTES = 2**17
+_TYPED_BYTES = 2**26
 
 
 class NoRows(InputError):
@@ -97,23 +98,26 @@ def _parse(text: bytes, dialect: Dialect, texts: Iterable[int], **converting: An
         newlines_in_values=dialect.quoted and b'"' in text,
         invalid_row_handler=on_ragged,
     )
-    conversion = pa.csv.ConvertOptions(
-        column_types=dict.fromkeys(map(str, texts), pa.string()),
-        true_values=[],
-        false_values=[],
-        **converting,
-    )
-    names = list(map(str, range(dialect.width)))
+    names, types = list(map(str, range(dialect.width))), dict.fromkeys(map(str, texts), pa.string())
+    block = min(MOST_LINE_BYTES, max(2**22, 2**11 * dialect.width))
 
-    def in_blocks(size: int) -> Any:
+    def in_blocks(size: int, types: dict[str, Any], end: int = len(text)) -> Any:
         reading = pa.csv.ReadOptions(column_names=names, block_size=size)
-        return pa.csv.read_csv(pa.py_buffer(text)[dialect.start :], reading, parsing, conversion)
+        conversion = pa.csv.ConvertOptions(column_types=types, true_values=[], false_values=[], **converting)
+        return pa.csv.read_csv(pa.py_buffer(text)[dialect.start : end], reading, parsing, conversion)
 
+    if len(text) > _TYPED_BYTES:
+        # While it may have to change a type, Arrow keeps five times the text. Mostly the start shows the types.
+        with suppress(pa.ArrowInvalid):
+            start = in_blocks(
+                block, types, whole_records(text[: dialect.start + _TYPED_BYTES // 16], dialect)
+            )
+            return in_blocks(block, dict(zip(start.column_names, start.schema.types, strict=True)))
     try:
-        return in_blocks(min(MOST_LINE_BYTES, max(2**22, 2**11 * dialect.width)))
+        return in_blocks(block, types)
     except pa.ArrowInvalid:
         check_records(text, dialect)
-        return in_blocks(MOST_LINE_BYTES)  # The rows are sound, so one was longer than a block.
+        return in_blocks(MOST_LINE_BYTES, types)  # The rows are sound, so one was longer than a block.
 
 
 def _has_padded_number(text: bytes, dialect: Dialect) -> bool:

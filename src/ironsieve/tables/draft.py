@@ -9,7 +9,16 @@ import pyarrow as pa
 
 from ironsieve.errors import InputError
 from ironsieve.results.selection import SetAside
-from ironsieve.tables.arrow import decoded, from_numbers, is_number, is_text, to_codes, to_numbers
+from ironsieve.tables.arrow import (
+    decoded,
+    from_numbers,
+    in_threads,
+    is_number,
+    is_text,
+    packed,
+    to_codes,
+    to_numbers,
+)
 from ironsieve.tables.duplicates import count_duplicates, distinct_rows
 from ironsieve.tables.joining import shared_names
 from ironsieve.tables.label_column import Labels, as_labels, clear_label
@@ -22,6 +31,8 @@ from ironsieve.tables.numerals import unpadded
 from ironsieve.tables.sheet import Sheet
 from ironsieve.tables.spellings import stray_spelling_note
 from ironsieve.tables.table import Table
+
+_LONG_ROWS = 10_000
 
 
 class Choices(NamedTuple):
@@ -179,7 +190,8 @@ def finished(draft: Draft, dedupe: bool, missing: tuple[str, ...], notes: list[s
     if labels and draft.benign is not None:
         labels = labels.against(draft.benign)
     X = _candidates(draft, cells)
-    encoded = X if isinstance(cells, Matrix) else _encoded(X, draft.layout, notes)
+    compact = _compacted(X)
+    encoded = X if isinstance(cells, Matrix) else _encoded(compact, draft.layout, notes)
     rows = X.shape[0]
     classes = labels.numbered() if labels else np.zeros(rows, int)
     if not dedupe:
@@ -191,8 +203,10 @@ def finished(draft: Draft, dedupe: bool, missing: tuple[str, ...], notes: list[s
         )
         cells = take_rows(cells, distinct)
         X, labels = _candidates(draft, cells), labels and replace(labels, codes=labels.codes[distinct])
+        compact = _compacted(X)
     return Table(
         X=X,
+        compact=compact,
         label=None if draft.label is None else names[draft.label],
         layout=draft.layout.name if draft.layout else None,
         set_aside=tuple(
@@ -222,6 +236,12 @@ def _candidates(draft: Draft, cells: Sequence[Any]) -> Any:
         ],
         [draft.names[index] for index in draft.features],
     )
+
+
+def _compacted(X: Any) -> Any:
+    if not isinstance(X, pa.Table) or X.num_rows < _LONG_ROWS:
+        return X
+    return pa.Table.from_arrays(in_threads(packed, X.columns, X.num_rows), X.column_names)
 
 
 def _encoded(X: Any, layout: Layout | None, notes: list[str]) -> Any:

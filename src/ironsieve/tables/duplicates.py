@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ironsieve.tables.arrow import chunks, is_number, to_codes, to_numbers
+from ironsieve.tables.arrow import chunks, from_numbers, in_threads, is_number, to_codes, to_numbers
 from ironsieve.tables.columns import library_of
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _BLOCK_CELLS = 2**18
+_BLOCK_ROWS = 2**16
 
 
 def count_duplicates(X: Any, classes: np.ndarray) -> int:
@@ -40,12 +41,17 @@ def distinct_rows(X: Any, classes: np.ndarray) -> np.ndarray:
 def _row_hashes(X: Any, classes: np.ndarray) -> np.ndarray:
     hashes = _mixed(classes.astype(np.uint64))
     if library_of(X) == "pyarrow":
-        for column in X.columns:
-            start = 0
-            for bits in _column_bits(column):
-                part = hashes[start : (start := start + len(bits))]
-                part += bits
-                _mixed(part)
+        columns = [column if is_number(column) else _numbered(column) for column in X.columns]
+
+        def add_rows(first: int) -> None:
+            for column in columns:
+                start = first
+                for bits in _column_bits(column[first : first + _BLOCK_ROWS]):
+                    part = hashes[start : (start := start + len(bits))]
+                    part += bits
+                    _mixed(part)
+
+        in_threads(add_rows, range(0, len(hashes), _BLOCK_ROWS), len(hashes))
         return hashes
     keys = _mixed(_mixed(np.arange(1, X.shape[1] + 1, dtype=np.uint64))) | np.uint64(1)
     if library_of(X) == "scipy":
@@ -77,11 +83,10 @@ def _sparse_bits(X: Any) -> Any:
     return csr_array((_bits(rows.data).copy(), rows.indices, rows.indptr), rows.shape)
 
 
+def _numbered(column: Any) -> Any:
+    return from_numbers(np.arange(len(column)) if pa.types.is_nested(column.type) else to_codes(column)[0])
+
+
 def _column_bits(column: Any) -> Iterable[np.ndarray]:
-    if pa.types.is_nested(column.type):
-        yield np.arange(len(column), dtype=np.uint64)
-    elif not is_number(column):
-        yield _bits(to_codes(column)[0])
-    else:
-        for values, missing in map(to_numbers, chunks(column)):
-            yield np.where(missing, _ODD, _bits(values)) if missing.any() else _bits(values)
+    for values, missing in map(to_numbers, chunks(column if is_number(column) else _numbered(column))):
+        yield np.where(missing, _ODD, _bits(values)) if missing.any() else _bits(values)

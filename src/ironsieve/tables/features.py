@@ -164,7 +164,7 @@ def _is_plain_number(dtype: Any) -> bool:
 
 
 def _from_table(table: Table) -> Features:
-    features = replace(as_stored(table.X), given_names=table.names)
+    features = replace(as_stored(table.compact), given_names=table.names)
     if library_of(table.X) == "pyarrow" or not table.categorical:
         return features
     # A matrix cannot say that some of its numbers stand for names.

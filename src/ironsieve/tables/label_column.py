@@ -103,9 +103,9 @@ def as_labels(column: Any, suffix: str, notes: list[str], repeats: np.ndarray | 
     codes, values = to_dictionary(column)
     if any(isinstance(value, str) for value in values):
         texts = [(value or "").strip().removesuffix(suffix) for value in values]
-        return Labels(
-            codes, _merge_spellings(texts, np.bincount(codes + 1, repeats, len(texts) + 1)[1:], notes)
-        )
+        if len(set(map(_folded, texts))) < len(texts):
+            texts = _merge_spellings(texts, np.bincount(codes + 1, repeats, len(texts) + 1)[1:], notes)
+        return Labels(codes, [None if text in _UNLABELLED else text for text in texts])
     return Labels(codes, [value if value == value else None for value in values])
 
 
@@ -120,13 +120,13 @@ def _same_label(value: object, wanted: str) -> bool:
     return wanted.casefold().removeprefix("+").removesuffix(".0") == str(value).casefold().removesuffix(".0")
 
 
-def _merge_spellings(texts: list[str], rows: np.ndarray, notes: list[str]) -> list[str | None]:
+def _merge_spellings(texts: list[str], rows: np.ndarray, notes: list[str]) -> list[str]:
     """Labels that differ only in case, spacing or a last period take their commonest spelling."""
     counts = Counter[str]()
     for text, count in zip(texts, rows.tolist(), strict=True):
         counts[text] += count
     spelling: dict[str, str] = {}
-    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+    for text in sorted(counts.keys() - _UNLABELLED, key=lambda text: (-counts[text], text)):
         if spelling.setdefault(_folded(text), text) != text:
             notes.append(f"Read the label {text!r} as {spelling[_folded(text)]!r}.")
-    return [None if text in _UNLABELLED else spelling[_folded(text)] for text in texts]
+    return [text if text in _UNLABELLED else spelling[_folded(text)] for text in texts]

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import blanked, is_among, is_text, whole
+from ironsieve.tables.arrow import blanked, in_threads, is_among, is_text, whole
 from ironsieve.tables.formats import read_sheet
 from ironsieve.tables.joining import joined
 from ironsieve.tables.layouts import known_names
@@ -73,6 +73,10 @@ def typed_columns(
         place = None if name in lenient or may_hold_text(name) else partial(place_of, among, name)
         return typed(column, missing, len(among) == 1 and among[0].decimal_comma, place)
 
+    def settled(sheet: Sheet, index: int) -> Any:
+        column = sheet.columns[index]
+        return convert((sheet.names or [])[index], column, [sheet]) if is_text(column) else column
+
     def retype(index: int, column: Any) -> Any:
         column = convert(names[index], column, sheets)
         if is_text(column) and not may_hold_text(names[index]) and names[index] not in lenient:
@@ -81,10 +85,7 @@ def typed_columns(
 
     for sheet in sheets:
         if sheet.untyped:
-            sheet.columns = [
-                convert(name, column, [sheet]) if is_text(column) else column
-                for name, column in zip(sheet.names or (), sheet.columns, strict=True)
-            ]
+            sheet.columns = in_threads(partial(settled, sheet), range(len(sheet.columns)), sheet.rows)
     return joined(sheets, names, retype)
 
 

@@ -10,11 +10,10 @@ from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ironsieve.counting.parts import Parts
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import decoded, is_number, is_text, whole
+from ironsieve.tables.arrow import decoded, is_number, is_text, packed, whole
 from ironsieve.tables.draft import Choices
 from ironsieve.tables.joining import common_type, shared_names
 from ironsieve.tables.leaks import may_hold_text
@@ -203,7 +202,7 @@ def _parse(missing: tuple[str, ...], verdicts: Verdicts, numbered: tuple[int, Pi
             return Parsed(number, header, [], _Report(rows=[0]))
         columns, seen = zip(
             *(
-                _typed(whole(column), name, sheet, missing, given.get(name))
+                _typed(column, name, sheet, missing, given.get(name))
                 for name, column in zip(header[1], sheet.columns, strict=True)
             ),
             strict=True,
@@ -212,7 +211,7 @@ def _parse(missing: tuple[str, ...], verdicts: Verdicts, numbered: tuple[int, Pi
     return Parsed(
         number,
         header,
-        list(map(_packed, columns)),
+        [whole(packed(column)) for column in columns],
         _Report({header: bare}, {header: list(seen)}, [sheet.rows]),
     )
 
@@ -236,18 +235,3 @@ def _typed(
     else:
         census, verdict = Census(), "empty" if column.null_count == len(column) else "other"
     return column, _Seen(census, frozenset([verdict]), frozenset([column.type]))
-
-
-def _packed(column: Any) -> Any:
-    if is_text(column):
-        return column.dictionary_encode()
-    if column.type == pa.int64() and column.null_count < len(column):
-        size = max(abs(extreme) for extreme in pc.min_max(column).as_py().values())
-        return column.cast(
-            next(
-                kind
-                for kind in (pa.int8(), pa.int16(), pa.int32(), pa.int64())
-                if size < 2 ** (kind.bit_width - 1) or kind == pa.int64()
-            )
-        )
-    return column

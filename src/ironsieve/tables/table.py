@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ironsieve.counting.factors import from_dictionary
 from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
 from ironsieve.results.selection import SetAside
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from ironsieve.counting.parts import Parts
     from ironsieve.tables.label_column import Labels
 
+_ROWS = ("X", "compact", "cells", "labels")
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -21,6 +24,8 @@ class Table:
 
     X: Any = field(repr=False)
     """The candidate columns: a `pyarrow.Table`, or a NumPy or SciPy matrix for wide and sparse formats."""
+    compact: Any = field(repr=False)
+    """The same values in the types that are quickest to bin."""
     label: str | None
     layout: str | None
     """The known data set whose columns these are, if any."""
@@ -52,6 +57,13 @@ class Table:
         if self.labels is None:
             raise no_label(self.file_names, self.cells)
         return self.labels.to_numpy()
+
+    def label_column(self) -> Any:
+        """As `y`, but text is not spelled out for each row."""
+        labels = self.labels
+        if labels and all(isinstance(value, str | None) for value in labels.values):
+            return from_dictionary(labels.codes, labels.values)
+        return self.y
 
     @lazy
     def source(self) -> Any:
@@ -94,7 +106,7 @@ class Stream(Table):
     _load: Callable[[str], Table]
 
     def __init__(self, sample: Table, **own: Any) -> None:
-        shared = {name: value for name, value in vars(sample).items() if name not in ("X", "cells", "labels")}
+        shared = {name: value for name, value in vars(sample).items() if name not in _ROWS}
         vars(self).update(shared, sample=sample, **own)
 
     def loaded(self, job: str = "This") -> Table:
@@ -103,7 +115,7 @@ class Stream(Table):
         return vars(self)["_whole"]
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("X", "cells", "labels"):
+        if name not in _ROWS:
             raise AttributeError(name)
         return getattr(self.loaded(), name)
 
