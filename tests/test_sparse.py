@@ -30,6 +30,21 @@ def test_sparse_selects_as_dense_does(seed, monkeypatch):
     assert sparse.scores + sparse.cumulative == pytest.approx(dense.scores + dense.cumulative, abs=1e-9)
 
 
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("method", ["fisher", "correlation", "fcbf", "cfs", "cmi-cluster"])
+def test_the_other_methods_that_stay_sparse(method, task, monkeypatch):
+    random = np.random.default_rng(len(method))
+    y = random.integers(0, 4, 300)
+    X = (random.standard_normal((300, 40)) + y[:, None] * random.random(40)) * (
+        random.random((300, 40)) < 0.2
+    )
+    X[:, 0], X[:, 1] = 1e6 + y + random.random(300), X[:, 1] * 1e300
+    options = {"method": method, "task": task, "sample_weight": random.integers(1, 4, 300)}
+    monkeypatch.setattr(features, "MOST_DENSE_BYTES", 0)
+    sparse, dense = iv.select(scipy.sparse.csr_array(X), y, **options), iv.select(X, y, **options)
+    assert sparse.indices == dense.indices and sparse.scores == pytest.approx(dense.scores, rel=1e-6)
+
+
 def test_a_matrix_too_large_to_be_dense_selects_and_is_left_unchanged():
     random = np.random.default_rng(0)
     y = np.arange(50_000) % 2
@@ -39,6 +54,6 @@ def test_a_matrix_too_large_to_be_dense_selects_and_is_left_unchanged():
     )
     assert iv.Selector(k=2).fit(X, y).selection_.indices[0] == 777
     assert X.nnz == 62_000
-    for verb, options in ((iv.select, {"bins": "mdl"}), (iv.select, {"method": "fisher"}), (iv.attack, {})):
+    for verb, options in ((iv.select, {"bins": "mdl"}), (iv.select, {"method": "relieff"}), (iv.attack, {})):
         with pytest.raises(iv.InputError, match="stays sparse only"):
             verb(X, y, **options)

@@ -13,7 +13,7 @@ from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.lazy import lazy
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
-from ironsieve.preparation.quantities import quantity, unit_range
+from ironsieve.preparation.quantities import quantity, to_unit_range
 from ironsieve.selection.recipe import Recipe
 from ironsieve.tables.names import Columns
 
@@ -132,7 +132,7 @@ class Attacker:
             (values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))
         ):
             return np.arange(self.problem.data.rows)
-        values = unit_range(values)
+        to_unit_range(values[None])
         distances = np.abs(values - np.nanmean(values)) / np.nanstd(values)
         return np.flatnonzero(distances <= max(box, np.nanmin(distances)))  # type: ignore[type-var]
 

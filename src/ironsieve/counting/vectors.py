@@ -35,9 +35,9 @@ def address_in(context: Any, builder: Any, signature: Any, args: Any, pointee: A
     return builder.bitcast(builder.gep(data, [args[1]]), pointee.as_pointer())
 
 
-def splat(builder: Any, byte: Any) -> Any:
-    first = builder.insert_element(ir.Constant(BYTES, None), byte, _INT(0))
-    return builder.shuffle_vector(first, first, ir.Constant(_INTS, None))
+def splat(builder: Any, value: Any, kind: Any = BYTES) -> Any:
+    first = builder.insert_element(ir.Constant(kind, None), value, _INT(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, kind.count), None))
 
 
 @intrinsic

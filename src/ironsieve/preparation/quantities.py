@@ -1,10 +1,13 @@
 """Columns as floats, for the methods that measure distances or fit lines instead of counting."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from ironsieve.counting.compiled import kernel
 from ironsieve.counting.factors import Factor
+from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
 from ironsieve.preparation.problem import Problem
 
@@ -26,19 +29,30 @@ def quantity(problem: Problem, column: int) -> np.ndarray | None:
     return values
 
 
-def unit_range(values: np.ndarray) -> np.ndarray:
-    """Each row scaled to run from 0 to 1."""
-    low, high = (extreme.reduce(values, axis=-1, keepdims=True) / 2 for extreme in (np.fmin, np.fmax))
-    return (values / 2 - low) / np.where(
-        high > low, high - low, 1
-    )  # Halves, so that no difference overflows.
+def to_unit_range(values: np.ndarray, which: np.ndarray | None = None) -> None:
+    """Scale each row, or those in this mask, to run from 0 to 1. In place."""
+    which = np.ones(len(values), bool) if which is None else which
+    _scale(values, np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1), which)
+
+
+@kernel
+def _scale(values: np.ndarray, lows: np.ndarray, highs: np.ndarray, which: np.ndarray) -> None:
+    for index in np.flatnonzero(which):
+        line, low, high = (
+            values[index],
+            lows[index] / 2,
+            highs[index] / 2,
+        )  # Halves, so that no difference overflows.
+        span = high - low if high > low else 1.0
+        for row in range(len(line)):
+            line[row] = (line[row] / 2 - low) / span
 
 
 def quantities(problem: Problem, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """These columns as the rows of a matrix, with codes standing for names; and which are names."""
-    matrix = problem.data.features.matrix
+    matrix = problem.data.features.dense().matrix
     if matrix is not None and not problem.preparation.categorical:
-        values = matrix.T[columns].astype(float, order="C")
+        values = (matrix.T if len(columns) == matrix.shape[1] else matrix.T[columns]).astype(float, order="C")
         if not np.isinf(values).any():
             return values, np.zeros(len(columns), bool)
     values, names = np.empty((len(columns), problem.data.rows)), np.zeros(len(columns), bool)
@@ -47,6 +61,60 @@ def quantities(problem: Problem, columns: np.ndarray) -> tuple[np.ndarray, np.nd
         names[position] = numbers is None
         values[position] = problem.sample.codes.column(column).codes if numbers is None else numbers
     return values, names
+
+
+def row_shares(problem: Problem) -> np.ndarray:
+    weights = problem.sample.weights
+    return np.full(problem.data.rows, 1 / problem.data.rows) if weights is None else weights / weights.sum()
+
+
+def class_sums(problem: Problem, factors: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """For each term of the usable columns, its column and its weighted sum in each class. Sparse rows stay sparse.
+
+    With `factors`, one for each row, the sum of the products over all rows instead.
+    """
+    columns, sparse, shares = (
+        np.flatnonzero(problem.usable),
+        problem.data.features.sparse,
+        row_shares(problem),
+    )
+    groups, weights = (
+        (problem.sample.label, shares) if factors is None else (problem.sample.whole, shares * factors)
+    )
+    if sparse is not None and np.isfinite(sparse.data).all():
+        return columns, _sparse_sums(sparse[:, columns].astype(float), shares, groups, weights)
+    design = Design.of(problem, columns)
+    return design.owners, _dense_sums(design.terms, groups.codes.astype(np.uint32), groups.levels, weights)
+
+
+@kernel
+def _dense_sums(terms: np.ndarray, groups: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(terms), count))
+    for top in range(0, len(groups), 512):
+        for first in range(0, len(terms), 8):
+            for row in range(top, min(top + 512, len(groups))):
+                for term in range(first, min(first + 8, len(terms))):
+                    sums[term, groups[row]] += terms[term, row] * weights[row]
+    return sums
+
+
+def _sparse_sums(matrix: Any, shares: np.ndarray, groups: Partition, weights: np.ndarray) -> np.ndarray:
+    """The cells that are set and the zeros are summed apart, each about the mean."""
+    matrix.sum_duplicates()
+    width, rows = matrix.shape[1], matrix.indices
+    owners, sizes = np.arange(width).repeat(np.diff(matrix.indptr)), np.full(width, np.finfo(float).tiny)
+    np.maximum.at(sizes, owners, np.abs(matrix.data))
+    values, has_zeros = matrix.data / sizes[owners], np.diff(matrix.indptr) < len(shares)
+    means = np.bincount(owners, values * shares[rows], width)
+    values, zeros = values - means[owners], -means * has_zeros
+
+    def summed(values: np.ndarray, zeros: np.ndarray, groups: Partition, weights: np.ndarray) -> np.ndarray:
+        cells = owners * groups.levels + groups.codes[rows]
+        sums = np.bincount(cells, (values - zeros[owners]) * weights[rows], width * groups.levels)
+        return sums.reshape(width, -1) + np.outer(zeros, groups.sizes(weights))
+
+    spread = np.sqrt(summed(values**2, zeros**2, Partition.whole(len(shares)), shares).clip(0))
+    return summed(values, zeros, groups, weights) / np.where(spread > 1e-14, spread, np.inf)
 
 
 @dataclass(frozen=True)
@@ -72,11 +140,9 @@ class Design:
         indicators = [
             codes == np.arange(count)[:, None] for codes, count in zip(values[names], levels, strict=True)
         ]
-        terms = np.concatenate([unit_range(values[~names]), *indicators])
-        weights = problem.sample.weights
-        shares = (
-            np.full(problem.data.rows, 1 / problem.data.rows) if weights is None else weights / weights.sum()
-        )
+        to_unit_range(values, ~names)
+        terms = np.concatenate([values[~names], *indicators]) if indicators else values
+        shares = row_shares(problem)
         for term in np.flatnonzero(np.isnan(terms.sum(axis=1))):
             present = ~np.isnan(terms[term])
             terms[term, ~present] = (

@@ -91,7 +91,8 @@ def fitted(classifier: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray | 
     from sklearn.dummy import DummyClassifier
     from sklearn.utils.validation import has_fit_parameter
 
-    model = clone(classifier) if y.min() < y.max() and np.ptp(X, axis=0).any() else DummyClassifier()
+    varies = hasattr(X, "nnz") or np.ptp(X, axis=0).any()
+    model = clone(classifier) if y.min() < y.max() and varies else DummyClassifier()
     unseeded = [
         name for name, value in model.get_params().items() if name.endswith("random_state") and value is None
     ]

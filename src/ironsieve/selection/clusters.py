@@ -4,7 +4,7 @@ import numpy as np
 
 from ironsieve.errors import InputError, unknown
 from ironsieve.preparation.problem import Problem
-from ironsieve.preparation.quantities import quantities, unit_range
+from ironsieve.preparation.quantities import quantities, row_shares, to_unit_range
 from ironsieve.selection.criterion import ratio
 from ironsieve.selection.method import NeedsSize, Steps
 from ironsieve.selection.pairwise import pair_with
@@ -83,11 +83,11 @@ def _covariance(problem: Problem, columns: np.ndarray) -> np.ndarray:
     """Of columns scaled to run from 0 to 1. A name stands for the share of the rows that have it."""
     values, names = quantities(problem, columns)
     weights = problem.sample.weights
-    shares = np.full(values.shape[1], 1 / values.shape[1]) if weights is None else weights / weights.sum()
+    shares = row_shares(problem)
     for position in np.flatnonzero(names):
         levels = problem.sample.codes.column(columns[position])
         values[position] = levels.sizes(weights)[levels.codes]
-    values = unit_range(values)
+    to_unit_range(values)
     means = ratio(np.nan_to_num(values) @ shares, ~np.isnan(values) @ shares)
     centred = np.nan_to_num(values - means[:, None]) * np.sqrt(shares)
     return centred @ centred.T

@@ -8,7 +8,7 @@ import numpy as np
 
 from ironsieve.errors import check_number
 from ironsieve.preparation.problem import Problem
-from ironsieve.preparation.quantities import Design
+from ironsieve.preparation.quantities import Design, class_sums
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.ranking import by_score
 
@@ -17,12 +17,9 @@ def fisher() -> Callable[[Problem, int], Iterator[Step]]:
     """variance between the classes over variance within them"""
 
     def steps(problem: Problem, _: int) -> Iterator[Step]:
-        design, label = Design.of(problem, np.flatnonzero(problem.usable)), problem.sample.label
-        sums = np.array([label.sizes(term * design.shares) for term in design.terms])
-        between = (sums**2 / label.sizes(design.shares)).sum(axis=1)
-        scores = np.zeros(len(problem.usable))
-        np.maximum.at(scores, design.owners, between / np.maximum(1 - between, 1e-9))
-        return by_score(problem, scores)
+        owners, sums = class_sums(problem)
+        between = sums**2 @ (problem.sample.total / problem.sample.class_sizes)
+        return _by_best_term(problem, owners, between / np.maximum(1 - between, 1e-9))
 
     return steps
 
@@ -31,14 +28,20 @@ def correlation() -> Callable[[Problem, int], Iterator[Step]]:
     """size of Pearson's correlation with the label"""
 
     def steps(problem: Problem, _: int) -> Iterator[Step]:
-        design, wanted = Design.of(problem, np.flatnonzero(problem.usable)), targets(problem)
-        wanted = wanted - design.shares @ wanted
-        wanted *= design.shares[:, None] / np.sqrt(design.shares @ wanted**2)
-        scores = np.zeros(len(problem.usable))
-        np.maximum.at(scores, design.owners, np.abs(design.terms @ wanted).max(axis=1))
-        return by_score(problem, scores)
+        if problem.data.regression:
+            owners, sums = class_sums(problem, targets(problem)[:, 0])
+        else:
+            (owners, sums), priors = class_sums(problem), problem.sample.class_sizes / problem.sample.total
+            sums /= np.sqrt(priors * (1 - priors))
+        return _by_best_term(problem, owners, np.abs(sums).max(axis=1))
 
     return steps
+
+
+def _by_best_term(problem: Problem, owners: np.ndarray, of_terms: np.ndarray) -> Iterator[Step]:
+    scores = np.zeros(len(problem.usable))
+    np.maximum.at(scores, owners, of_terms)
+    return by_score(problem, scores)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from ironsieve.tables.parts import is_in_parts
 from ironsieve.tables.table import Table
 
 _ON_PAIR_TABLES = ("fcbf", "cfs", "cmi-cluster")
+_ON_NON_ZEROS = (*_ON_PAIR_TABLES, "fisher", "correlation")
 _ON_ROWS = {
     "sample_weight": "Weighing rows",
     "groups": "Capping sources",
@@ -57,7 +58,7 @@ def load(X: Any, y: Any, method: str | Method, options: Mapping[str, Any], worke
             return as_split_data(X, y, task, workers)
         X = in_memory(X, job)
     data = as_stored_data(X, y, options.get("sample_weight"), task, options.get("groups"))
-    keeps_sparse = data.features.sparse is not None and (_criterion_of(method) or method in _ON_PAIR_TABLES)
+    keeps_sparse = data.features.sparse is not None and (_criterion_of(method) or method in _ON_NON_ZEROS)
     return data if keeps_sparse else data.dense()
 
 

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -68,19 +68,29 @@ def best_first(space: Space, patience: int = 5) -> Subset:
     """Expand the best subset not yet expanded, until `patience` in a row bring no gain."""
     _check_growth(space, "best-first", 2)
     best, best_score, stale = space.start, space.score(space.start), 0
-    queue, seen = [(0.0, sorted(best), best)], set[frozenset[int]]()
+    # The queue holds only the best remaining child of each subset, since a wide table gives each thousands.
+    queue: list[tuple[float, list[int], Subset, Iterator[tuple[float, int]]]] = [
+        (0.0, sorted(best), best, iter(()))
+    ]
+    expanded = set[frozenset[int]]()
+
+    def enqueue(parent: Subset, children: Iterator[tuple[float, int]]) -> None:
+        for cost, column in islice(children, 1):
+            heapq.heappush(queue, (cost, sorted((*parent, column)), (*parent, column), children))
+
     while queue and stale < patience and not space.reached(best_score):
-        subset = heapq.heappop(queue)[2]
-        if len(subset) >= space.most:
+        _, _, subset, siblings = heapq.heappop(queue)
+        enqueue(subset[:-1], siblings)
+        if len(subset) >= space.most or frozenset(subset) in expanded:
             continue
+        expanded.add(frozenset(subset))
         candidates, stale = space.outside(subset), stale + 1
-        for column, score in zip(candidates.tolist(), space.adding(subset, candidates).tolist(), strict=True):
-            child = (*subset, column)
-            if (members := frozenset(child)) not in seen:
-                seen.add(members)
-                heapq.heappush(queue, (-round(score, 9), sorted(child), child))
-                if score > best_score + TIE:
-                    best, best_score, stale = child, score, 0
+        scores = space.adding(subset, candidates)
+        order = (costs := -scores.round(9)).argsort(kind="stable")
+        enqueue(subset, zip(costs[order], map(int, candidates[order]), strict=True))
+        for position in np.flatnonzero(scores > best_score + TIE):
+            if scores[position] > best_score + TIE:
+                best, best_score, stale = (*subset, int(candidates[position])), scores[position], 0
     return best
 
 

@@ -9,6 +9,8 @@ from ironsieve.selection.classifiers import Numbers, as_classifier, fitted
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.ranking import by_score
 
+_SPARSE_SHARE = 0.02  # Below this, scikit-learn splits a sparse matrix faster.
+
 
 def tree(depth: int | None = None) -> Picker:
     """share of the information gained by an entropy tree's splits"""
@@ -21,9 +23,14 @@ def tree(depth: int | None = None) -> Picker:
             problem.sample,
         )
         rows = canonical_order(equal_rows(features, columns), sample.label, sample.weights)
+        X = Numbers.of(features, problem.preparation.categorical).encoded(columns, rows)[rows]
+        if 0 < np.count_nonzero(X) < _SPARSE_SHARE * X.size:
+            from scipy.sparse import csc_array
+
+            X = csc_array(X)
         model = fitted(
             as_classifier("tree").set_params(max_depth=depth),
-            Numbers.of(features, problem.preparation.categorical).encoded(columns, rows)[rows],
+            X,
             sample.label.codes[rows],
             None if sample.weights is None else sample.weights[rows],
             problem.preparation.seed,

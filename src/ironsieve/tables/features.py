@@ -118,7 +118,7 @@ def _densified(sparse: Any) -> np.ndarray:
     if sparse.shape[0] * sparse.shape[1] * sparse.dtype.itemsize > MOST_DENSE_BYTES:
         raise InputError(
             f"A sparse X of shape {sparse.shape} is past the limit of 2 GiB when dense. It stays sparse only in "
-            "select, with a method that runs on pair tables, and quantile bins or none."
+            "select, with fisher, correlation or a method that runs on pair tables, and quantile bins or none."
         )
     return sparse.toarray()
 

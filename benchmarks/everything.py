@@ -1,0 +1,189 @@
+"""Every method, attack, certificate and reader on six kinds of input, and beside the peers that do the same job."""
+
+import io
+import tempfile
+from contextlib import redirect_stderr, redirect_stdout
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import scipy.io
+import scipy.sparse
+from common import best_seconds, planted_floats, print_header, print_row, timed
+from sklearn.datasets import dump_svmlight_file
+
+import ironsieve as iv
+from ironsieve.attacks.registry import ATTACKS
+from ironsieve.cli import main
+from ironsieve.selection.registry import METHODS
+
+KINDS = ["tiny", "tall", "wide", "sparse", "many classes", "many names"]
+K = 5
+_folder = tempfile.TemporaryDirectory()
+
+
+@cache
+def data(kind):
+    random = np.random.default_rng(27)
+    if kind == "sparse":
+        X = scipy.sparse.random_array((4_000, 12_000), density=0.002, format="csr", rng=random)
+        return X, (X[:, :200].sum(axis=1) > 0).astype(int)
+    shapes = {"tiny": (150, 12), "tall": (400_000, 17), "wide": (250, 7_000), "many classes": (30_000, 25)}
+    X, y = planted_floats(*shapes.get(kind, (60_000, 10)), seed=27)
+    X = pd.DataFrame(X.round(4)).add_prefix("f")
+    if kind == "many classes":
+        y = np.char.add("c", pd.qcut(X.f0 + X.f1 + y, 150, labels=False).to_numpy().astype(str))
+    if kind == "many names":
+        X = X.assign(
+            **{f"path{n}": [f"/{v}" for v in random.zipf(1.1, len(y)) % 20_000 + y] for n in range(4)}
+        )
+    return X, y
+
+
+@cache
+def saved(kind, suffix="parquet"):
+    (X, y), path = data(kind), Path(_folder.name) / f"{kind}.{suffix}"
+    if kind == "sparse" or suffix == "libsvm":
+        dump_svmlight_file(scipy.sparse.csr_matrix(X), pd.factorize(y)[0], str(path), zero_based=False)
+        return path
+    frame = X.assign(label=y)
+    if suffix == "mat":
+        scipy.io.savemat(path, {"X": X.to_numpy(), "Y": pd.factorize(y)[0]})
+    elif suffix == "arff":
+        types = (
+            f"@attribute {name} {'numeric' if c.dtype.kind in 'if' else 'string'}\n"
+            for name, c in frame.items()
+        )
+        path.write_text(f"@relation r\n{''.join(types)}@data\n{frame.to_csv(index=False, header=False)}")
+    elif suffix == "log":
+        rows = frame.to_csv(index=False, sep="\t")
+        path.write_text(f"#separator \\x09\n#fields\t{rows}")
+    elif suffix == "jsonl":
+        frame.to_json(path, orient="records", lines=True)
+    else:
+        {"parquet": frame.to_parquet, "xlsx": frame.to_excel}.get(suffix, frame.to_csv)(path, index=False)
+    return path
+
+
+def command(*arguments):
+    """In this process, so without the start-up."""
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
+        try:
+            main(list(map(str, arguments)))
+        except SystemExit as end:
+            if end.code:
+                raise iv.InputError(errors.getvalue()) from end
+
+
+def cell(*calls):
+    try:
+        return " / ".join(f"{timed(call)[1]:.2g}" for call in calls)
+    except iv.InputError:
+        return "refused"
+
+
+def table(title, names, calls_for, kinds=KINDS):
+    print_header(title, *kinds)
+    for name in names:
+        cell(*calls_for(name, "tiny"))
+        print_row(f"`{name}`", *(cell(*calls) if (calls := calls_for(name, kind)) else "-" for kind in kinds))
+
+
+def methods():
+    table(
+        "Function / estimator / command",
+        METHODS,
+        lambda method, kind: [
+            partial(iv.select, *data(kind), method=method, k=K),
+            partial(iv.Selector(method, K).fit, *data(kind)),
+            partial(command, "select", saved(kind), "--method", method, "-k", K),
+        ],
+    )
+
+
+def attacks():
+    def calls_for(attack, kind):
+        order = iv.select(*data(kind), k=K + 1)
+        target = {"evict": order.indices[K - 1], "promote": order.indices[K]}.get(attack)
+        name = (
+            []
+            if target is None
+            else ["--target", f"x{target + 1}" if kind == "sparse" else data(kind)[0].columns[target]]
+        )
+        return [
+            partial(iv.attack, *data(kind), kind=attack, target=target, ratio=0.02, k=K),
+            partial(command, "attack", saved(kind), "--kind", attack, *name, "--ratio", 0.02, "-k", K),
+        ]
+
+    table("2% poison: function / command", ATTACKS, calls_for)
+
+
+def certificates():
+    def calls_for(case, kind):
+        method, threat = case.split()
+        return [
+            partial(iv.certify, *data(kind), method=method, threat=threat, k=K),
+            partial(command, "certify", saved(kind), "--method", method, "--threat", threat, "-k", K),
+        ]
+
+    table(
+        "With witnesses: function / command",
+        ["mim add", "jmi add", "mrmr remove", "cmim change", "disr add"],
+        calls_for,
+    )
+
+
+def readers():
+    def calls_for(suffix, kind):
+        cannot = {"mat": ["many names"], "libsvm": ["many names"], "xlsx": ["tall"]}.get(suffix, [])
+        if kind in cannot or (kind == "sparse" and suffix != "libsvm"):
+            return []
+        return [partial(iv.read, saved(kind, suffix))]
+
+    table(
+        "`iv.read`", ["csv", "csv.gz", "parquet", "arff", "libsvm", "log", "jsonl", "xlsx", "mat"], calls_for
+    )
+
+
+def peers():
+    import fast_select
+    import skrebate
+    from mrmr import mrmr_classif
+    from sklearn.feature_selection import f_classif, mutual_info_classif
+    from sklearn.tree import DecisionTreeClassifier
+
+    def fitted(make, *arguments, **options):
+        return lambda X, y: make(*arguments, **options).fit(X, y)
+
+    def by_mrmr(X, y):
+        mrmr_classif(pd.DataFrame(X), pd.Series(y), K=K, n_jobs=1, show_progress=False)
+
+    tree = fitted(DecisionTreeClassifier, criterion="entropy")
+    fast_mrmr = fitted(fast_select.mRMR, K, backend="cpu")
+    fast_relieff = fitted(fast_select.ReliefF, K, n_neighbors=10, backend="cpu")
+    # The last number is the most cells that the peer is given, so that the run ends.
+    jobs = [
+        ("scikit-learn `mutual_info_classif`", mutual_info_classif, {"method": "mim"}, 2e6),
+        ("scikit-learn `f_classif`", f_classif, {"method": "fisher"}, 1e8),
+        ("scikit-learn's entropy tree", tree, {"method": "tree"}, 2e6),
+        ("mrmr-selection", by_mrmr, {"method": "mrmr"}, 1e7),
+        ("fast-select mRMR, on codes", fast_mrmr, {"method": "mrmr", "bins": None}, 1e7),
+        ("fast-select ReliefF", fast_relieff, {"method": "relieff"}, 2e6),
+        ("skrebate ReliefF", fitted(skrebate.ReliefF, K, 10), {"method": "relieff"}, 1e4),
+    ]
+    kinds = ["tiny", "tall", "wide", "many classes"]
+    print_header("The peer's seconds, and how many times faster we are", *kinds)
+    for name, peer, options, most in jobs:
+        cells = []
+        for X, y in map(data, kinds):
+            X, y = X.to_numpy(), pd.factorize(y)[0]
+            X = (X.clip(-2, 2) + 2).round().astype(np.int32) if "bins" in options else X
+            if X.size > most:
+                cells.append("-")
+                continue
+            theirs = best_seconds(partial(peer, X, y))
+            cells.append(
+                f"{theirs:.2g}: {theirs / best_seconds(partial(iv.select, X, y, k=K, **options)):,.1f}x"
+            )
+        print_row(name, *cells)
