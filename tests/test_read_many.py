@@ -73,3 +73,14 @@ def test_sparse_files_of_unequal_width(read, tmp_path):
     assert read("1 2:5\n", "narrower", like=train).X.toarray().tolist() == [[0, 5, 0]]
     both = iv.read([tmp_path / "narrower", tmp_path / "train"])
     assert both.X.toarray().tolist() == [[0, 5, 0], [1, 0, 3], [0, 2, 0]]
+
+
+@pytest.mark.parametrize("other", ["dns", "007"])
+@pytest.mark.parametrize("value", ["-", "NA", "1.50", "", "2020-01-01 10:00"])
+def test_a_value_means_the_same_whichever_file_it_is_in(value, other, tmp_path):
+    first, second = f"{other},1,a\n{value},2,b\n", f"{value},3,a\n{value},4,b\n"
+    for name, rows in (("first", first), ("second", second), ("both", first + second)):
+        (tmp_path / name).write_text(f"service,n,label\n{rows}")
+    both, train = iv.read(tmp_path / "both"), iv.read(tmp_path / "first")
+    assert iv.read([tmp_path / "first", tmp_path / "second"]).X.to_pydict() == both.X.to_pydict()
+    assert iv.read(tmp_path / "second", like=train).X.to_pydict() == both.X[2:].to_pydict()

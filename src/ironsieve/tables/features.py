@@ -143,7 +143,7 @@ def as_stored(X: Any) -> Features:
     if (
         library == "pandas"
         and shape[0] < _SHORT_ROWS
-        and all(_is_plain_number(dtype) for dtype in set(X.dtypes))
+        and all(is_plain_number(dtype) for dtype in set(X.dtypes))
     ):
         floats = X.to_numpy(np.float64)
         X, library = (X, library) if (np.abs(floats) >= 2**53).any() else (floats, "numpy")
@@ -159,7 +159,7 @@ def as_stored(X: Any) -> Features:
     return replace(features, columns=columns)
 
 
-def _is_plain_number(dtype: Any) -> bool:
+def is_plain_number(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf" and dtype.itemsize <= 8
 
 

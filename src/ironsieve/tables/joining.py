@@ -44,8 +44,10 @@ def _respelled(names: list[str], known: list[str]) -> list[str]:
     )
 
 
-def joined(sheets: Sequence[Sheet], names: list[str], retype: Callable[[int, Any], Any]) -> Sequence[Any]:
-    """`retype` settles a column that is text in some files only."""
+def joined(
+    sheets: Sequence[Sheet], names: list[str], retype: Callable[[int, Any], Any], doubtful: set[str]
+) -> Sequence[Any]:
+    """`retype` settles a column that is text in some files only, or is `doubtful`."""
     if len(sheets) == 1 and sheets[0].names == names:
         return sheets[0].columns
     places = [{name: index for index, name in enumerate(sheet.names or ())} for sheet in sheets]
@@ -58,7 +60,7 @@ def joined(sheets: Sequence[Sheet], names: list[str], retype: Callable[[int, Any
             for sheet, place in zip(sheets, places, strict=True)
         ]
         column, mixed = _joined_column(parts, name)
-        columns.append(retype(index, column) if mixed else column)
+        columns.append(retype(index, column) if mixed or name in doubtful else column)
     return columns
 
 

@@ -1,7 +1,7 @@
 """From paths to named, typed columns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import blanked, in_threads, is_among, is_text, whole
+from ironsieve.tables.arrow import blanked, in_threads, is_among, is_number, is_text, whole
 from ironsieve.tables.formats import read_sheet
 from ironsieve.tables.joining import joined
 from ironsieve.tables.layouts import known_names
@@ -26,7 +26,9 @@ def load_sheets(inputs: Inputs, options: ReadOptions, notes: list[str]) -> list[
     sheets = []
     for source in inputs:
         with naming(source.name):
-            sheet = tidied(replace(read_sheet(source.read_all(), options), file=source.name))
+            read = partial(_read, source.read_all(), options)
+            sheet = read(frozenset())
+            sheet.file, sheet.again = source.name, read if sheet.untyped else None
             if not sheet.rows:
                 raise InputError("The table has no rows.")
         sheets.append(sheet)
@@ -35,6 +37,10 @@ def load_sheets(inputs: Inputs, options: ReadOptions, notes: list[str]) -> list[
         raise InputError("Found no file to read.")
     notes += file_notes([(sheet.file, sheet.notes, sheet.skipped) for sheet in sheets])
     return sheets
+
+
+def _read(raw: bytes, options: ReadOptions, texts: frozenset[int]) -> Sheet:
+    return tidied(read_sheet(raw, replace(options, texts=texts)))
 
 
 def tidied(sheet: Sheet, names: list[str] | None = None) -> Sheet:
@@ -73,20 +79,45 @@ def typed_columns(
         place = None if name in lenient or may_hold_text(name) else partial(place_of, among, name)
         return typed(column, missing, len(among) == 1 and among[0].decimal_comma, place)
 
-    def settled(sheet: Sheet, index: int) -> Any:
-        column = sheet.columns[index]
-        return convert((sheet.names or [])[index], column, [sheet]) if is_text(column) else column
+    def settle(sheet: Sheet, as_written: set[str]) -> None:
+        def settled(index: int) -> Any:
+            name, column = (sheet.names or [])[index], sheet.columns[index]
+            return convert(name, column, [sheet]) if is_text(column) and name not in as_written else column
+
+        sheet.columns = in_threads(settled, range(len(sheet.columns)), sheet.rows)
 
     def retype(index: int, column: Any) -> Any:
-        column = convert(names[index], column, sheets)
-        if is_text(column) and not may_hold_text(names[index]) and names[index] not in lenient:
-            notes.append(f"Column {names[index]!r} is text in some files only, and is read as text.")
+        name, column = names[index], convert(names[index], column, sheets)
+        if is_text(column) and name in numeric and not may_hold_text(name) and name not in lenient:
+            notes.append(f"Column {name!r} is text in some files only, and is read as text.")
         return column
 
     for sheet in sheets:
         if sheet.untyped:
-            sheet.columns = in_threads(partial(settled, sheet), range(len(sheet.columns)), sheet.rows)
-    return joined(sheets, names, retype)
+            settle(sheet, set())
+    # Alone, a file takes 1.50 for a number and "-" for no value. Beside another's text, both are names.
+    numeric, doubtful, texty = _holding(sheets, is_number), set(), texts | _holding(sheets, is_text)
+    for sheet in sheets:
+        lost = texty & _holding([sheet], lambda column: not is_text(column)) if sheet.again else set()
+        if lost and sheet.again:
+            again = sheet.again(
+                frozenset(index for index, name in enumerate(sheet.names or ()) if name in lost)
+            )
+            sheet.columns, sheet.line_of = again.columns, again.line_of
+            settle(sheet, lost - texts)
+            doubtful |= lost
+    return joined(sheets, names, retype, doubtful)
+
+
+def _holding(sheets: list[Sheet], test: Callable[[Any], bool]) -> set[str]:
+    """The names of the columns that pass the test in some sheet."""
+    return {
+        name
+        for sheet in sheets
+        if not isinstance(sheet.columns, Matrix)
+        for name, column in zip(sheet.names or (), sheet.columns, strict=True)
+        if test(column)
+    }
 
 
 def is_filler(name: str, column: Any) -> bool:

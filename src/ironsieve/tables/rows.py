@@ -10,7 +10,7 @@ import numpy as np
 from ironsieve.counting.factors import Factor, as_array, from_dictionary
 from ironsieve.counting.partition import Partition
 from ironsieve.tables.columns import Column, as_factor, library_of
-from ironsieve.tables.features import Features
+from ironsieve.tables.features import Features, is_plain_number
 
 BLANK = -1
 """In the place of a row: a missing value."""
@@ -93,6 +93,15 @@ def mix_container(X: Any, cells: np.ndarray, fresh: Mapping[int, int]) -> Any:
         import polars
 
         return polars.from_arrow(mix_container(X.to_arrow(), cells, fresh))
+    if (
+        library == "pandas"
+        and not fresh
+        and len(dtypes := set(X.dtypes)) == 1
+        and is_plain_number(dtypes.pop())
+    ):
+        import pandas  # One array, since visiting each column of a wide frame is slow.
+
+        return pandas.DataFrame(mix_container(X.to_numpy(), cells, {}), columns=X.columns)
     old = (
         X.T
         if library == "numpy"

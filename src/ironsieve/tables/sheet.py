@@ -43,6 +43,8 @@ class Sheet:
     preamble: bytes | None = None
     """What must stand before a later piece of this file. None if the file cannot be read in pieces."""
     dialect: Dialect | None = None
+    again: "Callable[[frozenset[int]], Sheet] | None" = None
+    """Reads the file again, with these columns as text."""
 
     @property
     def rows(self) -> int:

@@ -3,9 +3,11 @@
 import re
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import from_texts, matches
+from ironsieve.tables.arrow import from_texts, matches, to_numbers
 from ironsieve.tables.limits import MOST_MATRIX_COLUMNS, check_width
 from ironsieve.tables.matrix import Matrix, first_repeat, sparse_matrix
 from ironsieve.tables.sheet import ReadOptions, Sheet
@@ -22,7 +24,7 @@ def read_libsvm(text: bytes, _: ReadOptions) -> Sheet:
         row = int(sound.argmin())
         raise InputError(f"Line {numbers[row]:,} is not one label and index:value pairs: {lines[row][:60]!r}")
     # With a made-up index before it, the label is one more pair.
-    pairs = np.fromstring(" -1 ".join(["", *lines]).replace(":", " "), sep=" ").reshape(-1, 2)
+    pairs = _numbers(" -1 ".join(["", *lines]).encode()).reshape(-1, 2)
     indices, is_label = pairs[:, 0].astype(np.int64), pairs[:, 0] < 0
     first, last = int((indices != 0).all()), int(indices.max())
     check_width(width := last - first + 2, MOST_MATRIX_COLUMNS)
@@ -33,3 +35,10 @@ def read_libsvm(text: bytes, _: ReadOptions) -> Sheet:
     notes = ["Left out the query ids (qid)."] if b"qid:" in text else []
     names = ["label", *(f"x{index}" for index in range(first, last + 1))]
     return Sheet(Matrix(matrix), names, notes, numbers.__getitem__, omitted="zero")
+
+
+def _numbers(text: bytes) -> np.ndarray:
+    """Arrow reads a number on each line several times as fast as NumPy reads them from one."""
+    lines = pa.py_buffer(text.translate(bytes.maketrans(b": \t\f", b"\n" * 4), b"+"))
+    conversion = pa.csv.ConvertOptions(column_types={"": pa.float64()}, null_values=[])
+    return to_numbers(pa.csv.read_csv(lines, pa.csv.ReadOptions(column_names=[""]), None, conversion)[0])[0]
