@@ -153,3 +153,13 @@ def test_the_replay_lands_near_the_published_numbers(shared, tmp_path):
     )
     for method in ("MIM", "MIFS", "mRMR", "DISR", "Fisher"):
         assert np.abs(ours[method.lower()].to_numpy() - theirs[method].to_numpy()).mean() < 0.07
+
+
+@pytest.mark.parametrize(("method", "k"), [("jmi", "auto"), ("cfs", None), ("fcbf", None)])
+def test_methods_that_find_their_own_size(method, k, planted):
+    design = {"ratios": 0.2, "repeats": 2, "bootstraps": 3, "certify": False}
+    study = iv.audit(*planted, methods=method, k=k, **design)
+    assert study.selections[0].indices == iv.select(*planted, method=method, k=k).indices
+    assert study.outcome(method, "scramble", 0.2).similarity_jaccard.mean < 0.8
+    with pytest.raises(iv.InputError, match="picks nothing"):
+        iv.audit(planted[0], sorted(planted[1]), methods="jmi", k="auto", **design)

@@ -3,6 +3,7 @@ import pyarrow as pa
 import pytest
 
 import ironsieve as iv
+from ironsieve.tables import layouts
 from ironsieve.tables.write import write_table
 
 ROWS = np.arange(400)
@@ -17,12 +18,14 @@ LEAKS = {
     "srcPort": (NOISE, "source port"),
     "captured": ([f"6/7/2017 10:{row // 10:02}" for row in ROWS], "timestamp"),
     "first_seen_ms": (1_545_403_816_000 + ROWS // 2, "timestamp"),
+    "capture_date": (45_300 + ROWS // 40, "timestamp"),
     "attack_type": (np.where(BAD, np.where(ROWS % 2, "dos", "scan"), "none"), "second label"),
 }
 HONEST = {
     "Flow Duration": NOISE * 1.5,
     "Total TCP Flow Time": NOISE * 1000,
     "protocol_type": np.where(BAD, "icmp", "tcp"),
+    "bytes_per_update": 45_300 + ROWS // 40,
     "syn_flag": BAD.astype(int),
     "traffic_class": ROWS % 3,
     "vlan_id": ROWS % 4,
@@ -51,3 +54,39 @@ def test_leaks_go_and_strong_features_stay(flows):
 def test_keep_brings_one_back(flows):
     table = iv.read(flows, keep="peer")
     assert (table.names[0], table.kept) == ("peer", ("name:peer",))
+
+
+def test_unsw_as_published_without_a_header(tmp_path):
+    def row(n):
+        start = [
+            f"59.166.0.{n % 9}",
+            NOISE[n],
+            f"149.171.126.{n % 7}",
+            "0x20" if n == 9 else 80,
+            "tcp",
+            "FIN",
+        ]
+        return [*start, *(NOISE[n] * np.arange(6, 47) % 97), " Exploits" * int(BAD[n]), int(BAD[n])]
+
+    (tmp_path / "UNSW-NB15_1.csv").write_text(
+        "\n".join(",".join(map(str, row(n))) for n in ROWS), "utf-8-sig"
+    )
+    table = iv.read(tmp_path / "UNSW-NB15_1.csv")
+    leaks = "srcip sport dstip sttl dttl Stime Ltime ct_state_ttl attack_cat".split()
+    assert (table.layout, table.label, [name for name, _ in table.set_aside]) == ("UNSW-NB15", "Label", leaks)
+    assert len(table.names) == len(layouts._UNSW) - 10 and len(table.y) == 400
+
+
+def test_cic_ids2018_with_its_repeated_header(tmp_path):
+    header = "Dst Port,Protocol,Timestamp,Flow Duration,Tot Fwd Pkts,Tot Bwd Pkts,Flow Byts/s,Flow IAT Mean,Label\n"
+    rows = "443,6,01/03/2018 08:17:11,115,5,3,Infinity,2.5,Benign\n0,0,01/03/2018 08:20:07,7,1,0,NaN,0,Infilteration\n"
+    (tmp_path / "day.csv").write_text((header + rows) * 2)
+    table = iv.read(tmp_path / "day.csv")
+    assert (table.layout, table.categorical) == ("CIC-IDS2018", ("Dst Port", "Protocol"))
+    assert [name for name, _ in table.set_aside] == ["Timestamp"]
+    assert table.X["Flow Byts/s"].to_pylist() == [np.inf, None] * 2
+
+
+def test_a_label_padded_with_nul(tmp_path):
+    (tmp_path / "t.csv").write_text("a,label\n1,ok\0\0\n2,ok\n3,bad\n")
+    assert iv.read(tmp_path / "t.csv").y.tolist() == ["ok", "ok", "bad"]

@@ -9,6 +9,7 @@ from ironsieve.errors import InputError, check_number
 from ironsieve.preparation.data import same_kind
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Poison
+from ironsieve.selection.method import Method
 from ironsieve.selection.recipe import Recipe, prepare
 from ironsieve.tables.names import Columns
 from ironsieve.tables.table import Table
@@ -29,7 +30,7 @@ def attack(
     columns: Columns = None,
     labels: Any = None,
     box: float | None = None,
-    method: str = "jmi",
+    method: str | Method = "jmi",
     k: int | float | None = None,
     jobs: int | None = None,
     **options: Any,

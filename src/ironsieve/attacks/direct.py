@@ -67,7 +67,7 @@ def _round_sizes(shares: tuple[float, ...], count: int) -> list[int]:
 
 def _field(attacker: Attacker, attacked: list[int], promote: bool) -> tuple[Problem, np.ndarray, Goal]:
     """The problem to plan on, the columns that take part, and the goal among those."""
-    clean, k = attacker.problem, attacker.recipe.count
+    clean, k = attacker.problem, attacker.recipe.size(attacker.problem)
     forced = clean.preparation.include
     columns = np.union1d(
         clean.most_relevant(clean.eligible, max(_MOST_RIVALS, 3 * k)), [*attacked, *forced]

@@ -188,11 +188,12 @@ def unoptimised(attacker: Attacker, count: int, random: np.random.Generator) -> 
 def first_fit(
     model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator
 ) -> tuple[Learner, Region, Fit]:
-    if isinstance(attacker.recipe.method, LeastSquares) and attacker.recipe.method.l1_ratio == model.l1_ratio:
-        model = attacker.recipe.method
+    victim = attacker.recipe.unstopped
+    if isinstance(victim, LeastSquares) and victim.l1_ratio == model.l1_ratio:
+        model = victim
     design, region, start = _setting(attacker, count, random)
     wanted = targets(attacker.problem)
-    alpha, weights = model.fit(design, wanted, attacker.recipe.count)
+    alpha, weights = model.fit(design, wanted, attacker.recipe.size(attacker.problem))
     share = count / (count + attacker.problem.data.total_weight / attacker.scale)
     learner = Learner(design, wanted, wanted[region.start.labels], share, alpha, model.l1_ratio)
     return learner, region, learner.fit(start, weights)

@@ -44,7 +44,7 @@ class Round:
         random: np.random.Generator,
     ) -> None:
         self.attacker, self.problem, self.columns, self.goal = attacker, problem, columns, goal
-        self.budget, self.random, self.criterion = budget, random, _stand_in(attacker.recipe.method)
+        self.budget, self.random, self.criterion = budget, random, _stand_in(attacker.recipe.unstopped)
         self.is_free = attacker.capability.columns[columns]
         self._matters = np.zeros(len(columns), bool)
         sample, blanks = problem.sample, attacker.capability.blanks

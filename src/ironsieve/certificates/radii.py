@@ -28,8 +28,10 @@ _EFFORT = 4e10  # Roughly nanoseconds, but counted and not timed, so that result
 
 def why_no_proof(problem: Problem, recipe: Recipe, threat: Threat) -> str | None:
     weights = problem.data.weights
-    if Provable.of(recipe.method) is None:
+    if Provable.of(recipe.unstopped) is None:
         return f"{recipe.name} has no proof"
+    if not recipe.fixed_size:
+        return "poison can change where the selection stops; give k as a number for a proof"
     if problem.rule.name in ("mdl", "uniform"):
         return f"one row can move {problem.rule.name} bins anywhere; freeze them with fit_bins for a proof"
     if problem.preparation.balance:

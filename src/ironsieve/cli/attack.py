@@ -8,6 +8,7 @@ from ironsieve.cli.options import (
     check_before_reading,
     json_option,
     method_option,
+    output_option,
     takes_job,
     takes_threat,
 )
@@ -29,11 +30,7 @@ from ironsieve.cli.terminal import note, show
 @method_option
 @takes_job
 @takes_threat
-@click.option(
-    "--output",
-    type=click.Path(path_type=Path),
-    help="Write the poison, in the input's columns, to a CSV or Parquet file.",
-)
+@output_option("the poison in the input's columns")
 @json_option
 def attack(
     job: Job,

@@ -3,19 +3,21 @@ from typing import Any
 
 import click
 
-from ironsieve.cli.options import Job, Threat, json_option, several, takes_job, takes_threat
+from ironsieve.cli.options import (
+    Job,
+    Threat,
+    json_option,
+    methods_option,
+    report_option,
+    several,
+    takes_job,
+    takes_threat,
+)
 from ironsieve.cli.terminal import announcing_compilation, note, show
 
 
 @click.command()
-@click.option(
-    "--method",
-    "--methods",
-    "methods",
-    type=several,
-    metavar="A,B",
-    help="The selectors.  [default: JMI and the paper's]",
-)
+@methods_option("JMI and the paper's")
 @click.option(
     "--attacks",
     type=several,
@@ -34,7 +36,7 @@ from ironsieve.cli.terminal import announcing_compilation, note, show
 )
 @takes_job
 @takes_threat
-@click.option("--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the full report.")
+@report_option
 @json_option
 def audit(job: Job, threat: Threat, report: Path | None, wants_json: bool, **design: Any) -> None:
     """Try selectors against attacks at several poison ratios."""

@@ -3,7 +3,14 @@ from typing import Any
 
 import click
 
-from ironsieve.cli.options import Job, check_before_reading, json_option, method_option, takes_job
+from ironsieve.cli.options import (
+    Job,
+    check_before_reading,
+    json_option,
+    method_option,
+    output_option,
+    takes_job,
+)
 from ironsieve.cli.terminal import note, show
 from ironsieve.errors import InputError
 
@@ -28,11 +35,7 @@ from ironsieve.errors import InputError
     metavar="COLUMN",
     help="The feature whose attack --output is for.  [default: the cheapest to evict]",
 )
-@click.option(
-    "--output",
-    type=click.Path(path_type=Path),
-    help="Write the rows to append or, if the attack takes rows out, the whole edited table.",
-)
+@output_option("the rows to append or, if the attack takes rows out, the whole edited table")
 @json_option
 def certify(
     job: Job, method: str, witness: str | None, output: Path | None, wants_json: bool, **design: Any

@@ -2,13 +2,12 @@ from pathlib import Path
 
 import click
 
+from ironsieve.cli.options import report_option
 from ironsieve.cli.terminal import announcing_compilation, note
 
 
 @click.command()
-@click.option(
-    "--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the audit's report."
-)
+@report_option
 def demo(report: Path | None) -> None:
     """Select, certify and audit on the breast cancer data that ships with scikit-learn."""
     import pyarrow as pa

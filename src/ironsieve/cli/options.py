@@ -78,7 +78,21 @@ method_option = click.option(
     metavar="NAME",
     help="One of those that `ironsieve methods` lists.",
 )
+report_option = click.option(
+    "--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the full report."
+)
 json_option = click.option("--json", "wants_json", is_flag=True, help="Print the result as JSON.")
+
+
+def methods_option(default: str) -> Callable:
+    meaning = f"The selectors.  [default: {default}]"
+    return click.option("--method", "--methods", "methods", type=several, metavar="A,B", help=meaning)
+
+
+def output_option(content: str) -> Callable:
+    return click.option(
+        "--output", type=click.Path(path_type=Path), help=f"Write {content}, as CSV or Parquet."
+    )
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,21 @@ from pathlib import Path
 
 import click
 
-from ironsieve.cli.options import Job, check_before_reading, json_option, method_option, takes_job
+from ironsieve.cli.options import (
+    Job,
+    check_before_reading,
+    json_option,
+    method_option,
+    output_option,
+    takes_job,
+)
 from ironsieve.cli.terminal import note, show
 
 
 @click.command()
 @method_option
 @takes_job
-@click.option(
-    "--output",
-    type=click.Path(path_type=Path),
-    help="Write the picks and the label to a CSV or Parquet file.",
-)
+@output_option("the picks and the label")
 @json_option
 def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None:
     """Choose features."""

@@ -3,7 +3,15 @@ from typing import Any
 
 import click
 
-from ironsieve.cli.options import Job, json_option, name_value_pairs, several, takes_job
+from ironsieve.cli.options import (
+    Job,
+    json_option,
+    methods_option,
+    name_value_pairs,
+    report_option,
+    several,
+    takes_job,
+)
 from ironsieve.cli.terminal import note, show
 
 
@@ -12,16 +20,7 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 
 
 @click.command()
-@click.option(
-    "--method",
-    "--methods",
-    "methods",
-    type=several,
-    default="jmi,cmim,mrmr",
-    show_default=True,
-    metavar="A,B",
-    help="The selectors.",
-)
+@methods_option("jmi,cmim,mrmr")
 @click.option(
     "--test",
     multiple=True,
@@ -65,7 +64,7 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
     "--reach", type=float, default=0.01, show_default=True, help="How much macro F1 a smaller set may cost."
 )
 @takes_job
-@click.option("--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the full report.")
+@report_option
 @json_option
 def validate(job: Job, test: tuple[Path, ...], report: Path | None, wants_json: bool, **design: Any) -> None:
     """Compare detectors trained on selected, all and random features. -k takes a list, by default 3,6,12,24."""

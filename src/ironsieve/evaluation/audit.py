@@ -21,7 +21,8 @@ from ironsieve.preparation.problem import Problem
 from ironsieve.report.page import Reported, audit_page
 from ironsieve.results.audit import NO_ATTACK, Findings
 from ironsieve.results.certificate import Certificate
-from ironsieve.selection.recipe import Recipe, prepare, recipes_for
+from ironsieve.selection.method import Method
+from ironsieve.selection.recipe import Recipe, Size, prepare, recipes_for
 from ironsieve.tables.names import Columns
 
 PAPER_METHODS = ("mim", "mifs", "mrmr", "disr", "relieff", "fisher")
@@ -46,12 +47,12 @@ def audit(
     X: Any,
     y: Any = None,
     *,
-    methods: Iterable[str] | str | None = None,
+    methods: Iterable[str | Method] | str | Method | None = None,
     attacks: Iterable[str] | str = ("lasso", "scramble"),
     ratios: Iterable[float] | float | None = None,
     repeats: int | None = None,
     bootstraps: int | None = None,
-    k: int | float = 0.3,
+    k: Size = 0.3,
     target: Hashable = None,
     knowledge: str | float = "perfect",
     columns: Columns = None,
@@ -101,10 +102,16 @@ def audit(
 
     with Workers(jobs) as workers:
         problem = Problem(data, preparation, workers)
-        if recipes[0].count >= problem.usable.sum():
-            raise InputError(
-                f"k must be below the {problem.usable.sum()} usable features, or nothing can be replaced."
-            )
+        selections = tuple(recipe.selection(problem) for recipe in recipes)
+        for recipe, selection in zip(recipes, selections, strict=True):
+            if not len(selection):
+                raise InputError(
+                    f"{recipe.name} picks nothing from the clean rows, so there is nothing to attack."
+                )
+            if len(selection) >= problem.usable.sum():
+                raise InputError(
+                    f"k must be below the {problem.usable.sum()} usable features, or nothing can be replaced."
+                )
         aim = None if target is None else data.features.find([target])[0]
         if aim is not None and (not problem.eligible[aim] or aim in preparation.include):
             raise InputError(f"{data.features.name(aim)!r} cannot be a target: it is set aside or forced in.")
@@ -114,7 +121,6 @@ def audit(
         trials = Trials(
             replace(data, table=None), recipes, tuple(shares), bootstraps, capability, knowledge, aim, nearest
         )
-        selections = tuple(recipe.selection(problem) for recipe in recipes)
         bin_counts = _BIN_COUNTS if problem.rule.name != "none" else ()
         by_bins = trials.by_bin_count(bin_counts, workers)
 

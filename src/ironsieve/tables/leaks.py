@@ -56,6 +56,7 @@ _FLOW_NAME = re.compile(r"(flow|conn|connection|session|stream|community)u?id|ui
 _ID_NAME = re.compile(r"(.*[\W_])?(?i:id|uuid|guid)|.*[a-z](Id|ID)")
 _STAMP_NAME = re.compile(r"ts|.*timestamp|datetime|.*epoch|[sl]time|(first|last)seen|(start|end)time")
 _TIME_NAME = re.compile(r".*(time|date|day|seen|start|end|created|when|first|last).*|ts|t")
+_DATE_NAME = re.compile(r".*(?<!up)date|date.*|day|time")
 _LABEL_NAME = re.compile(
     r".*(label|class|attack|threat|malware|malicious|benign|intrusion|anomal|verdict|target|family|truth).*"
     r"|(sub|traffic)?(type|cat|category)|y|outcome|result"
@@ -181,7 +182,12 @@ class _Column:
             return False
         low, high = np.sort(self.numbers)[[len(self.numbers) // 10, -1 - len(self.numbers) // 10]]
         since_1970 = any(6e8 * unit < low < high < min(4e9 * unit, 1.5 * low) for unit in (1, 1e3, 1e6, 1e9))
-        return since_1970 or (self.plain in ("time", "frametime", "frametimerelative") and self._ascends())
+        is_spreadsheet_date = self._named(_DATE_NAME) and 32_874 < low < high < 55_000  # From 1990 to 2050.
+        return (
+            since_1970
+            or is_spreadsheet_date
+            or (self.plain in ("time", "frametime", "frametimerelative") and self._ascends())
+        )
 
     def _counts_rows(self) -> bool:
         """Under any name if it restarts, as in joined files. Selection finds those that never repeat."""

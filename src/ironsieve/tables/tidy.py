@@ -13,7 +13,7 @@ from ironsieve.tables.sheet import Sheet
 
 
 def clean_text(text: str) -> str:
-    text = text.strip()
+    text = text.rstrip("\0").strip()
     if text[:1] == text[-1:] == '"' and len(text) > 1:  # Quotes after `, ` were not taken as quotes.
         text = text[1:-1].replace('""', '"').strip()
     return unescape(unicodedata.normalize("NFC", text))
@@ -36,7 +36,7 @@ def unique_names(names: list[str] | None, width: int) -> list[str]:
 
 def clean_texts(texts: Any) -> Any:
     """`clean_text` on an Arrow array."""
-    texts = pc.utf8_trim_whitespace(texts)
+    texts = pc.utf8_trim_whitespace(pc.utf8_rtrim(texts, "\0"))
     odd = matches(texts, r"""(?s)["'].*|.*[^\x00-\x7f].*""")
     if not odd.any():
         return texts
