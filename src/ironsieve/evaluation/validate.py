@@ -26,6 +26,7 @@ from ironsieve.selection.classifiers import Numbers, as_classifier
 from ironsieve.selection.method import FindsSize, Method
 from ironsieve.selection.recipe import Recipe, Size, prepare, recipes_for
 
+_DEFAULT_METHODS = ("jmi", "cmim", "mrmr")
 _DEFAULT_SIZES = (3, 6, 12, 24)
 MOST_CLASSES = 1000
 
@@ -57,7 +58,7 @@ def validate(
     X: Any,
     y: Any = None,
     *,
-    methods: Iterable[str | Method] | str | Method = ("jmi", "cmim", "mrmr"),
+    methods: Iterable[str | Method] | str | Method | None = None,
     k: Iterable[Size] | Size = None,
     test: Any = None,
     split: Split = "stratified",
@@ -114,7 +115,16 @@ def validate(
             raise InputError("Every column was set aside, so there is nothing to validate.")
         preparation = replace(preparation, identifiers=schema.identifiers)
         ports = port_columns(schema)
-        entrants = entrants_for(_recipes(schema, preparation, listed("methods", methods), k, options), ports)
+        entrants = entrants_for(
+            _recipes(
+                schema,
+                preparation,
+                listed("methods", _DEFAULT_METHODS if methods is None else methods),
+                k,
+                options,
+            ),
+            ports,
+        )
         # A row number or a dropped column must not make two copies of a row look different.
         equals = equal_rows(cases.data.features, np.flatnonzero(schema.eligible).tolist())
         order = canonical_order(
