@@ -1,6 +1,7 @@
 """Every method, attack, certificate and reader on six kinds of input, and beside the peers that do the same job."""
 
 import io
+import signal
 import tempfile
 from contextlib import redirect_stderr, redirect_stdout
 from functools import cache, partial
@@ -20,6 +21,7 @@ from ironsieve.selection.registry import METHODS
 
 KINDS = ["tiny", "tall", "wide", "sparse", "many classes", "many names"]
 K = 5
+SLOW_SECONDS, MOST_SECONDS = 5, 30
 _folder = tempfile.TemporaryDirectory()
 
 
@@ -76,11 +78,26 @@ def command(*arguments):
                 raise iv.InputError(errors.getvalue()) from end
 
 
+def _give_up(*_):
+    raise TimeoutError
+
+
 def cell(*calls):
+    """After a slow call, the other ways to make it would show nothing new."""
+    signal.signal(signal.SIGALRM, _give_up)
+    times = []
     try:
-        return " / ".join(f"{timed(call)[1]:.2g}" for call in calls)
+        for call in calls:
+            if sum(times) < SLOW_SECONDS:
+                signal.alarm(MOST_SECONDS)
+                times.append(timed(call)[1])
     except iv.InputError:
         return "refused"
+    except TimeoutError:
+        return f"over {MOST_SECONDS}"
+    finally:
+        signal.alarm(0)
+    return " / ".join(f"{seconds:.2g}" for seconds in times)
 
 
 def table(title, names, calls_for, kinds=KINDS):
