@@ -111,9 +111,14 @@ class Campaign:
         return best
 
     def polished(self, best: Edit, fails_at: int) -> Edit:
-        """Try to beat an eviction with attacks that weigh the steps otherwise, and so may find another path."""
-        for sharpness in (1.0, 12.0):
-            other, count = self.aimed(sharpness=sharpness), int(0.92 * len(best))
+        """Try to beat an eviction with attacks that weigh the steps otherwise, and so may find another path.
+
+        One that is far above `fails_at` is often so because its rows were too few kinds.
+        """
+        for changes in ({"sharpness": 1.0}, {"sharpness": 12.0}, {"batches": 96}):
+            if "batches" in changes and len(best) < max(50, 4 * fails_at):
+                break
+            other, count = self.aimed(**changes), int(0.92 * len(best))
             if count > fails_at and other.wins("evict", other.craft("evict", count)):
                 best = other.least("evict", count, fails_at, count) or best
         return best

@@ -21,7 +21,6 @@ from ironsieve.selection.criterion import Criterion
 from ironsieve.tables.rows import BLANK
 
 _BARRED = -2
-_BATCHES = 24
 
 
 class _Batch(NamedTuple):
@@ -63,7 +62,7 @@ class Round:
 
     def rows_to_add(self, count: int) -> Rows:
         """Batch by batch, the row that lowers the race's loss most."""
-        sizes = [stop - start for start, stop in spans(count, -(-_BATCHES * count // self.budget))]
+        sizes = [stop - start for start, stop in spans(count, -(-self.attacker.batches * count // self.budget))]
         batches = []
         for size in sizes:
             batches.append(self._best_batch(size))

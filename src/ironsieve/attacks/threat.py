@@ -100,6 +100,8 @@ class Attacker:
     """The rows that the attacker sees, over the rows that there are."""
     sharpness: float = 3.0
     """How much a direct attack favours the closest races over the others."""
+    batches: int = 24
+    """How many distinct rows a direct attack makes."""
     disguise: bool = False
     """Vary the rows, so that they do not look like colluders."""
     sorted_rows: dict[int, np.ndarray] = field(default_factory=dict)
