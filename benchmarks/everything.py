@@ -93,7 +93,7 @@ def cell(*calls):
                 times.append(timed(call)[1])
     except iv.InputError:
         return "refused"
-    except TimeoutError:
+    except (TimeoutError, SystemError):  # numba turns the first into the second.
         return f"over {MOST_SECONDS}"
     finally:
         signal.alarm(0)

@@ -62,7 +62,9 @@ class Round:
 
     def rows_to_add(self, count: int) -> Rows:
         """Batch by batch, the row that lowers the race's loss most."""
-        sizes = [stop - start for start, stop in spans(count, -(-self.attacker.batches * count // self.budget))]
+        sizes = [
+            stop - start for start, stop in spans(count, -(-self.attacker.batches * count // self.budget))
+        ]
         batches = []
         for size in sizes:
             batches.append(self._best_batch(size))

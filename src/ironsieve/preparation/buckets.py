@@ -12,6 +12,7 @@ from ironsieve.preparation.rules import quantile_starts
 
 FEWEST_ROWS = 2**15
 _BUCKETS = 2**15
+_LISTED = 2**12
 
 
 def fit_by_buckets(values: np.ndarray, edges: np.ndarray) -> bool:
@@ -20,24 +21,27 @@ def fit_by_buckets(values: np.ndarray, edges: np.ndarray) -> bool:
     centre = sample[16] if np.isfinite(sample[16]) else values.dtype.type(0)
     keys = _keys(values, centre)
     sizes, usual = _survey(values, keys)
-    closed = np.flatnonzero(sizes[:-1])
+    closed = np.flatnonzero(sizes[:-1] > 0)
     distinct, counts = values[:0], sizes[:0]
     while len(closed) + len(distinct):
         order = np.concatenate([closed.astype(np.uint16), _keys(distinct, centre)]).argsort(kind="stable")
         starts = quantile_starts(np.concatenate([sizes[closed], counts])[order], len(edges) + 1)
         beside = order[np.concatenate([starts - 1, starts]) if len(starts) else [0]]
-        opening = np.zeros(_BUCKETS, bool)
-        opening[closed[beside[beside < len(closed)]]] = True
-        if not opening.any():
+        opened = np.unique(beside[beside < len(closed)])
+        if not len(opened):
             edges[: len(starts)] = distinct[order[starts] - len(closed)]
             return bool(counts.max() > 1 or (distinct != np.floor(distinct)).any())
+        opened, closed = closed[opened], np.delete(closed, opened)
         others, repeats = np.unique(
-            _members(values, keys, opening, usual, int(sizes[opening].sum())), return_counts=True
+            _members(values, keys, opened, usual, sizes[opened].sum()), return_counts=True
         )
-        usual_counts = sizes - np.bincount(_keys(others, centre), repeats, _BUCKETS).astype(np.int64)
-        closed = closed[~opening[closed]]
-        distinct = np.concatenate([distinct, others, usual[opening]])
-        counts = np.concatenate([counts, repeats, usual_counts[opening]])
+        rest = sizes[opened] - np.bincount(
+            opened.searchsorted(_keys(others, centre)), repeats, len(opened)
+        ).astype(int)
+        distinct, counts = (
+            np.concatenate([distinct, others, usual[opened]]),
+            np.concatenate([counts, repeats, rest]),
+        )
         rising = distinct.argsort(kind="stable")
         distinct, counts = distinct[rising], counts[rising]
     return True
@@ -67,11 +71,19 @@ def _survey(values: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 @kernel
 def _members(
-    values: np.ndarray, keys: np.ndarray, opening: np.ndarray, usual: np.ndarray, most: int
+    values: np.ndarray, keys: np.ndarray, opened: np.ndarray, usual: np.ndarray, most: int
 ) -> np.ndarray:
-    """The values in the buckets that are opening, but for the usual ones."""
+    """The values in these buckets, but for the usual ones. Listing the rows first spares reading the others."""
     members, found = np.empty(most + 1, values.dtype), np.uintp(0)
-    for row in range(len(values)):
-        members[found] = values[row]
-        found += np.uintp(opening[keys[row]] & (values[row] != usual[keys[row]]))
+    is_open, listed = np.zeros(_BUCKETS, np.uint8), np.empty(_LISTED, np.uint16)
+    for bucket in opened:
+        is_open[bucket] = 1
+    for top in range(0, len(values), _LISTED):
+        block, own, count = keys[top : top + _LISTED], values[top:], np.uintp(0)
+        for row in range(len(block)):
+            listed[count] = row
+            count += is_open[block[row]]
+        for place in range(count):
+            members[found] = value = own[listed[place]]
+            found += np.uintp(value != usual[block[listed[place]]])
     return members[:found]

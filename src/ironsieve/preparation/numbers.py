@@ -47,11 +47,11 @@ def code_numbers(
         counts = np.empty(rows + 1, np.int32 if rows < 2**31 else np.int64)
         for first in range(0, len(share), block):
             members = share[first : first + block]
-            if matrix is None:
-                for position, index in enumerate(members):
-                    gathered[position] = features.columns[index]
-            elif by_rows:
+            if matrix is not None and by_rows:
                 gather(read_only(matrix), members, 0, rows, gathered)
+            elif matrix is None or len(members) == 1:
+                for position, index in enumerate(members):
+                    gathered[position] = features.column(index)
             else:
                 gathered[: len(members)] = matrix.T[members]
             for start in range(0, len(members), cached):
