@@ -8,7 +8,7 @@ import numpy as np
 
 from ironsieve.attacks.race import Goal, Race, Slopes
 from ironsieve.attacks.rows import Rows
-from ironsieve.attacks.tables import GrowingTables, improve_row, row_costs
+from ironsieve.attacks.tables import GrowingTables, add_cells, improve_row, row_costs
 from ironsieve.attacks.threat import Attacker
 from ironsieve.counting.codes import BYTE_LEVELS
 from ironsieve.counting.factors import Factor
@@ -21,6 +21,7 @@ from ironsieve.selection.criterion import Criterion
 from ironsieve.tables.rows import BLANK
 
 _BARRED = -2
+_LIKELY_CLASSES = 8
 
 
 class _Batch(NamedTuple):
@@ -65,9 +66,16 @@ class Round:
         sizes = [
             stop - start for start, stop in spans(count, -(-self.attacker.batches * count // self.budget))
         ]
-        batches = []
-        for size in sizes:
-            batches.append(self._best_batch(size))
+        # Poison moves the bins of a numeric label, and may change their number.
+        allowed = self.attacker.classes[self.attacker.classes < self.tables.classes].tolist()
+        batches, likely = [], allowed
+        for number, size in enumerate(sizes):
+            # Of very many classes, trying all now and then is enough.
+            ranked = self._best_batches(
+                size, likely if number % 6 and len(allowed) > 4 * _LIKELY_CLASSES else allowed
+            )
+            likely = [batch.label for batch in ranked[:_LIKELY_CLASSES]]
+            batches.append(ranked[0])
             self.tables.add(*batches[-1][1:])
         bases, levels, classes = (
             np.repeat([batch[part] for batch in batches], sizes, axis=0) for part in range(3)
@@ -99,16 +107,22 @@ class Round:
     def rows_to_remove(self, count: int) -> np.ndarray:
         """Those that would cost most to add, sparing one of each class."""
         slopes, label = self._slopes(), self.problem.sample.label
-        links, link_slopes = self._links(slopes, 0.02)
-        costs = np.empty(len(label.codes))
-        for own in range(label.levels):
-            rows = np.flatnonzero(label.codes == own)
-            costs[rows] = row_costs(
-                self.tables.counts, self.tables.starts, links, link_slopes, self._levels_of(rows), own, 0.0
+        costs = -slopes.label * np.log(np.maximum(self.tables.class_sizes, 1e-300))[label.codes]
+        for (given, offset, column), own in zip(*self._links(slopes, 0.02), strict=True):
+            lines = slice(offset, offset + (1 if given < 0 else self.tables.levels[given]))
+            table = self.tables.counts[lines, :, slice(*self.tables.starts[column : column + 2])]
+            logs = np.log(np.maximum(table, 1e-300))
+            given_codes = self.problem.sample.whole.codes if given < 0 else self.codes[given]
+            add_cells(
+                costs, -own[0] * logs[:, -1:] - own[1] * logs, given_codes, label.codes, self.codes[column]
             )
-            costs[rows] -= slopes.label * np.log(self.tables.class_sizes[own])
-            costs[rows[costs[rows].argmin()]] = -np.inf
-        return np.argsort(-costs, kind="stable")[:count]
+        lowest = np.full(label.levels, np.inf)
+        np.minimum.at(lowest, label.codes, costs)
+        cheapest = np.flatnonzero(costs == lowest[label.codes])
+        costs[cheapest[np.unique(label.codes[cheapest], return_index=True)[1]]] = -np.inf
+        count = min(count, len(costs))
+        dearest = np.flatnonzero(costs >= np.partition(costs, -count)[-count])
+        return dearest[np.argsort(-costs[dearest], kind="stable")[:count]]
 
     def _levels_of(self, rows: np.ndarray) -> np.ndarray:
         return np.stack([codes[rows] for codes in self.codes], axis=1, dtype=np.int64)
@@ -140,7 +154,8 @@ class Round:
                 if len(twins) and row[own] == twins[0] and len(settable) > 1:
                     row[own] = settable[settable != row[own]][0]
 
-    def _best_batch(self, size: int) -> _Batch:
+    def _best_batches(self, size: int, labels: list[int]) -> list[_Batch]:
+        """One for each label, the best first."""
         tables, class_weights = self.tables, self.problem.sample.class_weights
         slopes = self._slopes()
         links, link_slopes = self._links(slopes, 1e-4)
@@ -153,8 +168,7 @@ class Round:
         bases = self.random.integers(len(self.codes[0]), size=16 if self.is_free.all() else 256)
         starts, arguments = self._levels_of(bases), (tables.counts, tables.starts, links, link_slopes)
         options = []
-        # Poison moves the bins of a numeric label, and may change their number.
-        for label in self.attacker.classes[self.attacker.classes < tables.classes].tolist():
+        for label in labels:
             weight = size * (1.0 if class_weights is None else class_weights[label])
             best = row_costs(*arguments, starts, label, weight).argsort()[: max(1, 4 // tables.classes)]
             rows = starts[best]
@@ -166,7 +180,7 @@ class Round:
             options.append(
                 (costs.min(), _Batch(bases[best[costs.argmin()]], rows[costs.argmin()], label, weight))
             )
-        return min(options, key=lambda option: option[0])[1]
+        return [batch for _, batch in sorted(options, key=lambda option: option[0])]
 
     def _slopes(self) -> Slopes:
         """Columns share pair tables, so a scramble does best to fight for only the last few picks at a time."""

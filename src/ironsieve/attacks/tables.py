@@ -115,6 +115,13 @@ def row_costs(
 
 
 @kernel
+def add_cells(sums: np.ndarray, table: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> None:
+    """sums += table[a, b, c]"""
+    for row in range(len(sums)):
+        sums[row] += table[a[row], b[row], c[row]]
+
+
+@kernel
 def improve_row(
     counts: np.ndarray, starts: np.ndarray, links: np.ndarray, slopes: np.ndarray, row: np.ndarray,
     label: int, weight: float, allowed: np.ndarray, touching: np.ndarray, bounds: np.ndarray,
