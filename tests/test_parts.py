@@ -149,6 +149,16 @@ def test_certificates(method, threat, frozen):
     assert found.brackets == expected.brackets and max(found.safe_up_to) > 3
 
 
+def test_a_proof_over_too_many_values_gathers_the_rows_if_they_fit(monkeypatch):
+    X, y = awkward(4)
+    X, options = X[["smooth", "kind", "noise"]], {"method": "mim", "k": 1, "witnesses": False}
+    monkeypatch.setattr("ironsieve.preparation.split.MOST_VALUES", 400)
+    assert iv.certify(*split(X, y), **options).brackets == iv.certify(X, y, **options).brackets
+    monkeypatch.setattr(memory, "most_bytes", lambda: 100)
+    with pytest.raises(iv.InputError, match="Freeze the bins"):
+        iv.certify(*split(X, y), **options)
+
+
 def test_what_needs_the_rows_gathers_them_if_they_fit(monkeypatch):
     X, y = awkward(5, 400)
     assert_same(iv.select(*split(X, y), method="cmi"), iv.select(X, y, method="cmi"))

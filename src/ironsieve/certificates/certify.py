@@ -59,13 +59,24 @@ def certify(
             X = in_memory(X, "Attacking")
         except NeedsMemory:
             witnesses, unattacked = False, "No attack is tried, since that needs all the rows in memory."
-    with Workers(jobs) as workers:
-        data, preparation, options = prepare(X, y, options, load(X, y, method, options, workers).dense())
-        recipe, problem = (
-            Recipe.of(data, preparation, method, k, options),
-            problem_for(data, preparation, workers),
-        )
-        proof = certificate(problem, recipe, threat, budget, effort, (X, y) if witnesses else None)
+
+    def proved(X: Any) -> Certificate:
+        with Workers(jobs) as workers:
+            data, preparation, own = prepare(X, y, options, load(X, y, method, options, workers).dense())
+            recipe, problem = (
+                Recipe.of(data, preparation, method, k, own),
+                problem_for(data, preparation, workers),
+            )
+            return certificate(problem, recipe, threat, budget, effort, (X, y) if witnesses else None)
+
+    try:
+        proof = proved(X)
+    except NeedsMemory as past_the_limit_in_parts:
+        try:
+            X = in_memory(X, "This proof")
+        except NeedsMemory:
+            raise past_the_limit_in_parts from None
+        proof = proved(X)
     return replace(proof, notes=(*proof.notes, unattacked)) if unattacked else proof
 
 

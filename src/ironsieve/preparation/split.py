@@ -10,7 +10,6 @@ from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.parts import Parts
 from ironsieve.counting.workers import Workers
-from ironsieve.errors import InputError
 from ironsieve.info.entropies import Sample
 from ironsieve.info.split import SplitCodes, SplitEntropies, SplitSample
 from ironsieve.lazy import lazy
@@ -26,6 +25,7 @@ from ironsieve.preparation.values import ByValue, regrouped
 from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import Features
 from ironsieve.tables.limits import MOST_CLASSES, too_many_classes
+from ironsieve.tables.memory import NeedsMemory
 from ironsieve.tables.parts import in_parts
 from ironsieve.tables.table import Table
 
@@ -137,7 +137,7 @@ class SplitProblem(Problem):
                 not seen.exact
                 or (total := total + len(seen.names or (seen.quantities or [()])[0])) > MOST_VALUES
             ):
-                raise InputError(
+                raise NeedsMemory(
                     f"A proof for bins that are fitted again counts every distinct value, and in parts the limit is "
                     f"{most:,} in a column and {MOST_VALUES:,} in all. {data.features.name(column)!r} passes it. "
                     "Freeze the bins with fit_bins."

@@ -47,7 +47,7 @@ class Poison(Result):
         aim = self.kind if self.target is None else f"{self.kind} {self.target}"
         outcome = (
             f"{aim}: {'succeeded' if self.succeeded else 'failed'} with {self.rows:,} added rows "
-            f"({self.rows / self.before.rows:.2%}). {len(evicted)} of {len(self.before)} picks left."
+            f"({self.rows / self.before.rows:.2%}). {len(evicted)} of {len(self.before)} picks were evicted."
         )
         return [
             self.before._summary(),
