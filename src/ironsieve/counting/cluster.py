@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
+from operator import call
 from typing import Any
 
 from ironsieve.counting.parts import Part, Parts, in_tree, through
@@ -32,7 +33,7 @@ class DaskParts(Parts[Part]):
 
     def _tasks(self) -> list[Any]:
         steps = opaque(partial(through, self.steps))  # One copy in the graph, however many parts there are.
-        return [delayed(_call, pure=False)(steps, origin) for origin in self.origins]
+        return [delayed(call, pure=False)(steps, origin) for origin in self.origins]
 
     def kept(self, doing: str) -> "DaskParts[Part]":
         stored = self.client.persist(self._tasks()) if self.client else dask.persist(*self._tasks())
@@ -59,10 +60,6 @@ class _Box:
 
     def open(self) -> Any:
         return self._value
-
-
-def _call(function: Callable[[Any], Any], argument: Any) -> Any:
-    return function(argument)
 
 
 def connect(address: str) -> Any:

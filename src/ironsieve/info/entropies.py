@@ -157,6 +157,19 @@ class Entropies:
             result[1] = result[0]
 
 
+class SelfCountingEntropies(Entropies):
+    """For codes that a `Counter` cannot read. A subclass supplies `given`."""
+
+    def __init__(self, sample: Sample, columns: np.ndarray, workers: Workers) -> None:
+        self.sample, self.columns, self.workers = sample, columns, workers
+
+    def column(self, slot: int) -> Partition:
+        return self.sample.codes.column(self.columns[slot])
+
+    def without(self, slot: int) -> Entropies:
+        return self
+
+
 def _weigh_classes(table: np.ndarray, batch: Batch, given_levels: int, weights: np.ndarray) -> np.ndarray:
     runs = (batch.levels * batch.width).repeat(given_levels * len(weights))
     return table * np.tile(weights, len(batch.levels) * given_levels).repeat(runs)

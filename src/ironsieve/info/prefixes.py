@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ironsieve.counting.partition import Partition
+from ironsieve.counting.runs import runs
 from ironsieve.info.sums import entropy_of
 
 _BLOCK_ROWS = 2**15
@@ -32,6 +33,5 @@ def prefix_entropies(partitions: Sequence[Partition], weights: np.ndarray | None
     for width in reversed(widths):
         entropies.append(entropy_of(counts))
         keys >>= width
-        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
-        keys, counts = keys[starts], np.add.reduceat(counts, starts)
+        keys, counts = runs(keys, counts)
     return entropies[::-1] + later

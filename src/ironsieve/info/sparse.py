@@ -5,21 +5,11 @@ import numpy as np
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.sparse import SparseCodes
-from ironsieve.counting.workers import Workers
-from ironsieve.info.entropies import Entropies, Sample
+from ironsieve.info.entropies import SelfCountingEntropies
 from ironsieve.info.sums import N_LOG_N, n_log_n
 
 
-class SparseEntropies(Entropies):
-    def __init__(self, sample: Sample, columns: np.ndarray, workers: Workers) -> None:
-        self.sample, self.columns, self.workers = sample, columns, workers
-
-    def column(self, slot: int) -> Partition:
-        return self.sample.codes.column(self.columns[slot])
-
-    def without(self, slot: int) -> "SparseEntropies":
-        return self
-
+class SparseEntropies(SelfCountingEntropies):
     def given(self, given: Partition, with_class: bool = True) -> np.ndarray:
         sample, codes = self.sample, self.sample.codes
         assert isinstance(codes, SparseCodes)

@@ -10,9 +10,10 @@ import numpy as np
 from ironsieve.counting.codes import Codes
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.parts import Parts
+from ironsieve.counting.runs import merged_runs
 from ironsieve.counting.workers import Workers
 from ironsieve.errors import InputError
-from ironsieve.info.entropies import Entropies, Sample
+from ironsieve.info.entropies import Sample, SelfCountingEntropies
 from ironsieve.info.pairs import PairTables
 from ironsieve.lazy import lazy
 
@@ -79,11 +80,8 @@ def _joint_cells(columns: list[int], shape: list[int], part: Sample) -> tuple[np
 def _add_cells(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray] | None:
     if first is None or second is None:
         return None
-    cells = np.append(first[0], second[0])
-    order = cells.argsort(kind="stable")  # This merges the two sorted runs.
-    starts = np.flatnonzero(np.diff(cells := cells[order], prepend=-1))
-    counts = np.add.reduceat(np.append(first[1], second[1])[order], starts)
-    return (cells[starts], counts) if len(starts) <= MOST_JOINT_CELLS else None
+    cells, counts = merged_runs(np.append(first[0], second[0]), np.append(first[1], second[1]))
+    return (cells, counts) if len(cells) <= MOST_JOINT_CELLS else None
 
 
 class SplitTables(PairTables):
@@ -110,16 +108,7 @@ def _count_part(columns: np.ndarray, given: int | None, with_class: bool, part: 
     )
 
 
-class SplitEntropies(Entropies):
-    def __init__(self, sample: Sample, columns: np.ndarray, workers: Workers) -> None:
-        self.sample, self.columns, self.workers = sample, columns, workers
-
-    def column(self, slot: int) -> Partition:
-        return self.sample.codes.column(self.columns[slot])
-
-    def without(self, slot: int) -> "SplitEntropies":
-        return self
-
+class SplitEntropies(SelfCountingEntropies):
     def given(self, given: Any, with_class: bool = True) -> np.ndarray:
         sample, levels = self.sample, self.sample.codes.levels[self.columns]
         with_class = with_class or sample.class_weights is not None

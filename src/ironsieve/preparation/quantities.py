@@ -84,7 +84,7 @@ def class_sums(problem: Problem, factors: np.ndarray | None = None) -> tuple[np.
     if sparse is not None and np.isfinite(sparse.data).all():
         return columns, _sparse_sums(sparse[:, columns].astype(float), shares, groups, weights)
     design = Design.of(problem, columns)
-    return design.owners, _dense_sums(design.terms, groups.codes.astype(np.uint32), groups.levels, weights)
+    return design.owners, design.sums(groups, weights)
 
 
 @kernel
@@ -128,6 +128,10 @@ class Design:
     is_category: np.ndarray
     shares: np.ndarray
     """The rows' weights, adding up to 1."""
+
+    def sums(self, groups: Partition, weights: np.ndarray) -> np.ndarray:
+        """Terms x groups: each term's weighted sum over each group's rows."""
+        return _dense_sums(self.terms, groups.codes.astype(np.uint32), groups.levels, weights)
 
     @staticmethod
     def of(problem: Problem, columns: np.ndarray) -> "Design":

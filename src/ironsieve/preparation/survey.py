@@ -10,6 +10,8 @@ import numpy as np
 
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.parts import Parts
+from ironsieve.counting.runs import merged_runs, runs
+from ironsieve.lazy import lazy
 from ironsieve.preparation.labels import as_label
 from ironsieve.tables.columns import Column, as_factor, fits_float
 from ironsieve.tables.features import Features, as_features, take_columns
@@ -29,13 +31,15 @@ class Rows:
     y: Any
     skips_unlabelled: bool = False
 
+    @lazy
+    def _every_label(self) -> Factor:
+        return as_label(self.y, self.X.shape[0])
+
     def _labelled(self) -> np.ndarray:
-        label = as_label(self.y, self.X.shape[0])
-        return np.flatnonzero(label.partition.codes < len(label.values))
+        return np.flatnonzero(self._every_label.partition.codes < len(self._every_label.values))
 
     def label(self) -> Factor:
-        label = as_label(self.y, self.X.shape[0])
-        return label.take(self._labelled()) if self.skips_unlabelled else label
+        return self._every_label.take(self._labelled()) if self.skips_unlabelled else self._every_label
 
     def features(self, columns: list[int] | None = None) -> Features:
         features = as_features(self.X if columns is None else take_columns(self.X, columns))
@@ -103,14 +107,12 @@ class Tally(NamedTuple):
             return Tally(column.values, column.partition.sizes()[: len(column.values)])
         if column.dtype.kind != "f" and column.itemsize <= 2:
             return Tally.of(as_factor(column))
-        ordered = sorted_values(column)
-        return _runs(ordered, None)
+        return Tally(*runs(sorted_values(column)))
 
     def merged(self, other: "Tally") -> "Tally":
         values = np.concatenate(alike(self.values, other.values))
-        order = values.argsort(kind="stable")
-        merged = _runs(values[order], np.concatenate([self.counts, other.counts])[order])
-        return merged._replace(exact=self.exact and other.exact)
+        counts = np.concatenate([self.counts, other.counts])
+        return Tally(*merged_runs(values, counts), self.exact and other.exact)
 
     def thinned(self, most: int) -> "Tally":
         """Keeps two values at each end, since the outermost may be infinite."""
@@ -120,18 +122,6 @@ class Tally(NamedTuple):
         ends = [0, 1, len(ranks) - 2, len(ranks) - 1]
         kept = np.union1d(ranks.searchsorted(np.arange(most) * int(ranks[-1]) // most), ends)
         return Tally(self.values[kept], np.diff(ranks[kept], prepend=0), False)
-
-
-def _runs(ordered: np.ndarray, counts: np.ndarray | None) -> Tally:
-    is_start = np.ones(len(ordered), bool)
-    is_start[1:] = ordered[1:] != ordered[:-1]
-    starts = np.flatnonzero(is_start)
-    sizes = (
-        np.diff(starts, append=len(ordered))
-        if counts is None or not len(starts)
-        else np.add.reduceat(counts, starts)
-    )
-    return Tally(ordered[starts], sizes)
 
 
 def sorted_values(column: Column) -> np.ndarray:

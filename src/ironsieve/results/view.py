@@ -82,10 +82,6 @@ class Grid(NamedTuple):
 View = list[Sentence | Grid]
 
 
-def as_text(view: View) -> str:
-    return "\n".join(map(str, view))
-
-
 class Result(ABC):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -99,7 +95,7 @@ class Result(ABC):
         """What was set aside, and the notes."""
 
     def __str__(self) -> str:
-        return as_text(self._view())
+        return "\n".join(map(str, self._view()))
 
     def _repr_html_(self) -> str:
         return "".join(part.html() for part in (*self._view(), *map(Sentence, self.remarks())) if part != GAP)

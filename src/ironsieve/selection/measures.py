@@ -83,8 +83,7 @@ class Merit(Measure):
 def distance(problem: Problem) -> Measure:
     """The weighted mean squared Mahalanobis distance of the class means from the mean of all rows."""
     design, label = Design.of(problem, np.flatnonzero(problem.usable)), problem.sample.label
-    sums = np.array([label.sizes(term * design.shares) for term in design.terms])
-    means = ratio(sums, np.sqrt(label.sizes(design.shares)))
+    means = ratio(design.sums(label, design.shares), np.sqrt(label.sizes(design.shares)))
     products = cache(lambda term: design.terms @ (design.terms[term] * design.shares))
     terms_of = cache(lambda column: np.flatnonzero(design.owners == column).tolist())
 

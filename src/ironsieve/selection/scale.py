@@ -8,7 +8,7 @@ from ironsieve.preparation.data import Data, as_stored_data
 from ironsieve.preparation.problem import Preparation, Problem
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.method import Method
-from ironsieve.selection.registry import METHODS, method_name
+from ironsieve.selection.registry import find_method, method_name
 from ironsieve.selection.stopping import Auto
 from ironsieve.tables.features import in_memory
 from ironsieve.tables.parts import is_in_parts
@@ -24,9 +24,8 @@ _ON_ROWS = {
 
 
 def _criterion_of(method: str | Method) -> Criterion | None:
-    found = METHODS[method_name(method)] if isinstance(method, str) else None
-    made = method if found is None else found() if found.__module__.endswith("criteria") else None
-    return made if isinstance(made, Criterion) else None
+    _, found = find_method(method, {})
+    return found if isinstance(found, Criterion) else None
 
 
 def needs_rows(method: str | Method, options: Mapping[str, Any]) -> str | None:

@@ -41,7 +41,7 @@ def distinct_rows(X: Any, classes: np.ndarray) -> np.ndarray:
 def _row_hashes(X: Any, classes: np.ndarray) -> np.ndarray:
     hashes = _mixed(classes.astype(np.uint64))
     if library_of(X) == "pyarrow":
-        columns = [column if is_number(column) else _numbered(column) for column in X.columns]
+        columns = list(map(_numbered, X.columns))
 
         def add_rows(first: int) -> None:
             for column in columns:
@@ -84,9 +84,11 @@ def _sparse_bits(X: Any) -> Any:
 
 
 def _numbered(column: Any) -> Any:
+    if is_number(column):
+        return column
     return from_numbers(np.arange(len(column)) if pa.types.is_nested(column.type) else to_codes(column)[0])
 
 
 def _column_bits(column: Any) -> Iterable[np.ndarray]:
-    for values, missing in map(to_numbers, chunks(column if is_number(column) else _numbered(column))):
+    for values, missing in map(to_numbers, chunks(_numbered(column))):
         yield np.where(missing, _ODD, _bits(values)) if missing.any() else _bits(values)

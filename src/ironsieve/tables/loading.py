@@ -76,7 +76,7 @@ def typed_columns(
         if name in texts:
             cleaned = clean_texts(whole(column))
             return blanked(cleaned, is_among(cleaned, ["", *missing]))
-        place = None if name in lenient or may_hold_text(name) else partial(place_of, among, name)
+        place = None if name in lenient or may_hold_text(name) else partial(_place, among, name)
         return typed(column, missing, len(among) == 1 and among[0].decimal_comma, place)
 
     def settle(sheet: Sheet, as_written: set[str]) -> None:
@@ -98,8 +98,7 @@ def typed_columns(
     # Alone, a file takes 1.50 for a number and "-" for no value. Beside another's text, both are names.
     numeric, doubtful, texty = _holding(sheets, is_number), set(), texts | _holding(sheets, is_text)
     for sheet in sheets:
-        lost = texty & _holding([sheet], lambda column: not is_text(column)) if sheet.again else set()
-        if lost and sheet.again:
+        if sheet.again and (lost := texty & _holding([sheet], lambda column: not is_text(column))):
             again = sheet.again(
                 frozenset(index for index, name in enumerate(sheet.names or ()) if name in lost)
             )
@@ -125,7 +124,7 @@ def is_filler(name: str, column: Any) -> bool:
     return is_placeholder(name) and pa.types.is_null(column.type)
 
 
-def place_of(sheets: list[Sheet], name: str, row: int) -> str:
+def _place(sheets: list[Sheet], name: str, row: int) -> str:
     for sheet in sheets:
         if row < sheet.rows:
             break

@@ -110,7 +110,7 @@ class Texts:
         if verdict in ("point", "comma", "padded"):
             numerals = blanked(self._numerals, ~self._present)
             return from_codes(
-                self._codes, numerals if verdict == "padded" else as_numbers(numerals, verdict == "comma")
+                self._codes, numerals if verdict == "padded" else _as_numbers(numerals, verdict == "comma")
             )
         if place and verdict == "ambiguous":
             self._refuse(
@@ -149,11 +149,11 @@ def unpadded(column: Any) -> Any:
         return column
     codes, texts = to_codes(column)
     if matches(texts, _PADDED).any() and matches(texts, _DIGITS).all():
-        return from_codes(codes, as_numbers(texts))
+        return from_codes(codes, _as_numbers(texts))
     return column
 
 
-def as_numbers(numerals: Any, by_comma: bool = False) -> Any:
+def _as_numbers(numerals: Any, by_comma: bool = False) -> Any:
     bare = pc.replace_substring_regex(numerals, rf"^\+|[{'.' if by_comma else ','} '\x{{2019}}]", "")
     bare = pc.replace_substring(bare, ",", ".")
     if not matches(bare.drop_null(), _INTEGER).all():

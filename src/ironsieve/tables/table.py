@@ -74,8 +74,7 @@ class Table:
         """Part of `source`, in the file's order, without making the rest of a sparse file dense."""
         import pyarrow as pa
 
-        wanted = set(names)
-        positions = [position for position, name in enumerate(self.file_names) if name in wanted]
+        positions = self._positions(names)
         if (
             hasattr(self.X, "nnz")
             and self.X.shape[0] * len(positions) * self.X.dtype.itemsize > MOST_DENSE_BYTES
@@ -89,6 +88,10 @@ class Table:
     def source_parts(self, names: Iterable[object]) -> Iterable[Any]:
         """The same, in parts that each fit in memory."""
         return [self.source_columns(names)]
+
+    def _positions(self, names: Iterable[object]) -> list[int]:
+        wanted = set(names)
+        return [position for position, name in enumerate(self.file_names) if name in wanted]
 
     def find(self, references: Columns) -> list[str]:
         """Names, or positions in the file, as references to the columns of X."""
@@ -120,5 +123,4 @@ class Stream(Table):
         return getattr(self.loaded(), name)
 
     def source_parts(self, names: Iterable[object]) -> Iterable[Any]:
-        wanted = set(names)
-        return self.sources([position for position, name in enumerate(self.file_names) if name in wanted])
+        return self.sources(self._positions(names))
