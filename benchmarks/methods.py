@@ -12,7 +12,7 @@ from sklearn.feature_selection import mutual_info_classif
 
 import ironsieve as iv
 from ironsieve.selection.classifiers import Numbers
-from ironsieve.selection.ranking import by_score
+from ironsieve.selection.methods.ranking import by_score
 from ironsieve.selection.registry import METHODS
 from ironsieve.tables.features import as_features
 

@@ -13,9 +13,10 @@ import scipy.io
 from common import DATA, RSCRIPT, best_seconds, equal_bins, planted_floats, print_header, print_row
 
 import ironsieve as iv
-from ironsieve.counting.workers import Workers
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import as_data
-from ironsieve.preparation.problem import Preparation, Problem
+from ironsieve.preparation.options import Preparation
+from ironsieve.preparation.problem import Problem
 
 SHAPES = [
     (2_000, 500, 10, 50),

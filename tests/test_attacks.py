@@ -14,17 +14,17 @@ from ironsieve.attacks.campaign import Campaign
 from ironsieve.attacks.registry import ATTACKS
 from ironsieve.attacks.tables import GrowingTables
 from ironsieve.attacks.threat import Capability
-from ironsieve.counting.workers import Workers
 from ironsieve.info.pairs import PairTables
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.problem import Problem
-from ironsieve.selection.linear import LeastSquares
-from ironsieve.selection.recipe import Recipe, prepare
+from ironsieve.selection.methods.linear import LeastSquares
+from ironsieve.selection.procedure import Procedure, prepare
 
 
 def attacker_on(X, y):
     data, preparation, _ = prepare(X, y, {})
-    recipe = Recipe.of(data, preparation, "jmi", 3, {})
-    return Campaign.of(Problem(data, preparation, Workers(1)), recipe, Capability.of(data)).attacker
+    procedure = Procedure.of(data, preparation, "jmi", 3, {})
+    return Campaign.of(Problem(data, preparation, Workers(1)), procedure, Capability.of(data)).attacker
 
 
 def assert_replays(poison, X, y, **options):

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 import ironsieve as iv
-from ironsieve.evaluation import paper, parallel
+from ironsieve.evaluation.audit import paper
+from ironsieve.parallel import processes as parallel
 
 HOSTILE = {"size": "<script>document.title='ran'</script>", "rate": "$x^$ & {{ 1 }}"}
 DESIGN = {"methods": ["mim", "jmi"], "ratios": [0.02, 0.5], "repeats": 3, "bootstraps": 5, "k": 3}

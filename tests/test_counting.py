@@ -10,8 +10,8 @@ import pytest
 from ironsieve.counting import counter
 from ironsieve.counting.codes import Codes
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.workers import Workers
 from ironsieve.info.entropies import Entropies, Sample
+from ironsieve.parallel.threads import Workers
 
 
 def entropy(cells, weights):

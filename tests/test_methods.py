@@ -12,10 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import ironsieve as iv
-from ironsieve.selection import conflicts
 from ironsieve.selection.canonical import equal_rows, stratified_folds
 from ironsieve.selection.registry import METHODS
-from ironsieve.selection.searches import SEARCHES
+from ironsieve.selection.subset_search import conflicts
+from ironsieve.selection.subset_search.searches import SEARCHES
 from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import as_features
 

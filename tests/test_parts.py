@@ -15,9 +15,10 @@ import pandas as pd
 import pytest
 
 import ironsieve as iv
-from ironsieve.info import split as split_info
+from ironsieve.info import chunked as split_info
+from ironsieve.parallel import memory
 from ironsieve.preparation import ranks, split_bins, survey
-from ironsieve.tables import memory, pieces, streaming
+from ironsieve.tables import pieces, streaming
 from ironsieve.tables.table import Stream
 
 ROWS = 3000

@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import ironsieve as iv
-from ironsieve.tables import limits
-from ironsieve.tables.write import write_table
+from ironsieve.io import limits
+from ironsieve.io.write import write_table
 
 COLUMNS = {"size": [i * 1.5 for i in range(40)], "kind": ["tcp", "é"] * 20, "count": [*range(39), None]}
 LABELS = ["normal", "normal", "smurf", "nmap"] * 10
@@ -239,6 +239,6 @@ def test_the_paths_for_long_files_change_nothing(first, last, tmp_path, monkeypa
     expected = outcome()
     monkeypatch.setattr("ironsieve.tables.delimited._TYPED_BYTES", 3000)
     monkeypatch.setattr("ironsieve.tables.draft._LONG_ROWS", 0)
-    monkeypatch.setattr("ironsieve.tables.arrow._THREADED_ROWS", 0)
+    monkeypatch.setattr("ironsieve.io.arrow._THREADED_ROWS", 0)
     monkeypatch.setattr("ironsieve.tables.duplicates._BLOCK_ROWS", 100)
     assert outcome() == expected

@@ -3,8 +3,8 @@ import pyarrow as pa
 import pytest
 
 import ironsieve as iv
+from ironsieve.io.write import write_table
 from ironsieve.tables import layouts
-from ironsieve.tables.write import write_table
 
 ROWS = np.arange(400)
 BAD = ROWS >= 200

@@ -8,7 +8,7 @@ import test_read
 from test_read import CLEAN, LINES, assert_clean
 
 import ironsieve as iv
-from ironsieve.tables.write import check_output
+from ironsieve.io.write import check_output
 
 read = test_read.read
 

@@ -3,7 +3,7 @@
 import pytest
 
 import ironsieve as iv
-from ironsieve.tables.write import write_table
+from ironsieve.io.write import write_table
 
 LABELS = {
     "AirQualityUCI.csv": "C6H6(GT)",

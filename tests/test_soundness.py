@@ -10,10 +10,10 @@ import ironsieve as iv
 from ironsieve.certificates import atoms, bounds
 from ironsieve.certificates.radii import Prover
 from ironsieve.certificates.ranges import Ranges
-from ironsieve.counting.workers import Workers
 from ironsieve.info.entropies import Entropies
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.problem import Problem
-from ironsieve.selection.recipe import Recipe, prepare
+from ironsieve.selection.procedure import Procedure, prepare
 
 PROVABLE = "mim mifs mrmr jmi cmim if cife icap jmim disr njmim".split()
 THREATS = ["add", "remove", "change"]
@@ -162,20 +162,20 @@ def evicts_a_certified_feature(method, threat, kind, seed):
 
     def claim(rows):
         clean = problem_of(all_X[:rows], all_y[:rows], **options)
-        recipe = Recipe.of(clean.data, clean.preparation, method, 2, {})
-        picks = recipe.picks(clean)
+        procedure = Procedure.of(clean.data, clean.preparation, method, 2, {})
+        picks = procedure.picks(clean)
         return (
             len(picks) == 2
-            and all(map(Prover(clean, recipe, threat).checker(size), picks))
-            and (recipe, picks)
+            and all(map(Prover(clean, procedure, threat).checker(size), picks))
+            and (procedure, picks)
         )
 
     rows = bisect_left(range(8000), True, 9, key=lambda rows: bool(claim(rows)))
-    recipe, picks = claim(rows)
+    procedure, picks = claim(rows)
     domain = [[-1, 0, 1, 2, 3, np.nan], [0, 1, 0.5], [0, 1, np.nan]]
     domain = [[0, 1, 9], [0, 1], [0, 1]] if threat == "change" else domain
     tables = every_poison(all_X[:rows], all_y[:rows], domain, threat, size)
-    return any(set(recipe.picks(problem_of(*table, **options))) != set(picks) for table in tables)
+    return any(set(procedure.picks(problem_of(*table, **options))) != set(picks) for table in tables)
 
 
 @pytest.mark.parametrize(("method", "threat", "kind"), list(product(PROVABLE, THREATS, BINNINGS)))

@@ -9,7 +9,7 @@ import ironsieve as iv
 from ironsieve.counting.partition import Partition
 from ironsieve.info.entropies import Sample
 from ironsieve.selection.chance import Evidence
-from ironsieve.selection.recipe import Recipe, prepare
+from ironsieve.selection.procedure import Procedure, prepare
 
 
 def test_chance_is_the_mean_over_every_shuffle_within_blocks():
@@ -68,7 +68,7 @@ def test_threshold_and_own_rule(planted, flows_file, run):
 
 def test_a_size_that_the_rows_decide_is_never_certified(planted):
     data, preparation, _ = prepare(*planted, {})
-    assert Recipe.of(data, preparation, "mim", 3, {}).fixed_size
+    assert Procedure.of(data, preparation, "mim", 3, {}).fixed_size
     for method, k, options in (("mim", "auto", {}), ("mim", 3, {"threshold": 0.1}), ("cfs", 3, {})):
-        assert not Recipe.of(data, preparation, method, k, options).fixed_size
+        assert not Procedure.of(data, preparation, method, k, options).fixed_size
     assert iv.certify(*planted, method="mim", k=1, threshold=0.1).safe_up_to == [None]

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ironsieve import info as info
     from ironsieve.attacks.attack import attack as attack
+    from ironsieve.binning.bins import Bins as Bins
     from ironsieve.certificates.certify import certify as certify
     from ironsieve.errors import InputError as InputError
     from ironsieve.estimator import Selector as Selector
-    from ironsieve.evaluation.audit import Audit as Audit
-    from ironsieve.evaluation.audit import audit as audit
-    from ironsieve.evaluation.validate import Validation as Validation
-    from ironsieve.evaluation.validate import validate as validate
+    from ironsieve.evaluation.audit.audit import Audit as Audit
+    from ironsieve.evaluation.audit.audit import audit as audit
+    from ironsieve.evaluation.validation.validate import Validation as Validation
+    from ironsieve.evaluation.validation.validate import validate as validate
     from ironsieve.info import stability as stability
     from ironsieve.preparation.freeze import fit_bins as fit_bins
-    from ironsieve.preparation.scheme import Bins as Bins
     from ironsieve.results.certificate import Certificate as Certificate
     from ironsieve.results.poison import Poison as Poison
     from ironsieve.results.selection import Selection as Selection
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ironsieve.tables.table import Table as Table
 
 _HOMES = {
-    "Bins": "preparation.scheme",
+    "Bins": "binning.bins",
     "InputError": "errors",
     "Selection": "results.selection",
     "Selector": "estimator",
@@ -41,10 +41,10 @@ _HOMES = {
     "Poison": "results.poison",
     "certify": "certificates.certify",
     "Certificate": "results.certificate",
-    "audit": "evaluation.audit",
-    "Audit": "evaluation.audit",
-    "validate": "evaluation.validate",
-    "Validation": "evaluation.validate",
+    "audit": "evaluation.audit.audit",
+    "Audit": "evaluation.audit.audit",
+    "validate": "evaluation.validation.validate",
+    "Validation": "evaluation.validation.validate",
     "stability": "info.stability",
     "select": "selection.select",
     "Criterion": "selection.criterion",

@@ -7,16 +7,16 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ironsieve.binning.rules import BinsOption
 from ironsieve.errors import InputError
-from ironsieve.preparation.binning import BinsOption
 from ironsieve.preparation.labels import Task
+from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
-from ironsieve.selection.recipe import Size
+from ironsieve.selection.procedure import Size
 from ironsieve.selection.select import select
 from ironsieve.selection.stopping import Stop
 from ironsieve.tables.columns import library_of
 from ironsieve.tables.features import as_container, column_names, take_columns
-from ironsieve.tables.names import Columns
 from ironsieve.tables.table import Stream, Table
 
 

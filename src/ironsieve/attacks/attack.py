@@ -4,14 +4,14 @@ from typing import Any
 from ironsieve.attacks.campaign import Campaign, rows_for
 from ironsieve.attacks.registry import attack_name
 from ironsieve.attacks.threat import Capability
-from ironsieve.counting.workers import Workers
 from ironsieve.errors import InputError, check_number
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import same_kind
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Poison
+from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
-from ironsieve.selection.recipe import Recipe, prepare
-from ironsieve.tables.names import Columns
+from ironsieve.selection.procedure import Procedure, prepare
 from ironsieve.tables.table import Table
 
 MOST_RATIO = 10
@@ -54,13 +54,13 @@ def attack(
     """
     kind = attack_name(kind or ("scramble" if target is None else "evict"))
     data, preparation, options = prepare(X, y, options)
-    recipe = Recipe.of(data, preparation, method, k, options)
+    procedure = Procedure.of(data, preparation, method, k, options)
     capability, budget = Capability.of(data, columns, labels, box), _budget(rows, ratio, data.rows)
     if isinstance(knowledge, Table | tuple):
         X, y = (knowledge, None) if isinstance(knowledge, Table) else knowledge
         knowledge = same_kind(knowledge, data, "attacker's")
     with Workers(jobs) as workers:
-        campaign = Campaign.of(Problem(data, preparation, workers), recipe, capability, knowledge)
+        campaign = Campaign.of(Problem(data, preparation, workers), procedure, capability, knowledge)
         campaign = campaign.aimed(target=find_target(campaign, kind, target))
         searching = least or (rows is None and ratio is None)
         edit = campaign.least(kind, budget) if searching else None

@@ -8,14 +8,14 @@ import numpy as np
 
 from ironsieve.attacks.direct import harmful_rows
 from ironsieve.attacks.registry import ATTACKS
-from ironsieve.attacks.rows import Edit, Rows
+from ironsieve.attacks.rows import Edit, PoisonRows
 from ironsieve.attacks.threat import Attacker, Capability, view_of
 from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Poison
-from ironsieve.selection.recipe import Recipe
+from ironsieve.selection.procedure import Procedure
 
 
 @dataclass(frozen=True)
@@ -24,49 +24,54 @@ class Campaign:
     attacker: Attacker
     origin: Data
     """What the poison's values are taken from: the victim's rows, or the attacker's own data."""
-    view: Rows | None
+    view: PoisonRows | None
 
     @staticmethod
     def of(
-        victim: Problem, recipe: Recipe, capability: Capability, knowledge: str | float | Data = "perfect"
+        victim: Problem,
+        procedure: Procedure,
+        capability: Capability,
+        knowledge: str | float | Data = "perfect",
     ) -> "Campaign":
-        recipe = recipe.with_schema_of(victim)
+        procedure = procedure.with_schema_of(victim)
         if isinstance(knowledge, Data):
             origin, view = knowledge, None
         else:
             origin, view = (
                 victim.data,
-                view_of(victim.data, knowledge, capability, np.random.default_rng(recipe.preparation.seed)),
+                view_of(
+                    victim.data, knowledge, capability, np.random.default_rng(procedure.preparation.seed)
+                ),
             )
         seen = origin if view is None else view.data(origin)
-        problem = victim if seen is victim.data else Problem(seen, recipe.preparation, victim.workers)
+        problem = victim if seen is victim.data else Problem(seen, procedure.preparation, victim.workers)
         if not problem.usable.any():
             raise InputError("There is nothing to attack: every column is set aside.")
         attacker = Attacker(
             problem,
-            recipe,
+            procedure,
             capability,
             scale=seen.total_weight / victim.data.total_weight,
-            disguise=recipe.preparation.robust,
+            disguise=procedure.preparation.robust,
         )
         return Campaign(victim, attacker, origin, view)
 
     def aimed(self, **changes: Any) -> "Campaign":
-        """The same, with another `target` or `recipe`."""
+        """The same, with another `target` or `procedure`."""
         return replace(self, attacker=replace(self.attacker, **changes))
 
     @lazy
     def clean_picks(self) -> list[int]:
-        return self.attacker.recipe.picks(self.victim)
+        return self.attacker.procedure.picks(self.victim)
 
     def craft(self, kind: str, count: int, attempt: int = 0) -> Edit:
         attacker = self.attacker
-        random = np.random.default_rng([attacker.recipe.preparation.seed, attempt])
+        random = np.random.default_rng([attacker.procedure.preparation.seed, attempt])
         if attacker.capability.threat == "add":
             rows = ATTACKS[kind](attacker, count, random)
             return Edit(rows if self.view is None else rows.through(self.view))
         removed, seen = harmful_rows(attacker, count, random), attacker.problem
-        rest = Rows.copies(np.delete(np.arange(seen.data.rows), removed), seen.data.features.width)
+        rest = PoisonRows.copies(np.delete(np.arange(seen.data.rows), removed), seen.data.features.width)
         if attacker.capability.threat == "remove":
             return Edit(rest[:0], removed)
         problem = Problem(seen.data.take(rest.bases), seen.preparation, seen.workers)
@@ -79,7 +84,7 @@ class Campaign:
         data = self.victim.data
         data = data.take(np.delete(np.arange(data.rows), edit.removed)) if len(edit.removed) else data
         data = data.followed_by(edit.added.data(self.origin), self.victim.cap) if len(edit.added) else data
-        return Problem(data, self.attacker.recipe.preparation, self.victim.workers)
+        return Problem(data, self.attacker.procedure.preparation, self.victim.workers)
 
     def met(self, kind: str, picks: list[int]) -> bool:
         target = self.attacker.target
@@ -88,7 +93,7 @@ class Campaign:
         return (target in picks) == (kind == "promote")
 
     def wins(self, kind: str, rows: Edit) -> bool:
-        return self.met(kind, self.attacker.recipe.picks(self.poisoned(rows)))
+        return self.met(kind, self.attacker.procedure.picks(self.poisoned(rows)))
 
     def least(self, kind: str, most: int, fails_at: int = 0, guess: int | None = None) -> Edit | None:
         """The smallest winning poison found, to within 1%."""
@@ -125,8 +130,8 @@ class Campaign:
 
     def report(self, kind: str, rows: Edit, X: Any, y: Any) -> Poison:
         """X and y are the user's input that `origin` was made of."""
-        recipe, target = self.attacker.recipe, self.attacker.target
-        after, data, cap = recipe.selection(self.poisoned(rows)), self.victim.data, self.victim.cap
+        procedure, target = self.attacker.procedure, self.attacker.target
+        after, data, cap = procedure.selection(self.poisoned(rows)), self.victim.data, self.victim.cap
         fresh = dict.fromkeys(map(data.features.name, self.victim.identifiers), 1)
         if cap and data.source_column is not None:
             fresh[data.source_column] = cap
@@ -139,7 +144,7 @@ class Campaign:
             kind=kind,
             target=None if target is None else self.victim.data.features.name(target),
             rows=len(rows),
-            before=recipe.selection(self.victim),
+            before=procedure.selection(self.victim),
             after=after,
             succeeded=self.met(kind, after.indices),
         )

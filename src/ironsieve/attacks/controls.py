@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.rows import PoisonRows
 from ironsieve.attacks.threat import Attacker
 
 PAPER_BOX = 0.5
 
 
-def clean(attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
+def clean(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """honest copies of real rows"""
     donors = np.flatnonzero(np.isin(attacker.problem.sample.label.codes, attacker.classes))
-    return Rows.copies(random.choice(donors, count), attacker.problem.data.features.width)
+    return PoisonRows.copies(random.choice(donors, count), attacker.problem.data.features.width)
 
 
-def flip(attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
+def flip(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """copies of real rows with another label"""
     own, allowed = attacker.problem.sample.label.codes, attacker.classes
     donors = np.arange(len(own)) if len(allowed) > 1 else np.flatnonzero(own != allowed[0])
@@ -22,18 +22,18 @@ def flip(attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
     is_allowed = np.isin(own[bases], allowed)
     draws = random.integers(len(allowed) - is_allowed)
     classes = allowed[draws + (is_allowed & (allowed[draws] >= own[bases]))]
-    cells = Rows.copies(bases, attacker.problem.data.features.width).cells
-    return Rows(bases, cells, attacker.rows_of_classes(classes, random))
+    cells = PoisonRows.copies(bases, attacker.problem.data.features.width).cells
+    return PoisonRows(bases, cells, attacker.rows_of_classes(classes, random))
 
 
-def noise(attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
+def noise(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """random values inside the box, with random labels"""
-    rows = Rows.copies(
+    rows = PoisonRows.copies(
         random.integers(attacker.problem.data.rows, size=count), attacker.problem.data.features.width
     )
     for column in np.flatnonzero(attacker.capability.columns).tolist():
         rows.cells[:, column] = random.choice(attacker.legal_rows(column, box_or_papers(attacker)), count)
-    return Rows(
+    return PoisonRows(
         rows.bases, rows.cells, attacker.rows_of_classes(random.choice(attacker.classes, count), random)
     )
 

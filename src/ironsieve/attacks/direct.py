@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ironsieve.attacks.race import Goal
 from ironsieve.attacks.rounds import Round
-from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.rows import PoisonRows
+from ironsieve.attacks.score_gaps import Goal
 from ironsieve.attacks.threat import Attacker
 from ironsieve.preparation.problem import Problem
 
@@ -19,20 +19,20 @@ _ADDED_AFTER_ROUND = (0, 0.6, 0.9, 1)
 _REMOVED_AFTER_ROUND = (0, 0.3, 0.55, 0.75, 0.9, 1)
 
 
-def evict(attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
+def evict(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """drive the target out of the selection"""
     return _craft(attacker, [attacker.target], False, count, random)  # type: ignore[list-item]
 
 
-def promote(attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
+def promote(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """bring the target into the selection"""
     return _craft(attacker, [attacker.target], True, count, random)  # type: ignore[list-item]
 
 
-def scramble(attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
+def scramble(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """replace as many of the picks as possible"""
-    picks = attacker.recipe.picks(attacker.problem)
-    return _craft(attacker, picks[len(attacker.recipe.preparation.include) :], False, count, random)
+    picks = attacker.procedure.picks(attacker.problem)
+    return _craft(attacker, picks[len(attacker.procedure.preparation.include) :], False, count, random)
 
 
 def harmful_rows(attacker: Attacker, count: int, random: np.random.Generator) -> np.ndarray:
@@ -48,11 +48,11 @@ def harmful_rows(attacker: Attacker, count: int, random: np.random.Generator) ->
 
 def _craft(
     attacker: Attacker, attacked: list[int], promote: bool, count: int, random: np.random.Generator
-) -> Rows:
+) -> PoisonRows:
     clean, columns, goal = _field(attacker, attacked, promote)
     seen = max(1, round(count * attacker.scale))  # In the attacker's own data, this many rows weigh the same.
-    poison, problem = Rows.copies(np.empty(0, int), clean.data.features.width), clean
-    for size in _round_sizes((0, 1) if clean.rule.name in ("frozen", "none") else _ADDED_AFTER_ROUND, seen):
+    poison, problem = PoisonRows.copies(np.empty(0, int), clean.data.features.width), clean
+    for size in _round_sizes(_ADDED_AFTER_ROUND if clean.rule.is_fitted else (0, 1), seen):
         if len(poison):
             problem = Problem(
                 clean.data.followed_by(poison.data(clean.data), clean.cap), clean.preparation, clean.workers
@@ -67,14 +67,14 @@ def _round_sizes(shares: tuple[float, ...], count: int) -> list[int]:
 
 def _field(attacker: Attacker, attacked: list[int], promote: bool) -> tuple[Problem, np.ndarray, Goal]:
     """The problem to plan on, the columns that take part, and the goal among those."""
-    clean, k = attacker.problem, attacker.recipe.size(attacker.problem)
+    clean, k = attacker.problem, attacker.procedure.size(attacker.problem)
     forced = clean.preparation.include
     columns = np.union1d(
         clean.most_relevant(clean.eligible, max(_MOST_RIVALS, 3 * k)), [*attacked, *forced]
     ).astype(int)
     levels = clean.sample.codes.levels[columns]
     cells = k * levels.mean() * levels.sum() * clean.sample.label.levels
-    if cells > _MOST_CELLS and clean.rule.name == "none":
+    if cells > _MOST_CELLS and clean.rule.is_textbook:
         clean = Problem(clean.data, replace(clean.preparation, bins="auto"), clean.workers)
     return (
         clean,

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ironsieve.attacks.controls import box_or_papers, flip
-from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.rows import PoisonRows
 from ironsieve.attacks.threat import Attacker
-from ironsieve.preparation.quantities import Design
-from ironsieve.selection.linear import LeastSquares, System, targets
+from ironsieve.preparation.floats import Design
+from ironsieve.selection.methods.linear import LeastSquares, System, targets
 
 _MOST_COLUMNS = 500
 _MOST_STEPS = 40
@@ -102,7 +102,7 @@ class _Column:
 class Region:
     """Where poison may be: between a quantity's legal values, and at any mixture of a column's categories."""
 
-    def __init__(self, attacker: Attacker, design: Design, start: Rows) -> None:
+    def __init__(self, attacker: Attacker, design: Design, start: PoisonRows) -> None:
         self.start, self.columns = start, []
         self.low, self.high = (design.terms[:, start.bases].T.copy() for _ in range(2))
         for index in np.unique(design.owners[attacker.capability.columns[design.owners]]).tolist():
@@ -129,7 +129,7 @@ class Region:
         span = np.ptp(column.values, axis=0)
         return (poison[:, column.terms] - self.low[0, column.terms]) / np.where(span > 0, span, np.inf)
 
-    def rounded(self, poison: np.ndarray, disguise: np.random.Generator | None = None) -> Rows:
+    def rounded(self, poison: np.ndarray, disguise: np.random.Generator | None = None) -> PoisonRows:
         """The nearest real values or, in disguise, any of the nearest fifth of the legal ones."""
         cells = self.start.cells.copy()
         for column in self.columns:
@@ -144,7 +144,7 @@ class Region:
                         spread, size=len(choice)
                     )
             cells[:, column.index] = column.rows[choice]
-        return Rows(self.start.bases, cells, self.start.labels)
+        return PoisonRows(self.start.bases, cells, self.start.labels)
 
 
 def _onto_simplex(points: np.ndarray) -> np.ndarray:
@@ -179,7 +179,7 @@ def _setting(
     return design, region, region.project(design.terms[:, start.bases].T)
 
 
-def unoptimised(attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
+def unoptimised(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """the gradient attack's starting rows: flipped copies, moved into the box"""
     _, region, start = _setting(attacker, count, random)
     return region.rounded(start)
@@ -188,18 +188,20 @@ def unoptimised(attacker: Attacker, count: int, random: np.random.Generator) -> 
 def first_fit(
     model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator
 ) -> tuple[Learner, Region, Fit]:
-    victim = attacker.recipe.unstopped
+    victim = attacker.procedure.unstopped
     if isinstance(victim, LeastSquares) and victim.l1_ratio == model.l1_ratio:
         model = victim
     design, region, start = _setting(attacker, count, random)
     wanted = targets(attacker.problem)
-    alpha, weights = model.fit(design, wanted, attacker.recipe.size(attacker.problem))
+    alpha, weights = model.fit(design, wanted, attacker.procedure.size(attacker.problem))
     share = count / (count + attacker.problem.data.total_weight / attacker.scale)
     learner = Learner(design, wanted, wanted[region.start.labels], share, alpha, model.l1_ratio)
     return learner, region, learner.fit(start, weights)
 
 
-def gradient_attack(model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator) -> Rows:
+def gradient_attack(
+    model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator
+) -> PoisonRows:
     learner, region, fit = first_fit(model, attacker, count, random)
     return region.rounded(
         deque(ascent(learner, region, fit), maxlen=1).pop().poison, random if attacker.disguise else None

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from ironsieve.attacks import controls, direct, gradient
-from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.rows import PoisonRows
 from ironsieve.attacks.threat import Attacker
 from ironsieve.errors import unknown
-from ironsieve.selection import linear
+from ironsieve.selection.methods import linear
 
-Craft = Callable[[Attacker, int, np.random.Generator], Rows]
+Craft = Callable[[Attacker, int, np.random.Generator], PoisonRows]
 
 DIRECT: dict[str, Craft] = {"evict": direct.evict, "promote": direct.promote, "scramble": direct.scramble}
 """These are made against the method in use. The others are the same whatever the method."""

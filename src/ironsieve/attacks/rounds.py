@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.attacks.race import Goal, Race, Slopes
-from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.rows import PoisonRows
+from ironsieve.attacks.score_gaps import Goal, ScoreGaps, Slopes
 from ironsieve.attacks.tables import GrowingTables, add_cells, improve_row, row_costs
 from ironsieve.attacks.threat import Attacker
 from ironsieve.counting.codes import BYTE_LEVELS
 from ironsieve.counting.factors import Factor
-from ironsieve.counting.workers import spans
 from ironsieve.info.pairs import PairTables
 from ironsieve.lazy import lazy
+from ironsieve.parallel.threads import spans
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection import criteria
 from ironsieve.selection.criterion import Criterion
@@ -44,7 +44,7 @@ class Round:
         random: np.random.Generator,
     ) -> None:
         self.attacker, self.problem, self.columns, self.goal = attacker, problem, columns, goal
-        self.budget, self.random, self.criterion = budget, random, _stand_in(attacker.recipe.unstopped)
+        self.budget, self.random, self.criterion = budget, random, _stand_in(attacker.procedure.unstopped)
         self.is_free = attacker.capability.columns[columns]
         self._matters = np.zeros(len(columns), bool)
         sample, blanks = problem.sample, attacker.capability.blanks
@@ -61,7 +61,7 @@ class Round:
         sample = replace(sample, codes=replace(sample.codes, levels=levels))
         self.tables = GrowingTables(sample, PairTables(sample, columns, problem.workers))
 
-    def rows_to_add(self, count: int) -> Rows:
+    def rows_to_add(self, count: int) -> PoisonRows:
         """Batch by batch, the row that lowers the race's loss most."""
         sizes = [
             stop - start for start, stop in spans(count, -(-self.attacker.batches * count // self.budget))
@@ -83,7 +83,7 @@ class Round:
         if self.attacker.capability.columns.all():
             bases = self.attacker.rows_of_classes(classes, self.random)
         self._tell_copies_apart(levels[0])
-        cells = Rows.copies(bases, len(self.problem.usable)).cells
+        cells = PoisonRows.copies(bases, len(self.problem.usable)).cells
         cells[:, self.columns[self.is_free]] = self._examples[self.tables.starts[:-1] + levels][
             :, self.is_free
         ]
@@ -94,7 +94,7 @@ class Round:
                 if self._matters[position]
                 else bases
             )
-        return Rows(bases, cells, self.attacker.rows_of_classes(classes, self.random))
+        return PoisonRows(bases, cells, self.attacker.rows_of_classes(classes, self.random))
 
     def _varied(self, position: int, levels: np.ndarray, examples: np.ndarray) -> np.ndarray:
         """Any value of each level, instead of always the same."""
@@ -186,13 +186,13 @@ class Round:
         """Columns share pair tables, so a scramble does best to fight for only the last few picks at a time."""
         goal = self.goal
         if np.count_nonzero(goal.attacked) > 1 and self.criterion.term:
-            path = Race(
+            path = ScoreGaps(
                 self.criterion, self.tables, replace(goal, attacked=np.zeros_like(goal.attacked))
             ).path
             attacked = goal.attacked.copy()
             attacked[[column for column in path if attacked[column]][: -math.ceil(goal.k / 4)]] = False
             goal = replace(goal, attacked=attacked)
-        return Race(self.criterion, self.tables, goal).slopes(
+        return ScoreGaps(self.criterion, self.tables, goal).slopes(
             self.budget / self.tables.total, self.attacker.sharpness
         )
 

@@ -14,7 +14,7 @@ from ironsieve.tables.table import Table
 
 
 @dataclass(frozen=True)
-class Rows:
+class PoisonRows:
     bases: np.ndarray
     """The row that each starts as a copy of, and that gives it the columns outside X."""
     cells: np.ndarray
@@ -23,25 +23,27 @@ class Rows:
     """The row whose label each has."""
 
     @staticmethod
-    def copies(rows: np.ndarray, width: int) -> "Rows":
-        return Rows(rows, np.repeat(rows[:, None], width, axis=1), rows.copy())
+    def copies(rows: np.ndarray, width: int) -> "PoisonRows":
+        return PoisonRows(rows, np.repeat(rows[:, None], width, axis=1), rows.copy())
 
     def __len__(self) -> int:
         return len(self.bases)
 
-    def __getitem__(self, which: np.ndarray | slice) -> "Rows":
-        return Rows(self.bases[which], self.cells[which], self.labels[which])
+    def __getitem__(self, which: np.ndarray | slice) -> "PoisonRows":
+        return PoisonRows(self.bases[which], self.cells[which], self.labels[which])
 
-    def __add__(self, more: "Rows") -> "Rows":
-        return Rows(*(np.concatenate([getattr(self, part), getattr(more, part)]) for part in vars(self)))
+    def __add__(self, more: "PoisonRows") -> "PoisonRows":
+        return PoisonRows(
+            *(np.concatenate([getattr(self, part), getattr(more, part)]) for part in vars(self))
+        )
 
-    def thinned(self, count: int) -> "Rows":
+    def thinned(self, count: int) -> "PoisonRows":
         """An evenly spaced part."""
         return self[(2 * np.arange(count) + 1) * len(self) // (2 * max(count, 1))]
 
-    def through(self, view: "Rows") -> "Rows":
+    def through(self, view: "PoisonRows") -> "PoisonRows":
         """Rows that refer to `view`, made to refer to what `view` does."""
-        return Rows(
+        return PoisonRows(
             view.bases[self.bases],
             np.where(self.cells == BLANK, BLANK, np.take_along_axis(view.cells, self.cells, 0)),
             view.labels[self.labels],
@@ -71,7 +73,7 @@ class Rows:
         rows = (
             self
             if positions is None
-            else Rows(*(np.append(positions, BLANK)[part] for part in vars(self).values()))
+            else PoisonRows(*(np.append(positions, BLANK)[part] for part in vars(self).values()))
         )
         source = None
         if isinstance(X, Table):
@@ -89,7 +91,7 @@ class Rows:
 class Edit:
     """Rows to append, and present rows to take out. Its size is the larger number: a changed row is one of each."""
 
-    added: Rows
+    added: PoisonRows
     removed: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     """The most harmful first."""
 

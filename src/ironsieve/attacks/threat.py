@@ -6,16 +6,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ironsieve.attacks.rows import Rows
+from ironsieve.attacks.rows import PoisonRows
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.lazy import lazy
 from ironsieve.preparation.data import Data
+from ironsieve.preparation.floats import quantity, to_unit_range
 from ironsieve.preparation.problem import Problem
-from ironsieve.preparation.quantities import quantity, to_unit_range
-from ironsieve.selection.recipe import Recipe
-from ironsieve.tables.names import Columns
+from ironsieve.schema.names import Columns
+from ironsieve.selection.procedure import Procedure
 
 Threat = Literal["add", "remove", "change"]
 
@@ -54,20 +54,20 @@ class Capability:
 
 def view_of(
     data: Data, knowledge: str | float, capability: Capability, random: np.random.Generator
-) -> Rows | None:
+) -> PoisonRows | None:
     """The rows that the attacker sees, or None for all of them as they are."""
     if knowledge == "perfect":
         return None
     if knowledge == "none":
         # Each column's values are known, but not how they go with the label or with each other.
-        view = Rows.copies(np.arange(data.rows), data.features.width)
+        view = PoisonRows.copies(np.arange(data.rows), data.features.width)
         view.cells[:, capability.columns] = random.permuted(view.cells[:, capability.columns], axis=0)
         return view
     if isinstance(knowledge, bool) or not isinstance(knowledge, int | float) or not 0 < knowledge <= 1:
         raise InputError(
             f"knowledge must be 'perfect', 'none', a share of the rows or other data; got {knowledge!r}."
         )
-    return Rows.copies(stratified_share(data.label.partition, knowledge, random), data.features.width)
+    return PoisonRows.copies(stratified_share(data.label.partition, knowledge, random), data.features.width)
 
 
 def describe_threat(data: Data, knowledge: str | float, capability: Capability) -> str:
@@ -93,7 +93,7 @@ def stratified_share(label: Partition, share: float, random: np.random.Generator
 class Attacker:
     problem: Problem
     """Made from the rows that the attacker sees. Poison refers to them."""
-    recipe: Recipe
+    procedure: Procedure
     capability: Capability
     target: int | None = None
     scale: float = 1.0

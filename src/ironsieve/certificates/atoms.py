@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.preparation import rules
+from ironsieve.binning import cuts
 
 _ROUNDING = 1e-9
 _MOST_TIGHT = 96
@@ -88,7 +88,7 @@ def quantile_atoms(counts: np.ndarray, bins: int, budget: Budget) -> Atoms:
 def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -> Atoms:
     """Cells are the pool, missing, and one for each category that may stay out of the pool."""
     lowest, highest = (
-        rules.least_category_rows(max(0, rows + change))
+        cuts.least_category_rows(max(0, rows + change))
         for change in (-budget.removed - 1e-6, budget.added + 1e-6)
     )
     may_be_few = bool(
@@ -96,12 +96,12 @@ def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -
     )
     may_stay = (counts + budget.added >= lowest - 1e-6) | may_be_few
     new_cells = min(
-        budget.new_values, max(budget.added // (lowest - 1e-6), bins * may_be_few), rules.MOST_CATEGORIES
+        budget.new_values, max(budget.added // (lowest - 1e-6), bins * may_be_few), cuts.MOST_CATEGORIES
     )
     must_stay = counts - budget.removed >= highest
-    if np.count_nonzero(may_stay) + new_cells > rules.MOST_CATEGORIES:
+    if np.count_nonzero(may_stay) + new_cells > cuts.MOST_CATEGORIES:
         # Too many may compete for the places, so only a clear lead over the last place is safe.
-        lowest_counts = np.sort(counts)[::-1][int(rules.MOST_CATEGORIES - new_cells) :]
+        lowest_counts = np.sort(counts)[::-1][int(cuts.MOST_CATEGORIES - new_cells) :]
         must_stay &= counts - budget.removed > lowest_counts.max(initial=0) + budget.added + 1e-5
     must_stay |= len(counts) + budget.new_values <= bins
     own = int(may_stay.sum())

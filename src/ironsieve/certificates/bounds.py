@@ -16,7 +16,7 @@ from ironsieve.counting.compiled import helper, kernel
 _LOG_E = math.log2(math.e)
 
 
-class View(NamedTuple):
+class Placements(NamedTuple):
     """Atom a may fall in cells[starts[a] : starts[a + 1]]."""
 
     starts: np.ndarray
@@ -25,29 +25,29 @@ class View(NamedTuple):
     size: int
 
     @staticmethod
-    def exact(atoms: Atoms) -> "View":
-        return View._of(atoms.options, atoms.loose)
+    def exact(atoms: Atoms) -> "Placements":
+        return Placements._of(atoms.options, atoms.loose)
 
     @staticmethod
-    def refined(atoms: Atoms, large: np.ndarray) -> "View":
+    def refined(atoms: Atoms, large: np.ndarray) -> "Placements":
         """A cell of its own for each large atom that moves as one. That can only lower G."""
         apart = (atoms.options.sum(axis=1) > 1) & ~atoms.loose & large
-        return View._of(
+        return Placements._of(
             np.hstack([atoms.options & ~apart[:, None], np.eye(len(apart), dtype=bool)[:, apart]]),
             atoms.loose,
         )
 
     @staticmethod
-    def _of(options: np.ndarray, loose: np.ndarray) -> "View":
+    def _of(options: np.ndarray, loose: np.ndarray) -> "Placements":
         starts = np.concatenate([[0], options.sum(axis=1).cumsum()])
-        return View(starts, np.ascontiguousarray(options.nonzero()[1]), loose, options.shape[1])
+        return Placements(starts, np.ascontiguousarray(options.nonzero()[1]), loose, options.shape[1])
 
 
 @kernel
 def highest(
     table: np.ndarray,
-    f: View,
-    s: View,
+    f: Placements,
+    s: Placements,
     s_is_class: bool,
     centre: np.ndarray,
     added: float,
@@ -64,7 +64,13 @@ def highest(
 
 @kernel
 def lowest(
-    table: np.ndarray, f: View, s: View, s_is_class: bool, centre: np.ndarray, removed: float, lightest: float
+    table: np.ndarray,
+    f: Placements,
+    s: Placements,
+    s_is_class: bool,
+    centre: np.ndarray,
+    removed: float,
+    lightest: float,
 ) -> float:
     """G = sum T log T - sum n log n. Tangents lie below the first sum, and chords above the second."""
     certain, likely, possible = _cell_counts(table, f, s)
@@ -109,7 +115,9 @@ def _by_cell(counts: np.ndarray, s_is_class: bool) -> np.ndarray:
 
 
 @kernel
-def _cell_counts(table: np.ndarray, f: View, s: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _cell_counts(
+    table: np.ndarray, f: Placements, s: Placements
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What each cell holds for certain, with each atom spread evenly, and at most."""
     counts = np.zeros((3, f.size, s.size, table.shape[2]))
     for a in range(table.shape[0]):
@@ -127,7 +135,7 @@ def _cell_counts(table: np.ndarray, f: View, s: View) -> tuple[np.ndarray, np.nd
 
 @kernel
 def _dearest_placing(
-    table: np.ndarray, f: View, s: View, costs: np.ndarray, centre: np.ndarray, sign: float
+    table: np.ndarray, f: Placements, s: Placements, costs: np.ndarray, centre: np.ndarray, sign: float
 ) -> float:
     """At least the largest total of sign * (cost - centre[cell of s]) over the rows, wherever the atoms fall."""
     by_f, by_s, total = np.zeros(len(f.cells)), np.zeros(len(s.cells)), 0.0
@@ -173,8 +181,8 @@ def _dearest_placing(
 
 @helper
 def _placed(
-    table: np.ndarray, a: int, b: int, f: View, f_start: int, f_stop: int, s: View, s_start: int, s_stop: int,
-    costs: np.ndarray, centre: np.ndarray, sign: float,
+    table: np.ndarray, a: int, b: int, f: Placements, f_start: int, f_stop: int, s: Placements,
+    s_start: int, s_stop: int, costs: np.ndarray, centre: np.ndarray, sign: float,
 ) -> float:  # fmt: skip
     """The rows of atoms a and b, with each class free to take the dearest of these options."""
     total = 0.0

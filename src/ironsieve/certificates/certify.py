@@ -5,16 +5,16 @@ from typing import Any, get_args
 from ironsieve.attacks.campaign import Campaign
 from ironsieve.attacks.threat import Capability, Threat
 from ironsieve.certificates.radii import Prover, why_no_proof
-from ironsieve.counting.workers import Workers
 from ironsieve.errors import check_number, unknown
+from ironsieve.parallel.memory import NeedsMemory
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.certificate import Bracket, Certificate
 from ironsieve.results.poison import Poison
 from ironsieve.selection.method import Method
-from ironsieve.selection.recipe import Recipe, Size, prepare
+from ironsieve.selection.procedure import Procedure, Size, prepare
 from ironsieve.selection.scale import load, problem_for
 from ironsieve.tables.features import as_container, in_memory
-from ironsieve.tables.memory import NeedsMemory
 from ironsieve.tables.parts import is_in_parts
 from ironsieve.tables.rows import can_be_blank
 
@@ -63,11 +63,11 @@ def certify(
     def proved(X: Any) -> Certificate:
         with Workers(jobs) as workers:
             data, preparation, own = prepare(X, y, options, load(X, y, method, options, workers).dense())
-            recipe, problem = (
-                Recipe.of(data, preparation, method, k, own),
+            procedure, problem = (
+                Procedure.of(data, preparation, method, k, own),
                 problem_for(data, preparation, workers),
             )
-            return certificate(problem, recipe, threat, budget, effort, (X, y) if witnesses else None)
+            return certificate(problem, procedure, threat, budget, effort, (X, y) if witnesses else None)
 
     try:
         proof = proved(X)
@@ -82,20 +82,20 @@ def certify(
 
 def certificate(
     problem: Problem,
-    recipe: Recipe,
+    procedure: Procedure,
     threat: Threat,
     budget: int | None,
     effort: float,
     user_input: tuple[Any, Any] | None,
 ) -> Certificate:
     """Witnesses are made only with the `user_input` that the problem came from."""
-    selection, unit = recipe.selection(problem), "sources" if problem.cap else "rows"
+    selection, unit = procedure.selection(problem), "sources" if problem.cap else "rows"
     radii: list[int] | list[None] = [None] * len(selection)
     notes = []
-    if reason := why_no_proof(problem, recipe, threat):
+    if reason := why_no_proof(problem, procedure, threat):
         notes.append(f"Nothing is proved: {reason}.")
     elif len(selection):
-        prover = Prover(problem, recipe, threat, effort)
+        prover = Prover(problem, procedure, threat, effort)
         radii = prover.radii(selection.indices, budget)
         notes += prover.notes()
     found: dict[int, Poison] = {}
@@ -103,7 +103,7 @@ def certificate(
         notes.append("No attack that takes out whole sources is tried.")
     elif user_input and len(selection):
         found = _witnesses(
-            problem, recipe, threat, dict(zip(selection.indices, radii, strict=True)), effort, *user_input
+            problem, procedure, threat, dict(zip(selection.indices, radii, strict=True)), effort, *user_input
         )
     sizes = {column: math.ceil(poison.rows / (problem.cap or 1)) for column, poison in found.items()}
     brackets = tuple(
@@ -116,7 +116,7 @@ def certificate(
 
 def _witnesses(
     problem: Problem,
-    recipe: Recipe,
+    procedure: Procedure,
     threat: Threat,
     radii: dict[int, int | None],
     effort: float,
@@ -125,7 +125,7 @@ def _witnesses(
 ) -> dict[int, Poison]:
     blanks = can_be_blank(as_container(X))
     capability = replace(Capability.of(problem.data), blanks=blanks, threat="add" if problem.cap else threat)
-    campaign = Campaign.of(problem, recipe, capability)
+    campaign = Campaign.of(problem, procedure, capability)
     most = (
         problem.data.rows
         if capability.threat == "add"
@@ -145,7 +145,7 @@ def _witnesses(
                 edits[column], looseness = edit, len(edit) / proved if proved >= 10 else looseness
     # A poison often evicts more than its own target, and some of those cheaper than their own did.
     for edit in sorted(edits.values(), key=len):
-        for column in set(radii) - set(recipe.picks(campaign.poisoned(edit))):
+        for column in set(radii) - set(procedure.picks(campaign.poisoned(edit))):
             edits[column] = min(edits.get(column, edit), edit, key=len)
     return {
         column: campaign.aimed(target=column).report("evict", edit, X, y) for column, edit in edits.items()
@@ -155,9 +155,9 @@ def _witnesses(
 def _assumptions(problem: Problem, threat: Threat, unit: str) -> tuple[str, ...]:
     bins = {
         "frozen": "The bins stay frozen; missing values and unknown categories are covered.",
-        "none": "Each distinct value is a category; new values are covered.",
+        "values": "Each distinct value is a category; new values are covered.",
     }.get(
-        problem.rule.name,
+        str(problem.rule.proof),
         "The bins are fitted again on the poisoned rows; new values, categories and ties are covered.",
     )
     weights = ["An added row weighs no more than 1."] * (problem.data.weights is not None and not problem.cap)

@@ -7,14 +7,14 @@ from functools import cache
 import numpy as np
 
 from ironsieve.attacks.threat import Threat
+from ironsieve.binning import cuts
 from ironsieve.certificates.atoms import Budget
 from ironsieve.certificates.ranges import Candidates, OutOfEffort, Ranges
 from ironsieve.certificates.reach import Reach
 from ironsieve.certificates.terms import Provable
-from ironsieve.preparation import rules
 from ironsieve.preparation.problem import Problem
-from ironsieve.preparation.sources import default_cap
-from ironsieve.selection.recipe import Recipe
+from ironsieve.preparation.source_caps import default_cap
+from ironsieve.selection.procedure import Procedure
 
 _CUT_SHORT = "The search was cut short for some features, so more effort may prove larger radii."
 _JUMP = (
@@ -26,13 +26,13 @@ _FEW_SOURCES = 0.02
 _EFFORT = 4e10  # Roughly nanoseconds, but counted and not timed, so that results repeat.
 
 
-def why_no_proof(problem: Problem, recipe: Recipe, threat: Threat) -> str | None:
+def why_no_proof(problem: Problem, procedure: Procedure, threat: Threat) -> str | None:
     weights = problem.data.weights
-    if Provable.of(recipe.unstopped) is None:
-        return f"{recipe.name} has no proof"
-    if not recipe.fixed_size:
+    if Provable.of(procedure.unstopped) is None:
+        return f"{procedure.name} has no proof"
+    if not procedure.fixed_size:
         return "poison can change where the selection stops; give k as a number for a proof"
-    if problem.rule.name in ("mdl", "uniform"):
+    if problem.rule.proof is None:
         return f"one row can move {problem.rule.name} bins anywhere; freeze them with fit_bins for a proof"
     if problem.preparation.balance:
         return "poison changes the weights that balance the classes"
@@ -46,8 +46,8 @@ def why_no_proof(problem: Problem, recipe: Recipe, threat: Threat) -> str | None
 
 
 class Prover:
-    def __init__(self, problem: Problem, recipe: Recipe, threat: Threat, effort: float = 1) -> None:
-        self.problem, self.recipe, self.threat = problem, recipe, threat
+    def __init__(self, problem: Problem, procedure: Procedure, threat: Threat, effort: float = 1) -> None:
+        self.problem, self.procedure, self.threat = problem, procedure, threat
         self.candidates = Candidates(problem, effort * _EFFORT)
         self._most_sets = effort * _MOST_SETS
         self._obstacles: dict[int, str | None] = {}
@@ -67,11 +67,11 @@ class Prover:
         fewest_classes = int(np.count_nonzero(sizes.cumsum() > removed * (1 + 1e-9)))
         if fewest_classes < 2:
             return None
-        if problem.rule.name == "quantile" and isinstance(problem.preparation.bins, str):
+        if problem.rule.follows_size:
             total = problem.sample.total
             extremes = (
-                rules.auto_bins(total - removed, len(sizes)),
-                rules.auto_bins(total + added, fewest_classes),
+                cuts.auto_bins(total - removed, len(sizes)),
+                cuts.auto_bins(total + added, fewest_classes),
             )
             if extremes[0] != extremes[1]:
                 return None
@@ -86,12 +86,12 @@ class Prover:
 
     def checker(self, units: int) -> Callable[[int], bool]:
         """Whether a column is safe against any poison of at most this size."""
-        provable, budget = Provable.of(self.recipe.method), self.budget(units)
+        provable, budget = Provable.of(self.procedure.method), self.budget(units)
 
         @cache
         def reach() -> Reach:
             assert provable and budget
-            return Reach(provable, Ranges(self.candidates, budget), self.recipe.count, self._most_sets)
+            return Reach(provable, Ranges(self.candidates, budget), self.procedure.count, self._most_sets)
 
         def is_safe(column: int) -> bool:
             if column in self.problem.preparation.include:

@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ironsieve.binning.cuts import least_category_rows
 from ironsieve.certificates import bounds
 from ironsieve.certificates.atoms import Atoms, Budget, category_atoms, fixed_atoms, quantile_atoms
-from ironsieve.certificates.bounds import View
+from ironsieve.certificates.bounds import Placements
 from ironsieve.counting.partition import Partition
+from ironsieve.info.chunked import pair_tables
 from ironsieve.info.pairs import PairTables
-from ironsieve.info.split import pair_tables
 from ironsieve.lazy import lazy
 from ironsieve.preparation.problem import Problem
-from ironsieve.preparation.rules import least_category_rows
 
 _MOST_CELLS = 2**23
-_WHOLE = View.exact(fixed_atoms(1, 0))
+_WHOLE = Placements.exact(fixed_atoms(1, 0))
 
 
 class OutOfEffort(Exception):
@@ -32,7 +32,7 @@ class Candidates:
 
     def __init__(self, problem: Problem, effort: float) -> None:
         self.problem, self.effort, self.columns = problem, effort, np.flatnonzero(problem.eligible)
-        self.refitted = problem.rule.name == "quantile"
+        self.refitted = problem.rule.proof == "quantile"
         weights = problem.sample.row_weights
         self.lightest = 1.0 if weights is None else float(weights.min())
         if self.refitted:
@@ -51,7 +51,7 @@ class Candidates:
         problem, sample = self.problem, self.problem.sample
         if not self.refitted:
             # Frozen bins have room for missing values and for one pool of unknown categories.
-            new_cells = budget.new_values if problem.rule.name == "none" else min(2, budget.new_values)
+            new_cells = budget.new_values if problem.rule.proof == "values" else min(2, budget.new_values)
             levels = sample.codes.levels[self.columns]
             self.check_size(int(levels.max()) ** 2)
             return [fixed_atoms(count, new_cells) for count in levels.tolist()], self._fixed_tables
@@ -82,10 +82,10 @@ class Ranges:
         self.candidates, self.budget = candidates, budget
         self.atoms, self.tables = candidates.atoms(budget)
         self.starts = self.tables.starts
-        self.exact = list(map(View.exact, self.atoms))
+        self.exact = list(map(Placements.exact, self.atoms))
         sizes = np.split(self._alone.sum(axis=(1, 2)), self.starts[1:-1])
         self.refined = [
-            View.refined(atoms, 2 * size >= budget.added + budget.removed)
+            Placements.refined(atoms, 2 * size >= budget.added + budget.removed)
             for atoms, size in zip(self.atoms, sizes, strict=True)
         ]
 

@@ -21,7 +21,7 @@ class Reach:
         preparation = candidates.problem.preparation
         self.forced = tuple(candidates.columns.searchsorted(preparation.include).tolist())
         self.guarded = ~np.isin(candidates.columns, preparation.include + preparation.keep) & (
-            candidates.problem.rule.name != "none"
+            not candidates.problem.rule.is_textbook
         )
         # Twice the tie rule's width: the second half is for rounding.
         self.margin = 2 * TIE * (candidates.problem.sample.total + ranges.budget.added)

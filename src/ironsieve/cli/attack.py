@@ -4,7 +4,7 @@ import click
 
 from ironsieve.cli.options import (
     Job,
-    Threat,
+    ThreatOptions,
     check_before_reading,
     json_option,
     method_option,
@@ -34,7 +34,7 @@ from ironsieve.cli.terminal import note, show
 @json_option
 def attack(
     job: Job,
-    threat: Threat,
+    threat: ThreatOptions,
     kind: str | None,
     rows: int | None,
     ratio: float | None,
@@ -45,7 +45,7 @@ def attack(
 ) -> None:
     """Make poison rows."""
     import ironsieve as iv
-    from ironsieve.tables.write import write_table
+    from ironsieve.io.write import write_table
 
     check_before_reading(job, method, output)
     table, options = job.load("An attack")

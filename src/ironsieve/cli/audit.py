@@ -5,7 +5,7 @@ import click
 
 from ironsieve.cli.options import (
     Job,
-    Threat,
+    ThreatOptions,
     json_option,
     methods_option,
     report_option,
@@ -38,10 +38,10 @@ from ironsieve.cli.terminal import announcing_compilation, note, show
 @takes_threat
 @report_option
 @json_option
-def audit(job: Job, threat: Threat, report: Path | None, wants_json: bool, **design: Any) -> None:
+def audit(job: Job, threat: ThreatOptions, report: Path | None, wants_json: bool, **design: Any) -> None:
     """Try selectors against attacks at several poison ratios."""
     import ironsieve as iv
-    from ironsieve.tables.write import check_output
+    from ironsieve.io.write import check_output
 
     if report:
         check_output(report, job.inputs, (".html", ".htm"))
@@ -68,7 +68,7 @@ def reproduce(
     folder: Path, as_published: bool, repeats: int, seed: int, jobs: int | None, wants_json: bool
 ) -> None:
     """Run the experiment of Gupta et al. (2021) on a folder of CSV files whose last column is the label."""
-    from ironsieve.evaluation import paper
+    from ironsieve.evaluation.audit import paper
     from ironsieve.report.text import as_json, paper_text
 
     with announcing_compilation():

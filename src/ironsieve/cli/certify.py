@@ -42,8 +42,8 @@ def certify(
 ) -> None:
     """Prove how many hostile rows each feature withstands, and find how many evict it."""
     import ironsieve as iv
+    from ironsieve.io.write import write_table
     from ironsieve.tables.rows import edited
-    from ironsieve.tables.write import write_table
 
     if (witness and not output) or (output and not design["witnesses"]):
         raise InputError("--witness needs --output, and --output needs witnesses.")

@@ -14,8 +14,8 @@ def demo(report: Path | None) -> None:
     from sklearn.datasets import load_breast_cancer
 
     import ironsieve as iv
+    from ironsieve.io.write import check_output
     from ironsieve.report.text import bracket_chart
-    from ironsieve.tables.write import check_output
 
     if report:
         check_output(report, (), (".html", ".htm"))

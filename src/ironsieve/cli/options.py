@@ -121,7 +121,7 @@ class Job:
         return table, self.method_options | given | {"include": table.find(include)}
 
 
-class Threat(NamedTuple):
+class ThreatOptions(NamedTuple):
     target: str | None
     knowledge: str
     can_set: tuple[str, ...]
@@ -140,9 +140,9 @@ class Threat(NamedTuple):
 
 def check_before_reading(job: Job, method: str, output: Path | None) -> str | None:
     """Returns what in the selection, if anything, needs all the rows in memory."""
+    from ironsieve.io.write import check_output
     from ironsieve.selection.registry import find_method
     from ironsieve.selection.scale import needs_rows
-    from ironsieve.tables.write import check_output
 
     find_method(method, job.method_options)
     if output:
@@ -185,7 +185,9 @@ def takes_threat(command: Callable) -> Callable:
 
     @wraps(command)
     def gathered(*job: Job, **given: Any) -> None:
-        command(*job, threat=Threat(**{name: given.pop(name) for name in Threat._fields}), **given)
+        command(
+            *job, threat=ThreatOptions(**{name: given.pop(name) for name in ThreatOptions._fields}), **given
+        )
 
     for add in (
         click.option("--box", type=float, help="How many standard deviations from the mean a value may be."),

@@ -21,7 +21,7 @@ from ironsieve.cli.terminal import note, show
 def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None:
     """Choose features."""
     import ironsieve as iv
-    from ironsieve.tables.write import write_parts
+    from ironsieve.io.write import write_parts
 
     table, options = job.load(check_before_reading(job, method, output))
     selection = iv.select(table, method=method, cumulative=True, **options)

@@ -69,7 +69,7 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 def validate(job: Job, test: tuple[Path, ...], report: Path | None, wants_json: bool, **design: Any) -> None:
     """Compare detectors trained on selected, all and random features. -k takes a list, by default 3,6,12,24."""
     import ironsieve as iv
-    from ironsieve.tables.write import check_output
+    from ironsieve.io.write import check_output
 
     if report:
         check_output(report, (*job.inputs, *test), (".html", ".htm"))

@@ -6,8 +6,8 @@ import numpy as np
 
 from ironsieve.counting.compiled import kernel, read_only
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.vectors import prefetch
-from ironsieve.counting.workers import Workers
+from ironsieve.counting.simd.vectors import prefetch
+from ironsieve.parallel.threads import Workers
 
 BYTE_LEVELS = 256
 

@@ -8,12 +8,12 @@ import numpy as np
 from ironsieve.counting.batch import Batch
 from ironsieve.counting.codes import BYTE_LEVELS, Codes
 from ironsieve.counting.histograms import Histograms
-from ironsieve.counting.lanes import MOST_GROUPS, Lanes, tile_levels
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.tiles import lay_tiles
-from ironsieve.counting.vectors import LANES
-from ironsieve.counting.workers import Workers, spans
+from ironsieve.counting.simd.lanes import MOST_GROUPS, Lanes, tile_levels
+from ironsieve.counting.simd.tiles import lay_tiles
+from ironsieve.counting.simd.vectors import LANES
 from ironsieve.lazy import lazy
+from ironsieve.parallel.threads import Workers, spans
 
 _CELLS_PER_BATCH = 2**17  # Small enough to stay in cache between counting and summing.
 _MOST_CELLS = 2**21

@@ -4,7 +4,7 @@ A variable is a sequence with one value for each row, or a two-dimensional table
 jointly. Each distinct value is a category, and so is "missing".
 """
 
-from ironsieve.info.quantities import (
+from ironsieve.info.measures import (
     conditional_entropy,
     conditional_mutual_information,
     entropy,

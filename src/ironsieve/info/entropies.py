@@ -10,9 +10,9 @@ from ironsieve.counting.codes import Codes
 from ironsieve.counting.counter import Counter
 from ironsieve.counting.histograms import Histograms
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.workers import Workers
 from ironsieve.info.sums import N_LOG_N, entropy_of, sorted_entropies, table_entropies
 from ironsieve.lazy import lazy
+from ironsieve.parallel.threads import Workers
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Sample:
     label: Partition
     row_weights: np.ndarray | None = None
     class_weights: np.ndarray | None = None
+    debias: bool = False
+    """Whether information is corrected for chance."""
 
     @lazy
     def weights(self) -> np.ndarray | None:

@@ -7,9 +7,9 @@ import numpy as np
 from ironsieve.counting.batch import Batch
 from ironsieve.counting.counter import Counter
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.workers import Workers
 from ironsieve.info.entropies import Sample
 from ironsieve.lazy import lazy
+from ironsieve.parallel.threads import Workers
 
 
 class PairTables:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ironsieve.counting.compiled import helper, kernel
-from ironsieve.counting.vectors import LANES, line_maximum
+from ironsieve.counting.simd.vectors import LANES, line_maximum
 
 _counts = np.arange(1.0, 2**14)
 N_LOG_N = np.concatenate([[0.0], _counts * np.log2(_counts)])

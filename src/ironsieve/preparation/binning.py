@@ -2,52 +2,23 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Literal
 
 import numpy as np
 
+from ironsieve.binning import cuts as rules
+from ironsieve.binning.bins import Bins, Cuts
+from ironsieve.binning.rules import Frozen, Quantile, Rule
 from ironsieve.counting.codes import BYTE_LEVELS, Codes
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.workers import Workers
 from ironsieve.errors import InputError
-from ironsieve.preparation import rules
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.guards import is_numbering
 from ironsieve.preparation.numbers import NumberBins, code_numbers
-from ironsieve.preparation.scheme import Bins, Cuts
 from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import Features
 
-BinsOption = Literal["auto", "quantile", "mdl", "uniform"] | int | Bins | None
 FEWEST_IDENTIFIERS = 10
-
-
-@dataclass(frozen=True)
-class Rule:
-    name: str
-    """quantile, uniform, mdl, frozen or none."""
-    count: int
-    frozen: Bins | None = None
-
-    @staticmethod
-    def of(bins: BinsOption, rows: float, classes: int) -> "Rule":
-        if isinstance(bins, Bins):
-            return Rule("frozen", bins.count or 0, bins)
-        if isinstance(bins, Integral) and 2 <= int(bins) <= rules.MOST_BINS:
-            return Rule("quantile", int(bins))
-        if bins is None:
-            return Rule("none", 0)
-        if isinstance(bins, str) and bins in ("auto", "quantile", "mdl", "uniform"):
-            return Rule("quantile" if bins == "auto" else bins, rules.auto_bins(rows, classes))
-        raise InputError(
-            f"bins must be 'auto', a number from 2 to {rules.MOST_BINS}, 'mdl', 'uniform', None or the "
-            f"result of fit_bins; got {bins!r}."
-        )
-
-    @property
-    def most_bins(self) -> int | None:
-        return None if self.name == "mdl" else self.count or None
 
 
 @dataclass(frozen=True)
@@ -73,10 +44,10 @@ def code_features(
     categorical: Collection[int],
     workers: Workers,
 ) -> Coded:
-    if rule.name == "none" and (ready := _ready_bytes(features)) is not None:
+    if rule.is_textbook and (ready := _ready_bytes(features)) is not None:
         return Coded(Codes.of_bytes(ready, workers), np.empty(0, int), np.empty((0, 0)), {})
-    frozen = frozen_cuts(features, rule.frozen) if rule.frozen else None
-    plain = np.full(features.width, frozen is not None or (rule.name == "quantile" and weights is None))
+    frozen = frozen_cuts(features, rule.bins) if isinstance(rule, Frozen) else None
+    plain = np.full(features.width, frozen is not None or (isinstance(rule, Quantile) and weights is None))
     plain[list(categorical)] = False
     if features.matrix is None:
         plain &= [not isinstance(column, Factor) for column in features.columns]
@@ -104,9 +75,8 @@ def code_features(
         factor = as_factor(features.column(column))
         factor = factor._replace(ordered=False) if column in categorical else factor
         partition = factor.partition
-        if rule.name != "none":
-            counts = partition.sizes(weights)[: len(factor.values)]
-            cuts = frozen[column] if frozen else _fit_cuts(factor, counts, rule, label, weights)
+        if not rule.is_textbook:
+            cuts = frozen[column] if frozen else rule.fit(factor, label, weights)
             if cuts.ordered and not factor.ordered and len(factor.values):
                 raise InputError(
                     f"The frozen bins of {features.name(column)!r} are for numbers, but it holds names."
@@ -126,25 +96,6 @@ def code_features(
     wide_matrix = np.stack([wide[column] for column in sorted(wide)]) if wide else np.empty((0, 0), np.uint16)
     codes = Codes(result.codes.T, result.levels, wide_matrix)
     return Coded(codes, np.flatnonzero(result.numbering), result.edges, other_cuts)
-
-
-def _fit_cuts(
-    factor: Factor, counts: np.ndarray, rule: Rule, label: Partition | None, weights: np.ndarray | None
-) -> Cuts:
-    if not factor.ordered:
-        if rule.name == "mdl" and label and rules.categories_pay(factor.partition, label, weights):
-            return Cuts(False, tuple(factor.values.tolist()))
-        rows = len(factor.partition.codes) if weights is None else weights.sum()
-        return Cuts(False, tuple(factor.values[rules.common_categories(counts, rows, rule.count)].tolist()))
-    if rule.name == "uniform":
-        return Cuts(True, tuple(rules.uniform_edges(factor.values, rule.count).tolist()))
-    if rule.name == "quantile":
-        starts = rules.quantile_starts(counts, rule.count)
-    elif label is None:
-        raise InputError("MDL bins need the labels: pass y.")
-    else:
-        starts = rules.mdl_starts(factor.partition, len(factor.values), label, weights)
-    return Cuts(True, tuple(factor.values[starts].tolist()))
 
 
 def _is_identifier(factor: Factor) -> bool:

@@ -7,8 +7,8 @@ beside a cut. A closed bucket then lies wholly inside one bin, and is too small 
 
 import numpy as np
 
+from ironsieve.binning.cuts import quantile_starts
 from ironsieve.counting.compiled import kernel
-from ironsieve.preparation.rules import quantile_starts
 
 FEWEST_ROWS = 2**15
 _BUCKETS = 2**15

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from ironsieve.counting.parts import Parts
+from ironsieve.parallel.chunks import Chunks
 from ironsieve.preparation import survey
 from ironsieve.preparation.survey import Question, Rows, Tally
 from ironsieve.tables.columns import Column
 
 
-def commonest_keys(parts: Parts[Rows], column: int, count: int) -> Tally:
-    hashed = parts.map(partial(_hashed, column)).kept("Hashing values")
+def commonest_keys(parts: Chunks[Rows], column: int, count: int) -> Tally:
+    hashed = parts.map(partial(_hashed, column)).stored("Hashing values")
     entries = hashed.map(lambda tally: len(tally.values)).reduce(int.__add__, "Hashing values")
     ranges = entries // survey.VALUES_PER_PASS + 1
     best = Tally(np.empty(0, np.uint64), np.empty(0, np.int64))

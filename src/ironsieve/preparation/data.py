@@ -12,7 +12,7 @@ from ironsieve.counting.weights import checked_weights
 from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
 from ironsieve.preparation.labels import Task, as_label, binned_target, is_regression, labelled_rows
-from ironsieve.preparation.sources import as_sources
+from ironsieve.preparation.source_caps import as_sources
 from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import Features, as_features, as_stored, in_memory
 from ironsieve.tables.rows import join_columns, join_features

@@ -8,11 +8,12 @@ from collections.abc import Collection
 
 import numpy as np
 
+from ironsieve.binning.cuts import MOST_BINS
+from ironsieve.binning.rules import Quantile
 from ironsieve.counting.compiled import kernel
-from ironsieve.counting.workers import Workers
-from ironsieve.preparation.binning import Rule, code_features
+from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.binning import code_features
 from ironsieve.preparation.data import Data
-from ironsieve.preparation.rules import MOST_BINS
 from ironsieve.tables.rows import join_features
 
 MOST_COLUMNS = 400
@@ -34,9 +35,7 @@ def find_distrusted(
 ) -> np.ndarray:
     features = join_features(data.features, trusted.features) if trusted else data.features
     every_weight = None if weights is None else np.append(weights, np.ones(features.rows - data.rows))
-    codes = code_features(
-        features, Rule("quantile", MOST_BINS), None, every_weight, categorical, workers
-    ).codes
+    codes = code_features(features, Quantile(MOST_BINS), None, every_weight, categorical, workers).codes
     rows, vouched = np.split(np.ascontiguousarray(codes.narrow[:, columns]), [data.rows])
     panel = _panel(rows, np.ones(data.rows) if weights is None else weights, seed)
     crowd = min(max(3, int(_CROWD_SHARE * len(panel))), len(panel) - 1)

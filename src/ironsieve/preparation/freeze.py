@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from ironsieve.binning.bins import Bins
+from ironsieve.binning.rules import BinsOption, rule_for
 from ironsieve.counting.weights import checked_weights
-from ironsieve.counting.workers import Workers
 from ironsieve.errors import InputError
-from ironsieve.preparation.binning import BinsOption, Rule, code_features
+from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.binning import code_features
 from ironsieve.preparation.data import as_data
-from ironsieve.preparation.scheme import Bins
+from ironsieve.schema.names import Columns
 from ironsieve.tables.features import as_features, in_memory
-from ironsieve.tables.names import Columns
 from ironsieve.tables.parts import is_in_parts
 from ironsieve.tables.table import Table
 
@@ -41,7 +42,7 @@ def fit_bins(
     else:
         data = as_data(X, y, sample_weight)
         features, label, weights = data.features, data.label.partition, data.weights
-    rule = Rule.of(bins, features.rows if weights is None else weights.sum(), label.levels if label else 2)
+    rule = rule_for(bins, features.rows if weights is None else weights.sum(), label.levels if label else 2)
     with Workers(jobs) as workers:
         coded = code_features(features, rule, label, weights, frozenset(features.find(categorical)), workers)
     names = None if features.given_names is None else tuple(features.names)
@@ -54,7 +55,7 @@ def _fit_in_parts(X: Any, y: Any, bins: BinsOption, categorical: Columns, jobs: 
     if y is None and not isinstance(X, Table):
         raise InputError("To fit bins to a Dask table, pass y too.")
     data = as_split_data(X, y, "auto", Workers(jobs))
-    rule, names = Rule.of(bins, data.rows, len(data.class_rows)), data.features.given_names
+    rule, names = rule_for(bins, data.rows, len(data.class_rows)), data.features.given_names
     agreed = data.agreed(rule, tuple(data.features.find(categorical)))
     return Bins(
         rule.name, rule.most_bins, tuple(names) if names else None, tuple(each.cuts for each in agreed)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ironsieve.counting.codes import BYTE_LEVELS, Codes
 from ironsieve.counting.compiled import helper, kernel
-from ironsieve.counting.workers import Workers
+from ironsieve.parallel.threads import Workers
 
 FEWEST_NUMBERED = 32
 _FINGERPRINT_ROWS = 256

@@ -5,12 +5,12 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from ironsieve.binning.bins import binned
+from ironsieve.binning.cuts import auto_bins, quantile_starts
 from ironsieve.counting.factors import Factor, as_array
 from ironsieve.errors import InputError, unknown
-from ironsieve.preparation.rules import auto_bins, quantile_starts
-from ironsieve.preparation.scheme import binned
+from ironsieve.io.limits import MOST_CLASSES, too_many_classes
 from ironsieve.tables.columns import as_column, as_factor, library_of
-from ironsieve.tables.limits import MOST_CLASSES, too_many_classes
 
 Task = Literal["auto", "classification", "regression"]
 

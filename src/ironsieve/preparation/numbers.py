@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ironsieve.binning.cuts import quantile_starts
 from ironsieve.counting.codes import gather
 from ironsieve.counting.compiled import kernel, read_only
-from ironsieve.counting.workers import Workers
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.buckets import FEWEST_ROWS, fit_by_buckets
 from ironsieve.preparation.guards import is_numbering
-from ironsieve.preparation.rules import quantile_starts
 from ironsieve.tables.features import Features
 
 _CACHED_BYTES = 2**19

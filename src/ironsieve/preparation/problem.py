@@ -1,87 +1,29 @@
 """From checked rows and options to coded rows and the columns that may be picked."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ironsieve.binning.rules import rule_for
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.sparse import SparseCodes
-from ironsieve.counting.workers import Workers
-from ironsieve.errors import InputError, check_number
-from ironsieve.info.entropies import Entropies, Sample
-from ironsieve.info.sparse import SparseEntropies
+from ironsieve.info.backends import entropies_of
+from ironsieve.info.entropies import Sample
 from ironsieve.lazy import lazy
-from ironsieve.preparation.binning import BinsOption, Coded, Rule, code_features
-from ironsieve.preparation.data import Data, trusted_rows
+from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.binning import Coded, code_features
+from ironsieve.preparation.data import Data
 from ironsieve.preparation.distrust import MOST_COLUMNS, find_distrusted
 from ironsieve.preparation.guards import find_copies
 from ironsieve.preparation.labels import class_weights
-from ironsieve.preparation.sources import capped
+from ironsieve.preparation.options import Preparation
+from ironsieve.preparation.source_caps import capped
 from ironsieve.preparation.sparse import code_sparse, find_sparse_copies
 from ironsieve.preparation.values import ByValue, regrouped
 from ironsieve.results.selection import SetAside
 from ironsieve.tables.columns import as_factor
-from ironsieve.tables.names import Columns
-
-
-@dataclass(frozen=True)
-class Preparation:
-    """How rows become codes, with columns given by position."""
-
-    bins: BinsOption
-    balance: bool | float
-    include: tuple[int, ...]
-    drop: tuple[int, ...]
-    keep: tuple[int, ...]
-    categorical: tuple[int, ...]
-    seed: int
-    cap: int | None
-    robust: bool
-    trusted: Data | None
-    identifiers: tuple[int, ...] | None = None
-    """Given when rows are resampled or poisoned, which must not change what kind of column each is."""
-
-    @staticmethod
-    def of(
-        data: Data,
-        bins: BinsOption = "auto",
-        balance: bool | float = False,
-        include: Columns = (),
-        drop: Columns = (),
-        keep: Columns = (),
-        categorical: Columns = (),
-        seed: int = 0,
-        cap: int | None = None,
-        robust: bool = False,
-        trusted: Any = None,
-    ) -> "Preparation":
-        check_number("seed", seed, 0, whole=True)
-        if cap is not None:
-            check_number("cap", cap, 1, whole=True)
-            if data.sources is None:
-                raise InputError("A cap needs groups, which say whose weight to cap.")
-        find = data.features.find
-        forced, dropped, kept = (
-            find(include),
-            find(drop),
-            find(keep) + find(data.table.kept if data.table else ()),
-        )
-        if both := set(dropped) & {*forced, *kept}:
-            raise InputError(f"Column {data.features.name(min(both))!r} is both dropped and asked for.")
-        return Preparation(
-            bins,
-            balance,
-            tuple(forced),
-            tuple(dropped),
-            tuple(kept),
-            tuple(find(categorical)),
-            seed,
-            cap,
-            bool(robust or trusted is not None),
-            None if trusted is None else trusted_rows(trusted, data),
-        )
 
 
 class Problem:
@@ -101,8 +43,13 @@ class Problem:
         self.copies: dict[int, int] = {}
         fixed = preparation.identifiers
         self.identifiers = tuple(self._numberings.tolist()) if fixed is None else fixed
-        if self.rule.name != "none":
+        if not self.rule.is_textbook:
             self._guard()
+
+    @property
+    def debias(self) -> bool:
+        """Whether information is corrected for chance."""
+        return self.preparation.debias and not self.rule.is_textbook
 
     def _measure(self) -> None:
         data, preparation, workers = self.data, self.preparation, self.workers
@@ -110,17 +57,17 @@ class Problem:
         if data.sources:
             weights, self.cap = capped(data.sources, weights, preparation.cap)
         by_class = class_weights(label.sizes(weights), preparation.balance) if preparation.balance else None
-        self.rule = Rule.of(preparation.bins, data.rows if weights is None else weights.sum(), label.levels)
+        self.rule = rule_for(preparation.bins, data.rows if weights is None else weights.sum(), label.levels)
         columns, codes = np.arange(data.features.width), self._code(weights)
-        self.sample = Sample(codes, label, weights, by_class)
-        self.entropies = (Entropies if self._coded else SparseEntropies)(self.sample, columns, workers)
+        self.sample = Sample(codes, label, weights, by_class, self.debias)
+        self.entropies = entropies_of(self.sample, columns, workers)
 
     def _code(self, weights: np.ndarray | None) -> Any:
         preparation, sparse = self.preparation, self.data.features.sparse
         self._coded: Coded | None = None
         if (
             sparse is not None
-            and self.rule.name in ("quantile", "none")
+            and self.rule.runs_on_sparse
             and not (preparation.categorical or preparation.robust)
         ):
             codes, self._numberings = code_sparse(sparse, self.rule.count, weights)

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from ironsieve.binning.cuts import quantile_starts
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.sparse import SparseCodes
 from ironsieve.preparation.guards import copies_among, is_numbering, scrambled
-from ironsieve.preparation.rules import quantile_starts
 
 
 def code_sparse(matrix: Any, bins: int, weights: np.ndarray | None) -> tuple[SparseCodes, np.ndarray]:

@@ -6,26 +6,28 @@ from typing import Any
 
 import numpy as np
 
+from ironsieve.binning.bins import Bins, Cuts
+from ironsieve.binning.rules import Frozen, Rule, Uniform, rule_for
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.parts import Parts
-from ironsieve.counting.workers import Workers
+from ironsieve.info.backends import entropies_of
+from ironsieve.info.chunked import ChunkedCodes, ChunkedSample
 from ironsieve.info.entropies import Sample
-from ironsieve.info.split import SplitCodes, SplitEntropies, SplitSample
+from ironsieve.io.limits import MOST_CLASSES, too_many_classes
 from ironsieve.lazy import lazy
-from ironsieve.preparation.binning import Rule, code_features, frozen_cuts
+from ironsieve.parallel.chunks import Chunks
+from ironsieve.parallel.memory import NeedsMemory
+from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.binning import code_features, frozen_cuts
 from ironsieve.preparation.data import Data, label_notes
 from ironsieve.preparation.guards import block_signatures, copies_among
 from ironsieve.preparation.labels import Task, check_unlabelled, class_weights, is_regression, target_bins
 from ironsieve.preparation.problem import Problem
-from ironsieve.preparation.scheme import Bins, Cuts
 from ironsieve.preparation.split_bins import Agreed, agree, as_factor_of_values, quantile_cuts
 from ironsieve.preparation.survey import LABEL, Rows, alike, conduct, overview
 from ironsieve.preparation.values import ByValue, regrouped
 from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import Features
-from ironsieve.tables.limits import MOST_CLASSES, too_many_classes
-from ironsieve.tables.memory import NeedsMemory
 from ironsieve.tables.parts import in_parts
 from ironsieve.tables.table import Table
 
@@ -36,7 +38,7 @@ MOST_VALUES = 2**22
 class SplitData(Data):
     """`features` has only its names and sizes, and `raw_label` only its values."""
 
-    parts: Parts[Rows] = field(repr=False)
+    parts: Chunks[Rows] = field(repr=False)
     label_cuts: Cuts
     class_rows: np.ndarray
 
@@ -95,26 +97,28 @@ class SplitProblem(Problem):
 
     def _measure(self) -> None:
         data, preparation = self.data, self.preparation
-        self.rule = Rule.of(preparation.bins, data.rows, len(data.class_rows))
+        self.rule = rule_for(preparation.bins, data.rows, len(data.class_rows))
         by_class = class_weights(data.class_rows, preparation.balance) if preparation.balance else None
-        frozen = self.rule.frozen and frozen_cuts(data.features, self.rule.frozen)
+        frozen = isinstance(self.rule, Frozen) and frozen_cuts(data.features, self.rule.bins)
         self._cuts = frozen or tuple(each.cuts for each in self._agreed)
         self._numberings = np.flatnonzero([cuts.is_identifier for cuts in self._cuts])
         coding = partial(
             _coded, Bins("frozen", None, None, self._cuts), preparation.categorical, data.features.given_names,
             data.label_cuts, len(data.class_rows),
         )  # fmt: skip
-        parts = data.parts.map(coding).kept("Binning")
+        parts = data.parts.map(coding).stored("Binning")
         levels = parts.map(lambda part: part.codes.levels).reduce(np.maximum, "Binning")
         parts = parts.map(lambda part: replace(part, codes=part.codes.widened(levels)))
-        self.sample = SplitSample.of(SplitCodes(parts, data.rows, levels, data.class_rows), by_class)
-        self.entropies = SplitEntropies(self.sample, np.arange(data.features.width), self.workers)
+        self.sample = ChunkedSample.of(
+            ChunkedCodes(parts, data.rows, levels, data.class_rows), by_class, self.debias
+        )
+        self.entropies = entropies_of(self.sample, np.arange(data.features.width), self.workers)
 
     @lazy
     def _agreed(self) -> list[Agreed]:
         """With frozen bins this only tells why a column is constant, which the cheapest rule does too."""
         return self.data.agreed(
-            Rule("uniform", 2) if self.rule.frozen else self.rule, self.preparation.categorical
+            Uniform(2) if isinstance(self.rule, Frozen) else self.rule, self.preparation.categorical
         )
 
     def _find_copies(self, columns: np.ndarray) -> dict[int, int]:
@@ -145,12 +149,12 @@ class SplitProblem(Problem):
             found.append(as_factor_of_values(seen))
         known = [factor._replace(partition=Partition.whole(0)) for factor, _ in found]
         numbering = partial(_by_value, columns.tolist(), known, data.label_cuts, len(data.class_rows))
-        numbered = data.parts.map(numbering).kept("Numbering values")
+        numbered = data.parts.map(numbering).stored("Numbering values")
 
         def regroup(look_ups: list[Partition]) -> Sample:
-            parts = numbered.map(lambda part: regrouped(*part, None, look_ups)).kept("Bounding")
+            parts = numbered.map(lambda part: regrouped(*part, None, look_ups)).stored("Bounding")
             levels = np.array([look_up.levels for look_up in look_ups])
-            return SplitSample.of(SplitCodes(parts, data.rows, levels, data.class_rows))
+            return ChunkedSample.of(ChunkedCodes(parts, data.rows, levels, data.class_rows))
 
         return ByValue(
             [counts.astype(float) for _, counts in found], [each.ordered for each in known], regroup
@@ -161,7 +165,7 @@ def _coded(
     bins: Bins, categorical: tuple[int, ...], names: Any, label_cuts: Cuts, classes: int, rows: Rows
 ) -> Sample:
     features = replace(rows.features(), given_names=names)
-    coded = code_features(features, Rule("frozen", 0, bins), None, None, categorical, Workers(1))
+    coded = code_features(features, Frozen(0, bins=bins), None, None, categorical, Workers(1))
     return Sample(coded.codes, _classes(label_cuts, classes, rows))
 
 

@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ironsieve.binning import cuts as rules
+from ironsieve.binning.bins import Cuts
+from ironsieve.binning.rules import Rule
 from ironsieve.counting.factors import Factor, from_dictionary
-from ironsieve.counting.parts import Parts
 from ironsieve.errors import InputError
-from ironsieve.preparation import rules
-from ironsieve.preparation.binning import FEWEST_IDENTIFIERS, Rule
+from ironsieve.parallel.chunks import Chunks
+from ironsieve.preparation.binning import FEWEST_IDENTIFIERS
 from ironsieve.preparation.commonest import commonest_keys, naming
 from ironsieve.preparation.guards import FEWEST_NUMBERED, is_dense
 from ironsieve.preparation.ranks import values_at
-from ironsieve.preparation.scheme import Cuts
 from ironsieve.preparation.survey import Inquiry, Overview, Rows, Tally, overview
 
 MOST_TALLIED = 2**13
@@ -35,7 +36,7 @@ def as_factor_of_values(seen: Overview) -> tuple[Factor, np.ndarray]:
 
 
 def agree(
-    parts: Parts[Rows], column: int, name: object, rows: int, rule: Rule, as_names: bool
+    parts: Chunks[Rows], column: int, name: object, rows: int, rule: Rule, as_names: bool
 ) -> Inquiry[Agreed]:
     seen = yield from overview(MOST_TALLIED, as_names)
     present = rows - seen.missing

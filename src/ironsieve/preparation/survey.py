@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from ironsieve.counting.factors import Factor
-from ironsieve.counting.parts import Parts
 from ironsieve.counting.runs import merged_runs, runs
 from ironsieve.lazy import lazy
+from ironsieve.parallel.chunks import Chunks
 from ironsieve.preparation.labels import as_label
 from ironsieve.tables.columns import Column, as_factor, fits_float
 from ironsieve.tables.features import Features, as_features, take_columns
@@ -62,7 +62,7 @@ Inquiry = Generator[Question, Any, Result]
 """Yields questions, is sent their answers, and returns what it found."""
 
 
-def conduct(parts: Parts[Rows], inquiries: Mapping[int, Inquiry[Result]], doing: str) -> dict[int, Result]:
+def conduct(parts: Chunks[Rows], inquiries: Mapping[int, Inquiry[Result]], doing: str) -> dict[int, Result]:
     """Each pass over the parts answers as many columns' questions as memory allows."""
     results, waiting = {}, {}
     answers: dict[int, Any] = dict.fromkeys(inquiries)

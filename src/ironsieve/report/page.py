@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
+from ironsieve.io.write import whole_or_nothing
 from ironsieve.results.audit import Findings
 from ironsieve.results.view import percent, printable
-from ironsieve.tables.write import whole_or_nothing
 
 
 def render(template: str, **values: Any) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.vectors import LANES
+from ironsieve.counting.simd.vectors import LANES
 from ironsieve.errors import InputError
 from ironsieve.info.entropies import Entropies
 from ironsieve.preparation.problem import Problem

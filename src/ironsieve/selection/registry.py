@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ironsieve.errors import InputError, unknown
-from ironsieve.selection import clusters, criteria, dynamic, fcbf, linear, relief, subsets, tree
+from ironsieve.selection import criteria
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.method import Method
+from ironsieve.selection.methods import clusters, dynamic, fcbf, linear, relief, tree
+from ironsieve.selection.subset_search import methods as subsets
 
 METHODS: dict[str, Callable[..., Method]] = {
     "mim": criteria.mim,

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ironsieve.counting.workers import Workers
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data, as_stored_data
-from ironsieve.preparation.problem import Preparation, Problem
+from ironsieve.preparation.options import Preparation
+from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.method import Method
 from ironsieve.selection.registry import find_method, method_name

@@ -1,16 +1,16 @@
 from typing import Any
 
-from ironsieve.counting.workers import Workers
-from ironsieve.preparation.binning import BinsOption
+from ironsieve.binning.rules import BinsOption
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.labels import Task
-from ironsieve.preparation.problem import Preparation
+from ironsieve.preparation.options import Preparation
 from ironsieve.results.selection import Selection
+from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
-from ironsieve.selection.recipe import Recipe, Size
+from ironsieve.selection.procedure import Procedure, Size
 from ironsieve.selection.registry import find_method
 from ironsieve.selection.scale import load, problem_for
 from ironsieve.selection.stopping import Stop
-from ironsieve.tables.names import Columns
 
 
 def select(
@@ -22,6 +22,7 @@ def select(
     threshold: float | None = None,
     stop: Stop | None = None,
     bins: BinsOption = "auto",
+    debias: bool = True,
     sample_weight: Any = None,
     balance: bool | float = False,
     task: Task = "auto",
@@ -50,6 +51,7 @@ def select(
         stop: A rule of your own: a function of (problem, picks so far, next step) that returns why to stop.
         bins: "auto" or a number for quantile bins; "mdl"; "uniform"; the result of `fit_bins`; or None,
             which takes each distinct value as a category and turns every guard off.
+        debias: Take from each score what chance alone would give. False gives the plug-in formulas.
         sample_weight: How much each row counts.
         balance: Give the classes equal weight, but no row more than 10 times (or this many times) the
             weight of a row in the largest class.
@@ -76,7 +78,9 @@ def select(
     with Workers(jobs) as workers:
         data = load(X, y, method, loading, workers)
         preparation = Preparation.of(
-            data, bins, balance, include, drop, keep, categorical, seed, cap, robust, trusted
+            data, bins, balance, include, drop, keep, categorical, seed, cap, robust, trusted, debias
         )
-        recipe = Recipe.of(data, preparation, method, k, options | {"threshold": threshold, "stop": stop})
-        return recipe.selection(problem_for(data, preparation, workers), cumulative)
+        procedure = Procedure.of(
+            data, preparation, method, k, options | {"threshold": threshold, "stop": stop}
+        )
+        return procedure.selection(problem_for(data, preparation, workers), cumulative)

@@ -105,7 +105,7 @@ def _from_pandas(series: Any) -> Column:
 def _from_arrow(array: Any) -> Column:
     import pyarrow as pa
 
-    from ironsieve.tables.arrow import to_dictionary, to_numbers
+    from ironsieve.io.arrow import to_dictionary, to_numbers
 
     kind = array.type
     if pa.types.is_nested(kind):

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import to_numbers
+from ironsieve.io.arrow import to_numbers
+from ironsieve.io.limits import MOST_LINE_BYTES, MOST_TEXT_COLUMNS, check_width
 from ironsieve.tables.dialect import MISSING, Dialect, find_dialect
-from ironsieve.tables.limits import MOST_LINE_BYTES, MOST_TEXT_COLUMNS, check_width
 from ironsieve.tables.records import check_quotes, check_records, is_blank, line_of_row, whole_records
 from ironsieve.tables.sheet import ReadOptions, Sheet
 

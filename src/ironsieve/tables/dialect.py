@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ironsieve.errors import InputError
-from ironsieve.tables.limits import MOST_LINE_BYTES, line_too_long
+from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 
 MISSING = (
     "",

@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.results.selection import SetAside
-from ironsieve.tables.arrow import (
+from ironsieve.io.arrow import (
     decoded,
     from_numbers,
     in_threads,
@@ -19,6 +18,8 @@ from ironsieve.tables.arrow import (
     to_codes,
     to_numbers,
 )
+from ironsieve.results.selection import SetAside
+from ironsieve.schema.names import Columns, find_column, find_columns, is_placeholder
 from ironsieve.tables.duplicates import count_duplicates, distinct_rows
 from ironsieve.tables.joining import shared_names
 from ironsieve.tables.label_column import Labels, as_labels, clear_label
@@ -26,7 +27,6 @@ from ironsieve.tables.layouts import Layout, find_layout
 from ironsieve.tables.leaks import find_leaks, is_category_name
 from ironsieve.tables.loading import is_filler, typed_columns
 from ironsieve.tables.matrix import Matrix, take_rows
-from ironsieve.tables.names import Columns, find_column, find_columns, is_placeholder
 from ironsieve.tables.numerals import unpadded
 from ironsieve.tables.sheet import Sheet
 from ironsieve.tables.spellings import stray_spelling_note

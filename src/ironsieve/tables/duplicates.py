@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ironsieve.tables.arrow import chunks, from_numbers, in_threads, is_number, to_codes, to_numbers
+from ironsieve.io.arrow import chunks, from_numbers, in_threads, is_number, to_codes, to_numbers
 from ironsieve.tables.columns import library_of
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)

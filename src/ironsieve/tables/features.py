@@ -9,11 +9,11 @@ import numpy as np
 
 from ironsieve.counting.factors import Factor, as_array
 from ironsieve.errors import InputError
+from ironsieve.io.limits import MOST_DENSE_BYTES
 from ironsieve.lazy import lazy
+from ironsieve.parallel.memory import check_fits
+from ironsieve.schema.names import Columns, find_columns
 from ironsieve.tables.columns import Column, as_column, fits_float, library_of
-from ironsieve.tables.limits import MOST_DENSE_BYTES
-from ironsieve.tables.memory import check_fits
-from ironsieve.tables.names import Columns, find_columns
 from ironsieve.tables.table import Stream, Table
 
 _SPARSE_SHARE = 0.01  # Denser than this, the dense kernels are faster.

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import chunks, decoded, from_numbers
+from ironsieve.io.arrow import chunks, decoded, from_numbers
+from ironsieve.schema.names import plain_name
 from ironsieve.tables.matrix import Matrix
-from ironsieve.tables.names import plain_name
 from ironsieve.tables.sheet import Sheet
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from ironsieve.errors import InputError, unknown
-from ironsieve.tables.arrow import to_dictionary
+from ironsieve.io.arrow import to_dictionary
+from ironsieve.schema.names import is_placeholder
 from ironsieve.tables.dialect import LABEL_NAMES, MISSING
-from ironsieve.tables.names import is_placeholder
 from ironsieve.tables.spellings import spelling_key
 
 _UNLABELLED = set(MISSING) - {"-", "None"}  # Those two also name classes.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ironsieve.tables.arrow import is_text, matches
+from ironsieve.io.arrow import is_text, matches
+from ironsieve.schema.names import plain_name
 from ironsieve.tables.leaks import ADDRESS, FLOW_ID, IP, ROW_NUMBER, SECOND_LABEL, SOURCE_PORT, TIMESTAMP
-from ironsieve.tables.names import plain_name
 
 _KDD = """
     duration protocol_type service flag src_bytes dst_bytes land wrong_fragment urgent hot num_failed_logins

@@ -12,8 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ironsieve.lazy import lazy
-from ironsieve.tables.arrow import (
+from ironsieve.io.arrow import (
     chunks,
     decoded,
     from_numbers,
@@ -23,8 +22,9 @@ from ironsieve.tables.arrow import (
     to_codes,
     to_numbers,
 )
+from ironsieve.lazy import lazy
+from ironsieve.schema.names import is_placeholder, plain_name
 from ironsieve.tables.matrix import Matrix
-from ironsieve.tables.names import is_placeholder, plain_name
 
 ROW_NUMBER = "row number"
 FLOW_ID = "flow id"

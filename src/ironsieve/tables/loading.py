@@ -9,16 +9,16 @@ from typing import Any
 import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import blanked, in_threads, is_among, is_number, is_text, whole
+from ironsieve.io.arrow import blanked, in_threads, is_among, is_number, is_text, whole
+from ironsieve.io.files import Inputs, naming
+from ironsieve.schema.names import is_placeholder
 from ironsieve.tables.formats import read_sheet
 from ironsieve.tables.joining import joined
 from ironsieve.tables.layouts import known_names
 from ironsieve.tables.leaks import may_hold_text
 from ironsieve.tables.matrix import Matrix
-from ironsieve.tables.names import is_placeholder
 from ironsieve.tables.numerals import typed
 from ironsieve.tables.sheet import ReadOptions, Sheet
-from ironsieve.tables.sources import Inputs, naming
 from ironsieve.tables.tidy import clean_texts, drop_filler_rows, unique_names
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ironsieve.tables.arrow import from_codes, from_numbers
+from ironsieve.io.arrow import from_codes, from_numbers
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import blanked, from_codes, from_numbers, is_among, is_text, matches, to_codes
+from ironsieve.io.arrow import blanked, from_codes, from_numbers, is_among, is_text, matches, to_codes
 from ironsieve.tables.dialect import MISSING
 from ironsieve.tables.tidy import clean_texts
 

@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import is_text
+from ironsieve.io.arrow import is_text
+from ironsieve.io.files import Inputs, Source, naming
+from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 from ironsieve.tables.delimited import NoRows, as_utf8, decoding
 from ironsieve.tables.dialect import SAMPLE_ROWS, find_dialect
 from ironsieve.tables.formats import binary_format, parquet, read_as, text_format
-from ironsieve.tables.limits import MOST_LINE_BYTES, line_too_long
 from ironsieve.tables.loading import tidied
 from ironsieve.tables.numerals import typed
 from ironsieve.tables.records import line_at, whole_records
 from ironsieve.tables.sheet import ReadOptions, Sheet
-from ironsieve.tables.sources import Inputs, Source, naming
 
 PIECE_CELLS = 2**22
 PIECE_BYTES = 2**25

@@ -5,14 +5,14 @@ from functools import partial
 from typing import Any
 
 from ironsieve.errors import InputError
+from ironsieve.io.files import Inputs
+from ironsieve.parallel.memory import check_fits, most_bytes
+from ironsieve.schema.names import Columns
 from ironsieve.tables.draft import Choices, draft_like, drafted, finished
 from ironsieve.tables.joining import shared_names
 from ironsieve.tables.loading import load_sheets, typed_columns
-from ironsieve.tables.memory import check_fits, most_bytes
-from ironsieve.tables.names import Columns
 from ironsieve.tables.pieces import NotInPieces, table_bytes
 from ironsieve.tables.sheet import ReadOptions
-from ironsieve.tables.sources import Inputs
 from ironsieve.tables.table import Stream, Table
 
 

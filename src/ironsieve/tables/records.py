@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ironsieve.errors import InputError
+from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 from ironsieve.tables.dialect import Dialect
-from ironsieve.tables.limits import MOST_LINE_BYTES, line_too_long
 
 _QUOTED = rb'"[^"]*(?:""[^"]*)*(?:"|\Z)'
 

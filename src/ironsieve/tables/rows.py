@@ -67,7 +67,7 @@ def take_values(column: Any, rows: np.ndarray) -> Any:
         taken = column.iloc[rows].reset_index(drop=True)
         return taken.mask(blank) if blank.any() else taken
     if library == "pyarrow":
-        from ironsieve.tables.arrow import from_numbers
+        from ironsieve.io.arrow import from_numbers
 
         return column.take(from_numbers(rows, blank))
     return column[rows] if library == "polars" else _blanked(as_array(column)[rows], rows)

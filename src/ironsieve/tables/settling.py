@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ironsieve.counting.parts import Parts
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import decoded, is_number, is_text, packed, whole
+from ironsieve.io.arrow import decoded, is_number, is_text, packed, whole
+from ironsieve.parallel.chunks import Chunks
 from ironsieve.tables.draft import Choices
 from ironsieve.tables.joining import common_type, shared_names
 from ironsieve.tables.leaks import may_hold_text
@@ -92,7 +92,7 @@ def _cast(column: Any, kind: Any) -> Any:
 
 
 class Settled(NamedTuple):
-    pieces: Parts[Parsed]
+    pieces: Chunks[Parsed]
     """Only those that have rows."""
     schema: Schema
     rows: list[int]
@@ -101,9 +101,9 @@ class Settled(NamedTuple):
     notes: list[tuple[str, list[str], Counter[str]]]
 
 
-def settle(pieces: Parts[tuple[int, Piece]], missing: tuple[str, ...], choices: Choices) -> Settled:
-    def parsed_by(verdicts: Verdicts, doing: str) -> tuple[Parts[Parsed], _Report]:
-        parsed = pieces.map(partial(_parse, missing, verdicts)).kept(doing)
+def settle(pieces: Chunks[tuple[int, Piece]], missing: tuple[str, ...], choices: Choices) -> Settled:
+    def parsed_by(verdicts: Verdicts, doing: str) -> tuple[Chunks[Parsed], _Report]:
+        parsed = pieces.map(partial(_parse, missing, verdicts)).stored(doing)
         return parsed, parsed.map(lambda piece: piece.report).reduce(_Report.plus, "Checking types")
 
     parsed, report = parsed_by({}, "Reading")

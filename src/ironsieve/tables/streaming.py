@@ -10,10 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ironsieve.counting.parts import LocalParts, Parts
 from ironsieve.errors import InputError
-from ironsieve.tables import pieces as cutting
-from ironsieve.tables.arrow import (
+from ironsieve.io.arrow import (
     decoded,
     from_codes,
     from_numbers,
@@ -22,16 +20,18 @@ from ironsieve.tables.arrow import (
     to_codes,
     to_dictionary,
 )
+from ironsieve.io.files import Inputs
+from ironsieve.io.limits import MOST_CLASSES, too_many_classes
+from ironsieve.parallel.chunks import Chunks, LocalChunks
+from ironsieve.parallel.memory import most_threads
+from ironsieve.tables import pieces as cutting
 from ironsieve.tables.draft import Choices, Draft, drafted, finished
 from ironsieve.tables.label_column import Labels, as_labels
 from ironsieve.tables.layouts import find_layout
-from ironsieve.tables.limits import MOST_CLASSES, too_many_classes
 from ironsieve.tables.loading import file_notes
-from ironsieve.tables.memory import most_threads
 from ironsieve.tables.numerals import Texts
 from ironsieve.tables.settling import Parsed, Schema, Settled, settle
 from ironsieve.tables.sheet import ReadOptions
-from ironsieve.tables.sources import Inputs
 from ironsieve.tables.table import Stream, Table
 
 SAMPLE_CELLS = 2**22
@@ -80,14 +80,14 @@ def read_in_parts(
 
 def _numbered_pieces(
     inputs: Inputs, options: ReadOptions, choices: Choices, scheduler: str | None
-) -> Parts[tuple[int, cutting.Piece]]:
+) -> Chunks[tuple[int, cutting.Piece]]:
     _check_names(inputs, options, choices)
     if scheduler is None:
         count = int(cutting.table_bytes(inputs) // cutting.PIECE_BYTES) + 1
-        return LocalParts(
+        return LocalChunks(
             (), lambda: enumerate(cutting.pieces(inputs, options, by_path=False)), count, most_threads()
         )
-    from ironsieve.counting.cluster import DaskParts, connect
+    from ironsieve.parallel.cluster import DaskChunks, connect
 
     client, found, carried = connect(scheduler), [], 0
     for piece in cutting.pieces(inputs, options, by_path=True):
@@ -97,7 +97,7 @@ def _numbered_pieces(
                 f"limit of {_MOST_CARRIED_BYTES >> 20} MiB to send them. Save it as plain UTF-8 or as Parquet."
             )
         found.append(piece)
-    return DaskParts.of(enumerate(found), client)
+    return DaskChunks.of(enumerate(found), client)
 
 
 def _check_names(inputs: Inputs, options: ReadOptions, choices: Choices) -> None:

@@ -6,13 +6,13 @@ import numpy as np
 
 from ironsieve.counting.factors import from_dictionary
 from ironsieve.errors import InputError
+from ironsieve.io.limits import MOST_DENSE_BYTES
 from ironsieve.lazy import lazy
 from ironsieve.results.selection import SetAside
-from ironsieve.tables.limits import MOST_DENSE_BYTES
-from ironsieve.tables.names import Columns, find_columns
+from ironsieve.schema.names import Columns, find_columns
 
 if TYPE_CHECKING:
-    from ironsieve.counting.parts import Parts
+    from ironsieve.parallel.chunks import Chunks
     from ironsieve.tables.label_column import Labels
 
 _ROWS = ("X", "compact", "cells", "labels")
@@ -103,7 +103,7 @@ class Stream(Table):
 
     sample: Table
     rows: int
-    parts: "Parts[tuple[Any, Any]]"
+    parts: "Chunks[tuple[Any, Any]]"
     """Each as X and y."""
     sources: Callable[[list[int]], Iterable[Any]]
     _load: Callable[[str], Table]

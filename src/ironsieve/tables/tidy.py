@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from ironsieve.tables.arrow import from_numbers, from_texts, is_among, is_text, matches, to_codes, to_mask
-from ironsieve.tables.escapes import unescape
+from ironsieve.io.arrow import from_numbers, from_texts, is_among, is_text, matches, to_codes, to_mask
+from ironsieve.io.escapes import unescape
 from ironsieve.tables.sheet import Sheet
 
 

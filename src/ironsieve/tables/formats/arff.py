@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import (
+from ironsieve.io.arrow import (
     blanked,
     from_codes,
     from_numbers,
@@ -23,9 +23,9 @@ from ironsieve.tables.arrow import (
     matches,
     to_dictionary,
 )
+from ironsieve.io.limits import MOST_MATRIX_COLUMNS, check_width
 from ironsieve.tables.delimited import parse
 from ironsieve.tables.dialect import MISSING, Dialect
-from ironsieve.tables.limits import MOST_MATRIX_COLUMNS, check_width
 from ironsieve.tables.matrix import Matrix, first_repeat, sparse_matrix
 from ironsieve.tables.numerals import NUMERAL
 from ironsieve.tables.records import line_at

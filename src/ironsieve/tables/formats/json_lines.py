@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import from_texts
-from ironsieve.tables.limits import MOST_LINE_BYTES, line_too_long
+from ironsieve.io.arrow import from_texts
+from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 from ironsieve.tables.sheet import ReadOptions, Sheet
 
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import from_texts, matches, to_numbers
-from ironsieve.tables.limits import MOST_MATRIX_COLUMNS, check_width
+from ironsieve.io.arrow import from_texts, matches, to_numbers
+from ironsieve.io.limits import MOST_MATRIX_COLUMNS, check_width
 from ironsieve.tables.matrix import Matrix, first_repeat, sparse_matrix
 from ironsieve.tables.sheet import ReadOptions, Sheet
 

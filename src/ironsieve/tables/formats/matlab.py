@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.io.matlab import MatReadError, loadmat
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import from_numbers, from_texts
-from ironsieve.tables.limits import MOST_MATRIX_COLUMNS, check_width
+from ironsieve.io.arrow import from_numbers, from_texts
+from ironsieve.io.limits import MOST_MATRIX_COLUMNS, check_width
 from ironsieve.tables.matrix import Matrix
 from ironsieve.tables.sheet import ReadOptions, Sheet
 

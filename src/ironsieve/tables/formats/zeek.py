@@ -3,7 +3,7 @@
 import re
 
 from ironsieve.errors import InputError
-from ironsieve.tables.arrow import blanked, is_among, is_text
+from ironsieve.io.arrow import blanked, is_among, is_text
 from ironsieve.tables.delimited import parse
 from ironsieve.tables.dialect import Dialect
 from ironsieve.tables.records import line_at

@@ -1,0 +1,1 @@
+"""Rules that cut a column's values into a few levels."""

@@ -1,0 +1,1 @@
+"""The vector kernel that counts 64 columns at once."""

@@ -1,0 +1,1 @@
+"""The audit: selection methods tried against attacks."""

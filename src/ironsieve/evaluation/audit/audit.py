@@ -1,0 +1,173 @@
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ironsieve.attacks.attack import MOST_RATIO
+from ironsieve.attacks.registry import CONTROLS, attack_name
+from ironsieve.attacks.threat import Capability, describe_threat, view_of
+from ironsieve.certificates.certify import certificate
+from ironsieve.errors import InputError, check_number
+from ironsieve.evaluation.audit.summary import Summary
+from ironsieve.evaluation.audit.trials import Trials
+from ironsieve.evaluation.audit.verdict import verdict
+from ironsieve.parallel.processes import run_all
+from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.data import Data
+from ironsieve.preparation.problem import Problem
+from ironsieve.report.page import Reported, audit_page
+from ironsieve.results.audit import NO_ATTACK, Findings
+from ironsieve.results.certificate import Certificate
+from ironsieve.schema.names import Columns
+from ironsieve.selection.method import Method
+from ironsieve.selection.procedure import Procedure, Size, prepare, procedures_for
+
+PAPER_METHODS = ("mim", "mifs", "mrmr", "disr", "relieff", "fisher")
+PAPER_RATIOS = (0.01, 0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.175, 0.2)
+_BIN_COUNTS = (3, 5, 7, 10, 15)
+_SMALL_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class Audit(Findings, Reported):
+    def to_frame(self) -> Any:
+        """The outcomes as a pandas frame, one row for each method, attack and ratio."""
+        import pandas
+
+        return pandas.DataFrame(self.outcome_rows())
+
+    def _page(self) -> str:
+        return audit_page(self)
+
+
+def audit(
+    X: Any,
+    y: Any = None,
+    *,
+    methods: Iterable[str | Method] | str | Method | None = None,
+    attacks: Iterable[str] | str = ("lasso", "scramble"),
+    ratios: Iterable[float] | float | None = None,
+    repeats: int | None = None,
+    bootstraps: int | None = None,
+    k: Size = 0.3,
+    target: Hashable = None,
+    knowledge: str | float = "perfect",
+    columns: Columns = None,
+    labels: Any = None,
+    box: float | None = None,
+    jobs: int | None = None,
+    certify: bool = True,
+    progress: bool = True,
+    **options: Any,
+) -> Audit:
+    """Measure how far attacks, and the controls beside them, move each method's selection.
+
+    Up to 100,000 cells the defaults are those of Gupta et al. (2021), with JMI added: 9 ratios from 1% to
+    20%, 15 repeats and 15 bootstraps. Larger data gets 4 ratios, 3 repeats, 6 bootstraps and no ReliefF.
+
+    Args:
+        repeats: How many random 80:20 splits are poisoned.
+        bootstraps: How many resamples of the first split measure consistency.
+        certify: Also certify the first method's picks, against an attacker who knows and can set everything.
+        progress: Show a bar, if standard error is a terminal.
+        target, knowledge, columns, labels, box: As for `attack`.
+        k, jobs, options: As for `select`. A method's own option goes to each method that has it.
+    """
+    data, preparation, options = prepare(X, y, options)
+    small = data.rows * data.features.width <= _SMALL_CELLS
+    if methods is None:
+        methods = ["jmi", *(method for method in PAPER_METHODS if small or method != "relieff")]
+    procedures = procedures_for(data, preparation, listed("methods", methods), k, options)
+    kinds = [
+        kind for kind in dict.fromkeys(map(attack_name, listed("attacks", attacks))) if kind not in CONTROLS
+    ]
+    shares = listed(
+        "ratios", ratios if ratios is not None else PAPER_RATIOS if small else (0.01, 0.05, 0.1, 0.2)
+    )
+    repeats = (15 if small else 3) if repeats is None else repeats
+    bootstraps = (15 if small else 6) if bootstraps is None else bootstraps
+    for share in shares:
+        check_number("A ratio", share, 1e-12, MOST_RATIO)
+    check_number("repeats", repeats, 2, whole=True)
+    check_number("bootstraps", bootstraps, 3, whole=True)
+    if target is None and {"evict", "promote"} & set(kinds):
+        raise InputError("The evict and promote attacks need a target column.")
+    if data.label.partition.sizes().max() < 5:
+        raise InputError("An audit needs a class of at least 5 rows, to hold some out.")
+    capability = Capability.of(data, columns, labels, box)
+    view_of(data, knowledge, capability, np.random.default_rng(0))
+
+    with Workers(jobs) as workers:
+        problem = Problem(data, preparation, workers)
+        selections = tuple(procedure.selection(problem) for procedure in procedures)
+        for procedure, selection in zip(procedures, selections, strict=True):
+            if not len(selection):
+                raise InputError(
+                    f"{procedure.name} picks nothing from the clean rows, so there is nothing to attack."
+                )
+            if len(selection) >= problem.usable.sum():
+                raise InputError(
+                    f"k must be below the {problem.usable.sum()} usable features, or nothing can be replaced."
+                )
+        aim = None if target is None else data.features.find([target])[0]
+        if aim is not None and (not problem.eligible[aim] or aim in preparation.include):
+            raise InputError(f"{data.features.name(aim)!r} cannot be a target: it is set aside or forced in.")
+        procedures = [procedure.with_schema_of(problem) for procedure in procedures]
+        shares = sorted(set(map(float, shares)))
+        nearest = min(shares, key=lambda share: abs(share - 0.05))
+        trials = Trials(
+            replace(data, table=None),
+            procedures,
+            tuple(shares),
+            bootstraps,
+            capability,
+            knowledge,
+            aim,
+            nearest,
+        )
+        bin_counts = () if problem.rule.is_textbook else _BIN_COUNTS
+        by_bins = trials.by_bin_count(bin_counts, workers)
+
+    tasks = list(product(range(repeats), [*kinds, *CONTROLS, NO_ATTACK]))
+    seconds = len(tasks) * len(procedures) * len(shares) * (0.01 + 1e-7 * data.rows * data.features.width)
+    work: list[Callable[[], Any]] = [partial(trials.run, *task) for task in tasks]
+    proving: list[Callable[[], Any]] = [partial(_certificate, data, procedures[0], (X, y))] * certify
+    done = run_all(lambda job: job(), [*proving, *work], seconds, jobs, "Auditing" if progress else None)
+    summary = Summary(trials, dict(zip(tasks, done[len(proving) :], strict=True)), repeats)
+    cases = [(NO_ATTACK, 0.0), *product([*kinds, *CONTROLS], shares)]
+    study = Audit(
+        attacks=tuple(kinds),
+        controls=tuple(CONTROLS),
+        ratios=tuple(shares),
+        repeats=repeats,
+        bootstraps=bootstraps,
+        bin_counts=bin_counts,
+        threat=describe_threat(data, knowledge, capability),
+        verdict=(),
+        selections=selections,
+        outcomes=tuple(summary.outcome(procedure.name, *case) for procedure in procedures for case in cases),
+        features=tuple(
+            summary.feature(selection.method, pick, [*kinds, *CONTROLS], by_bins)
+            for selection in selections
+            for pick in selection.features
+        ),
+        transfer=tuple(summary.transfer(kinds)),
+        certificate=done[0] if certify else None,
+    )
+    return replace(study, verdict=verdict(study))
+
+
+def _certificate(data: Data, procedure: Procedure, user_input: tuple[Any, Any]) -> Certificate:
+    return certificate(
+        Problem(data, procedure.preparation, Workers(1)), procedure, "add", None, 0.5, user_input
+    )
+
+
+def listed(name: str, values: Any) -> list[Any]:
+    values = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    if not values:
+        raise InputError(f"{name} is empty.")
+    return values

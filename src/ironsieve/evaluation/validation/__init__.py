@@ -1,0 +1,1 @@
+"""Validation: detectors trained on the picks, and tested on other rows."""

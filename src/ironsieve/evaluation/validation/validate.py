@@ -1,0 +1,309 @@
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any, get_args
+
+import numpy as np
+
+from ironsieve.counting.factors import factorise
+from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.evaluation.audit.audit import listed
+from ironsieve.evaluation.validation.advice import NO_PORTS, advice, recommend
+from ironsieve.evaluation.validation.cases import Cases, GivenRows, gather
+from ironsieve.evaluation.validation.feature_sets import FeatureSet, FoldPicks, feature_sets_for, port_columns
+from ironsieve.evaluation.validation.information_kept import information_kept
+from ironsieve.evaluation.validation.scoring import Bench, Examiner, Prediction
+from ironsieve.evaluation.validation.splits import Split, make_folds
+from ironsieve.parallel.processes import run_all
+from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.options import Preparation
+from ironsieve.preparation.problem import Problem
+from ironsieve.report.page import Reported
+from ironsieve.report.validation import validation_page, validation_view
+from ironsieve.results.validation import ALL, RANDOM, Comparison, Scores, Trial
+from ironsieve.results.view import Result, View
+from ironsieve.selection.canonical import canonical_order, equal_rows
+from ironsieve.selection.classifiers import Numbers, as_classifier
+from ironsieve.selection.method import FindsSize, Method
+from ironsieve.selection.procedure import Procedure, Size, prepare, procedures_for
+
+_DEFAULT_METHODS = ("jmi", "cmim", "mrmr")
+_DEFAULT_SIZES = (3, 6, 12, 24)
+MOST_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Validation(Comparison, Result, Reported):
+    def to_frame(self, by_class: bool = False) -> Any:
+        """A pandas frame with one row for each method and k or, `by_class`, for each class of each."""
+        import pandas
+
+        if not by_class:
+            return pandas.DataFrame([trial.to_row() for trial in self.trials])
+        return pandas.DataFrame(
+            [
+                {"method": trial.method, "k": trial.k, **row}
+                for trial in self.trials
+                for row in trial.class_rows()
+            ]
+        )
+
+    def _view(self) -> View:
+        return validation_view(self)
+
+    def _page(self) -> str:
+        return validation_page(self)
+
+
+def validate(
+    X: Any,
+    y: Any = None,
+    *,
+    methods: Iterable[str | Method] | str | Method | None = None,
+    k: Iterable[Size] | Size = None,
+    test: Any = None,
+    split: Split = "stratified",
+    by: Any = None,
+    folds: int = 3,
+    benign: object = None,
+    families: Any = None,
+    shares: Mapping[Any, float] | None = None,
+    false_alarms: float = 0.01,
+    classifier: Any = "forest",
+    random_sets: int = 5,
+    reach: float = 0.01,
+    jobs: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Validation:
+    """Train a detector on each method's picks, on all features and on random sets, and test it on other rows.
+
+    Args:
+        k: One or several, each as for `select`. By default 3, 6, 12 and 24, or a method's own size.
+        test: Rows to test on in the place of cross-validation: (X, y), or from `read(path, like=table)`.
+        split: "stratified"; "group", which keeps the rows of each value of `by` together; "time", which trains
+            on the rows before those it tests; or "family", which leaves out one family of attacks at a time.
+        by: The column, or the values, that give each row's group or time. By default `groups`, or the row order.
+        benign: The harmless class; the others become one. By default it is 0 of 0 and 1, "normal" or "benign",
+            and the classes stay as they are.
+        families: The column, or the values, that give each row's kind of attack. By default the label as written.
+        shares: The shares of classes or families expected in deployment. The test rows are weighed to match.
+        false_alarms: The false-alarm rate at which detection is also measured.
+        classifier: "forest", "tree", "logistic", "bayes" or a scikit-learn classifier.
+        random_sets: How many random sets of each size are tried.
+        reach: How far below the best macro F1 the recommended set may be.
+        progress: Show a bar, if standard error is a terminal.
+        jobs, options: As for `select`. A method's own option goes to each method that has it.
+    """
+    if split not in get_args(Split):
+        raise unknown("split", split, get_args(Split))
+    if test is not None and split != "stratified":
+        raise InputError("Give test rows or a split, not both.")
+    if by is not None and split not in ("group", "time"):
+        raise InputError("by= belongs to split='group' or split='time'.")
+    check_number("folds", folds, 2, 100, whole=True)
+    check_number("random_sets", random_sets, 0, 1000, whole=True)
+    check_number("false_alarms", false_alarms, 0, 1)
+    check_number("reach", reach, 0, 1)
+    classifier = as_classifier(classifier)
+    by = options.get("groups") if by is None and split == "group" else by
+    cases, preparation, options = _prepared(X, y, options, test, benign, families, by, split)
+    seed, names = preparation.seed, cases.data.features.names
+
+    with Workers(jobs) as workers:
+        schema = Problem(cases.data.take(np.flatnonzero(~cases.given_for_test)), preparation, workers)
+        if not schema.usable.any():
+            raise InputError("Every column was set aside, so there is nothing to validate.")
+        preparation = replace(preparation, identifiers=schema.identifiers)
+        ports = port_columns(schema)
+        feature_sets = feature_sets_for(
+            _procedures(
+                schema,
+                preparation,
+                listed("methods", _DEFAULT_METHODS if methods is None else methods),
+                k,
+                options,
+            ),
+            ports,
+        )
+        # A row number or a dropped column must not make two copies of a row look different.
+        equals = equal_rows(cases.data.features, np.flatnonzero(schema.eligible).tolist())
+        order = canonical_order(
+            equals, cases.families.partition.join(cases.data.label.partition), cases.data.weights
+        )
+        cases, equals = cases.take(order), equals._replace(codes=equals.codes[order])
+        parts, repeats = make_folds(cases, equals, split, folds, seed)
+        examiner = Examiner(cases, parts, false_alarms, shares)
+
+        training = cases.take(np.flatnonzero(~cases.given_for_test))
+        final = FoldPicks.of(training.data, preparation, feature_sets, workers)
+        choices = [
+            final
+            if test is not None
+            else FoldPicks.of(cases.data.take(fold.train), preparation, feature_sets, workers)
+            for fold in parts
+        ]
+        sample = Problem(training.data, preparation, workers).sample
+
+    numbers = Numbers.of(cases.data.features, preparation.categorical)
+    weights = [choice.weights for choice in choices]
+    bench = Bench(
+        classifier, numbers, cases.data.label.partition.codes, parts, weights, cases.benign_code, seed
+    )
+    picked, drawn = _sets(feature_sets, choices, random_sets, seed)
+    predictions = _predict(
+        bench, [*picked, *(sets for draws in drawn.values() for sets in draws)], jobs, progress
+    )
+    by_chance = {
+        sizes: [examiner.scores(predictions[sets]) for sets in draws] for sizes, draws in drawn.items()
+    }
+    trials = []
+    for feature_set, sets, columns in zip(feature_sets, picked, final.picks, strict=True):
+        ranked = (
+            columns
+            if feature_set.procedure
+            else sorted(columns, key=lambda column: -round(schema.entropies.relevance[column], 9))
+        )
+        trials.append(
+            Trial(
+                feature_set.name,
+                feature_set.k,
+                fmean(_sizes(sets)) if feature_set.procedure else len(columns),
+                examiner.scores(predictions[sets]),
+                tuple(names[column] for column in columns),
+                examiner.by_class(predictions[sets], information_kept(sample, ranked, training.families)),
+                tuple(scores.macro_f1 for scores in by_chance.get(_sizes(sets), ()) if feature_set.procedure),
+            )
+        )
+    trials += [_mean_trial(fmean(sizes), draws) for sizes, draws in sorted(by_chance.items())]
+    chosen = recommend(trials, reach)
+    return Validation(
+        design=_design(classifier, len(parts), "test" if test is not None else split, shares),
+        rows=training.data.rows,
+        tested_rows=examiner.rows,
+        benign=cases.benign,
+        false_alarms=false_alarms,
+        verdict=advice(trials, chosen, reach, [names[column] for column in ports]),
+        recommended=chosen,
+        trials=tuple(trials),
+        set_aside=schema.set_aside,
+        notes=_notes(cases, repeats, test is not None),
+    )
+
+
+def _prepared(
+    X: Any, y: Any, options: dict[str, Any], test: Any, benign: object, families: Any, by: Any, split: Split
+) -> tuple[Cases, Preparation, dict[str, Any]]:
+    data, preparation, options = prepare(X, y, options)
+    if data.regression:
+        raise InputError("Validation measures a detector, so the label must hold classes, not quantities.")
+    cases, describing = gather(data, GivenRows.of(X, y), test, benign, families, by)
+    if cases.families.partition.levels > MOST_CLASSES:
+        raise InputError(
+            f"{cases.families.partition.levels:,} classes or families are past the limit of {MOST_CLASSES:,}."
+        )
+    if split == "time" and by is None:
+        cases = replace(cases, keys=factorise(np.arange(data.rows)))
+    if split == "family":
+        if cases.benign is None:
+            raise InputError("Leaving one family out needs benign=, the harmless class.")
+        cases = cases.with_one_attack_class()
+    leaks = tuple(data.features.names.index(name) for name in describing if name in data.features.names)
+    return cases, replace(preparation, drop=preparation.drop + leaks), options
+
+
+def _procedures(
+    schema: Problem, preparation: Preparation, methods: list[Any], k: Any, options: dict[str, Any]
+) -> list[tuple[Size, Procedure]]:
+    """By method, then by k."""
+    usable, forced = schema.usable.sum(), len(preparation.include)
+    defaults = [size for size in _DEFAULT_SIZES if forced <= size < usable] or [max(1, forced)]
+    sizes = [None, *defaults] if k is None else list(dict.fromkeys(listed("k", k)))
+    by_size = [procedures_for(schema.data, preparation, methods, size, options) for size in sizes]
+    if taken := {procedure.name.removesuffix(NO_PORTS) for procedure in by_size[0]} & {ALL, RANDOM}:
+        raise InputError(f"A method cannot be called {taken.pop()!r}: that is the name of a baseline.")
+    return [
+        (size, procedure)
+        for procedures in zip(*by_size, strict=True)
+        for size, procedure in zip(sizes, procedures, strict=True)
+        if k is not None or (size is None) == isinstance(procedure.unstopped, FindsSize)
+    ]
+
+
+Sets = tuple[tuple[int, ...], ...]
+"""The columns that a detector gets in each fold."""
+
+
+def _sizes(sets: Sets) -> tuple[int, ...]:
+    return tuple(map(len, sets))
+
+
+def _sets(
+    feature_sets: Sequence[FeatureSet], choices: Sequence[FoldPicks], draws: int, seed: int
+) -> tuple[list[Sets], dict[tuple[int, ...], list[Sets]]]:
+    """Those of each feature_set, and random ones of each size that a method picked."""
+    picked = [
+        tuple(tuple(sorted(choice.picks[index])) for choice in choices) for index in range(len(feature_sets))
+    ]
+    return picked, {
+        sizes: [
+            tuple(
+                tuple(sorted(choice.at_random(size, draw, seed)))
+                for choice, size in zip(choices, sizes, strict=True)
+            )
+            for draw in range(draws)
+        ]
+        for sizes in {
+            _sizes(sets)
+            for sets, feature_set in zip(picked, feature_sets, strict=True)
+            if feature_set.procedure and draws
+        }
+    }
+
+
+def _predict(
+    bench: Bench, wanted: list[Sets], jobs: int | None, progress: bool
+) -> dict[Sets, list[Prediction]]:
+    tasks = sorted({task for sets in wanted for task in enumerate(sets)})
+    seconds = len(tasks) * getattr(bench.classifier, "n_estimators", 3) * (1e-3 + 4e-7 * len(bench.y))
+    done = dict(
+        zip(
+            tasks, run_all(bench.predict, tasks, seconds, jobs, "Training" if progress else None), strict=True
+        )
+    )
+    return {sets: [done[task] for task in enumerate(sets)] for sets in wanted}
+
+
+def _mean_trial(size: float, draws: list[Scores]) -> Trial:
+    known = ([value for value in values if value is not None] for values in zip(*draws, strict=True))
+    means = Scores._make(fmean(values) if values else None for values in known)
+    return Trial(
+        RANDOM,
+        int(size) if size % 1 == 0 else size,
+        size,
+        means,
+        random_f1=tuple(each.macro_f1 for each in draws),
+    )
+
+
+def _design(classifier: Any, folds: int, split: str, shares: Mapping[Any, float] | None) -> str:
+    rows = {
+        "test": "on the test rows",
+        "stratified": f"in {folds} stratified folds",
+        "group": f"in {folds} folds that keep each group whole",
+        "time": f"on {folds} periods, each after its training rows",
+        "family": f"on each of {folds} families of attacks after training on the others",
+    }[split]
+    last = classifier.steps[-1][1] if hasattr(classifier, "steps") else classifier
+    weighed = ", ".join(f"{name} {100 * share:g}%" for name, share in (shares or {}).items())
+    return f"{type(last).__name__}, tested {rows}{f', weighed to {weighed}' * bool(weighed)}."
+
+
+def _notes(cases: Cases, repeats: int, tested_apart: bool) -> tuple[str, ...]:
+    notes = {
+        f"Left out {repeats:,} test row(s) whose features repeat those of a training row.": repeats,
+        "No class is known to be benign, so there are no detection rates. Name it with --benign.": cases.benign
+        is None,
+        "The recommendation is chosen by its score on the test rows, which so flatters it a little.": tested_apart,
+    }
+    return (*cases.data.notes, *(note for note, applies in notes.items() if applies))

@@ -1,0 +1,82 @@
+"""Write a table so that it appears whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ironsieve.errors import InputError
+from ironsieve.io.arrow import decoded, from_codes, from_texts, is_text, to_dictionary
+from ironsieve.io.escapes import escape
+from ironsieve.io.files import is_input, naming
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
+
+
+def check_output(path: Path, inputs: Iterable[Path], suffixes: tuple[str, ...] = TABLE_SUFFIXES) -> None:
+    """Fail before the work, not after it."""
+    if path.exists() and any(is_input(path, each) for each in inputs):
+        raise InputError(f"{path} is an input, and will not be replaced. Choose another name.")
+    if not path.name.lower().endswith(suffixes):
+        raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}.")
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path}: cannot write a file there.")
+
+
+@contextmanager
+def whole_or_nothing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` if all goes well."""
+    path = path.resolve()
+    with naming(path), tempfile.TemporaryDirectory(dir=path.parent, prefix=".ironsieve-") as folder:
+        draft = Path(folder) / path.name
+        yield draft
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+
+
+def write_table(table: Any, path: Path) -> None:
+    write_parts([table], path)
+
+
+def write_parts(parts: Iterable[Any], path: Path) -> None:
+    """Arrow tables of one schema, as one file."""
+    name = path.name.lower()
+    with whole_or_nothing(path) as draft, ExitStack() as files:
+        stream = files.enter_context(
+            pa.output_stream(draft, compression="gzip" if name.endswith(".gz") else None)
+        )
+        parquet = None
+        for number, part in enumerate(parts):
+            if name.endswith(".parquet"):
+                from pyarrow.parquet import ParquetWriter
+
+                parquet = parquet or files.enter_context(ParquetWriter(stream, part.schema))
+                parquet.write_table(part)
+                continue
+            if nested := [field.name for field in part.schema if pa.types.is_nested(field.type)]:
+                raise InputError(f"Column {nested[0]!r} holds lists or records. Write a .parquet file.")
+            safe = pa.Table.from_arrays(
+                list(map(_as_safe_text, part.columns)), list(map(escape, part.column_names))
+            )
+            delimiter = "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
+            pa.csv.write_csv(
+                safe, stream, pa.csv.WriteOptions(include_header=not number, delimiter=delimiter)
+            )
+
+
+def _as_safe_text(column: Any) -> Any:
+    column = decoded(column)
+    if pa.types.is_floating(column.type) and not pc.any(pc.not_equal(column, pc.floor(column))).as_py():
+        # Arrow writes 2.0 as 2, which would read back as an integer.
+        return pc.replace_substring_regex(column.cast(pa.string()), r"^(-?\d+)$", r"\1.0")
+    if not (is_text(column) or "binary" in str(column.type) or "string" in str(column.type)):
+        return column
+    codes, texts = to_dictionary(column.cast(pa.large_string()))
+    return from_codes(codes, from_texts(list(map(escape, texts))))

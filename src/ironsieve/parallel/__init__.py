@@ -1,0 +1,1 @@
+"""Threads, processes, tables in chunks, Dask, scratch files and the memory limit."""

@@ -1,0 +1,71 @@
+"""Chunks that Dask works on. Each keeps the procedure that made it, so a lost worker's share is made again."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
+from operator import call
+from typing import Any
+
+from ironsieve.errors import InputError
+from ironsieve.parallel.chunks import Chunks, Part, in_tree, through
+
+try:
+    import dask
+    from dask.delayed import delayed
+except ImportError as error:
+    raise InputError("A cluster needs Dask: install ironsieve with its extra `dask`.") from error
+
+
+@dataclass(frozen=True)
+class DaskChunks(Chunks[Part]):
+    origins: list[Any]
+    """Delayed values."""
+    client: Any = None
+    """By default, whichever scheduler Dask is set to use."""
+
+    @staticmethod
+    def of(values: Iterable[Any], client: Any) -> "DaskChunks":
+        return DaskChunks((), list(map(opaque, values)), client)
+
+    def only(self, wanted: Sequence[object]) -> "DaskChunks[Part]":
+        return replace(self, origins=list(compress(self.origins, wanted)))
+
+    def _tasks(self) -> list[Any]:
+        steps = opaque(partial(through, self.steps))  # One copy in the graph, however many parts there are.
+        return [delayed(call, pure=False)(steps, origin) for origin in self.origins]
+
+    def stored(self, doing: str) -> "DaskChunks[Part]":
+        stored = self.client.persist(self._tasks()) if self.client else dask.persist(*self._tasks())
+        return replace(self, steps=(), origins=list(stored))
+
+    def reduce(self, combine: Callable[[Part, Part], Part], doing: str) -> Part:
+        return self._computed(in_tree(delayed(combine, pure=False), self._tasks()))
+
+    def __iter__(self) -> Iterator[Part]:
+        return map(self._computed, self._tasks())
+
+    def _computed(self, task: Any) -> Part:
+        return self.client.compute(task).result() if self.client else task.compute()
+
+
+def opaque(value: Any) -> Any:
+    """Delayed, without Dask looking inside it."""
+    return delayed(_Box.open, pure=False)(_Box(value))
+
+
+class _Box:
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def open(self) -> Any:
+        return self._value
+
+
+def connect(address: str) -> Any:
+    from dask.distributed import Client
+
+    try:
+        return Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from error

@@ -1,0 +1,29 @@
+"""Many small selections spend their time in Python, so they go to processes rather than threads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from ironsieve.parallel.threads import Workers
+from ironsieve.progress import tracked
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_SECONDS_TO_START = 3
+
+
+def run_all(
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    seconds: float,
+    jobs: int | None,
+    progress: str | None,
+) -> list[Result]:
+    """In task order. `seconds` is a guess at the whole, and `progress` labels a bar on standard error."""
+    from joblib import Parallel, delayed
+
+    processes = max(1, min(Workers(jobs).count, len(tasks), int(seconds / _SECONDS_TO_START)))
+    results: Iterator[Result] = Parallel(processes, return_as="generator")(
+        delayed(function)(task) for task in tasks
+    )
+    return list(tracked(results, progress, len(tasks)))

@@ -1,0 +1,1 @@
+"""Selection methods other than the greedy criteria and the subset searches."""

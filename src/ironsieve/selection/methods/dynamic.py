@@ -1,0 +1,55 @@
+"""Dynamic mutual information: count again, at each step, on the rows that are not yet recognised."""
+
+import numpy as np
+
+from ironsieve.counting.codes import Codes
+from ironsieve.counting.partition import Partition
+from ironsieve.info.entropies import Entropies, Sample
+from ironsieve.preparation.problem import Problem
+from ironsieve.selection.greedy import TIE, next_step
+from ironsieve.selection.method import FindsSize, Steps
+from ironsieve.selection.pairwise import pair_with
+from ironsieve.selection.subset_search.blocks import MixedBlocks
+
+
+def dmifs() -> FindsSize:
+    """I(f;Y) on the rows whose class the picks do not yet fix"""
+    return FindsSize(lambda problem, _: _steps(problem, with_interaction=False))
+
+
+def dmifs_interaction() -> FindsSize:
+    """I(f;Y) - mean I(f;s) + mean I(f;s|Y) on those rows"""
+    return FindsSize(lambda problem, _: _steps(problem, with_interaction=True))
+
+
+def _steps(problem: Problem, with_interaction: bool) -> Steps:
+    blocks, open_, forced = MixedBlocks(problem), problem.usable.copy(), list(problem.preparation.include)
+    picked: list[int] = []
+    while open_.any():
+        rows, scores = blocks.rows(picked), np.zeros(len(open_))
+        if len(rows):
+            entropies = Entropies(_part(problem.sample, rows), np.arange(len(open_)), problem.workers)
+            scores = entropies.relevance
+            if with_interaction and picked:
+                scores = scores + np.mean([pair_with(entropies, s).interaction for s in picked], axis=0)
+        if not forced and scores[open_].max() <= TIE:
+            return (
+                "no other column tells anything about the rows left"
+                if len(rows)
+                else "they fix every row's class"
+            )
+        step = next_step(scores, open_, forced.pop(0) if forced else None)
+        picked.append(step.column)
+        yield step
+    return None
+
+
+def _part(sample: Sample, rows: np.ndarray) -> Sample:
+    codes, rows = sample.codes, np.sort(rows)
+    wide = codes.wide.take(rows, axis=1) if len(codes.wide) else codes.wide
+    return Sample(
+        Codes(codes.narrow.T.take(rows, axis=1).T, codes.levels, wide),
+        Partition.of(sample.label.codes[rows], sample.label.levels),
+        None if sample.row_weights is None else sample.row_weights[rows],
+        sample.class_weights,
+    )

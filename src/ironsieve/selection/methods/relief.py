@@ -1,0 +1,126 @@
+"""ReliefF (Kononenko 1994): good columns differ between near rows of different classes, and only there."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ironsieve.counting.compiled import kernel
+from ironsieve.errors import check_number, unknown
+from ironsieve.preparation.floats import quantities, to_unit_range
+from ironsieve.preparation.problem import Problem
+from ironsieve.selection.greedy import Step
+from ironsieve.selection.methods.neighbours import find_nearest, lay_panels
+from ironsieve.selection.methods.ranking import by_score
+
+_MOST_COMPARISONS = 3e10
+_PROBES_PER_BLOCK = 128
+
+
+def relief(probes: int | None = None) -> Callable[[Problem, int], Iterator[Step]]:
+    """distance to the nearest row of another class, less that to the nearest of the same"""
+    return relieff(1, probes)
+
+
+def relieff(
+    neighbours: int = 10, probes: int | None = None, scale: str = "range"
+) -> Callable[[Problem, int], Iterator[Step]]:
+    """as relief, with several neighbours from each class"""
+    check_number("neighbours", neighbours, 1, 1000, whole=True)
+    check_number("probes", 1 if probes is None else probes, 1, whole=True)
+    if scale not in ("range", "none", None):
+        raise unknown("scale", scale, ["range", "none"])
+
+    def steps(problem: Problem, _: int) -> Iterator[Step]:
+        columns = np.flatnonzero(problem.usable)
+        values, names = quantities(problem, columns)
+        if scale == "range":
+            to_unit_range(values, ~names)
+        values = values.astype(np.float32)
+        values += np.float32(0)  # No -0, which would hash apart from 0.
+        caps, missing = None, np.isnan(values)
+        if names.any() or missing.any():
+            # Differences are capped at 1, so that distinct codes, and missing against present, differ by 1.
+            caps, values[missing] = np.where(names | (scale == "range"), 1, np.inf).astype(np.float32), -1
+        scores = np.zeros(len(problem.usable))
+        scores[columns] = _scores(problem, values, caps, neighbours, probes)
+        return by_score(problem, scores)
+
+    return steps
+
+
+def _scores(
+    problem: Problem, values: np.ndarray, caps: np.ndarray | None, neighbours: int, probes: int | None
+) -> np.ndarray:
+    # Equal rows merge into one weight. Their hash then fixes the order of ties and the choice of probes,
+    # which so depend on no row's position.
+    sample, row_weights = problem.sample, problem.sample.row_weights
+    hashes = _hashes(values.view(np.uint32), sample.label.codes, problem.preparation.seed)
+    _, rows, merged = np.unique(hashes, return_index=True, return_inverse=True)
+    order = sample.label.codes[rows].argsort(kind="stable")
+    repeats = np.bincount(merged, row_weights).astype(float)[order]
+    influence = np.bincount(merged, sample.weights).astype(float)[order]
+    classes = sample.label.codes[rows[order]].astype(np.int64)
+    by_row, panels = lay_panels(values, rows[order])
+    chosen = np.flatnonzero(order < (probes or max(500, _MOST_COMPARISONS // by_row.size)))
+    starts = np.searchsorted(classes, np.arange(sample.label.levels + 1))
+    priors = sample.class_sizes / sample.total
+    blocks = np.array_split(chosen, -(-len(chosen) // _PROBES_PER_BLOCK))
+    sums = problem.workers.map(
+        lambda block: _sum_differences(
+            panels, by_row, caps, starts, classes, repeats, influence, priors, block, neighbours
+        ),
+        blocks,
+        problem.workers.worth(len(chosen) * by_row.size / 20),
+    )
+    return np.sum(sums, axis=0) / influence[chosen].sum()
+
+
+@kernel
+def _hashes(bits: np.ndarray, label: np.ndarray, seed: int) -> np.ndarray:
+    hashes = np.empty(len(label), np.uint64)
+    for row in range(len(label)):
+        hashes[row] = (np.uint64(seed) << np.uint64(32)) + (np.uint64(label[row]) << np.uint64(48))
+    for column in bits:
+        for row in range(len(label)):
+            mixed = (hashes[row] ^ np.uint64(column[row])) * np.uint64(0x9E3779B97F4A7C15)
+            hashes[row] = mixed ^ (mixed >> np.uint64(29))
+    return hashes
+
+
+@kernel
+def _sum_differences(
+    panels: np.ndarray,
+    by_row: np.ndarray,
+    caps: np.ndarray | None,
+    starts: np.ndarray,
+    classes: np.ndarray,
+    repeats: np.ndarray,
+    influence: np.ndarray,
+    priors: np.ndarray,
+    probes: np.ndarray,
+    neighbours: int,
+) -> np.ndarray:
+    sums, shares = (
+        np.zeros(by_row.shape[1]),
+        np.empty(int(neighbours / min(1.0, max(repeats.min(), 0.1))) + 2),
+    )
+    for own_class in range(len(priors)):
+        nearest = find_nearest(
+            by_row, panels, caps, probes, starts[own_class], starts[own_class + 1], len(shares)
+        )
+        for position in range(len(probes)):
+            probe, found = probes[position], 0.0
+            for rank, row in enumerate(nearest[position]):
+                shares[rank] = (
+                    min(max(0.0, repeats[row] - (row == probe)), neighbours - found) if row >= 0 else 0.0
+                )
+                found += shares[rank]
+            pull = -1.0 if classes[probe] == own_class else priors[own_class] / (1 - priors[classes[probe]])
+            for rank in range(len(shares)):
+                if shares[rank] > 0:
+                    weight = influence[probe] * pull * shares[rank] / found
+                    near, own = by_row[nearest[position, rank]], by_row[probe]
+                    for column in range(len(sums)):
+                        gap = abs(near[column] - own[column])
+                        sums[column] += weight * (gap if caps is None else min(gap, caps[column]))
+    return sums

@@ -1,0 +1,1 @@
+"""Methods that search among subsets of the columns."""

@@ -1,0 +1,115 @@
+"""Methods that are a search and a measure of subsets."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.preparation.problem import Problem
+from ironsieve.selection.classifiers import as_classifier
+from ironsieve.selection.greedy import next_step
+from ironsieve.selection.method import FindsSize, Steps
+from ironsieve.selection.subset_search.measures import MEASURES, Measure, Subset, cross_validated, supplied
+from ironsieve.selection.subset_search.searches import SEARCHES, Search, at_random, best_first
+from ironsieve.selection.subset_search.space import Space
+
+
+def subset_search(
+    search: str | Search = "forward",
+    measure: str | Callable[[Problem, Subset], float] = "information",
+    tolerance: float = 0,
+    patience: int = 5,
+    draws: int = 500,
+) -> FindsSize:
+    """any search with any measure of subsets"""
+    if measure == "classifier":
+        make = _classifier_score("tree", "accuracy", 3, 5000)
+    elif callable(measure):
+        make = partial(supplied, measure)
+    elif isinstance(measure, str) and measure in MEASURES:
+        make = MEASURES[measure]
+    else:
+        raise unknown("measure", measure, [*MEASURES, "classifier"])
+    check_number("tolerance", tolerance, 0)
+    return FindsSize(partial(_steps, _as_search(search, patience, draws), make, tolerance))
+
+
+def cfs(patience: int = 5) -> FindsSize:
+    """best-first search for sum SU(f,Y) / sqrt(k + 2 sum SU(i,j))"""
+    return _whatever_k(subset_search("best-first", "merit", patience=patience))
+
+
+def focus(tolerance: float = 0) -> FindsSize:
+    """the smallest subset as consistent as all columns"""
+    return _whatever_k(subset_search("exhaustive", "consistency", tolerance))
+
+
+def lvf(tolerance: float = 0, draws: int = 500) -> FindsSize:
+    """the smallest such subset among random draws"""
+    return _whatever_k(subset_search("random", "consistency", tolerance, draws=draws))
+
+
+def wrapper(
+    classifier: Any = "tree",
+    search: str | Search = "forward",
+    scoring: str = "accuracy",
+    folds: int = 3,
+    sample: int = 5000,
+    patience: int = 5,
+    draws: int = 500,
+) -> FindsSize:
+    """a search for the best cross-validated score of a classifier"""
+    make = _classifier_score(classifier, scoring, folds, sample)
+    return FindsSize(partial(_steps, _as_search(search, patience, draws), make, 0))
+
+
+def _classifier_score(classifier: Any, scoring: str, folds: int, sample: int) -> Callable[[Problem], Measure]:
+    from sklearn.metrics import get_scorer_names
+
+    if scoring not in get_scorer_names():
+        raise unknown("scoring", scoring, get_scorer_names())
+    check_number("folds", folds, 2, 100, whole=True)
+    check_number("sample", sample, 2 * folds, whole=True)
+    return partial(cross_validated, as_classifier(classifier), scoring, folds, sample)
+
+
+def _as_search(search: str | Search, patience: int, draws: int) -> Search:
+    check_number("patience", patience, 1, 10_000, whole=True)
+    check_number("draws", draws, 1, whole=True)
+    if callable(search):
+        return search
+    tuned = {"best-first": partial(best_first, patience=patience), "random": partial(at_random, draws=draws)}
+    if (name := str(search).replace("_", "-")) not in SEARCHES:
+        raise unknown("search", search, SEARCHES)
+    return tuned.get(name) or SEARCHES[name]
+
+
+def _whatever_k(method: FindsSize) -> FindsSize:
+    """These define their subset without k, which then takes the first of its members."""
+    return FindsSize(lambda problem, _: method(problem, len(problem.usable)))
+
+
+def _steps(
+    search: Search, make: Callable[[Problem], Measure], tolerance: float, problem: Problem, k: int
+) -> Steps:
+    """The members of the subset found, in the order in which they add most to its score."""
+    measure = make(problem)
+    if tolerance and not measure.monotone:
+        raise InputError("A tolerance needs the measure 'information', 'consistency' or 'dependence'.")
+    space = Space(problem, measure, k, tolerance)
+    members = {*space.start, *search(space)}
+    if stray := members - {*space.start, *space.candidates.tolist()}:
+        raise InputError(f"The search returned {stray.pop()!r}, which is not among its candidates.")
+    open_, scores = np.zeros(len(problem.usable), bool), np.zeros(len(problem.usable))
+    open_[list(members)] = True
+    picked: Subset = ()
+    for position in range(len(members)):
+        scores[open_] = measure.adding(picked, np.flatnonzero(open_))
+        step = next_step(scores, open_, space.start[position] if position < len(space.start) else None)
+        picked += (step.column,)
+        yield step
+    if space.reached(space.score(picked)):
+        return f"they score {f'within {tolerance:g} of' if tolerance else 'as well as'} all columns together"
+    return "the search found no larger subset that scores higher"

@@ -1,0 +1,57 @@
+"""The subsets that a search may visit, and their scores."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ironsieve.errors import InputError
+from ironsieve.preparation.problem import Problem
+from ironsieve.selection.greedy import TIE
+from ironsieve.selection.subset_search.measures import Measure, Subset
+
+MOST_SECONDS = 300
+
+
+class Space:
+    """Every subset holds `start`, adds to it from `candidates`, and has at most `most` columns."""
+
+    def __init__(self, problem: Problem, measure: Measure, most: int, tolerance: float) -> None:
+        self.measure, self.start = measure, problem.preparation.include
+        self.candidates = np.setdiff1d(np.flatnonzero(problem.usable), self.start).astype(np.int64)
+        self.most = min(most, len(self.start) + len(self.candidates))
+        self.random = np.random.default_rng(problem.preparation.seed)
+        self._relevance = problem.entropies.relevance.round(9)
+        self.goal = math.inf
+        """A score that is good enough. No subset is given more."""
+        if measure.monotone:
+            self.goal = self.score(self.with_start(self.candidates)) - tolerance
+
+    def with_start(self, columns: np.ndarray) -> Subset:
+        """The most relevant come first, which leaves the fewest rows to count for the rest."""
+        return (*self.start, *columns[np.lexsort((columns, -self._relevance[columns]))].tolist())
+
+    def score(self, subset: Sequence[int]) -> float:
+        if not len(subset):
+            return -math.inf
+        return float(self.adding(tuple(subset[:-1]), np.array([subset[-1]]))[0])
+
+    def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
+        """The score of the subset with each candidate in turn."""
+        return np.minimum(self.measure.adding(subset, candidates), self.goal)
+
+    def outside(self, subset: Subset) -> np.ndarray:
+        return self.candidates[~np.isin(self.candidates, subset)]
+
+    def reached(self, score: float) -> bool:
+        return score >= self.goal - TIE
+
+    def check_size(self, search: str, subsets: int, passes: int = 1) -> None:
+        """Refuse a search that would not finish. Each subset takes `passes` over the rows."""
+        limit = int(MOST_SECONDS / passes / self.measure.seconds(self.start))
+        if subsets > limit:
+            size = f"{subsets:,}" if subsets < 10**15 else f"about 10^{math.log10(subsets):.0f}"
+            raise InputError(
+                f"The {search} search would score {size} subsets, and the limit for these rows and this "
+                f"measure is {limit:,}. Use fewer columns, a smaller k or another search."
+            )
