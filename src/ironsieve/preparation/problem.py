@@ -1,7 +1,9 @@
 """From checked rows and options to coded rows and the columns that may be picked."""
 
+from copy import copy
 from dataclasses import replace
 from functools import partial
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,7 @@ from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.source_caps import capped
 from ironsieve.preparation.sparse import code_sparse, find_sparse_copies
 from ironsieve.preparation.values import ByValue, regrouped
-from ironsieve.results.selection import SetAside
+from ironsieve.results.set_aside import SetAside
 from ironsieve.tables.columns import as_factor
 
 
@@ -94,7 +96,7 @@ class Problem:
         in_priority = np.concatenate([np.array(self.preparation.include, int), np.flatnonzero(others)])
         self.copies, name = self._find_copies(in_priority), self.data.features.name
         self._set_aside(
-            {copy: f"splits the rows exactly as {name(first)} does" for copy, first in self.copies.items()}
+            {twin: f"splits the rows exactly as {name(first)} does" for twin, first in self.copies.items()}
         )
 
     def _find_copies(self, columns: np.ndarray) -> dict[int, int]:
@@ -115,6 +117,22 @@ class Problem:
         if isinstance(values, Factor):
             return values.partition.levels > 1, ordered
         return bool(np.fmin.reduce(values) < np.fmax.reduce(values)), ordered
+
+    @lazy
+    def on_values(self) -> "Problem":
+        """The same for a method that reads values: numbers are not set aside for what their bins do."""
+        problem, features, first_with = copy(self), self.data.features, dict[bytes, int]()
+        problem.usable, problem.reasons = self.usable.copy(), dict(self.reasons)
+        vars(problem).pop("set_aside", None)
+        binned_away = np.flatnonzero(self.eligible & ~self.usable).tolist() * (features.sparse is None)
+        for column in [*dict.fromkeys(self.copies.values()), *binned_away] if binned_away else ():
+            values = features.column(column)
+            if isinstance(values, np.ndarray) and self._shape_of(column) == (True, True):
+                digest = blake2b(values.astype(float).data).digest()
+                if first_with.setdefault(digest, column) == column:
+                    problem.usable[column] = True
+                    problem.reasons.pop(column, None)
+        return problem
 
     def by_value(self, columns: np.ndarray) -> ByValue:
         factors = [as_factor(self.data.features.column(column)) for column in columns.tolist()]

@@ -2,23 +2,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ironsieve.results.set_aside import SetAside, remarks_on
 from ironsieve.results.view import Grid, Result, Sentence, View, decimals
-
-_MOST_LISTED = 12
-
-
-class SetAside(NamedTuple):
-    """A column that was not a candidate, and why."""
-
-    name: Hashable
-    reason: str
-
-
-def remarks_on(set_aside: tuple[SetAside, ...], notes: tuple[str, ...]) -> list[str]:
-    listed = [f"{name} ({reason})" for name, reason in set_aside[:_MOST_LISTED]]
-    if (more := len(set_aside) - len(listed)) > 0:
-        listed.append(f"and {more:,} more, which --json lists")
-    return [*([f"Set aside: {'; '.join(listed)}."] if listed else []), *notes]
 
 
 class Pick(NamedTuple):

@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ironsieve.results.audit import Estimate
-from ironsieve.results.selection import SetAside, remarks_on
+from ironsieve.results.set_aside import SetAside, remarks_on
 
 ALL, RANDOM = "all", "random"
 

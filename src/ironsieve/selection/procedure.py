@@ -4,22 +4,18 @@ import inspect
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
-
 from ironsieve.errors import InputError
-from ironsieve.info.entropies import shared_bits
-from ironsieve.info.prefixes import prefix_entropies
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data, as_data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
-from ironsieve.results.selection import Pick, Selection
-from ironsieve.selection.greedy import TIE, Step
+from ironsieve.results.selection import Selection
+from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import FindsSize, Method, NeedsSize, steps_of
+from ironsieve.selection.picks import describe_picks
 from ironsieve.selection.registry import find_method, method_name, option_names
 from ironsieve.selection.stopping import Auto, Stop, Stopped, Threshold
 
@@ -106,9 +102,10 @@ class Procedure:
             )
             asked = f"Only {len(steps):,} of the {self.count:,} features could be picked"
             notes += (f"{asked if self.count_is_asked else f'Stopped at {len(steps):,} feature(s)'}: {why}.",)
+        picks, remarks = describe_picks(problem, steps, cumulative)
         return Selection(
             method=self.name,
-            features=_picks(problem, steps, cumulative),
+            features=picks,
             rows=data.features.rows,
             columns=data.features.width,
             label=data.label_name,
@@ -117,7 +114,7 @@ class Procedure:
             bins=problem.rule.name,
             n_bins=problem.rule.most_bins,
             set_aside=problem.set_aside,
-            notes=notes,
+            notes=notes + remarks,
             distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
             layout=data.table.layout if data.table else None,
         )
@@ -184,36 +181,3 @@ def feature_count(k: Size, columns: int, forced: int) -> int:
     if count < forced:
         raise InputError(f"k is {count}, but {forced} columns are to be included.")
     return count
-
-
-def _picks(problem: Problem, steps: list[Step], cumulative: bool) -> tuple[Pick, ...]:
-    columns = [step.column for step in steps]
-    name, table = problem.data.features.name, problem.data.table
-    joint = _joint_information(problem, columns) if cumulative else [None] * len(steps)
-    return tuple(
-        Pick(
-            name(column),
-            column,
-            0.0 if -1e-12 < score < 1e-12 else score,
-            relevance,
-            None if rival == -math.inf else 0.0 if -TIE <= score - rival <= TIE else score - rival,
-            so_far,
-            table.file_columns[column] if table else None,
-        )
-        for (column, score, rival), relevance, so_far in zip(
-            steps, problem.entropies.relevance[columns].tolist(), joint, strict=True
-        )
-    )
-
-
-def _joint_information(problem: Problem, columns: list[int]) -> list[float | None]:
-    sample, partitions = problem.sample.jointly(columns)
-    if not partitions:
-        return [None] * len(columns)
-    alone, with_label = problem.workers.map(
-        partial(prefix_entropies, weights=sample.weights),
-        [partitions, [sample.label, *partitions]],
-        problem.workers.worth(20 * sample.codes.rows),
-    )
-    bits = shared_bits(np.array(alone), sample.label_entropy, np.array(with_label[1:]))
-    return [*bits.tolist(), *[None] * (len(columns) - len(partitions))]

@@ -18,7 +18,7 @@ from ironsieve.io.arrow import (
     to_codes,
     to_numbers,
 )
-from ironsieve.results.selection import SetAside
+from ironsieve.results.set_aside import SetAside
 from ironsieve.schema.names import Columns, find_column, find_columns, is_placeholder
 from ironsieve.tables.duplicates import count_duplicates, distinct_rows
 from ironsieve.tables.joining import shared_names

@@ -8,7 +8,7 @@ from ironsieve.counting.factors import from_dictionary
 from ironsieve.errors import InputError
 from ironsieve.io.limits import MOST_DENSE_BYTES
 from ironsieve.lazy import lazy
-from ironsieve.results.selection import SetAside
+from ironsieve.results.set_aside import SetAside
 from ironsieve.schema.names import Columns, find_columns
 
 if TYPE_CHECKING:
