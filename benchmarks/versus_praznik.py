@@ -45,7 +45,7 @@ def synthetic(shapes, binned=True):
 def real():
     def binned(*source):
         data = as_data(*source)
-        problem = Problem(data, Preparation.of(data, bins=10), Workers(1))
+        problem = Problem(data, Preparation.of(data, {"bins": 10}), Workers(1))
         return problem.sample.codes.narrow, data.label.partition.codes.astype(int)
 
     nsl_kdd = DATA / "ids/KDDTrain.zip"

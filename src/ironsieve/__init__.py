@@ -17,14 +17,21 @@ if TYPE_CHECKING:
     from ironsieve.evaluation.validation.validate import validate as validate
     from ironsieve.info import stability as stability
     from ironsieve.preparation.freeze import fit_bins as fit_bins
+    from ironsieve.preparation.problem import Problem as Problem
     from ironsieve.results.certificate import Certificate as Certificate
     from ironsieve.results.poison import Poison as Poison
+    from ironsieve.results.selection import Pick as Pick
     from ironsieve.results.selection import Selection as Selection
+    from ironsieve.results.set_aside import SetAside as SetAside
     from ironsieve.selection.criterion import Criterion as Criterion
     from ironsieve.selection.criterion import Pair as Pair
     from ironsieve.selection.criterion import ratio as ratio
+    from ironsieve.selection.greedy import Step as Step
+    from ironsieve.selection.method import Picker as Picker
+    from ironsieve.selection.options import Options as Options
     from ironsieve.selection.select import select as select
     from ironsieve.selection.stopping import Auto as Auto
+    from ironsieve.selection.subset_search.space import Space as Space
     from ironsieve.tables.read import read as read
     from ironsieve.tables.table import Table as Table
 
@@ -51,11 +58,18 @@ _HOMES = {
     "Pair": "selection.criterion",
     "ratio": "selection.criterion",
     "Auto": "selection.stopping",
+    "Options": "selection.options",
+    "Picker": "selection.method",
+    "Problem": "preparation.problem",
+    "Step": "selection.greedy",
+    "Space": "selection.subset_search.space",
+    "Pick": "results.selection",
+    "SetAside": "results.set_aside",
 }
 __all__ = list(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
     if name not in _HOMES:
@@ -63,6 +77,12 @@ def __getattr__(name: str) -> Any:
     module = import_module(f"{__name__}.{_HOMES[name]}")
     globals()[name] = module if name in ("info", "stability") else getattr(module, name)
     return globals()[name]
+
+
+if TYPE_CHECKING:
+    __version__: str
+else:  # A type checker that saw this would accept any name.
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:

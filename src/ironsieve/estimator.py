@@ -1,93 +1,132 @@
 """The scikit-learn face of `select`."""
 
-from typing import Any
+import warnings
+from contextlib import suppress
+from numbers import Integral
+from typing import Any, ClassVar, Self, Unpack
 
+import narwhals as nw
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ironsieve.binning.rules import BinsOption
 from ironsieve.errors import InputError
-from ironsieve.preparation.labels import Task
-from ironsieve.schema.names import Columns
-from ironsieve.selection.method import Method
-from ironsieve.selection.procedure import Size
+from ironsieve.preparation.options import declared
+from ironsieve.selection.method import Method, as_picker
+from ironsieve.selection.options import EstimatorOptions, documented, gather_method_options, takes_options
+from ironsieve.selection.procedure import Size, feature_count
+from ironsieve.selection.registry import find_method
 from ironsieve.selection.select import select
-from ironsieve.selection.stopping import Stop
 from ironsieve.tables.columns import library_of
-from ironsieve.tables.features import as_container, column_names, take_columns
+from ironsieve.tables.features import as_container, column_names, in_memory, take_columns
 from ironsieve.tables.table import Stream, Table
+
+_NESTED = "options__"
 
 
 class Selector(SelectorMixin, BaseEstimator):
-    """A transformer that keeps the selected columns, in the input's order, container and types.
+    """A scikit-learn transformer that keeps the selected columns, in the input's order, container and types.
 
-    The parameters are those of `select`, with the method's own in the dictionary `options`. After `fit`,
-    `selection_` holds the result.
+    A grid search sets a method's own option as `options__beta`.
+
+    Args:
+        method: As for `select`.
+        k: As for `select`. A count above the number of columns is taken as "all", with a warning.
+        cumulative: Also find how much the picks up to each one jointly tell about y.
+
+    Attributes:
+        selection_: The `Selection` that `fit` made.
+        n_features_in_: The number of columns that `fit` saw.
+        feature_names_in_: Their names, if they are all text.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> list(iv.Selector(k=1).fit_transform(X, y))
+    ['flavanoids']
     """
 
+    options: Any
+    # Groups that are routed to a splitter must not cap the sources unless `set_fit_request` asks for that.
+    __metadata_request__fit: ClassVar = {"groups": False}
+
+    @takes_options(EstimatorOptions)
     def __init__(
         self,
         method: str | Method = "jmi",
         k: Size = None,
         *,
-        threshold: float | None = None,
-        stop: Stop | None = None,
-        bins: BinsOption = "auto",
-        balance: bool | float = False,
-        task: Task = "auto",
-        include: Columns = (),
-        drop: Columns = (),
-        keep: Columns = (),
-        categorical: Columns = (),
-        groups: Any = None,
-        cap: int | None = None,
-        robust: bool = False,
-        trusted: Any = None,
         cumulative: bool = False,
-        seed: int = 0,
-        jobs: int | None = None,
-        options: dict[str, Any] | None = None,
+        **shared: Unpack[EstimatorOptions],
     ) -> None:
         self.method = method
         self.k = k
-        self.threshold = threshold
-        self.stop = stop
-        self.bins = bins
-        self.balance = balance
-        self.task = task
-        self.include = include
-        self.drop = drop
-        self.keep = keep
-        self.categorical = categorical
-        self.groups = groups
-        self.cap = cap
-        self.robust = robust
-        self.trusted = trusted
         self.cumulative = cumulative
-        self.seed = seed
-        self.jobs = jobs
-        self.options = options
+        for name, (_, option) in declared(EstimatorOptions).items():
+            setattr(self, name, shared.get(name, option.default))
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> "Selector":
-        """`groups` here gives each row's source. The parameter of that name can name a column instead."""
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get the parameters and, if `deep`, each of the method's own as `options__NAME`."""
+        own = self.options if deep and isinstance(self.options, dict) else {}
+        return super().get_params(deep) | {_NESTED + name: value for name, value in own.items()}
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters. A method's own option is named `options__NAME` or, where that is free, `NAME`."""
+        nested = {name: parameters.pop(name) for name in list(parameters) if name.startswith(_NESTED)}
+        names = self._get_param_names()
+        loose = {
+            name: parameters.pop(name) for name in list(parameters) if name.partition("__")[0] not in names
+        }
+        own = gather_method_options(loose, names, "Selector").get("options", {})
+        own |= {name.removeprefix(_NESTED): value for name, value in nested.items()}
+        super().set_params(**parameters)
+        if own:
+            self.options = {**(self.options or {}), **own}
+        return self
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Select columns. `groups` here gives each row's source; the parameter of that name can name a column."""
         parameters = self.get_params(deep=False)
-        options = parameters.pop("options") or {}
-        parameters["groups"] = self.groups if groups is None else groups
-        self.selection_ = select(X, y, sample_weight=sample_weight, **parameters, **options)
-        X, self._names = _with_names(X.sample if isinstance(X, Stream) else X)
-        validate_data(self, X, skip_check_array=True)
+        if groups is not None:
+            parameters["groups"] = groups
+        _check_row_order(X, y)
+        container, self._names = _with_names(X.sample if isinstance(X, Stream) else X)
+        width = container.shape[1]
+        if isinstance(self.k, Integral) and int(self.k) > width:
+            _warn(f"k={self.k} is greater than n_features={width}, so k='all' is used.")
+            parameters["k"] = "all"
+        self.selection_ = select(X, y, sample_weight=sample_weight, **parameters)
+        validate_data(self, _without_dask(container), skip_check_array=True)
+        asked = 0 if parameters["k"] in (None, "auto") else feature_count(parameters["k"], width, 0)
+        if len(self.selection_) < max(1, asked):
+            why = " ".join(self.selection_.remarks())
+            _warn(f"Selector keeps only {len(self.selection_)} column(s), for k={self.k!r}. {why}")
         return self
 
     def transform(self, X: Any) -> Any:
+        """Keep the selected columns of X."""
         check_is_fitted(self)
         X, names = _with_names(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        validate_data(self, _without_dask(X), reset=False, skip_check_array=True)
         # scikit-learn compares only names that are text.
         if self._names and names not in (None, self._names):
             raise InputError("The columns of X must have the names, and the order, that they had in fit.")
-        return take_columns(X, sorted(self.selection_.indices))
+        return self._for_output(take_columns(X, sorted(self.selection_.indices)))
+
+    def _for_output(self, kept: Any) -> Any:
+        """Convert a frame to the library that `set_output` names, since scikit-learn would lose its types."""
+        wanted = getattr(self, "_sklearn_output_config", {}).get(
+            "transform", get_config()["transform_output"]
+        )
+        if wanted in ("default", library_of(kept)):
+            return kept
+        kept = in_memory(kept, "set_output")
+        if not nw.dependencies.is_into_dataframe(kept):
+            return kept
+        frame = nw.from_native(kept, eager_only=True)
+        return frame.to_pandas() if wanted == "pandas" else frame.to_polars()
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -97,12 +136,35 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
+        with suppress(InputError):  # An unknown method is for `fit` to refuse.
+            tags.target_tags.required = as_picker(find_method(self.method, {})[1]).needs_label
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
 
+Selector.__doc__ = Selector.__doc__ and documented(Selector.__doc__, EstimatorOptions)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, UserWarning, stacklevel=3)
+
+
+def _check_row_order(X: Any, y: Any) -> None:
+    """Warn if pandas would pair the rows of X and y otherwise than their positions do."""
+    indexed = library_of(X) == library_of(y) == "pandas" and hasattr(y, "index")
+    if indexed and not X.index.equals(y.index) and X.index.isin(y.index).all():
+        _warn(
+            "X and y have the same index in different orders, and rows are paired by position. To pair them "
+            "by index, pass y.loc[X.index]."
+        )
+
+
 def _with_names(X: Any) -> tuple[Any, list[Any] | None]:
     container = X if library_of(X) == "dask" else as_container(X)
     return container, column_names(X if isinstance(X, Table) else container)
+
+
+def _without_dask(X: Any) -> Any:
+    """Stand an empty pandas frame in for a Dask one, whose names scikit-learn cannot read."""
+    return X._meta if nw.dependencies.is_dask_dataframe(X) else X

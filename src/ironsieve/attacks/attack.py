@@ -1,5 +1,7 @@
+"""The verb `attack`."""
+
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, Unpack
 
 from ironsieve.attacks.campaign import Campaign, rows_for
 from ironsieve.attacks.registry import attack_name
@@ -11,12 +13,14 @@ from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Poison
 from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
+from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, prepare
 from ironsieve.tables.table import Table
 
 MOST_RATIO = 10
 
 
+@takes_options(Options)
 def attack(
     X: Any,
     y: Any = None,
@@ -32,8 +36,7 @@ def attack(
     box: float | None = None,
     method: str | Method = "jmi",
     k: int | float | None = None,
-    jobs: int | None = None,
-    **options: Any,
+    **shared: Unpack[Options],
 ) -> Poison:
     """Make rows that, appended to X and y, change what `select` picks.
 
@@ -50,16 +53,26 @@ def attack(
         labels: Those that the poison can carry.
         box: How far from its mean a continuous column may be set, in standard deviations. By default
             direct attacks are free, and the others have 0.5.
-        method, k, jobs, options: As for `select`.
+        method, k: As for `select`.
+
+    Returns:
+        A `Poison`: the rows as `X` and `y`, the selections `before` and `after`, and whether it `succeeded`.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> poison = iv.attack(X, y, target="flavanoids", method="mim", k=3)
+    >>> poison.succeeded, "flavanoids" in poison.after.names
+    (True, False)
     """
     kind = attack_name(kind or ("scramble" if target is None else "evict"))
-    data, preparation, options = prepare(X, y, options)
+    data, preparation, options = prepare(X, y, shared)
     procedure = Procedure.of(data, preparation, method, k, options)
     capability, budget = Capability.of(data, columns, labels, box), _budget(rows, ratio, data.rows)
     if isinstance(knowledge, Table | tuple):
         X, y = (knowledge, None) if isinstance(knowledge, Table) else knowledge
         knowledge = same_kind(knowledge, data, "attacker's")
-    with Workers(jobs) as workers:
+    with Workers(options["jobs"]) as workers:
         campaign = Campaign.of(Problem(data, preparation, workers), procedure, capability, knowledge)
         campaign = campaign.aimed(target=find_target(campaign, kind, target))
         searching = least or (rows is None and ratio is None)

@@ -188,7 +188,7 @@ def unoptimised(attacker: Attacker, count: int, random: np.random.Generator) -> 
 def first_fit(
     model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator
 ) -> tuple[Learner, Region, Fit]:
-    victim = attacker.procedure.unstopped
+    victim = attacker.procedure.picker.steps
     if isinstance(victim, LeastSquares) and victim.l1_ratio == model.l1_ratio:
         model = victim
     design, region, start = _setting(attacker, count, random)

@@ -9,16 +9,16 @@ from ironsieve.attacks import controls, direct, gradient
 from ironsieve.attacks.rows import PoisonRows
 from ironsieve.attacks.threat import Attacker
 from ironsieve.errors import unknown
-from ironsieve.selection.methods import linear
+from ironsieve.selection.methods.linear import LeastSquares
 
 Craft = Callable[[Attacker, int, np.random.Generator], PoisonRows]
 
 DIRECT: dict[str, Craft] = {"evict": direct.evict, "promote": direct.promote, "scramble": direct.scramble}
 """These are made against the method in use. The others are the same whatever the method."""
 GRADIENT: dict[str, Craft] = {
-    "lasso": partial(gradient.gradient_attack, linear.lasso()),
-    "ridge": partial(gradient.gradient_attack, linear.ridge()),
-    "elastic-net": partial(gradient.gradient_attack, linear.elastic_net()),
+    "lasso": partial(gradient.gradient_attack, LeastSquares(None, 1.0)),
+    "ridge": partial(gradient.gradient_attack, LeastSquares(1.0, 0.0)),
+    "elastic-net": partial(gradient.gradient_attack, LeastSquares(None, 0.5)),
 }
 CONTROLS: dict[str, Craft] = {
     "unoptimised": gradient.unoptimised,

@@ -1,6 +1,6 @@
 import math
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, Unpack, get_args
 
 from ironsieve.attacks.campaign import Campaign
 from ironsieve.attacks.threat import Capability, Threat
@@ -12,8 +12,9 @@ from ironsieve.preparation.problem import Problem
 from ironsieve.results.certificate import Bracket, Certificate
 from ironsieve.results.poison import Poison
 from ironsieve.selection.method import Method
+from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare
-from ironsieve.selection.scale import load, problem_for
+from ironsieve.selection.scale import problem_for
 from ironsieve.tables.features import as_container, in_memory
 from ironsieve.tables.parts import is_in_parts
 from ironsieve.tables.rows import can_be_blank
@@ -25,6 +26,7 @@ _THREATS = {
 }
 
 
+@takes_options(Options)
 def certify(
     X: Any,
     y: Any = None,
@@ -35,8 +37,7 @@ def certify(
     budget: int | None = None,
     witnesses: bool = True,
     effort: float = 1,
-    jobs: int | None = None,
-    **options: Any,
+    **shared: Unpack[Options],
 ) -> Certificate:
     """For each selected column: how many hostile rows it provably withstands, and how many did evict it.
 
@@ -47,7 +48,16 @@ def certify(
         budget: A size to judge each column against, as safe, broken or undecided.
         witnesses: Also attack. Without, `evicted_by` is None.
         effort: How long to search, against the default. With less, the brackets get wider.
-        method, k, jobs, options: As for `select`.
+        method, k: As for `select`.
+
+    Returns:
+        A `Certificate`, with the `selection` and, for each pick, both sizes.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> iv.certify(X, y, method="mim", k=3, witnesses=False).selection.names[0]
+    'flavanoids'
     """
     if threat not in get_args(Threat):
         raise unknown("threat", threat, get_args(Threat))
@@ -61,10 +71,11 @@ def certify(
             witnesses, unattacked = False, "No attack is tried, since that needs all the rows in memory."
 
     def proved(X: Any) -> Certificate:
-        with Workers(jobs) as workers:
-            data, preparation, own = prepare(X, y, options, load(X, y, method, options, workers).dense())
+        with Workers(shared.get("jobs")) as workers:
+            data, preparation, options = prepare(X, y, shared, method, workers)
+            data = data.dense()
             procedure, problem = (
-                Procedure.of(data, preparation, method, k, own),
+                Procedure.of(data, preparation, method, k, options),
                 problem_for(data, preparation, workers),
             )
             return certificate(problem, procedure, threat, budget, effort, (X, y) if witnesses else None)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import click
 
@@ -13,6 +13,7 @@ from ironsieve.cli.reading import READING, columns_option
 from ironsieve.cli.terminal import announcing_compilation
 
 if TYPE_CHECKING:
+    from ironsieve.selection.options import Options
     from ironsieve.tables.table import Table
 
 
@@ -38,12 +39,17 @@ _SELECTING = {
     "k": click.option(
         "-k",
         type=literal,
-        metavar="COUNT|FRACTION|auto",
+        metavar="COUNT|FRACTION|auto|all",
         help="How many features.  [default: 10; in an audit, 0.3]",
     ),
     "threshold": click.option("--threshold", type=float, help="Stop before the first pick that scores less."),
     "bins": click.option(
         "--bins", type=literal, default="auto", metavar="auto|N|mdl|uniform|none", help="How numbers are cut."
+    ),
+    "debias": click.option(
+        "--debias/--no-debias",
+        default=True,
+        help="Take from each score what chance alone would give.  [default: on]",
     ),
     "balance": click.option("--balance", is_flag=True, help="Weigh the classes equally, up to 10 to 1."),
     "task": click.option(
@@ -70,7 +76,16 @@ _SELECTING = {
         help="Rows known to be clean. Implies --robust.",
     ),
     "jobs": click.option("--jobs", type=int, help="Threads.  [default: every core]"),
+    "options": click.option(
+        "--option",
+        "options",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_method_options,
+        help="A method's own option. Can be repeated.",
+    ),
 }
+_FOR_EVERY_FILE = ("header", "encoding", "sheet", "dedupe")
 method_option = click.option(
     "--method",
     default="jmi",
@@ -102,7 +117,6 @@ class Job:
     files: tuple[Path, ...]
     reading: dict[str, Any]
     selecting: dict[str, Any]
-    method_options: dict[str, Any]
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -117,8 +131,14 @@ class Job:
         table = read_for(needs_rows, self.files, **reading) if needs_rows else read(self.files, **reading)
         given = {name: value for name, value in self.selecting.items() if value is not None or name == "bins"}
         if "trusted" in given:
-            given["trusted"] = read(given["trusted"], like=table)
-        return table, self.method_options | given | {"include": table.find(include)}
+            given["trusted"] = self.read_like(table, given["trusted"])
+        return table, given | {"include": table.find(include)}
+
+    def read_like(self, table: "Table", files: Path | tuple[Path, ...]) -> "Table":
+        """Read more rows with the options of the main files. Their label and columns come from `table`."""
+        from ironsieve.tables.read import read
+
+        return read(files, like=table, **{name: self.reading[name] for name in _FOR_EVERY_FILE})
 
 
 class ThreatOptions(NamedTuple):
@@ -139,15 +159,13 @@ class ThreatOptions(NamedTuple):
 
 
 def check_before_reading(job: Job, method: str, output: Path | None) -> str | None:
-    """Returns what in the selection, if anything, needs all the rows in memory."""
+    """Refuse a bad method or output at once. Returns what, if anything, needs all the rows in memory."""
     from ironsieve.io.write import check_output
-    from ironsieve.selection.registry import find_method
     from ironsieve.selection.scale import needs_rows
 
-    find_method(method, job.method_options)
     if output:
         check_output(output, job.inputs)
-    return needs_rows(method, job.selecting)
+    return needs_rows(method, cast("Options", job.selecting))
 
 
 def several(text: str) -> list[Any]:
@@ -159,20 +177,13 @@ def takes_job(command: Callable) -> Callable:
     """Give a command the shared options, gathered into its first argument."""
 
     @wraps(command)
-    def gathered(files: tuple[Path, ...], option: dict[str, Any], **given: Any) -> None:
+    def gathered(files: tuple[Path, ...], **given: Any) -> None:
         reading = {name: given.pop(name) for name in READING}
         selecting = {name: given.pop(name) for name in _SELECTING}
         with announcing_compilation():
-            command(Job(files, reading, selecting, option), **given)
+            command(Job(files, reading, selecting), **given)
 
     for add in (
-        click.option(
-            "--option",
-            multiple=True,
-            metavar="NAME=VALUE",
-            callback=_method_options,
-            help="A method's own option.",
-        ),
         *reversed([*READING.values(), *_SELECTING.values()]),
         click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path)),
     ):

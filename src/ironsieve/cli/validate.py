@@ -20,7 +20,7 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 
 
 @click.command()
-@methods_option("jmi,cmim,mrmr")
+@methods_option("jmi,cmim,mrmr,residual")
 @click.option(
     "--test",
     multiple=True,
@@ -73,14 +73,11 @@ def validate(job: Job, test: tuple[Path, ...], report: Path | None, wants_json: 
 
     if report:
         check_output(report, (*job.inputs, *test), (".html", ".htm"))
-    if "classifier" in job.method_options:
-        raise iv.InputError("Here --classifier names the detector, and the wrapper uses its default.")
     table, options = job.load("Validation")
     if isinstance(options.get("k"), str):
         options["k"] = several(options["k"])
     if test:
-        alike = {name: job.reading[name] for name in ("header", "encoding", "sheet", "dedupe")}
-        options["test"] = iv.read(test, like=table, **alike)
+        options["test"] = job.read_like(table, test)
     study = iv.validate(table, **design, **options)
     show(study, wants_json)
     if report:

@@ -1,35 +1,35 @@
 """Everything that decides a selection but the rows, so that it can be run again on other rows."""
 
-import inspect
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
 from ironsieve.errors import InputError
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.data import Data, as_data
+from ironsieve.preparation.data import Data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.selection import Selection
 from ironsieve.selection.greedy import Step
-from ironsieve.selection.method import FindsSize, Method, NeedsSize, steps_of
+from ironsieve.selection.method import Method, Picker, as_picker, steps_of
+from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.picks import describe_picks
-from ironsieve.selection.registry import find_method, method_name, option_names
+from ironsieve.selection.registry import check_options, find_method, method_name, option_names
+from ironsieve.selection.scale import load
 from ironsieve.selection.stopping import Auto, Stop, Stopped, Threshold
 
 Size = int | float | str | None
-"""A count, a fraction of the columns, "auto", or None for the method's default."""
+"""A count, a fraction of the columns, "auto", "all", or None for the method's default."""
 
 DEFAULT_K = 10
-_STOPPING = ("threshold", "stop")
-_PREPARING = list(inspect.signature(Preparation.of).parameters)[1:]
-_LOADING = list(inspect.signature(as_data).parameters)[2:]
 
 
 @dataclass(frozen=True)
 class Procedure:
+    """A method with its options, its size and its way of preparing rows."""
+
     name: str
     method: Method
     count: int
@@ -39,23 +39,32 @@ class Procedure:
 
     @staticmethod
     def of(
-        data: Data, preparation: Preparation, method: str | Method, k: Size, options: Mapping[str, Any]
+        data: Data, preparation: Preparation, method: str | Method, k: Size, options: Options
     ) -> "Procedure":
-        """`options` are the method's own, and `threshold` and `stop`."""
-        name, found = find_method(method, {key: options[key] for key in options if key not in _STOPPING})
+        """Make the method, and settle when it stops."""
+        name, found = find_method(method, method_options(options))
+        picker = as_picker(found)
         auto = isinstance(k, str) and k == "auto"
-        rules = _stopping_rules(auto, options.get("threshold"), options.get("stop"))
-        if auto and isinstance(found, NeedsSize):
-            raise InputError(f"{name} makes k clusters, so k must be a count or a fraction.")
-        ends = isinstance(found, FindsSize) or (bool(rules) and not isinstance(found, NeedsSize))
-        open_ended, width = auto or (k is None and ends), data.features.width
+        if auto and picker.needs_size:
+            raise InputError(f"{name} gives another answer for each k, so k must be a count or a fraction.")
+        if auto and picker.auto_steps:
+            found = replace(picker, steps=picker.auto_steps, finds_size=True)
+        rules = _stopping_rules(auto and not picker.auto_steps, options.get("threshold"), options.get("stop"))
+        ends = picker.finds_size or (bool(rules) and not picker.needs_size)
+        open_ended = auto or (k is None and ends)
+        width = data.features.width
         count = width if open_ended else feature_count(k, width, len(preparation.include))
         return Procedure(name, Stopped(found, rules) if rules else found, count, preparation, not open_ended)
 
     @property
     def fixed_size(self) -> bool:
         """Whether the number of picks was set beforehand, rather than by the rows."""
-        return not isinstance(self.method, Stopped | FindsSize)
+        return not (isinstance(self.method, Stopped) or self.picker.finds_size)
+
+    @property
+    def picker(self) -> Picker:
+        """What the method supports."""
+        return as_picker(self.unstopped)
 
     @property
     def unstopped(self) -> Method:
@@ -66,7 +75,10 @@ class Procedure:
         return replace(self, preparation=replace(self.preparation, identifiers=problem.identifiers))
 
     def steps(self, problem: Problem) -> list[Step]:
-        return self._steps_and_reason(problem.defended)[0]
+        return self._steps_and_reason(self._as_method_sees(problem))[0]
+
+    def _as_method_sees(self, problem: Problem) -> Problem:
+        return problem.defended.on_values if self.picker.reads_values else problem.defended
 
     def _steps_and_reason(self, problem: Problem) -> tuple[list[Step], str | None]:
         source, steps = steps_of(self.method, problem, self.count), []
@@ -88,8 +100,14 @@ class Procedure:
         return self.picks(Problem(data, self.preparation, workers))
 
     def selection(self, problem: Problem, cumulative: bool = False) -> Selection:
-        data, distrusted, problem = problem.data, problem.distrusted, problem.defended
-        (steps, reason), notes = self._steps_and_reason(problem), data.notes
+        """Run the method, and describe its picks."""
+        data = problem.data
+        distrusted = problem.distrusted
+        problem = self._as_method_sees(problem)
+        steps, reason = self._steps_and_reason(problem)
+        notes = data.notes
+        if data.regression and self.picker.reads_numeric_label:
+            notes += (f"{self.name} reads the label's values. Only the information shown uses its bins.",)
         if problem.cap:
             notes += (f"No source weighs more than {problem.cap:,} rows.",)
         if self.preparation.robust:
@@ -125,24 +143,23 @@ def procedures_for(
     preparation: Preparation,
     methods: Iterable[str | Method],
     k: Size,
-    options: Mapping[str, Any],
+    options: Options,
 ) -> list[Procedure]:
-    """Each option goes to the methods that have it."""
+    """Make a procedure of each method. A method's own option goes to every method that has it."""
     named: dict[str, str | Method] = {}
     for method in methods:
         name = method_name(method)
         given = name if isinstance(method, str) else method
         if named.setdefault(name, given) != given:
             raise InputError(f"Two methods are called {name!r}. Give each Criterion its own name.")
-    accepted = {name: [*option_names(method), *_STOPPING] for name, method in named.items()}
-    if stray := [option for option in options if not any(option in names for names in accepted.values())]:
-        raise InputError(f"None of the methods has an option {stray[0]!r}.")
-    return [
-        Procedure.of(
-            data, preparation, named[name], k, {key: options[key] for key in options if key in names}
-        )
-        for name, names in accepted.items()
-    ]
+    own = method_options(options)
+    check_options(list(named.values()), own)
+
+    def procedure(method: str | Method) -> Procedure:
+        accepted = {name: own[name] for name in option_names(method) if name in own}
+        return Procedure.of(data, preparation, method, k, options | {"options": accepted})
+
+    return list(map(procedure, named.values()))
 
 
 def _stopping_rules(auto: bool, threshold: float | None, stop: Stop | None) -> tuple[Stop, ...]:
@@ -153,19 +170,21 @@ def _stopping_rules(auto: bool, threshold: float | None, stop: Stop | None) -> t
 
 
 def prepare(
-    X: Any, y: Any, options: Mapping[str, Any], data: Data | None = None
-) -> tuple[Data, Preparation, dict[str, Any]]:
-    """Use those of `select`'s options that concern the rows and columns, and return the method's own."""
-    data = data or as_data(X, y, **{name: options[name] for name in _LOADING if name in options})
-    preparation = Preparation.of(data, **{name: options[name] for name in _PREPARING if name in options})
-    return (
-        data,
-        preparation,
-        {name: value for name, value in options.items() if name not in _LOADING + _PREPARING},
-    )
+    X: Any, y: Any, options: Options, method: str | Method | None = None, workers: Workers | None = None
+) -> tuple[Data, Preparation, Options]:
+    """Load the rows and check the options against them, for every verb. The options come back complete.
+
+    The rows are dense and in memory, unless the one `method` that will read them declares that it needs less.
+    """
+    options = with_defaults(options)
+    data = load(X, y, method, options, workers or Workers(1))
+    return data, Preparation.of(data, options), options
 
 
 def feature_count(k: Size, columns: int, forced: int) -> int:
+    """Turn k into a number of picks."""
+    if isinstance(k, str) and k == "all":
+        return columns
     if k is None:
         return min(max(DEFAULT_K, forced), columns)
     if isinstance(k, Integral) and not isinstance(k, bool):
@@ -176,7 +195,7 @@ def feature_count(k: Size, columns: int, forced: int) -> int:
         count = max(1, math.floor(round(k * columns, 6)))  # 0.29 * 100 is 28.999...
     else:
         raise InputError(
-            f"k must be a whole number, a fraction above 0 and at most 1.0, or 'auto'; got {k!r}."
+            f"k must be a whole number, a fraction above 0 and at most 1.0, 'auto' or 'all'; got {k!r}."
         )
     if count < forced:
         raise InputError(f"k is {count}, but {forced} columns are to be included.")

@@ -1,13 +1,13 @@
 """Every method, by name. The command line, the manual's table and the common tests read this."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ironsieve.errors import InputError, unknown
+from ironsieve.errors import InputError, suggestion, unknown
 from ironsieve.selection import criteria
 from ironsieve.selection.criterion import Criterion
-from ironsieve.selection.method import Method
+from ironsieve.selection.method import Method, as_picker
 from ironsieve.selection.methods import clusters, dynamic, fcbf, linear, relief, tree
 from ironsieve.selection.subset_search import methods as subsets
 
@@ -48,10 +48,11 @@ METHODS: dict[str, Callable[..., Method]] = {
 
 
 def method_name(method: str | Method) -> str:
+    """Find the name that results give a method."""
     if isinstance(method, Criterion):
         return method.name
     if callable(method):
-        return getattr(method, "__name__", "custom").strip("<>")
+        return getattr(as_picker(method).steps, "__name__", "custom").strip("<>")
     name = str(method).lower().replace("_", "-")
     if name not in METHODS:
         raise unknown("method", method, METHODS)
@@ -59,13 +60,27 @@ def method_name(method: str | Method) -> str:
 
 
 def option_names(method: str | Method) -> list[str]:
+    """List a method's own options. One that the user made has none."""
     return list(inspect.signature(METHODS[method_name(method)]).parameters) if isinstance(method, str) else []
 
 
+def check_options(methods: Sequence[str | Method], options: Iterable[str]) -> None:
+    """Refuse an option that none of these methods has."""
+    for option in options:
+        known = dict.fromkeys(name for method in methods for name in option_names(method))
+        if option not in known:
+            who = (
+                f"Method {method_name(methods[0])!r} has no"
+                if len(methods) == 1
+                else "None of the methods has an"
+            )
+            raise InputError(
+                f"{who} option {option!r}. {suggestion(option, known) if known else 'There are none.'}"
+            )
+
+
 def find_method(method: str | Method, options: Mapping[str, Any]) -> tuple[str, Method]:
-    """A method by its name, or the user's own."""
+    """Make a method from its name and its own options, or pass on the user's own. Returns its name too."""
+    check_options([method], options)
     name = method_name(method)
-    if stray := [option for option in options if option not in option_names(method)]:
-        takes = ", ".join(option_names(method)) or "none"
-        raise InputError(f"Method {name!r} has no option {stray[0]!r}. It takes {takes}.")
     return name, METHODS[name](**options) if isinstance(method, str) else method

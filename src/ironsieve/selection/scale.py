@@ -1,68 +1,70 @@
-"""What can be selected from count tables alone, and so from a table that is sparse or in parts."""
+"""Load the rows for a selection: dense, sparse or in parts, as its method and options allow."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from ironsieve.binning.rules import rule_for
+from ironsieve.counting.factors import factorise
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data, as_stored_data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
-from ironsieve.selection.criterion import Criterion
-from ironsieve.selection.method import Method
+from ironsieve.selection.method import Method, Picker, as_picker
+from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.registry import find_method, method_name
 from ironsieve.selection.stopping import Auto
-from ironsieve.tables.features import in_memory
+from ironsieve.tables.features import as_stored, in_memory
 from ironsieve.tables.parts import is_in_parts
 from ironsieve.tables.table import Table
 
-_ON_PAIR_TABLES = ("fcbf", "cfs", "cmi-cluster")
-_ON_NON_ZEROS = (*_ON_PAIR_TABLES, "fisher", "correlation")
-_ON_ROWS = {
-    "sample_weight": "Weighing rows",
-    "groups": "Capping sources",
-    "trusted": "Robust selection",
-}
+
+def _picker(method: str | Method, options: Options) -> Picker:
+    return as_picker(find_method(method, method_options(options))[1])
 
 
-def _criterion_of(method: str | Method) -> Criterion | None:
-    _, found = find_method(method, {})
-    return found if isinstance(found, Criterion) else None
+def needs_rows(method: str | Method, options: Options) -> str | None:
+    """Name what in this selection, if anything, needs all the rows in memory."""
+    options = with_defaults(options)
+    rule = rule_for(options["bins"])
+    needs = {
+        f"The method {method_name(method)}": not _picker(method, options).runs_in_chunks,
+        "Robust selection": options["robust"] or options["trusted"] is not None,
+        f"Fitting {rule.name.upper()} bins": not rule.runs_in_chunks,
+        "A stopping rule of your own": not isinstance(options["stop"], Auto | None),
+        "Weighing rows": options["sample_weight"] is not None,
+        "Capping sources": options["groups"] is not None,
+    }
+    return next((job for job, applies in needs.items() if applies), None)
 
 
-def needs_rows(method: str | Method, options: Mapping[str, Any]) -> str | None:
-    """What, if anything, in this selection cannot be done in parts."""
-    criterion, name = _criterion_of(method), method_name(method)
-    if criterion.combine == "joint" if criterion else name not in _ON_PAIR_TABLES or callable(method):
-        return f"The method {name}"
-    if options.get("robust"):
-        return _ON_ROWS["trusted"]
-    if isinstance(options.get("bins"), str) and options["bins"] == "mdl":
-        return "Fitting MDL bins"
-    if not isinstance(options.get("stop"), Auto | None):
-        return "A stopping rule of your own"
-    return next((job for option, job in _ON_ROWS.items() if options.get(option) is not None), None)
+def load(X: Any, y: Any, method: str | Method | None, options: Options, workers: Workers) -> Data:
+    """Load the rows, and leave them sparse or in parts where the method and the options allow it.
 
-
-def load(X: Any, y: Any, method: str | Method, options: Mapping[str, Any], workers: Workers) -> Data:
-    """The rows, left sparse or in parts where the method and these options of `select` allow it."""
-    task = options.get("task", "auto")
+    This is the one way from a verb's X and y to `Data`. Without a method the rows are dense and in memory.
+    """
+    picker = None if method is None else _picker(method, options)
     if is_in_parts(X):
-        job = (
-            "Another label than the file's"
-            if isinstance(X, Table) and y is not None
-            else needs_rows(method, options)
-        )
+        job = "This" if method is None else needs_rows(method, options)
+        if isinstance(X, Table) and y is not None:
+            job = "Another label than the file's"
         if job is None:
             from ironsieve.preparation.split import as_split_data
 
-            return as_split_data(X, y, task, workers)
+            return as_split_data(X, y, options["task"], workers)
         X = in_memory(X, job)
-    data = as_stored_data(X, y, options.get("sample_weight"), task, options.get("groups"))
-    keeps_sparse = data.features.sparse is not None and (_criterion_of(method) or method in _ON_NON_ZEROS)
-    return data if keeps_sparse else data.dense()
+    unlabelled = picker and not picker.needs_label and y is None and not (isinstance(X, Table) and X.label)
+    if unlabelled:  # Loading insists on two classes.
+        y = np.arange(as_stored(X).rows) % 2
+    data = as_stored_data(X, y, options["sample_weight"], options["task"], options["groups"])
+    if unlabelled:
+        data = replace(data, raw_label=factorise(np.zeros(data.rows, int)))
+    return data if picker and picker.runs_on_sparse else data.dense()
 
 
 def problem_for(data: Data, preparation: Preparation, workers: Workers) -> Problem:
+    """Make the kind of problem that suits how the rows are held."""
     if type(data) is Data:
         return Problem(data, preparation, workers)
     from ironsieve.preparation.split import SplitProblem

@@ -1,8 +1,10 @@
+"""The verb `audit`."""
+
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -23,6 +25,7 @@ from ironsieve.results.audit import NO_ATTACK, Findings
 from ironsieve.results.certificate import Certificate
 from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
+from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare, procedures_for
 
 PAPER_METHODS = ("mim", "mifs", "mrmr", "disr", "relieff", "fisher")
@@ -43,6 +46,7 @@ class Audit(Findings, Reported):
         return audit_page(self)
 
 
+@takes_options(Options)
 def audit(
     X: Any,
     y: Any = None,
@@ -58,10 +62,9 @@ def audit(
     columns: Columns = None,
     labels: Any = None,
     box: float | None = None,
-    jobs: int | None = None,
     certify: bool = True,
     progress: bool = True,
-    **options: Any,
+    **shared: Unpack[Options],
 ) -> Audit:
     """Measure how far attacks, and the controls beside them, move each method's selection.
 
@@ -69,14 +72,28 @@ def audit(
     20%, 15 repeats and 15 bootstraps. Larger data gets 4 ratios, 3 repeats, 6 bootstraps and no ReliefF.
 
     Args:
+        methods: The selectors to try, each as `method` for `select`.
+        attacks: The attacks to try, each as `kind` for `attack`. The controls always run too.
+        ratios: The budgets, as added rows over clean rows.
         repeats: How many random 80:20 splits are poisoned.
         bootstraps: How many resamples of the first split measure consistency.
         certify: Also certify the first method's picks, against an attacker who knows and can set everything.
         progress: Show a bar, if standard error is a terminal.
         target, knowledge, columns, labels, box: As for `attack`.
-        k, jobs, options: As for `select`. A method's own option goes to each method that has it.
+        k: As for `select`.
+
+    Returns:
+        An `Audit`, with a `verdict` in words and the `outcomes` of each method, attack and ratio.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> study = iv.audit(X, y, methods="mim", attacks="scramble", ratios=0.2, repeats=2, bootstraps=3)
+    >>> study.outcome("mim", "scramble", 0.2).similarity_jaccard.mean < 1
+    True
     """
-    data, preparation, options = prepare(X, y, options)
+    data, preparation, options = prepare(X, y, shared)
+    jobs = options["jobs"]
     small = data.rows * data.features.width <= _SMALL_CELLS
     if methods is None:
         methods = ["jmi", *(method for method in PAPER_METHODS if small or method != "relieff")]

@@ -15,6 +15,7 @@ from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import as_data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
+from ironsieve.selection.options import Options
 from ironsieve.selection.procedure import procedures_for
 from ironsieve.tables.read import read
 
@@ -36,7 +37,8 @@ def as_described(folder: Path, repeats: int, seed: int, jobs: int | None) -> lis
         "methods": PAPER_METHODS,
         "attacks": "lasso",
         "ratios": PAPER_RATIOS,
-        "neighbours": _NEIGHBOURS,
+        "options": {"neighbours": _NEIGHBOURS},
+        "debias": False,
     }
     return [
         {"dataset": name, **row}
@@ -65,8 +67,8 @@ def _replay(path: Path, repeats: int, seed: int, scale: str) -> list[dict[str, A
     width, kept = clean.features.width, clean.rows * (repeats - 1) // repeats
     if pool.features.width != width or pool.rows <= kept * max(PAPER_RATIOS):
         raise InputError(f"The poison for {path} needs the same columns, and more than 20% as many rows.")
-    preparation = Preparation.of(clean, bins=None)
-    options = {"neighbours": _NEIGHBOURS, "scale": scale}
+    preparation = Preparation.of(clean, {"bins": None, "debias": False})
+    options = Options(options={"neighbours": _NEIGHBOURS, "scale": scale})
     procedures = procedures_for(clean, preparation, PAPER_METHODS, min(width, int(0.3 * width) + 1), options)
     random, kuncheva = np.random.default_rng(seed), partial(estimates.kuncheva, columns=width)
 

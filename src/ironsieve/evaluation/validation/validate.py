@@ -1,7 +1,9 @@
+"""The verb `validate`."""
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any, get_args
+from typing import Any, Unpack, get_args
 
 import numpy as np
 
@@ -24,10 +26,12 @@ from ironsieve.results.validation import ALL, RANDOM, Comparison, Scores, Trial
 from ironsieve.results.view import Result, View
 from ironsieve.selection.canonical import canonical_order, equal_rows
 from ironsieve.selection.classifiers import Numbers, as_classifier
-from ironsieve.selection.method import FindsSize, Method
+from ironsieve.selection.method import Method
+from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare, procedures_for
+from ironsieve.selection.registry import METHODS
 
-_DEFAULT_METHODS = ("jmi", "cmim", "mrmr")
+_DEFAULT_METHODS = tuple(name for name in ("jmi", "cmim", "mrmr", "residual") if name in METHODS)
 _DEFAULT_SIZES = (3, 6, 12, 24)
 MOST_CLASSES = 1000
 
@@ -55,6 +59,7 @@ class Validation(Comparison, Result, Reported):
         return validation_page(self)
 
 
+@takes_options(Options)
 def validate(
     X: Any,
     y: Any = None,
@@ -72,13 +77,13 @@ def validate(
     classifier: Any = "forest",
     random_sets: int = 5,
     reach: float = 0.01,
-    jobs: int | None = None,
     progress: bool = True,
-    **options: Any,
+    **shared: Unpack[Options],
 ) -> Validation:
     """Train a detector on each method's picks, on all features and on random sets, and test it on other rows.
 
     Args:
+        methods: The selectors to try, each as `method` for `select`.
         k: One or several, each as for `select`. By default 3, 6, 12 and 24, or a method's own size.
         test: Rows to test on in the place of cross-validation: (X, y), or from `read(path, like=table)`.
         split: "stratified"; "group", which keeps the rows of each value of `by` together; "time", which trains
@@ -93,7 +98,16 @@ def validate(
         random_sets: How many random sets of each size are tried.
         reach: How far below the best macro F1 the recommended set may be.
         progress: Show a bar, if standard error is a terminal.
-        jobs, options: As for `select`. A method's own option goes to each method that has it.
+
+    Returns:
+        A `Validation`, with a `verdict` in words, the `recommended` trial and all `trials`.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> study = iv.validate(X, y, methods="jmi", k=4, classifier="bayes")
+    >>> study.trial("jmi", 4).scores.accuracy > 0.9
+    True
     """
     if split not in get_args(Split):
         raise unknown("split", split, get_args(Split))
@@ -106,8 +120,9 @@ def validate(
     check_number("false_alarms", false_alarms, 0, 1)
     check_number("reach", reach, 0, 1)
     classifier = as_classifier(classifier)
-    by = options.get("groups") if by is None and split == "group" else by
-    cases, preparation, options = _prepared(X, y, options, test, benign, families, by, split)
+    by = shared.get("groups") if by is None and split == "group" else by
+    cases, preparation, options = _prepared(X, y, shared, test, benign, families, by, split)
+    jobs = options["jobs"]
     seed, names = preparation.seed, cases.data.features.names
 
     with Workers(jobs) as workers:
@@ -192,8 +207,8 @@ def validate(
 
 
 def _prepared(
-    X: Any, y: Any, options: dict[str, Any], test: Any, benign: object, families: Any, by: Any, split: Split
-) -> tuple[Cases, Preparation, dict[str, Any]]:
+    X: Any, y: Any, options: Options, test: Any, benign: object, families: Any, by: Any, split: Split
+) -> tuple[Cases, Preparation, Options]:
     data, preparation, options = prepare(X, y, options)
     if data.regression:
         raise InputError("Validation measures a detector, so the label must hold classes, not quantities.")
@@ -213,7 +228,7 @@ def _prepared(
 
 
 def _procedures(
-    schema: Problem, preparation: Preparation, methods: list[Any], k: Any, options: dict[str, Any]
+    schema: Problem, preparation: Preparation, methods: list[Any], k: Any, options: Options
 ) -> list[tuple[Size, Procedure]]:
     """By method, then by k."""
     usable, forced = schema.usable.sum(), len(preparation.include)
@@ -226,7 +241,7 @@ def _procedures(
         (size, procedure)
         for procedures in zip(*by_size, strict=True)
         for size, procedure in zip(sizes, procedures, strict=True)
-        if k is not None or (size is None) == isinstance(procedure.unstopped, FindsSize)
+        if k is not None or (size is None) == procedure.picker.finds_size
     ]
 
 

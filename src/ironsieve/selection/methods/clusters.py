@@ -6,7 +6,7 @@ from ironsieve.errors import InputError, unknown
 from ironsieve.preparation.floats import quantities, row_shares, to_unit_range
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import ratio
-from ironsieve.selection.method import NeedsSize, Steps
+from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.methods.ranking import by_score
 from ironsieve.selection.pairwise import pair_with
 
@@ -14,7 +14,7 @@ MOST_COLUMNS = 10_000
 _DISSIMILARITIES = ("eigenvalue", "correlation", "regression")
 
 
-def cmi_cluster() -> NeedsSize:
+def cmi_cluster() -> Picker:
     """the most relevant column of each cluster, by the distance I(i;Y|j) + I(j;Y|i)"""
 
     def steps(problem: Problem, k: int) -> Steps:
@@ -26,10 +26,10 @@ def cmi_cluster() -> NeedsSize:
         yield from by_score(problem, scores)
         return None
 
-    return NeedsSize(steps)
+    return Picker(steps, needs_size=True, runs_in_chunks=True, runs_on_sparse=True)
 
 
-def mici(dissimilarity: str = "eigenvalue") -> NeedsSize:
+def mici(dissimilarity: str = "eigenvalue") -> Picker:
     """the central column of each cluster of linearly related ones; ignores the label"""
     if dissimilarity not in _DISSIMILARITIES:
         raise unknown("dissimilarity", dissimilarity, _DISSIMILARITIES)
@@ -44,7 +44,7 @@ def mici(dissimilarity: str = "eigenvalue") -> NeedsSize:
         yield from by_score(problem, scores)
         return None
 
-    return NeedsSize(steps)
+    return Picker(steps, needs_size=True, reads_values=True, needs_label=False)
 
 
 def _candidates(problem: Problem) -> np.ndarray:

@@ -7,19 +7,19 @@ from ironsieve.counting.partition import Partition
 from ironsieve.info.entropies import Entropies, Sample
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import TIE, next_step
-from ironsieve.selection.method import FindsSize, Steps
+from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.pairwise import pair_with
 from ironsieve.selection.subset_search.blocks import MixedBlocks
 
 
-def dmifs() -> FindsSize:
+def dmifs() -> Picker:
     """I(f;Y) on the rows whose class the picks do not yet fix"""
-    return FindsSize(lambda problem, _: _steps(problem, with_interaction=False))
+    return Picker(lambda problem, _: _steps(problem, with_interaction=False), finds_size=True)
 
 
-def dmifs_interaction() -> FindsSize:
+def dmifs_interaction() -> Picker:
     """I(f;Y) - mean I(f;s) + mean I(f;s|Y) on those rows"""
-    return FindsSize(lambda problem, _: _steps(problem, with_interaction=True))
+    return Picker(lambda problem, _: _steps(problem, with_interaction=True), finds_size=True)
 
 
 def _steps(problem: Problem, with_interaction: bool) -> Steps:

@@ -2,13 +2,13 @@
 
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import TIE, next_step
-from ironsieve.selection.method import FindsSize, Steps
+from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.pairwise import uncertainty_with, uncertainty_with_class
 
 
-def fcbf() -> FindsSize:
+def fcbf() -> Picker:
     """SU(f,Y); each pick removes the columns closer to it than to the class"""
-    return FindsSize(_steps)
+    return Picker(_steps, finds_size=True, runs_in_chunks=True, runs_on_sparse=True)
 
 
 def _steps(problem: Problem, _: int) -> Steps:

@@ -1,7 +1,7 @@
 """Rankers on standardised terms: Fisher's score, correlation and penalised least squares."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,11 @@ from ironsieve.errors import check_number
 from ironsieve.preparation.floats import Design, class_sums
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import Step
+from ironsieve.selection.method import Picker
 from ironsieve.selection.methods.ranking import by_score
 
 
-def fisher() -> Callable[[Problem, int], Iterator[Step]]:
+def fisher() -> Picker:
     """variance between the classes over variance within them"""
 
     def steps(problem: Problem, _: int) -> Iterator[Step]:
@@ -21,10 +22,10 @@ def fisher() -> Callable[[Problem, int], Iterator[Step]]:
         between = sums**2 @ (problem.sample.total / problem.sample.class_sizes)
         return _by_best_term(problem, owners, between / np.maximum(1 - between, 1e-9))
 
-    return steps
+    return Picker(steps, reads_values=True, runs_on_sparse=True)
 
 
-def correlation() -> Callable[[Problem, int], Iterator[Step]]:
+def correlation() -> Picker:
     """size of Pearson's correlation with the label"""
 
     def steps(problem: Problem, _: int) -> Iterator[Step]:
@@ -35,7 +36,7 @@ def correlation() -> Callable[[Problem, int], Iterator[Step]]:
             sums /= np.sqrt(priors * (1 - priors))
         return _by_best_term(problem, owners, np.abs(sums).max(axis=1))
 
-    return steps
+    return Picker(steps, reads_values=True, reads_numeric_label=True, runs_on_sparse=True)
 
 
 def _by_best_term(problem: Problem, owners: np.ndarray, of_terms: np.ndarray) -> Iterator[Step]:
@@ -134,16 +135,20 @@ def targets(problem: Problem) -> np.ndarray:
     return np.where(label.codes[:, None] == np.arange(label.levels == 2, label.levels), 1.0, -1.0)
 
 
-def lasso(alpha: float | None = None) -> LeastSquares:
+def _penalised(alpha: float | None, l1_ratio: float) -> Picker:
+    return Picker(LeastSquares(alpha, l1_ratio), reads_values=True, reads_numeric_label=True)
+
+
+def lasso(alpha: float | None = None) -> Picker:
     """size of the weight in least squares with an L1 penalty"""
-    return LeastSquares(alpha, 1.0)
+    return _penalised(alpha, 1.0)
 
 
-def ridge(alpha: float = 1.0) -> LeastSquares:
+def ridge(alpha: float = 1.0) -> Picker:
     """size of the weight in least squares with an L2 penalty"""
-    return LeastSquares(alpha, 0.0)
+    return _penalised(alpha, 0.0)
 
 
-def elastic_net(alpha: float | None = None, l1_ratio: float = 0.5) -> LeastSquares:
+def elastic_net(alpha: float | None = None, l1_ratio: float = 0.5) -> Picker:
     """size of the weight in least squares with both penalties"""
-    return LeastSquares(alpha, l1_ratio)
+    return _penalised(alpha, l1_ratio)

@@ -1,6 +1,6 @@
 """ReliefF (Kononenko 1994): good columns differ between near rows of different classes, and only there."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ironsieve.errors import check_number, unknown
 from ironsieve.preparation.floats import quantities, to_unit_range
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import Step
+from ironsieve.selection.method import Picker
 from ironsieve.selection.methods.neighbours import find_nearest, lay_panels
 from ironsieve.selection.methods.ranking import by_score
 
@@ -16,14 +17,12 @@ _MOST_COMPARISONS = 3e10
 _PROBES_PER_BLOCK = 128
 
 
-def relief(probes: int | None = None) -> Callable[[Problem, int], Iterator[Step]]:
+def relief(probes: int | None = None) -> Picker:
     """distance to the nearest row of another class, less that to the nearest of the same"""
     return relieff(1, probes)
 
 
-def relieff(
-    neighbours: int = 10, probes: int | None = None, scale: str = "range"
-) -> Callable[[Problem, int], Iterator[Step]]:
+def relieff(neighbours: int = 10, probes: int | None = None, scale: str = "range") -> Picker:
     """as relief, with several neighbours from each class"""
     check_number("neighbours", neighbours, 1, 1000, whole=True)
     check_number("probes", 1 if probes is None else probes, 1, whole=True)
@@ -45,7 +44,7 @@ def relieff(
         scores[columns] = _scores(problem, values, caps, neighbours, probes)
         return by_score(problem, scores)
 
-    return steps
+    return Picker(steps, reads_values=True)
 
 
 def _scores(

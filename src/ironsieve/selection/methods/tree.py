@@ -40,4 +40,4 @@ def tree(depth: int | None = None) -> Picker:
         yield from by_score(problem, np.where(scores > 0, scores, -np.inf))
         return "the tree splits on no other column"
 
-    return steps
+    return Picker(steps, reads_values=True)

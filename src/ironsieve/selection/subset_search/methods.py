@@ -1,6 +1,7 @@
 """Methods that are a search and a measure of subsets."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,10 +11,19 @@ from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.classifiers import as_classifier
 from ironsieve.selection.greedy import next_step
-from ironsieve.selection.method import FindsSize, Steps
-from ironsieve.selection.subset_search.measures import MEASURES, Measure, Subset, cross_validated, supplied
+from ironsieve.selection.method import Picker, Steps
+from ironsieve.selection.subset_search.measures import (
+    MEASURES,
+    Measure,
+    Subset,
+    cross_validated,
+    distance,
+    supplied,
+)
 from ironsieve.selection.subset_search.searches import SEARCHES, Search, at_random, best_first
 from ironsieve.selection.subset_search.space import Space
+
+_TOLERANCE_NEEDS = "A tolerance needs the measure 'information', 'consistency' or 'dependence'."
 
 
 def subset_search(
@@ -22,31 +32,39 @@ def subset_search(
     tolerance: float = 0,
     patience: int = 5,
     draws: int = 500,
-) -> FindsSize:
+) -> Picker:
     """any search with any measure of subsets"""
+    if measure == "classifier" and not tolerance:
+        return wrapper(search=search, patience=patience, draws=draws)
+    make: Callable[[Problem], Measure]
     if measure == "classifier":
-        make = _classifier_score("tree", "accuracy", 3, 5000)
-    elif callable(measure):
+        raise InputError(_TOLERANCE_NEEDS)
+    if callable(measure):
         make = partial(supplied, measure)
     elif isinstance(measure, str) and measure in MEASURES:
         make = MEASURES[measure]
     else:
         raise unknown("measure", measure, [*MEASURES, "classifier"])
     check_number("tolerance", tolerance, 0)
-    return FindsSize(partial(_steps, _as_search(search, patience, draws), make, tolerance))
+    return Picker(
+        partial(_steps, _as_search(search, patience, draws), make, tolerance),
+        finds_size=True,
+        reads_values=make is distance,
+    )
 
 
-def cfs(patience: int = 5) -> FindsSize:
+def cfs(patience: int = 5) -> Picker:
     """best-first search for sum SU(f,Y) / sqrt(k + 2 sum SU(i,j))"""
-    return _whatever_k(subset_search("best-first", "merit", patience=patience))
+    method = _whatever_k(subset_search("best-first", "merit", patience=patience))
+    return replace(method, runs_in_chunks=True, runs_on_sparse=True)
 
 
-def focus(tolerance: float = 0) -> FindsSize:
+def focus(tolerance: float = 0) -> Picker:
     """the smallest subset as consistent as all columns"""
     return _whatever_k(subset_search("exhaustive", "consistency", tolerance))
 
 
-def lvf(tolerance: float = 0, draws: int = 500) -> FindsSize:
+def lvf(tolerance: float = 0, draws: int = 500) -> Picker:
     """the smallest such subset among random draws"""
     return _whatever_k(subset_search("random", "consistency", tolerance, draws=draws))
 
@@ -59,10 +77,12 @@ def wrapper(
     sample: int = 5000,
     patience: int = 5,
     draws: int = 500,
-) -> FindsSize:
+) -> Picker:
     """a search for the best cross-validated score of a classifier"""
     make = _classifier_score(classifier, scoring, folds, sample)
-    return FindsSize(partial(_steps, _as_search(search, patience, draws), make, 0))
+    return Picker(
+        partial(_steps, _as_search(search, patience, draws), make, 0), finds_size=True, reads_values=True
+    )
 
 
 def _classifier_score(classifier: Any, scoring: str, folds: int, sample: int) -> Callable[[Problem], Measure]:
@@ -86,9 +106,9 @@ def _as_search(search: str | Search, patience: int, draws: int) -> Search:
     return tuned.get(name) or SEARCHES[name]
 
 
-def _whatever_k(method: FindsSize) -> FindsSize:
+def _whatever_k(method: Picker) -> Picker:
     """These define their subset without k, which then takes the first of its members."""
-    return FindsSize(lambda problem, _: method(problem, len(problem.usable)))
+    return replace(method, steps=lambda problem, _: method(problem, len(problem.usable)))
 
 
 def _steps(
@@ -97,7 +117,7 @@ def _steps(
     """The members of the subset found, in the order in which they add most to its score."""
     measure = make(problem)
     if tolerance and not measure.monotone:
-        raise InputError("A tolerance needs the measure 'information', 'consistency' or 'dependence'.")
+        raise InputError(_TOLERANCE_NEEDS)
     space = Space(problem, measure, k, tolerance)
     members = {*space.start, *search(space)}
     if stray := members - {*space.start, *space.candidates.tolist()}:
