@@ -105,3 +105,30 @@ def test_traffic_that_is_mostly_repeats_keeps_its_rows(shared, file):
     picked = iv.select(table, k=8, robust=True)
     assert len(picked.distrusted) < 0.15 * picked.rows
     assert set(picked.names) == set(iv.select(table, k=8).names)
+
+
+def test_honest_crowds_of_iot_23_are_kept(shared):
+    table = iv.read(shared / "data/ids/iot23_34-1_conn.log.labeled.gz")
+    lost = table.y[list(iv.select(table, robust=True).distrusted)]
+    assert np.count_nonzero(lost == "Benign") < 0.02 * np.count_nonzero(table.y == "Benign")
+
+
+def test_a_crowd_is_distrusted_only_if_it_contradicts_the_rows_like_it():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 600)
+    marks = (y[:, None] ^ (random.random((600, 4)) < 0.02)).astype(float)
+    X = np.c_[marks, random.standard_normal((600, 12))]
+    X = np.vstack([X, np.tile([1] * 4 + [9] * 12, (60, 1))])
+    honest, hostile = (iv.select(X, np.append(y, [label] * 60), robust=True).distrusted for label in (1, 0))
+    assert (honest, hostile) == ((), tuple(range(600, 660)))
+
+
+def test_distrusted_rows_are_not_written(attacked, run, tmp_path):
+    np.savetxt(tmp_path / "all.csv", np.column_stack(attacked), delimiter=",")
+    out = run(
+        "select", tmp_path / "all.csv", "--robust", "-k", 1, "--output", tmp_path / "out.csv", "--json"
+    )[1]
+    result = json.loads(out)
+    kept = np.delete(attacked[0][:, result["features"][0]["index"]], result["distrusted"])
+    assert len(kept) <= 400
+    np.testing.assert_allclose(np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1, usecols=0), kept)

@@ -201,7 +201,7 @@ def test_command_with_new_classes_and_categories_and_hostile_text(flows, run, tm
         ({"shares": {7: 0.9}}, "Unknown tested class"),
         ({"k": [2, 99]}, "k must be"),
         ({"classifier": len}, "classifier must be"),
-        ({"task": "regression"}, "must hold classes"),
+        ({"false_alarm_budget": 2}, "false_alarm_budget must be"),
     ],
 )
 def test_bad_input_names_its_cause(planted, options, cause):

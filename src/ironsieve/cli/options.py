@@ -62,6 +62,12 @@ _SELECTING = {
         "--seed", type=click.IntRange(0), default=0, help="For whatever is drawn at random."
     ),
     "include": columns_option("--include", "A column to pick first."),
+    "together": click.option(
+        "--together",
+        multiple=True,
+        metavar="A,B",
+        help="Columns to pick together or not at all. Can be repeated.",
+    ),
     "groups": click.option(
         "--groups", metavar="COLUMN", help="The column that names each row's source; no source can take over."
     ),
@@ -132,7 +138,8 @@ class Job:
         given = {name: value for name, value in self.selecting.items() if value is not None or name == "bins"}
         if "trusted" in given:
             given["trusted"] = self.read_like(table, given["trusted"])
-        return table, given | {"include": table.find(include)}
+        together = [table.find(bundle.split(",")) for bundle in given["together"]]
+        return table, given | {"include": table.find(include), "together": together}
 
     def read_like(self, table: "Table", files: Path | tuple[Path, ...]) -> "Table":
         """Read more rows with the options of the main files. Their label and columns come from `table`."""

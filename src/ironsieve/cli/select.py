@@ -1,4 +1,6 @@
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,7 +18,7 @@ from ironsieve.cli.terminal import note, show
 @click.command()
 @method_option
 @takes_job
-@output_option("the picks and the label")
+@output_option("the picks and the label, without distrusted rows")
 @json_option
 def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None:
     """Choose features."""
@@ -27,8 +29,19 @@ def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None
     selection = iv.select(table, method=method, cumulative=True, **options)
     show(selection, wants_json)
     if output:
-        write_parts(table.source_parts([*selection.names, table.label]), output)
+        parts = table.source_parts([*selection.names, table.label])
+        write_parts(_without_rows(parts, selection.distrusted), output)
         note(f"Wrote {output}.")
+
+
+def _without_rows(parts: Iterable[Any], rows: Sequence[int]) -> Iterator[Any]:
+    """Leave the rows at these positions out of a table that comes in parts."""
+    import numpy as np
+
+    start = 0
+    for part in parts:
+        positions = np.arange(start, start := start + len(part))
+        yield part.filter(~np.isin(positions, rows)) if rows else part
 
 
 @click.command()

@@ -56,12 +56,24 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
     show_default=True,
     help="The rate at which detection is also measured.",
 )
-@click.option("--classifier", default="forest", metavar="forest|tree|logistic|bayes", help="The detector.")
+@click.option(
+    "--false-alarm-budget",
+    type=float,
+    metavar="RATE",
+    help="Recommend only a set with at most this rate of false alarms.",
+)
+@click.option(
+    "--classifier", default="forest", metavar="forest|tree|logistic|linear|bayes", help="The model to train."
+)
 @click.option(
     "--random-sets", type=int, default=5, show_default=True, help="How many of each size to compare with."
 )
 @click.option(
-    "--reach", type=float, default=0.01, show_default=True, help="How much macro F1 a smaller set may cost."
+    "--reach",
+    type=float,
+    default=0.01,
+    show_default=True,
+    help="How much macro F1, or R², a smaller set may cost.",
 )
 @takes_job
 @report_option

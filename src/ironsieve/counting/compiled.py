@@ -1,24 +1,59 @@
 """How every kernel is compiled: serial, without the GIL, and cached where a folder allows it."""
 
+import pickle
 import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable)
 
 
+class _Checksummed(CompileResultCacheImpl):
+    """Stores a checksum with the machine code, since damaged code would crash or miscount."""
+
+    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+        content = dumps(super().reduce(compiled))
+        return zlib.crc32(content), content
+
+    def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
+        checksum, content = stored
+        return super().rebuild(context, pickle.loads(content)) if zlib.crc32(content) == checksum else None
+
+
+class _ForgivingCache(FunctionCache):
+    """numba's cache, but one that cannot be read or written only costs a compilation."""
+
+    _impl_class = _Checksummed
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Damaged bytes can make unpickling raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
+    """Compile a function on its first call."""
     # numba's cache notices edits to a kernel's own file only. Its name must carry those to the files it calls.
     function.__qualname__ += f"_{_callee_stamp(function):x}"
     # No `prange`: its thread layers abort under Python threads or kill forked children.
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # Raised when no cache folder is writable.
-        compiled.enable_caching()
+        compiled._cache = _ForgivingCache(function)
     return compiled
 
 

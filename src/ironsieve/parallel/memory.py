@@ -4,7 +4,10 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from ironsieve.errors import InputError
+from ironsieve.parallel.limits import address_limit
 
 _GROUP_LIMITS = {"": "/sys/fs/cgroup{}/memory.max", "memory": "/sys/fs/cgroup/memory{}/memory.limit_in_bytes"}
 _LEAST_BYTES = 2**24
@@ -14,21 +17,16 @@ _COPIES = 10  # A digit and a comma become eight bytes, which are then copied on
 
 
 class NeedsMemory(InputError):
-    pass
+    """The work needs more rows in memory than fit there."""
 
 
 def memory_bytes() -> int:
-    """The least of the machine's memory and the caps on this process. 16 GiB where none can be read."""
-    caps = []
-    with suppress(ImportError):
-        import resource
-
-        caps.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-        caps += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    """Find the least of the machine's memory and the caps on this process."""
+    caps = [psutil.virtual_memory().total, address_limit() or 0]
     for file in _group_limits():
         with suppress(OSError, ValueError):
             caps.append(int(file.read_text()))
-    return min((cap for cap in caps if cap > 0), default=2**34)
+    return min(cap for cap in caps if cap > 0)
 
 
 def _group_limits() -> list[Path]:
@@ -56,6 +54,7 @@ def most_threads() -> int:
 
 
 def check_fits(size: float, job: str) -> None:
+    """Refuse a job that needs this many bytes of rows in memory, if they may not fit."""
     if size > most_bytes():
         raise NeedsMemory(
             f"{job} needs all the rows in memory, and they may take up to {size * _COPIES / 2**30:,.1f} GiB of "

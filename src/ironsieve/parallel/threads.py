@@ -1,6 +1,7 @@
 """Threads that live for one call, so that nothing is shared with other threads or forked children."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from numbers import Integral
 from queue import SimpleQueue
@@ -19,7 +20,7 @@ _NANOSECONDS_PER_THREAD = 100_000
 
 
 class Workers:
-    """Not a ThreadPoolExecutor, whose futures cost as much as a step of selection on 100,000 rows."""
+    """A pool of threads. A ThreadPoolExecutor's futures cost as much as a step of selection on 100,000 rows."""
 
     def __init__(self, jobs: int | None = None) -> None:
         if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
@@ -63,10 +64,11 @@ class Workers:
                     outcomes.put(error)
                     list(waiting)  # Leave the other threads nothing to start.
 
-        while self._started < threads - 1:
-            Thread(target=self._serve, daemon=True).start()
-            self._started += 1
-        for _thread in range(threads - 1):
+        with suppress(RuntimeError):  # Short of memory for a thread, those that run do all the work.
+            while self._started < threads - 1:
+                Thread(target=self._serve, daemon=True).start()
+                self._started += 1
+        for _thread in range(min(self._started, threads - 1)):
             self._orders.put(work)
         work()
         for _task in tasks:

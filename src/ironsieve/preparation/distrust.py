@@ -52,13 +52,20 @@ def find_distrusted(
     suspect = panel.collusion(rows, bits) > _TIMES_THE_MEDIAN * usual
     # A class that would lose most of its rows is uniform by nature, like a flood of one kind of packet.
     suspect &= (label.sizes(suspect) < _MOST_OF_A_CLASS * label.sizes())[label.codes]
+    if not suspect[members].any():
+        return np.flatnonzero(suspect)
+
     suspects = np.flatnonzero(suspect)
-    if not len(suspects):
-        return suspects
-    witnesses = members[~suspect[members]]
-    nearest = witnesses[_Panel(rows[witnesses], workers).most_alike(rows[suspects], bits)]
-    agreement = (label.codes[nearest] == label.codes[suspects, None]).mean(axis=1)
-    return suspects[agreement < _LEAST_AGREEMENT]
+
+    def most_alike(among: np.ndarray) -> np.ndarray:
+        return among[_Panel(rows[among], workers).most_alike(rows[suspects], bits)]
+
+    agreement = np.zeros(data.rows)
+    witnesses = most_alike(members[~suspect[members]])
+    agreement[suspects] = (label.codes[witnesses] == label.codes[suspects, None]).mean(axis=1)
+    # One row of a flood may agree by luck, so its fellow suspects must agree too.
+    of_fellows = agreement[most_alike(members[suspect[members]])].mean(axis=1)
+    return suspects[np.minimum(agreement[suspects], of_fellows) < _LEAST_AGREEMENT]
 
 
 class _Panel:

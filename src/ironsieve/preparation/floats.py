@@ -1,5 +1,6 @@
 """Columns as floats, for the methods that measure distances or fit lines instead of counting."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,19 +10,38 @@ from ironsieve.counting.compiled import kernel
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
+from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
+from ironsieve.tables.features import Features
 
 MOST_DESIGN_BYTES = 2**33
 
 
-def quantity(problem: Problem, column: int) -> np.ndarray | None:
-    """Finite floats, or NaN where missing; infinities become the extreme finite values. None for names."""
-    values = problem.data.features.column(column)
-    if column in problem.preparation.categorical or (isinstance(values, Factor) and not values.ordered):
+def as_floats(features: Features, index: int, categorical: Collection[int]) -> np.ndarray | None:
+    """Copy a column as floats, with NaN where it is missing. A column of names gives None."""
+    column = features.column(index)
+    if index in categorical or (isinstance(column, Factor) and not column.ordered):
         return None
-    if isinstance(values, Factor):
-        values = np.append(values.values.astype(float), np.nan)[values.partition.codes]
-    values = values.astype(float)
+    return _spelled_out(column) if isinstance(column, Factor) else column.astype(float)
+
+
+def _spelled_out(column: Factor) -> np.ndarray:
+    return np.append(column.values.astype(float), np.nan)[column.partition.codes]
+
+
+def quantity(problem: Problem, column: int) -> np.ndarray | None:
+    """Copy a column as finite floats, with NaN where it is missing. A column of names gives None."""
+    values = as_floats(problem.data.features, column, problem.preparation.categorical)
+    return None if values is None else _finite(values)
+
+
+def numeric_label(data: Data) -> np.ndarray:
+    """Copy the label of a regression as finite floats."""
+    return _finite(_spelled_out(data.raw_label))
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    """Turn infinities into the extreme finite values."""
     if np.isinf(values).any():
         finite = values[np.isfinite(values)]
         varies = len(finite) and finite.min() < finite.max()

@@ -10,22 +10,21 @@ _share = partial(decimals, digits=3)
 
 
 def validation_view(study: Comparison) -> View:
-    return [
-        Sentence(_summary(study)),
-        _trial_grid(study),
-        GAP,
-        Sentence(f"By class, for {study.recommended.title} features:"),
-        _class_grid(study, study.recommended),
-        GAP,
-        *(Sentence(sentence, wraps=True) for sentence in study.verdict),
-    ]
+    """Lay a validation out for a terminal or a notebook."""
+    view: View = [Sentence(_summary(study)), _trial_grid(study), GAP]
+    if study.recommended.classes:
+        title = Sentence(f"By class, for {study.recommended.title} features:")
+        view += [title, _class_grid(study, study.recommended), GAP]
+    return view + [Sentence(sentence, wraps=True) for sentence in study.verdict]
 
 
 def validation_page(study: Comparison) -> str:
+    """Lay a validation out as one HTML page."""
     methods = list(dict.fromkeys(trial.method for trial in study.trials))
     sizes = [trial.size for trial in study.trials if not trial.method.startswith(ALL) or trial.is_selection]
     right = 4 * max(1, -(-int(max(sizes) + 0.999) // 4))
     titles = {
+        "r2": "R²",
         "macro_f1": "Macro F1",
         "detection_rate": "Detection rate",
         "detection_at_fixed_rate": f"Detection at {percent(study.false_alarms)} false alarms",
@@ -51,7 +50,9 @@ def validation_page(study: Comparison) -> str:
 def _line(study: Comparison, method: str, measure: str, right: int) -> list[tuple[float, float]]:
     """All features are a level line. One size alone is a short dash."""
     points = sorted(
-        (trial.size, getattr(trial.scores, measure)) for trial in study.trials if trial.method == method
+        (trial.size, max(0, getattr(trial.scores, measure)))
+        for trial in study.trials
+        if trial.method == method
     )
     (size, value), last = points[0], points[-1][0]
     if method.partition(" without ")[0] == ALL:
@@ -65,26 +66,39 @@ def _summary(study: Comparison) -> str:
 
 
 def _trial_grid(study: Comparison) -> Grid:
-    header = (
-        "method", "k", "macro F1", "accuracy", "detected", "false alarms", f"detected at {percent(study.false_alarms)}",
-        "precision", "train s", "us/row", "beats random",
-    )  # fmt: skip
+    columns = {
+        "macro_f1": ("macro F1", ".3f"),
+        "accuracy": ("accuracy", ".3f"),
+        "detection_rate": ("detected", ".3f"),
+        "false_alarm_rate": ("false alarms", ".4f"),
+        "detection_at_fixed_rate": (f"detected at {percent(study.false_alarms)}", ".3f"),
+        "precision": ("precision", ".3f"),
+        "r2": ("R²", ".3f"),
+        "root_mean_squared_error": ("RMS error", ".4g"),
+        "mean_absolute_error": ("mean error", ".4g"),
+        "training_seconds": ("train s", ".2f"),
+        "prediction_microseconds": ("us/row", ".1f"),
+    }
+    known = [
+        name for name in columns if any(getattr(trial.scores, name) is not None for trial in study.trials)
+    ]
+
+    def cell(trial: Trial, name: str) -> str:
+        value = getattr(trial.scores, name)
+        return "-" if value is None else format(value, columns[name][1])
+
     rows = [
         (
             trial.method + " *" * (trial is study.recommended),
             f"{round(trial.size, 1):g}" + " (auto)" * (trial.k == "auto"),
-            *map(_share, (trial.scores.macro_f1, trial.scores.accuracy, trial.scores.detection_rate)),
-            decimals(trial.scores.false_alarm_rate),
-            *map(_share, (trial.scores.detection_at_fixed_rate, trial.scores.precision)),
-            f"{trial.scores.training_seconds:.2f}",
-            f"{trial.scores.prediction_microseconds:.1f}",
+            *(cell(trial, name) for name in known),
             "-"
             if trial.random_sets_beaten is None
-            else f"{trial.random_sets_beaten} of {len(trial.random_f1)}",
+            else f"{trial.random_sets_beaten} of {len(trial.random_scores)}",
         )
         for trial in study.trials
     ]
-    return Grid(header, rows, left=(0,))
+    return Grid(("method", "k", *(columns[name][0] for name in known), "beats random"), rows, left=(0,))
 
 
 def _class_grid(study: Comparison, trial: Trial) -> Grid:

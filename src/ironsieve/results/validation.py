@@ -1,3 +1,5 @@
+"""What a validation found."""
+
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,22 +11,40 @@ ALL, RANDOM = "all", "random"
 
 
 class Scores(NamedTuple):
-    """On held-out rows. Those that need a benign class are None without one."""
+    """How a model does on held-out rows. A score that the label does not allow is None.
 
-    accuracy: float
-    macro_f1: float
-    detection_rate: float | None
-    false_alarm_rate: float | None
-    detection_at_fixed_rate: float | None
+    The rates and the precision need a benign class. `r2` and the two errors need a numeric label.
+    """
+
+    accuracy: float | None = None
+    macro_f1: float | None = None
+    detection_rate: float | None = None
+    false_alarm_rate: float | None = None
+    detection_at_fixed_rate: float | None = None
     """With the alarm threshold set to give the allowed share of false alarms."""
-    precision: float | None
+    precision: float | None = None
     """The share of alarms that are attacks."""
-    training_seconds: float
-    prediction_microseconds: float
+    r2: float | None = None
+    """The share of the label's variance that the model explains."""
+    root_mean_squared_error: float | None = None
+    mean_absolute_error: float | None = None
+    training_seconds: float = 0
+    prediction_microseconds: float = 0
     """For each row."""
+
+    @property
+    def main(self) -> float:
+        """The score that sets are ranked by: macro F1 or, for a numeric label, R²."""
+        return (self.macro_f1 if self.r2 is None else self.r2) or 0.0
+
+    @property
+    def main_name(self) -> str:
+        return "macro F1" if self.r2 is None else "R²"
 
 
 class ClassResult(NamedTuple):
+    """How the test rows of one class, or one family of attacks, were judged."""
+
     name: Hashable
     rows: int
     right: int
@@ -49,8 +69,8 @@ class Trial(NamedTuple):
     features: tuple[Hashable, ...] = ()
     """Picked from all the training rows."""
     classes: tuple[ClassResult, ...] = ()
-    random_f1: tuple[float, ...] = ()
-    """The macro F1 of each random set of this size."""
+    random_scores: tuple[float, ...] = ()
+    """The main score of each random set of this size."""
 
     @property
     def title(self) -> str:
@@ -62,9 +82,9 @@ class Trial(NamedTuple):
 
     @property
     def random_sets_beaten(self) -> int | None:
-        if not self.is_selection or not self.random_f1:
+        if not self.is_selection or not self.random_scores:
             return None
-        return sum(self.scores.macro_f1 > score for score in self.random_f1)
+        return sum(self.scores.main > score for score in self.random_scores)
 
     def to_row(self) -> dict[str, Any]:
         return {
@@ -85,6 +105,8 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
+    """The figures of a validation."""
+
     design: str
     """The classifier, and which rows it was tested on."""
     rows: int
@@ -92,12 +114,15 @@ class Comparison:
     benign: Hashable
     false_alarms: float
     verdict: tuple[str, ...]
+    untested: tuple[Hashable, ...]
+    """The classes, or families, of which no row was tested."""
     recommended: Trial = field(repr=False)
     trials: tuple[Trial, ...] = field(repr=False)
     set_aside: tuple[SetAside, ...] = field(repr=False)
     notes: tuple[str, ...] = field(repr=False)
 
     def trial(self, method: str, k: int | float | str | None = None) -> Trial:
+        """Find the trial of a method at one k."""
         return {(each.method, each.k): each for each in self.trials}[method, k]
 
     def remarks(self) -> list[str]:
@@ -106,9 +131,10 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
             "verdict": list(self.verdict),
+            "untested": list(self.untested),
             "recommended": self.recommended.to_row(),
             "trials": [
-                each.to_row() | {"random_f1": list(each.random_f1), "classes": each.class_rows()}
+                each.to_row() | {"random_scores": list(each.random_scores), "classes": each.class_rows()}
                 for each in self.trials
             ],
             "set_aside": [column._asdict() for column in self.set_aside],

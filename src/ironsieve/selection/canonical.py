@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ironsieve.counting.partition import Partition
+from ironsieve.errors import InputError
 from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import Features
 
@@ -20,6 +21,7 @@ def equal_rows(features: Features, columns: Iterable[int]) -> Partition:
 
 
 def canonical_order(equals: Partition, label: Partition, weights: np.ndarray | None) -> np.ndarray:
+    """Sort the rows by their values, then by label and weight."""
     return np.lexsort(
         (label.codes, equals.codes) if weights is None else (weights, label.codes, equals.codes)
     )
@@ -31,3 +33,16 @@ def stratified_folds(equals: Partition, label: Partition, folds: int, seed: int)
     np.maximum.at(classes, equals.codes, label.codes)
     order = np.lexsort((np.random.default_rng(seed).permutation(equals.levels), classes))
     return (order.argsort() % folds)[equals.codes]
+
+
+def group_folds(groups: Partition, folds: int) -> np.ndarray:
+    """Find each row's fold, keeping groups whole. The largest go first, each to the fold with the fewest rows."""
+    sizes = groups.sizes()
+    if (count := np.count_nonzero(sizes)) < folds:
+        raise InputError(f"There are {count} group(s), too few for {folds} folds.")
+    loads = np.zeros(folds)
+    fold_of = np.empty(groups.levels, int)
+    for group in (-sizes).argsort(kind="stable"):
+        fold_of[group] = loads.argmin()
+        loads[fold_of[group]] += sizes[group]
+    return fold_of[groups.codes]

@@ -1,41 +1,51 @@
-"""Any scikit-learn classifier on raw columns: names, missing values and infinities included."""
+"""Any scikit-learn classifier or regressor on raw columns: names, missing values and infinities included."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ironsieve.counting.factors import Factor
 from ironsieve.errors import InputError, unknown
+from ironsieve.preparation.floats import as_floats
 from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import Features
 
-CLASSIFIERS = ("forest", "tree", "logistic", "bayes")
+MODELS = ("forest", "tree", "logistic", "linear", "bayes")
 
 
-def as_classifier(classifier: Any) -> Any:
-    from sklearn.base import BaseEstimator, is_classifier
+def as_classifier(classifier: Any, regression: bool = False) -> Any:
+    """Make the model of this name for classes or for a numeric label, or check that the user's own suits it."""
+    from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
     if not isinstance(classifier, str):
-        if not isinstance(classifier, BaseEstimator) or not is_classifier(classifier):
-            raise InputError(f"classifier must be a name or a scikit-learn classifier; got {classifier!r}.")
+        suits = is_regressor if regression else is_classifier
+        if not isinstance(classifier, BaseEstimator) or not suits(classifier):
+            kind = "regressor, since the label is numeric" if regression else "classifier"
+            raise InputError(f"classifier must be a name or a scikit-learn {kind}; got {classifier!r}.")
         return classifier
-    if classifier not in CLASSIFIERS:
-        raise unknown("classifier", classifier, CLASSIFIERS)
+    if classifier not in MODELS:
+        raise unknown("classifier", classifier, MODELS)
     from sklearn import ensemble, linear_model, naive_bayes, pipeline, preprocessing, tree
 
     if classifier == "forest":
-        return ensemble.RandomForestClassifier(50)
+        return (
+            ensemble.RandomForestRegressor(50, max_features=0.5)
+            if regression
+            else ensemble.RandomForestClassifier(50)
+        )
+    if classifier == "tree" and regression:
+        return tree.DecisionTreeRegressor(min_samples_leaf=5)
     if classifier == "tree":
         return tree.DecisionTreeClassifier(criterion="entropy")
-    # Byte and packet counts span many orders of magnitude.
-    squeeze = preprocessing.FunctionTransformer(np.arcsinh), preprocessing.StandardScaler()
+    if regression:
+        model = linear_model.BayesianRidge() if classifier == "bayes" else linear_model.Ridge()
+        return pipeline.make_pipeline(preprocessing.StandardScaler(), model)
     model = (
-        linear_model.LogisticRegression(max_iter=1000)
-        if classifier == "logistic"
-        else naive_bayes.GaussianNB()
+        naive_bayes.GaussianNB() if classifier == "bayes" else linear_model.LogisticRegression(max_iter=1000)
     )
-    return pipeline.make_pipeline(*squeeze, model)
+    # Byte and packet counts span many orders of magnitude.
+    squeeze = preprocessing.FunctionTransformer(np.arcsinh)
+    return pipeline.make_pipeline(squeeze, preprocessing.StandardScaler(), model)
 
 
 def as_float32(values: np.ndarray) -> np.ndarray:
@@ -54,13 +64,12 @@ class Numbers(NamedTuple):
     def of(features: Features, categorical: Collection[int]) -> "Numbers":
         values, names = np.empty((features.width, features.rows), np.float32), np.zeros(features.width, bool)
         for index in range(features.width):
-            column = features.column(index)
-            names[index] = index in categorical or (isinstance(column, Factor) and not column.ordered)
-            if names[index]:
-                column = as_factor(column).partition.codes
-            elif isinstance(column, Factor):
-                column = np.append(column.values.astype(float), np.nan)[column.partition.codes]
-            values[index] = np.where(np.isinf(column), column, as_float32(column.astype(float)))
+            numbers = as_floats(features, index, categorical)
+            if numbers is None:
+                names[index] = True
+                values[index] = as_factor(features.column(index)).partition.codes
+            else:
+                values[index] = np.where(np.isinf(numbers), numbers, as_float32(numbers))
         return Numbers(values, names)
 
     def encoded(self, columns: Sequence[int], train: np.ndarray) -> np.ndarray:
@@ -86,13 +95,14 @@ class Numbers(NamedTuple):
 
 
 def fitted(classifier: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, seed: int) -> Any:
-    """A fitted copy, seeded wherever the original was not."""
-    from sklearn.base import clone
-    from sklearn.dummy import DummyClassifier
+    """Fit a copy of the model, seeded wherever the original was not."""
+    from sklearn.base import clone, is_regressor
+    from sklearn.dummy import DummyClassifier, DummyRegressor
     from sklearn.utils.validation import has_fit_parameter
 
     varies = hasattr(X, "nnz") or np.ptp(X, axis=0).any()
-    model = clone(classifier) if y.min() < y.max() and varies else DummyClassifier()
+    constant = DummyRegressor if is_regressor(classifier) else DummyClassifier
+    model = clone(classifier) if y.min() < y.max() and varies else constant()
     unseeded = [
         name for name, value in model.get_params().items() if name.endswith("random_state") and value is None
     ]

@@ -3,12 +3,13 @@
 import inspect
 import re
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, wraps
 from typing import Annotated, Any, TypeVar, cast
 
 from ironsieve.errors import InputError, suggestion
 from ironsieve.preparation.options import Option, RowOptions, declared
+from ironsieve.schema.names import Columns
 from ironsieve.selection.registry import METHODS, option_names
 from ironsieve.selection.stopping import Stop
 
@@ -24,6 +25,14 @@ class EstimatorOptions(RowOptions, total=False):
         Option(
             None,
             "A rule of your own: a function of (problem, picks so far, next step) that returns why to stop.",
+        ),
+    ]
+    together: Annotated[
+        Sequence[Columns],
+        Option(
+            (),
+            "Lists of columns that are picked together or not at all, such as the indicators of one category. "
+            "Each list is scored as one column, and counts once towards k.",
         ),
     ]
     jobs: Annotated[int | None, Option(None, "Threads. By default one for each core.")]

@@ -13,12 +13,13 @@ from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.selection import Selection
 from ironsieve.selection.greedy import Step
-from ironsieve.selection.method import Method, Picker, as_picker, steps_of
+from ironsieve.selection.method import Method, Picker, Steps, as_picker, steps_of
 from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.picks import describe_picks
 from ironsieve.selection.registry import check_options, find_method, method_name, option_names
 from ironsieve.selection.scale import load
 from ironsieve.selection.stopping import Auto, Stop, Stopped, Threshold
+from ironsieve.selection.together import Bundles, bundled, find_bundles
 
 Size = int | float | str | None
 """A count, a fraction of the columns, "auto", "all", or None for the method's default."""
@@ -36,6 +37,8 @@ class Procedure:
     """The number of picks or, without `fixed_size`, the most there can be."""
     preparation: Preparation
     count_is_asked: bool = True
+    has_own_size: bool = False
+    """Whether the method needs no k."""
 
     @staticmethod
     def of(
@@ -54,7 +57,25 @@ class Procedure:
         open_ended = auto or (k is None and ends)
         width = data.features.width
         count = width if open_ended else feature_count(k, width, len(preparation.include))
-        return Procedure(name, Stopped(found, rules) if rules else found, count, preparation, not open_ended)
+        stopped = Stopped(found, rules) if rules else found
+        procedure = Procedure(name, stopped, count, preparation, not open_ended, picker.finds_size)
+        together = options.get("together")
+        return procedure._on_bundles(find_bundles(together, data.features), width) if together else procedure
+
+    def _on_bundles(self, bundles: Bundles, width: int) -> "Procedure":
+        """Run this with each bundle as one column, and then pick all its members."""
+
+        def steps(problem: Problem, _: int) -> Steps:
+            problem, members = bundled(problem, bundles)
+            found, reason = self._steps_and_reason(self._as_method_sees(problem))
+            for step in found:
+                yield from (
+                    step._replace(column=column) for column in members.get(step.column, [step.column])
+                )
+            return reason or f"they make {len(found):,} pick(s), since columns that go together count as one"
+
+        picker = Picker(steps, finds_size=True, reads_values=self.picker.reads_values)
+        return replace(self, method=picker, count=width, count_is_asked=False)
 
     @property
     def fixed_size(self) -> bool:
@@ -121,6 +142,7 @@ class Procedure:
             asked = f"Only {len(steps):,} of the {self.count:,} features could be picked"
             notes += (f"{asked if self.count_is_asked else f'Stopped at {len(steps):,} feature(s)'}: {why}.",)
         picks, remarks = describe_picks(problem, steps, cumulative)
+        picked = {pick.name for pick in picks if not problem.usable[pick.index]}  # Copies within a bundle.
         return Selection(
             method=self.name,
             features=picks,
@@ -131,7 +153,7 @@ class Procedure:
             label_entropy=problem.sample.label_entropy,
             bins=problem.rule.name,
             n_bins=problem.rule.most_bins,
-            set_aside=problem.set_aside,
+            set_aside=tuple(column for column in problem.set_aside if column.name not in picked),
             notes=notes + remarks,
             distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
             layout=data.table.layout if data.table else None,

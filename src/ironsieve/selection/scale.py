@@ -33,6 +33,7 @@ def needs_rows(method: str | Method, options: Options) -> str | None:
         "Robust selection": options["robust"] or options["trusted"] is not None,
         f"Fitting {rule.name.upper()} bins": not rule.runs_in_chunks,
         "A stopping rule of your own": not isinstance(options["stop"], Auto | None),
+        "Picking columns together": options["together"],
         "Weighing rows": options["sample_weight"] is not None,
         "Capping sources": options["groups"] is not None,
     }
@@ -60,7 +61,7 @@ def load(X: Any, y: Any, method: str | Method | None, options: Options, workers:
     data = as_stored_data(X, y, options["sample_weight"], options["task"], options["groups"])
     if unlabelled:
         data = replace(data, raw_label=factorise(np.zeros(data.rows, int)))
-    return data if picker and picker.runs_on_sparse else data.dense()
+    return data if picker and picker.runs_on_sparse and not options["together"] else data.dense()
 
 
 def problem_for(data: Data, preparation: Preparation, workers: Workers) -> Problem:

@@ -1,37 +1,65 @@
 """What a validation comes to, in sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ironsieve.results.validation import ALL, RANDOM, Trial
+from ironsieve.results.view import percent
 
 NO_PORTS = " without ports"
 _MOST_NAMED = 8
+_NOTABLE_RISE = 1.1
 
 
-def recommend(trials: Sequence[Trial], reach: float) -> Trial:
-    """The smallest set within reach of the best macro F1; of equal sizes, the better."""
-    bar = _best(trials).scores.macro_f1 - reach
-    close = (trial for trial in trials if trial.method != RANDOM and trial.scores.macro_f1 >= bar)
-    return min(close, key=lambda trial: (trial.size, -trial.scores.macro_f1))
+def recommend(trials: Sequence[Trial], reach: float, budget: float | None) -> Trial:
+    """Choose the smallest set within reach of the best that keeps to the budget; of equal sizes, the better."""
+    allowed = _allowed(trials, budget)
+    bar = _best(allowed).scores.main - reach
+    close = (trial for trial in allowed if trial.scores.main >= bar)
+    return min(close, key=lambda trial: (trial.size, -trial.scores.main))
 
 
-def advice(trials: Sequence[Trial], chosen: Trial, reach: float, ports: Sequence[object]) -> tuple[str, ...]:
-    best, everything = _best(trials), next(trial for trial in trials if trial.method == ALL)
+def _allowed(trials: Sequence[Trial], budget: float | None) -> list[Trial]:
+    """List the sets within the budget of false alarms or, if none is, those with the fewest."""
+    real = [trial for trial in trials if trial.method != RANDOM]
+    if budget is None:
+        return real
+    most = max(budget, min(map(_false_alarms, real)))
+    return [trial for trial in real if _false_alarms(trial) <= most]
+
+
+def advice(
+    trials: Sequence[Trial],
+    chosen: Trial,
+    reach: float,
+    budget: float | None,
+    ports: Sequence[object],
+    untested: Sequence[object],
+) -> tuple[str, ...]:
+    """Say which set to use, and what to beware of."""
+    best = _best(_allowed(trials, budget))
+    everything = next(trial for trial in trials if trial.method == ALL)
+    measure = chosen.scores.main_name
+    within = "" if budget is None else " that the budget allows"
     if chosen.is_selection:
-        rank = "the best" if chosen is best else f"within {reach:g} of the best ({best.title}, {_f1(best)})"
+        rank = f"the best{within}"
+        if chosen is not best:
+            rank = f"within {reach:g} of {rank} ({best.title}, {_score(best)})"
         sentences = [
-            f"Use {chosen.title} features: macro F1 {_f1(chosen)}, {rank}. "
-            f"All {everything.size:.0f} give {_f1(everything)}.",
+            f"Use {chosen.title} features: {measure} {_score(chosen)}, {rank}. "
+            f"All {everything.size:.0f} give {_score(everything)}.",
             f"They are {', '.join(map(str, chosen.features))}." if chosen.features else "It picks nothing.",
         ]
     else:
         sentences = [
-            f"Keep {chosen.method} features: no selection comes within {reach:g} of the best macro F1, {_f1(best)}."
+            f"Keep {chosen.method} features: no selection{within} comes within {reach:g} of the best {measure}, "
+            f"{_score(best)}."
         ]
-    weak = [trial for trial in trials if trial.random_sets_beaten not in (None, len(trial.random_f1))]
+    sentences += _on_false_alarms(chosen, everything, budget)
+    weak = [trial for trial in trials if trial.random_sets_beaten not in (None, len(trial.random_scores))]
     if any(trial is chosen for trial in weak):
         sentences.append(
-            f"That is no better than random sets of its size, the best of which gives {max(chosen.random_f1):.3f}."
+            f"{chosen.title} is no better than random sets of its size, the best of which gives "
+            f"{max(chosen.random_scores):.3f}."
         )
     if others := [trial.title for trial in weak if trial is not chosen]:
         sentences.append(f"No better than random sets of the same size: {_some(others)}.")
@@ -39,24 +67,40 @@ def advice(trials: Sequence[Trial], chosen: Trial, reach: float, ports: Sequence
         f"{each.name} ({each.right:,} of {each.rows:,})" for each in chosen.classes if each.recall.high < 0.5
     ]:
         sentences.append(f"Mostly missed by {chosen.title} features: {_some(missed)}.")
+    if untested:
+        sentences.append(
+            f"Never tested, so these scores say nothing about them: {', '.join(map(str, untested))}."
+        )
     if ports:
         without = next(trial for trial in trials if trial.method == ALL + NO_PORTS)
         sentences.append(
-            f"An attacker can often choose the port. Without {_some(ports)}, all features give {_f1(without)} "
-            f"in the place of {_f1(everything)}."
+            f"An attacker can often choose the port. Without {_some(ports)}, all features give {_score(without)} "
+            f"in the place of {_score(everything)}."
         )
     return tuple(sentences)
 
 
+def _on_false_alarms(chosen: Trial, everything: Trial, budget: float | None) -> Iterator[str]:
+    rate = _false_alarms(chosen)
+    if budget is not None and rate > budget:
+        yield f"No set keeps to the budget of {percent(budget)} false alarms. This one comes closest, with {rate:.2%}."
+    elif budget is not None:
+        yield f"Its {rate:.2%} false alarms keep to the budget of {percent(budget)}."
+    if rate > _NOTABLE_RISE * _false_alarms(everything):
+        remedy = " A false-alarm budget (--false-alarm-budget) rules such sets out." * (budget is None)
+        yield f"It raises false alarms from {_false_alarms(everything):.2%}, with all features, to {rate:.2%}.{remedy}"
+
+
+def _false_alarms(trial: Trial) -> float:
+    return trial.scores.false_alarm_rate or 0.0
+
+
 def _best(trials: Sequence[Trial]) -> Trial:
-    return max(
-        (trial for trial in trials if trial.method != RANDOM),
-        key=lambda trial: (trial.scores.macro_f1, -trial.size),
-    )
+    return max(trials, key=lambda trial: (trial.scores.main, -trial.size))
 
 
-def _f1(trial: Trial) -> str:
-    return f"{trial.scores.macro_f1:.3f}"
+def _score(trial: Trial) -> str:
+    return f"{trial.scores.main:.3f}"
 
 
 def _some(names: Sequence[object]) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.evaluation.validation.cases import Cases
 from ironsieve.evaluation.validation.splits import Fold
+from ironsieve.preparation.floats import numeric_label
 from ironsieve.results.audit import Estimate
 from ironsieve.results.validation import ClassResult, Scores
 from ironsieve.selection.classifiers import Numbers, fitted
@@ -19,7 +20,9 @@ _Z = 1.959964
 
 
 class Prediction(NamedTuple):
-    classes: np.ndarray
+    """What a model says about one fold's test rows."""
+
+    labels: np.ndarray
     suspicion: np.ndarray
     """Higher for rows that look more like an attack."""
     training_seconds: float
@@ -28,6 +31,8 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Bench:
+    """Trains a model on any columns of any fold."""
+
     classifier: Any
     numbers: Numbers
     y: np.ndarray
@@ -59,8 +64,43 @@ class Bench:
         return (classes != self.benign).astype(np.float32)
 
 
+def _times(predictions: Sequence[Prediction]) -> dict[str, float]:
+    rows = sum(len(each.labels) for each in predictions)
+    return {
+        "training_seconds": float(np.mean([each.training_seconds for each in predictions])),
+        "prediction_microseconds": 1e6 * sum(each.seconds for each in predictions) / rows,
+    }
+
+
+class RegressionExaminer:
+    """Scores predictions of a numeric label, with the test rows of all folds pooled."""
+
+    untested = ()
+
+    def __init__(self, cases: Cases, folds: list[Fold]) -> None:
+        rows = np.concatenate([fold.test for fold in folds])
+        self.rows = len(rows)
+        self._y = numeric_label(cases.data)[rows]
+        self._weights = None if cases.data.weights is None else cases.data.weights[rows]
+
+    def scores(self, predictions: Sequence[Prediction]) -> Scores:
+        from sklearn import metrics
+
+        guess = np.concatenate([each.labels for each in predictions])
+
+        def measured(metric: Any) -> float:
+            return float(metric(self._y, guess, sample_weight=self._weights))
+
+        return Scores(
+            r2=measured(metrics.r2_score),
+            root_mean_squared_error=measured(metrics.root_mean_squared_error),
+            mean_absolute_error=measured(metrics.mean_absolute_error),
+            **_times(predictions),
+        )
+
+
 class Examiner:
-    """Pools the test rows of all folds."""
+    """Scores predictions of classes, with the test rows of all folds pooled."""
 
     def __init__(
         self, cases: Cases, folds: list[Fold], false_alarms: float, shares: Mapping[Any, float] | None
@@ -85,9 +125,15 @@ class Examiner:
             members |= {name: self._y == code for code, name in enumerate(label.values.tolist())}
             self._weights = _reweighed(self._weights, members, shares)
 
+    @property
+    def untested(self) -> tuple[Hashable, ...]:
+        """The classes, or families, that have no row among the test rows."""
+        tested = set(np.unique(self._families).tolist())
+        return tuple(name for code, name in enumerate(self.family_names[:-1]) if code not in tested)
+
     def scores(self, predictions: Sequence[Prediction]) -> Scores:
         y, weights = self._y, self._weights
-        guess = np.concatenate([each.classes for each in predictions])
+        guess = np.concatenate([each.labels for each in predictions])
         true, called, right = (
             np.bincount(classes, each, self._classes)
             for classes, each in ((y, weights), (guess, weights), (y, weights * (guess == y)))
@@ -108,8 +154,7 @@ class Examiner:
             false_alarm,
             at_fixed_rate,
             precision,
-            float(np.mean([each.training_seconds for each in predictions])),
-            1e6 * sum(each.seconds for each in predictions) / len(y),
+            **_times(predictions),
         )
 
     def _share(self, hit: np.ndarray, among: np.ndarray) -> float | None:
@@ -128,7 +173,7 @@ class Examiner:
         self, predictions: Sequence[Prediction], kept: Mapping[Hashable, float]
     ) -> tuple[ClassResult, ...]:
         """Commonest first. These count rows, whatever their weight."""
-        guess = np.concatenate([each.classes for each in predictions])
+        guess = np.concatenate([each.labels for each in predictions])
         rows, right, flagged, unseen = (
             np.bincount(self._families[mask], minlength=len(self.family_names)).tolist()
             for mask in (np.ones(len(guess), bool), guess == self._y, guess != self._benign, self._unseen)

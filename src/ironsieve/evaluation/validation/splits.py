@@ -7,7 +7,7 @@ import numpy as np
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
 from ironsieve.evaluation.validation.cases import Cases
-from ironsieve.selection.canonical import stratified_folds
+from ironsieve.selection.canonical import group_folds, stratified_folds
 
 Split = Literal["stratified", "group", "time", "family"]
 MOST_FAMILIES = 50
@@ -46,7 +46,7 @@ def make_folds(
     if not folds:
         raise InputError("Every test row repeats a training row, so nothing is left to test on.")
     for number, fold in enumerate(folds, 1):
-        if np.ptp(cases.data.label.partition.codes[fold.train]) == 0:
+        if np.ptp(cases.data.raw_label.partition.codes[fold.train]) == 0:
             raise InputError(
                 f"The training rows of fold {number} hold one class only. Try another split, or other folds."
             )
@@ -54,17 +54,9 @@ def make_folds(
 
 
 def _by_group(cases: Cases, count: int) -> np.ndarray:
-    """Largest first, each to the fold with the fewest rows."""
     if cases.keys is None:
         raise InputError("A split by group needs by=, the column that names each row's group.")
-    groups = cases.keys.partition
-    if groups.levels < count:
-        raise InputError(f"There are {groups.levels} group(s), too few for {count} folds.")
-    sizes, loads, fold_of = groups.sizes(), np.zeros(count), np.empty(groups.levels, int)
-    for group in (-sizes).argsort(kind="stable"):
-        fold_of[group] = loads.argmin()
-        loads[fold_of[group]] += sizes[group]
-    return fold_of[groups.codes]
+    return group_folds(cases.keys.partition, count)
 
 
 def _periods(cases: Cases, count: int) -> np.ndarray:

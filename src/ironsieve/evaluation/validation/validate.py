@@ -14,10 +14,12 @@ from ironsieve.evaluation.validation.advice import NO_PORTS, advice, recommend
 from ironsieve.evaluation.validation.cases import Cases, GivenRows, gather
 from ironsieve.evaluation.validation.feature_sets import FeatureSet, FoldPicks, feature_sets_for, port_columns
 from ironsieve.evaluation.validation.information_kept import information_kept
-from ironsieve.evaluation.validation.scoring import Bench, Examiner, Prediction
+from ironsieve.evaluation.validation.scoring import Bench, Examiner, Prediction, RegressionExaminer
 from ironsieve.evaluation.validation.splits import Split, make_folds
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.data import same_kind
+from ironsieve.preparation.floats import numeric_label
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.report.page import Reported
@@ -38,6 +40,22 @@ MOST_CLASSES = 1000
 
 @dataclass(frozen=True)
 class Validation(Comparison, Result, Reported):
+    """What `validate` returns. Print it for a table, or call `to_frame`, `to_dict` or `to_html`.
+
+    Attributes:
+        verdict: Sentences that say which features to use, and what to beware of.
+        recommended: The trial that the verdict recommends. Its `features` are the names.
+        trials: One for each method and k, for all features, and for the random sets. `trial` finds one.
+        untested: The classes, or families, of which no row was tested.
+        design: The model, and which rows it was tested on.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_diabetes
+    >>> study = iv.validate(*load_diabetes(return_X_y=True), methods="jmi", k=4, classifier="linear")
+    >>> study.recommended.scores.r2 > 0.4
+    True
+    """
+
     def to_frame(self, by_class: bool = False) -> Any:
         """A pandas frame with one row for each method and k or, `by_class`, for each class of each."""
         import pandas
@@ -74,6 +92,7 @@ def validate(
     families: Any = None,
     shares: Mapping[Any, float] | None = None,
     false_alarms: float = 0.01,
+    false_alarm_budget: float | None = None,
     classifier: Any = "forest",
     random_sets: int = 5,
     reach: float = 0.01,
@@ -94,9 +113,11 @@ def validate(
         families: The column, or the values, that give each row's kind of attack. By default the label as written.
         shares: The shares of classes or families expected in deployment. The test rows are weighed to match.
         false_alarms: The false-alarm rate at which detection is also measured.
-        classifier: "forest", "tree", "logistic", "bayes" or a scikit-learn classifier.
+        false_alarm_budget: Recommend only among the sets whose false-alarm rate is at most this.
+        classifier: "forest", "tree", "logistic" (or "linear"), "bayes" or a scikit-learn classifier. A numeric
+            label takes the regressor of that name, or one of scikit-learn's.
         random_sets: How many random sets of each size are tried.
-        reach: How far below the best macro F1 the recommended set may be.
+        reach: How far below the best macro F1, or R² for a numeric label, the recommended set may be.
         progress: Show a bar, if standard error is a terminal.
 
     Returns:
@@ -119,9 +140,15 @@ def validate(
     check_number("random_sets", random_sets, 0, 1000, whole=True)
     check_number("false_alarms", false_alarms, 0, 1)
     check_number("reach", reach, 0, 1)
-    classifier = as_classifier(classifier)
+    check_number("false_alarm_budget", 0 if false_alarm_budget is None else false_alarm_budget, 0, 1)
     by = shared.get("groups") if by is None and split == "group" else by
     cases, preparation, options = _prepared(X, y, shared, test, benign, families, by, split)
+    regression = cases.data.regression
+    classifier = as_classifier(classifier, regression)
+    if regression and shares is not None:
+        raise InputError("shares belong to classes, and this label is numeric.")
+    if false_alarm_budget is not None and cases.benign is None:
+        raise InputError("A false-alarm budget needs benign=, the harmless class.")
     jobs = options["jobs"]
     seed, names = preparation.seed, cases.data.features.names
 
@@ -144,11 +171,13 @@ def validate(
         # A row number or a dropped column must not make two copies of a row look different.
         equals = equal_rows(cases.data.features, np.flatnonzero(schema.eligible).tolist())
         order = canonical_order(
-            equals, cases.families.partition.join(cases.data.label.partition), cases.data.weights
+            equals, cases.families.partition.join(cases.data.raw_label.partition), cases.data.weights
         )
         cases, equals = cases.take(order), equals._replace(codes=equals.codes[order])
         parts, repeats = make_folds(cases, equals, split, folds, seed)
-        examiner = Examiner(cases, parts, false_alarms, shares)
+        examiner = (
+            RegressionExaminer(cases, parts) if regression else Examiner(cases, parts, false_alarms, shares)
+        )
 
         training = cases.take(np.flatnonzero(~cases.given_for_test))
         final = FoldPicks.of(training.data, preparation, feature_sets, workers)
@@ -162,9 +191,8 @@ def validate(
 
     numbers = Numbers.of(cases.data.features, preparation.categorical)
     weights = [choice.weights for choice in choices]
-    bench = Bench(
-        classifier, numbers, cases.data.label.partition.codes, parts, weights, cases.benign_code, seed
-    )
+    labels = numeric_label(cases.data) if regression else cases.data.label.partition.codes
+    bench = Bench(classifier, numbers, labels, parts, weights, cases.benign_code, seed)
     picked, drawn = _sets(feature_sets, choices, random_sets, seed)
     predictions = _predict(
         bench, [*picked, *(sets for draws in drawn.values() for sets in draws)], jobs, progress
@@ -186,19 +214,24 @@ def validate(
                 fmean(_sizes(sets)) if feature_set.procedure else len(columns),
                 examiner.scores(predictions[sets]),
                 tuple(names[column] for column in columns),
-                examiner.by_class(predictions[sets], information_kept(sample, ranked, training.families)),
-                tuple(scores.macro_f1 for scores in by_chance.get(_sizes(sets), ()) if feature_set.procedure),
+                examiner.by_class(predictions[sets], information_kept(sample, ranked, training.families))
+                if isinstance(examiner, Examiner)
+                else (),
+                tuple(scores.main for scores in by_chance.get(_sizes(sets), ()) if feature_set.procedure),
             )
         )
     trials += [_mean_trial(fmean(sizes), draws) for sizes, draws in sorted(by_chance.items())]
-    chosen = recommend(trials, reach)
+    chosen = recommend(trials, reach, false_alarm_budget)
     return Validation(
         design=_design(classifier, len(parts), "test" if test is not None else split, shares),
         rows=training.data.rows,
         tested_rows=examiner.rows,
         benign=cases.benign,
         false_alarms=false_alarms,
-        verdict=advice(trials, chosen, reach, [names[column] for column in ports]),
+        verdict=advice(
+            trials, chosen, reach, false_alarm_budget, [names[column] for column in ports], examiner.untested
+        ),
+        untested=examiner.untested,
         recommended=chosen,
         trials=tuple(trials),
         set_aside=schema.set_aside,
@@ -210,9 +243,13 @@ def _prepared(
     X: Any, y: Any, options: Options, test: Any, benign: object, families: Any, by: Any, split: Split
 ) -> tuple[Cases, Preparation, Options]:
     data, preparation, options = prepare(X, y, options)
+    if data.regression and (benign is not None or families is not None or split == "family"):
+        raise InputError("benign and families belong to classes, and this label is numeric.")
+    cases, describing = gather(
+        data, GivenRows.of(X, y), None if data.regression else test, benign, families, by
+    )
     if data.regression:
-        raise InputError("Validation measures a detector, so the label must hold classes, not quantities.")
-    cases, describing = gather(data, GivenRows.of(X, y), test, benign, families, by)
+        cases = _for_regression(cases, test)
     if cases.families.partition.levels > MOST_CLASSES:
         raise InputError(
             f"{cases.families.partition.levels:,} classes or families are past the limit of {MOST_CLASSES:,}."
@@ -225,6 +262,16 @@ def _prepared(
         cases = cases.with_one_attack_class()
     leaks = tuple(data.features.names.index(name) for name in describing if name in data.features.names)
     return cases, replace(preparation, drop=preparation.drop + leaks), options
+
+
+def _for_regression(cases: Cases, test: Any) -> Cases:
+    """Add any test rows, and let the label's bins stand for families, so that each fold spans its range."""
+    data = cases.data
+    if test is not None:
+        data = data.followed_by(same_kind(test, data, "test"))
+        if not data.raw_label.ordered:
+            raise InputError("The label of the test rows must be numbers, as that of the training rows is.")
+    return Cases(data, data.label, cases.keys, np.arange(data.rows) >= cases.data.rows, None)
 
 
 def _procedures(
@@ -241,7 +288,7 @@ def _procedures(
         (size, procedure)
         for procedures in zip(*by_size, strict=True)
         for size, procedure in zip(sizes, procedures, strict=True)
-        if k is not None or (size is None) == procedure.picker.finds_size
+        if k is not None or (size is None) == procedure.has_own_size
     ]
 
 
@@ -297,7 +344,7 @@ def _mean_trial(size: float, draws: list[Scores]) -> Trial:
         int(size) if size % 1 == 0 else size,
         size,
         means,
-        random_f1=tuple(each.macro_f1 for each in draws),
+        random_scores=tuple(each.main for each in draws),
     )
 
 
@@ -318,7 +365,8 @@ def _notes(cases: Cases, repeats: int, tested_apart: bool) -> tuple[str, ...]:
     notes = {
         f"Left out {repeats:,} test row(s) whose features repeat those of a training row.": repeats,
         "No class is known to be benign, so there are no detection rates. Name it with --benign.": cases.benign
-        is None,
+        is None
+        and not cases.data.regression,
         "The recommendation is chosen by its score on the test rows, which so flatters it a little.": tested_apart,
     }
     return (*cases.data.notes, *(note for note, applies in notes.items() if applies))

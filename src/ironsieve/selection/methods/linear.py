@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ironsieve.errors import check_number
-from ironsieve.preparation.floats import Design, class_sums
+from ironsieve.preparation.floats import Design, class_sums, numeric_label
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker
@@ -126,8 +126,7 @@ def targets(problem: Problem) -> np.ndarray:
     """Rows x targets: the standardised label in a regression, else +1 and -1 for each class against the rest."""
     data, label = problem.data, problem.sample.label
     if data.regression:
-        values = data.raw_label.values.astype(float)
-        values = values.clip(*values[np.isfinite(values)][[0, -1]])[data.raw_label.partition.codes]
+        values = numeric_label(data)
         mean = np.average(values, weights=problem.sample.weights)
         return ((values - mean) / np.sqrt(np.average((values - mean) ** 2, weights=problem.sample.weights)))[
             :, None

@@ -4,15 +4,12 @@ import math
 from collections.abc import Callable
 from functools import cache, partial
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from ironsieve.errors import InputError
 from ironsieve.preparation.floats import Design
 from ironsieve.preparation.problem import Problem
-from ironsieve.selection.canonical import canonical_order, equal_rows, stratified_folds
-from ironsieve.selection.classifiers import Numbers, fitted
 from ironsieve.selection.criterion import ratio
 from ironsieve.selection.pairwise import uncertainty_with, uncertainty_with_class
 from ironsieve.selection.subset_search.blocks import Loss, MixedBlocks
@@ -94,31 +91,6 @@ def distance(problem: Problem) -> Measure:
         return float(((axes[:, used].T @ means[terms]) ** 2 / sizes[used, None]).sum())
 
     return Measure(score, 1e-3)
-
-
-def cross_validated(classifier: Any, scoring: str, folds: int, most_rows: int, problem: Problem) -> Measure:
-    from sklearn.metrics import get_scorer
-
-    sample, seed, scorer = problem.sample, problem.preparation.seed, get_scorer(scoring)
-    equals = equal_rows(problem.data.features, np.flatnonzero(problem.usable).tolist())
-    rows = canonical_order(equals, sample.label, sample.weights)
-    if len(rows) > most_rows:
-        rows = rows[np.sort(np.random.default_rng(seed).choice(len(rows), most_rows, replace=False))]
-    fold_of = stratified_folds(equals, sample.label, folds, seed)[rows]
-    if len(np.unique(fold_of)) < folds:
-        raise InputError(f"There are too few distinct rows for {folds} folds.")
-    numbers = Numbers.of(problem.data.features.take(rows), problem.preparation.categorical)
-    y, weights = sample.label.codes[rows], None if sample.weights is None else sample.weights[rows]
-
-    def on_fold(subset: Subset, test: np.ndarray) -> float:
-        X = numbers.encoded(subset, ~test)
-        model = fitted(classifier, X[~test], y[~test], None if weights is None else weights[~test], seed)
-        return scorer(model, X[test], y[test], sample_weight=None if weights is None else weights[test])
-
-    return Measure(
-        lambda subset: float(np.mean([on_fold(subset, fold_of == fold) for fold in range(folds)])),
-        folds * (2e-3 + 1e-6 * len(rows)),
-    )
 
 
 MEASURES: dict[str, Callable[[Problem], Measure]] = {

@@ -9,14 +9,13 @@ import numpy as np
 
 from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.preparation.problem import Problem
-from ironsieve.selection.classifiers import as_classifier
 from ironsieve.selection.greedy import next_step
 from ironsieve.selection.method import Picker, Steps
+from ironsieve.selection.subset_search.cross_validation import CrossValidation
 from ironsieve.selection.subset_search.measures import (
     MEASURES,
     Measure,
     Subset,
-    cross_validated,
     distance,
     supplied,
 )
@@ -72,27 +71,20 @@ def lvf(tolerance: float = 0, draws: int = 500) -> Picker:
 def wrapper(
     classifier: Any = "tree",
     search: str | Search = "forward",
-    scoring: str = "accuracy",
-    folds: int = 3,
+    scoring: str | None = None,
+    folds: Any = 3,
     sample: int = 5000,
     patience: int = 5,
     draws: int = 500,
 ) -> Picker:
-    """a search for the best cross-validated score of a classifier"""
-    make = _classifier_score(classifier, scoring, folds, sample)
+    """a search for the best cross-validated score of a classifier or regressor"""
+    make = CrossValidation(classifier, scoring, folds, sample)
     return Picker(
-        partial(_steps, _as_search(search, patience, draws), make, 0), finds_size=True, reads_values=True
+        partial(_steps, _as_search(search, patience, draws), make, 0),
+        finds_size=True,
+        reads_values=True,
+        reads_numeric_label=make.can_regress,
     )
-
-
-def _classifier_score(classifier: Any, scoring: str, folds: int, sample: int) -> Callable[[Problem], Measure]:
-    from sklearn.metrics import get_scorer_names
-
-    if scoring not in get_scorer_names():
-        raise unknown("scoring", scoring, get_scorer_names())
-    check_number("folds", folds, 2, 100, whole=True)
-    check_number("sample", sample, 2 * folds, whole=True)
-    return partial(cross_validated, as_classifier(classifier), scoring, folds, sample)
 
 
 def _as_search(search: str | Search, patience: int, draws: int) -> Search:

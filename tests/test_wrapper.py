@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+from sklearn.naive_bayes import GaussianNB
+
+import ironsieve as iv
+
+
+@pytest.mark.parametrize("folds", [3, GroupKFold(3)])
+def test_groups_stay_together(folds):
+    random = np.random.default_rng(0)
+    subject = np.arange(600) // 10
+    y = random.integers(0, 2, 60)[subject]
+    fingerprint = random.random(60)[subject]
+    X = np.c_[fingerprint + 1e-6 * random.random(600), 2 * y + random.normal(size=600)]
+    assert iv.select(X, y, method="wrapper", k=1, keep=0).indices == [0]
+    assert iv.select(X, y, method="wrapper", k=1, keep=0, groups=subject, folds=folds).indices == [1]
+
+
+def test_a_splitter_gets_the_rows_in_their_order(planted):
+    theirs = SequentialFeatureSelector(GaussianNB(), tol=1e-9, cv=TimeSeriesSplit(4)).fit(*planted)
+    picked = iv.select(*planted, method="wrapper", classifier=GaussianNB(), folds=TimeSeriesSplit(4))
+    assert sorted(picked.indices) == theirs.get_support(indices=True).tolist()
+    with pytest.raises(iv.InputError, match="GroupKFold cannot split"):
+        iv.select(*planted, method="wrapper", folds=GroupKFold(3))
+
+
+@pytest.mark.parametrize("model", ["tree", "linear", LinearRegression()])
+def test_a_numeric_label_gets_a_regressor(planted, model):
+    X = planted[0]
+    picked = iv.select(X, 3 * X[:, 0] - 2 * X[:, 3], method="wrapper", classifier=model, k=2)
+    assert picked.indices == [0, 3]
+    assert picked.scores[-1] > 0.9
+
+
+def test_a_scoring_for_classes_is_refused_for_a_numeric_label(planted):
+    with pytest.raises(iv.InputError, match="'accuracy' does not suit"):
+        iv.select(planted[0], planted[0][:, 0], method="wrapper", scoring="accuracy")
