@@ -16,6 +16,7 @@ LAYERS = [
     "tables",
     "binning",
     "preparation",
+    "boosting",
     "selection",
     "attacks",
     "certificates",

@@ -1,0 +1,61 @@
+"""Deal rows into folds, so that no model is tested on a row that it has as good as seen."""
+
+import math
+
+import numpy as np
+
+from ironsieve.counting.factors import Factor
+from ironsieve.counting.partition import Partition
+from ironsieve.errors import InputError
+from ironsieve.tables.features import Features
+
+_FEWEST_UNITS = 20
+
+
+def row_hashes(features: Features) -> np.ndarray:
+    from ironsieve.tables.duplicates import _row_hashes
+
+    X = features.dense().matrix
+    if X is None:
+        X = np.stack([c.partition.codes if isinstance(c, Factor) else c for c in features.columns], 1)
+    return _row_hashes(X.astype(float), np.zeros(features.rows, int))
+
+
+def is_coarse(levels: np.ndarray, distinct_rows: int) -> bool:
+    """Whether rows repeat only because the columns allow so few, which makes them no copies of each other.
+
+    Kept in one fold, such rows would hide from each model the very combinations on which it is tested.
+    """
+    combinations = math.prod(levels.tolist())
+    return distinct_rows <= combinations <= 2 * distinct_rows or distinct_rows < _FEWEST_UNITS
+
+
+def units_of(hashes: np.ndarray, groups: Partition | None) -> Partition:
+    """Find the sets of rows that must share a fold: equal rows, whole groups, and groups that equal rows link.
+
+    If such links would join most of the rows into one set, only the groups are kept whole.
+    """
+    distinct, equals = np.unique(hashes, return_inverse=True)
+    if groups is None:
+        return Partition.of(equals, len(distinct))
+
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    if groups.codes.min() == groups.codes.max():
+        raise InputError("Groups are kept together in folds, so there must be at least two of them.")
+    nodes = groups.levels + len(distinct)
+    links = coo_array((np.ones(len(equals), bool), (groups.codes, groups.levels + equals)), (nodes, nodes))
+    count, components = connected_components(links, directed=False)
+    linked = Partition.of(components[groups.codes], count)
+    return groups if 2 * linked.sizes().max() > len(equals) else linked
+
+
+def stratified_folds(units: Partition, label: Partition, folds: int, seed: int) -> np.ndarray:
+    """Give each row's fold. The units of each class are dealt out in a random order."""
+    classes = np.zeros(units.levels, label.codes.dtype)
+    np.maximum.at(classes, units.codes, label.codes)
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(units.sizes()))
+    fold_of = np.zeros(units.levels, np.uint8)
+    fold_of[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(shuffled)) % folds
+    return fold_of[units.codes]
