@@ -58,6 +58,11 @@ class CodedTable:
         """Where each column's levels begin in a histogram, and at last its size."""
         return np.concatenate([[0], self.levels.cumsum()])
 
+    @lazy
+    def own_cells(self) -> np.ndarray:
+        """Where each row's own class lies in a flattened matrix of rows by classes."""
+        return np.arange(self.rows) * self.classes + self.target.astype(np.intp)
+
     def take(self, rows: np.ndarray) -> "CodedTable":
         return replace(self, codes=self.codes[rows], target=self.target[rows], weights=self.weights[rows])
 

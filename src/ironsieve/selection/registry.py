@@ -9,6 +9,7 @@ from ironsieve.selection import criteria
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.method import Method, as_picker
 from ironsieve.selection.methods import clusters, dynamic, fcbf, linear, relief, tree
+from ironsieve.selection.methods.residual.method import residual
 from ironsieve.selection.subset_search import methods as subsets
 
 METHODS: dict[str, Callable[..., Method]] = {
@@ -26,6 +27,7 @@ METHODS: dict[str, Callable[..., Method]] = {
     "cife": criteria.cife,
     "icap": criteria.icap,
     "cmi": criteria.cmi,
+    "residual": residual,
     "dmifs": dynamic.dmifs,
     "dmifs-interaction": dynamic.dmifs_interaction,
     "cmi-cluster": clusters.cmi_cluster,

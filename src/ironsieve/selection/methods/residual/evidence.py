@@ -1,0 +1,73 @@
+"""What held-out models get wrong, and how many bits one set of models gains over another."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ironsieve.boosting.models import Batch, Models, residuals
+from ironsieve.boosting.table import CodedTable
+
+_LEAST_SHARE = 1e-4
+"""Added to each probability, and to the variance of a numeric target's residuals, so that no loss is infinite."""
+_EVEN_SHARE = 0.2
+"""Even a row that is predicted perfectly is drawn this often, beside the average row."""
+_CAUTION = 4
+"""In nats. With this, about one table of pure noise in 50 gets a pick."""
+
+
+class Misfit(NamedTuple):
+    """How each row of a table is predicted by the models that did not learn from it.
+
+    Attributes:
+        slopes: Each row's curvature and residuals.
+        losses: Each row's loss in bits: its cross-entropy, or for a numeric target that of a normal residual.
+        bits: Their weighted mean.
+    """
+
+    table: CodedTable
+    slopes: np.ndarray
+    losses: np.ndarray
+    bits: float
+
+    @staticmethod
+    def of(models: Models) -> "Misfit":
+        table = models.table
+        slopes, shares = residuals(table, models.held_out_margins())
+        if table.regression:
+            squares = np.square(slopes[:, 1])
+            variance = _mean(squares, table) + _LEAST_SHARE
+            losses = (math.log2(variance) + (squares + _LEAST_SHARE) / (variance * math.log(2))) / 2
+        else:
+            own = 1 - np.abs(slopes[:, 1]) if table.classes == 2 else shares.take(table.own_cells)
+            losses = -np.log2(own + _LEAST_SHARE)
+        return Misfit(table, slopes, losses, _mean(losses, table))
+
+    def beats(self, other: "Misfit", candidates: int) -> bool:
+        """Whether these models are better than the best of so many columns of noise would make `other`."""
+        gain, weights = other.bits - self.bits, self.table.weights
+        error = math.sqrt(np.square(weights * (other.losses - self.losses - gain)).sum(dtype=float))
+        # The best noise column gains about log(candidates) nats, which is half as many squared standard errors.
+        # The second test holds where the weights are uneven, the first where the rows are too few for the second.
+        luck = math.log(candidates) + _CAUTION
+        nats = gain * self.table.rows * math.log(2)
+        return nats > luck and gain * weights.sum(dtype=float) > error * math.sqrt(luck / 2)
+
+    def hard_rows(self, count: int, random: np.random.Generator) -> Batch:
+        """Draw about `count` rows, mostly of those in doubt, with weights that make them stand for all."""
+        table = self.table
+        if table.rows <= count:
+            return Batch(np.arange(table.rows), table.weights)
+        errors = self.slopes[:, 1 : table.outputs + 1]
+        doubt = np.sqrt(
+            np.einsum("ij,ij->i", errors, errors) + (0 if table.regression else self.slopes[:, 0] / 4)
+        )
+        chances = table.weights * (doubt + _EVEN_SHARE * doubt.mean() + 1e-9)
+        for _ in range(3):
+            chances = np.minimum(chances * (count / chances.sum()), 1)
+        rows = np.flatnonzero(random.random(table.rows, np.float32) < chances)
+        return Batch(rows, table.weights[rows] / chances[rows])
+
+
+def _mean(values: np.ndarray, table: CodedTable) -> float:
+    return float((values * table.weights).sum(dtype=float) / table.weights.sum(dtype=float))

@@ -1,0 +1,73 @@
+"""From a problem to the coded sample, and its folds, on which the search runs."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ironsieve.boosting.folds import is_coarse, stratified_folds, units_of
+from ironsieve.boosting.table import CodedTable, code_table, only_columns
+from ironsieve.counting.partition import Partition
+from ironsieve.preparation.problem import Problem
+from ironsieve.selection.methods.residual.sample import draw_sample
+
+MOST_ROWS = 2**15
+MOST_COLUMNS = 2**10
+MOST_CELLS = 2**24
+MOST_CLASSES = 64
+
+_FOLDS = 2
+_MOST_DEALS = 4
+_ROWS_OVER_DEALS = 3000
+"""A small table is dealt into folds again, until about this many rows have been held out."""
+
+
+class Setting(NamedTuple):
+    """The sample, the problem's column for each of its columns, and the rows from which each model learns."""
+
+    table: CodedTable
+    columns: list[int]
+    training: np.ndarray
+
+
+def setting_of(problem: Problem) -> Setting:
+    """Choose the candidates, sample and code the rows, and deal them into folds."""
+    preparation = problem.preparation
+    columns = sorted({*problem.most_relevant(problem.usable, MOST_COLUMNS).tolist(), *preparation.include})
+    data = replace(
+        problem.data, features=only_columns(problem.data.features, columns), weights=problem.sample.weights
+    )
+    sample = draw_sample(data, min(MOST_ROWS, MOST_CELLS // len(columns)), preparation.seed)
+    named = [place for place, column in enumerate(columns) if column in preparation.categorical]
+    table = _with_few_classes(code_table(sample.data, named, sample.weights, problem.workers))
+    units = units_of(sample.hashes, sample.data.sources)
+    strata = replace(sample.data, weights=None).label.partition
+    if sample.data.sources is None and is_coarse(table.levels, units.levels):
+        table, origins = _unmerged(table, sample.weights)
+        units = Partition.of(np.arange(table.rows), table.rows)
+        strata = Partition.of(strata.codes[origins], strata.levels)
+    deals = min(_MOST_DEALS, max(1, round(_ROWS_OVER_DEALS / table.rows)))
+    training = [
+        stratified_folds(units, strata, _FOLDS, preparation.seed * _MOST_DEALS + deal)
+        != np.arange(_FOLDS)[:, None]
+        for deal in range(deals)
+    ]
+    return Setting(table, columns, np.concatenate(training))
+
+
+def _with_few_classes(table: CodedTable) -> CodedTable:
+    """Pool the rarest classes, since time and memory grow with their number."""
+    if table.classes <= MOST_CLASSES:
+        return table
+    classes = table.target.astype(np.intp)
+    ranks = np.argsort(-np.bincount(classes, table.weights), kind="stable").argsort()
+    target = np.minimum(ranks, MOST_CLASSES - 1)[classes].astype(np.float32)
+    return replace(table, target=target, classes=MOST_CLASSES)
+
+
+def _unmerged(table: CodedTable, weights: np.ndarray) -> tuple[CodedTable, np.ndarray]:
+    """Give each unit of weight a row of its own again, as far as there is room. Return each row's origin too."""
+    copies = np.rint(weights * min(1, MOST_ROWS / weights.sum())).clip(1).astype(np.intp)
+    origins = np.repeat(np.arange(table.rows), copies)
+    shares = (weights / copies)[origins]
+    return replace(table.take(origins), weights=(shares / np.median(shares)).astype(np.float32)), origins
