@@ -1,9 +1,12 @@
 """The command line. Commands import the library only when they run, so that `--help` is instant."""
 
 import atexit
+import errno
 import gc
 import io
+import os
 import sys
+from typing import NoReturn
 
 import click
 
@@ -15,6 +18,7 @@ from ironsieve.cli.select import methods, select
 from ironsieve.cli.terminal import note
 from ironsieve.cli.validate import validate
 from ironsieve.errors import InputError
+from ironsieve.parallel.limits import address_limit
 
 
 @click.group(
@@ -27,17 +31,50 @@ def commands() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command line. Bad input, or a lack of memory or disk space, ends in one line and status 2."""
     # Collecting garbage among numba's many objects, on import and again at exit, is a fifth of a short run.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        commands.main(arguments, "ironsieve", standalone_mode=False)
+        _run(arguments)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
-    except (InputError, click.ClickException) as error:
-        note(f"Error: {error.format_message() if isinstance(error, click.ClickException) else error}")
-        sys.exit(2)
-    except click.Abort:
+    except InputError as error:
+        _fail(str(error))
+    except click.ClickException as error:
+        _fail(error.format_message())
+    except MemoryError:
+        _fail(_out_of_memory())
+    except OSError as error:
+        if error.errno == errno.ENOMEM:
+            _fail(_out_of_memory())
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        sys.stdout = io.StringIO()  # Or Python would fail again on exit, to write what is left.
+        _fail(f"Cannot write {error.filename or 'the output'}: {error.strerror}.")
+    except (click.Abort, KeyboardInterrupt):
         sys.exit(130)
+
+
+def _run(arguments: list[str] | None) -> None:
+    if arguments is None and (limit := address_limit()):
+        from ironsieve.cli.supervisor import SUPERVISED, supervise
+
+        if SUPERVISED not in os.environ:
+            sys.exit(supervise(sys.argv[1:], limit))
+    commands.main(arguments, "ironsieve", standalone_mode=False)
+
+
+def _out_of_memory() -> str:
+    limit = address_limit()
+    return (
+        f"Out of memory{f', at the {limit >> 20:,} MiB that ulimit allows' if limit else ''}. Allow more, use "
+        "fewer --jobs or fewer rows, or try --stream."
+    )
+
+
+def _fail(message: str) -> NoReturn:
+    note(f"Error: {message}")
+    sys.exit(2)

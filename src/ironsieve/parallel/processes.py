@@ -1,6 +1,7 @@
 """Many small selections spend their time in Python, so they go to processes rather than threads."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from typing import TypeVar
 
 from ironsieve.parallel.threads import Workers
@@ -19,11 +20,17 @@ def run_all(
     jobs: int | None,
     progress: str | None,
 ) -> list[Result]:
-    """In task order. `seconds` is a guess at the whole, and `progress` labels a bar on standard error."""
+    """Run the tasks, and return their results in order.
+
+    `seconds` is a guess at the whole, and `progress` labels a bar on standard error.
+    """
     from joblib import Parallel, delayed
 
     processes = max(1, min(Workers(jobs).count, len(tasks), int(seconds / _SECONDS_TO_START)))
     results: Iterator[Result] = Parallel(processes, return_as="generator")(
         delayed(function)(task) for task in tasks
     )
-    return list(tracked(results, progress, len(tasks)))
+    try:
+        return list(tracked(results, progress, len(tasks)))
+    except BrokenExecutor as error:
+        raise MemoryError("A worker process was ended, most likely for lack of memory.") from error

@@ -11,6 +11,8 @@ from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.pairwise import pair_with
 from ironsieve.selection.subset_search.blocks import MixedBlocks
 
+_MOST_PAIRED = 100
+
 
 def dmifs() -> Picker:
     """I(f;Y) on the rows whose class the picks do not yet fix"""
@@ -32,6 +34,8 @@ def _steps(problem: Problem, with_interaction: bool) -> Steps:
             scores = entropies.relevance
             if with_interaction and picked:
                 scores = scores + np.mean([pair_with(entropies, s).interaction for s in picked], axis=0)
+        if with_interaction and not (picked or forced) and scores[open_].max() <= TIE:
+            forced = _first_of_best_pair(problem)
         if not forced and scores[open_].max() <= TIE:
             return (
                 "no other column tells anything about the rows left"
@@ -42,6 +46,15 @@ def _steps(problem: Problem, with_interaction: bool) -> Steps:
         picked.append(step.column)
         yield step
     return None
+
+
+def _first_of_best_pair(problem: Problem) -> list[int]:
+    """Where no column tells anything alone, as with XOR, find one that does beside another, if any does."""
+    columns = problem.most_relevant(problem.usable, _MOST_PAIRED)
+    jointly = np.array(
+        [pair_with(problem.entropies, s).joint_relevance[problem.usable].max() for s in columns.tolist()]
+    )
+    return [int(columns[jointly.round(9).argmax()])] if jointly.max() > TIE else []
 
 
 def _part(sample: Sample, rows: np.ndarray) -> Sample:
