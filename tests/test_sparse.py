@@ -31,7 +31,9 @@ def test_sparse_selects_as_dense_does(seed, monkeypatch):
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
-@pytest.mark.parametrize("method", ["fisher", "correlation", "fcbf", "cfs", "cmi-cluster"])
+@pytest.mark.parametrize(
+    "method", ["fisher", "correlation", "fcbf", "cfs", "cmi-cluster", "miq", "gain-ratio"]
+)
 def test_the_other_methods_that_stay_sparse(method, task, monkeypatch):
     random = np.random.default_rng(len(method))
     y = random.integers(0, 4, 300)

@@ -1,3 +1,5 @@
+"""What an audit found."""
+
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,7 +12,7 @@ NO_ATTACK = "none"
 
 
 class Estimate(NamedTuple):
-    """With its 95% interval."""
+    """A mean, with its 95% interval."""
 
     mean: float
     low: float
@@ -51,6 +53,8 @@ class FeatureRecord(NamedTuple):
 
 
 class Transfer(NamedTuple):
+    """How poison that was made against one method moves the picks of another."""
+
     made_against: str
     applied_to: str
     ratio: float
@@ -59,6 +63,8 @@ class Transfer(NamedTuple):
 
 @dataclass(frozen=True)
 class Findings(Result):
+    """The figures of an audit."""
+
     attacks: tuple[str, ...]
     controls: tuple[str, ...]
     ratios: tuple[float, ...]
@@ -80,11 +86,12 @@ class Findings(Result):
         return [selection.method for selection in self.selections]
 
     def outcome(self, method: str, attack: str = NO_ATTACK, ratio: float = 0) -> Outcome:
+        """Find one method's figures under an attack at a ratio or, by default, on clean rows."""
         wanted = (method, attack if ratio else NO_ATTACK, ratio)
         return {(each.method, each.attack, each.ratio): each for each in self.outcomes}[wanted]
 
     def outcome_rows(self) -> list[dict[str, Any]]:
-        """Flat: each measure has its mean under its own name, and `_low` and `_high` beside it."""
+        """List the outcomes flat: each measure has its mean under its own name, and `_low` and `_high` beside it."""
         return [
             dict(zip(Outcome._fields[:4], outcome, strict=False))
             | {

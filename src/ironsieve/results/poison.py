@@ -1,3 +1,5 @@
+"""The rows that an attack made."""
+
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -9,31 +11,45 @@ from ironsieve.results.view import Grid, Result, Sentence, View
 
 @dataclass(frozen=True, eq=False)
 class Poison(Result):
-    """Rows to append, and what the ordinary selection does once they are."""
+    """What `attack` returns: rows to append, and what the ordinary selection does once they are appended.
+
+    Attributes:
+        X, y: The rows, in the input's container, columns and types.
+        source: If the input came from `read`, the same rows with every column of the file, as a `pyarrow.Table`.
+        groups: If the rows have sources, a new one for each added row.
+        removed: The positions of input rows to take out, under a certificate's threats "remove" and "change".
+        kind, target, rows: The attack, the column that it aimed at, and its size.
+        before, after: The selections without and with the poison.
+        succeeded: For `evict` and `promote`, whether the target left or entered. Otherwise, whether any pick left.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> poison = iv.attack(X, y, kind="flip", rows=5)
+    >>> poison.X.shape, len(poison.y)
+    ((5, 13), 5)
+    """
 
     X: Any = field(repr=False)
-    """In the input's container, columns and types."""
     y: Any = field(repr=False)
     source: Any = field(repr=False)
-    """If the input came from `read`: the same rows with every column of the file, as a `pyarrow.Table`."""
     groups: Any = field(repr=False)
-    """If the rows have sources: a new one for each added row."""
     removed: Any = field(repr=False)
-    """The positions of input rows to take out, under a certificate's threats "remove" and "change"."""
     kind: str
     target: Hashable
     rows: int
     before: Selection = field(repr=False)
     after: Selection = field(repr=False)
     succeeded: bool
-    """For `evict` and `promote`, whether the target left or entered. Otherwise, whether any pick left."""
 
     @property
     def evicted(self) -> list[Hashable]:
+        """The names of the picks that the poison pushed out."""
         return [pick.name for pick in self.before.features if pick.index not in self.after.indices]
 
     @property
     def promoted(self) -> list[Hashable]:
+        """The names of the columns that took their places."""
         return [pick.name for pick in self.after.features if pick.index not in self.before.indices]
 
     def _view(self) -> View:

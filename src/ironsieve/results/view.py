@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 
 def printable(text: object) -> str:
-    """Control codes, line breaks and direction marks from data are shown, not obeyed."""
+    """Escape control codes, line breaks and direction marks, so that a terminal shows them as text."""
     return "".join(
         ascii(character)[1:-1]
         if unicodedata.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp")
@@ -51,7 +51,7 @@ GAP = Sentence("")
 
 
 class Grid(NamedTuple):
-    """Columns align to the right, but for those in `left`."""
+    """A table whose columns align to the right, but for those in `left`."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -83,6 +83,8 @@ View = list[Sentence | Grid]
 
 
 class Result(ABC):
+    """What every verb returns: it prints, displays in a notebook, and turns into plain values."""
+
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """Everything, as plain values that JSON can hold."""

@@ -36,6 +36,24 @@ _SMALL_CELLS = 100_000
 
 @dataclass(frozen=True)
 class Audit(Findings, Reported):
+    """What `audit` returns. Print it for a table, or call `to_frame`, `to_dict` or `to_html`.
+
+    Attributes:
+        verdict: Sentences that say which attacks worked, and on which methods.
+        outcomes: The figures of each method, attack and ratio. `outcome` finds one.
+        selections: Each method's picks from the clean rows.
+        features: How often each of those picks survives resampling and attacks.
+        transfer: How poison that was made against one method affects the others.
+        certificate: That of the first method, against added rows.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> study = iv.audit(X, y, methods="mim", attacks="flip", ratios=0.1, repeats=2, bootstraps=3, certify=False)
+    >>> study.to_frame()["attack"].tolist()
+    ['none', 'unoptimised', 'flip', 'noise', 'clean']
+    """
+
     def to_frame(self) -> Any:
         """The outcomes as a pandas frame, one row for each method, attack and ratio."""
         import pandas
@@ -184,6 +202,7 @@ def _certificate(data: Data, procedure: Procedure, user_input: tuple[Any, Any]) 
 
 
 def listed(name: str, values: Any) -> list[Any]:
+    """Turn an option that takes one value or several into a list."""
     values = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     if not values:
         raise InputError(f"{name} is empty.")

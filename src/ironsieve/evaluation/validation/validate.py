@@ -31,9 +31,8 @@ from ironsieve.selection.classifiers import Numbers, as_classifier
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare, procedures_for
-from ironsieve.selection.registry import METHODS
 
-_DEFAULT_METHODS = tuple(name for name in ("jmi", "cmim", "mrmr", "residual") if name in METHODS)
+_DEFAULT_METHODS = ("jmi", "cmim", "mrmr", "residual")
 _DEFAULT_SIZES = (3, 6, 12, 24)
 MOST_CLASSES = 1000
 

@@ -14,7 +14,20 @@ MOST_SECONDS = 300
 
 
 class Space:
-    """Every subset holds `start`, adds to it from `candidates`, and has at most `most` columns."""
+    """The subsets that a search may visit. A search of your own gets one, and returns a subset.
+
+    Attributes:
+        start: The positions of the included columns, which every subset holds.
+        candidates: The positions of the columns that a subset may add.
+        most: The largest size of a subset.
+        random: A seeded NumPy generator.
+
+    >>> import ironsieve as iv
+    >>> def best_single(space):
+    ...     return max(([column] for column in space.candidates), key=space.score)
+    >>> iv.select([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 0, 1], method="search", search=best_single).indices
+    [1]
+    """
 
     def __init__(self, problem: Problem, measure: Measure, most: int, tolerance: float) -> None:
         self.measure, self.start = measure, problem.preparation.include
@@ -32,6 +45,7 @@ class Space:
         return (*self.start, *columns[np.lexsort((columns, -self._relevance[columns]))].tolist())
 
     def score(self, subset: Sequence[int]) -> float:
+        """Score a subset. Higher is better."""
         if not len(subset):
             return -math.inf
         return float(self.adding(tuple(subset[:-1]), np.array([subset[-1]]))[0])
