@@ -65,4 +65,6 @@ def as_picker(method: Method) -> Picker:
 
 def steps_of(method: Method, problem: Problem, k: int) -> Iterator[Step]:
     """Run a method, one pick at a time."""
-    return iter(as_picker(method)(problem, k) if problem.usable.any() else ())
+    if isinstance(method, Criterion):
+        return greedy_steps(method, problem, k)
+    return iter(method(problem, k) if problem.usable.any() else ())

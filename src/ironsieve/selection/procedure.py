@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from ironsieve.errors import InputError
+from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.options import Preparation
@@ -82,7 +83,7 @@ class Procedure:
         """Whether the number of picks was set beforehand, rather than by the rows."""
         return not (isinstance(self.method, Stopped) or self.picker.finds_size)
 
-    @property
+    @lazy
     def picker(self) -> Picker:
         """What the method supports."""
         return as_picker(self.unstopped)
