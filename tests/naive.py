@@ -18,12 +18,39 @@ def entropy(*columns, weights=None):
     return -sum(count / total * math.log2(count / total) for count in counts.values() if count)
 
 
-def score(method, f, selected, y, weights=None):
+def excess(mean):
+    return mean * math.log1p(1 / mean) - mean**2 / (2 * mean**2 + 7 * mean / 3 + 4)
+
+
+def by_chance(f, *others, weights=None):
+    """The approximate mean I(f; others) over shuffles of f, for whole weights."""
+    f, *others = (np.repeat(each, 1 if weights is None else weights) for each in (f, *others))
+    blocks = Counter(zip(*others, strict=True)).values()
+    shares = [count / len(f) for count in Counter(f).values() if count < len(f)]
+
+    def in_block(size):
+        return sum((1 - share) * excess(size * share / (1 - share)) for share in shares)
+
+    return (sum(map(in_block, blocks)) - in_block(len(f))) / len(f) / math.log(2) if others else 0
+
+
+def score(method, f, selected, y, weights=None, debias=False):
     def h(*columns):
-        return entropy(*columns, weights=weights) if columns else 0
+        """Where a column comes before another, that is the one that chance shuffles."""
+        if not columns:
+            return 0
+        chance = sum(by_chance(*columns[first:], weights=weights) for first in range(len(columns) * debias))
+        return entropy(*columns, weights=weights) + chance
+
+    def ordered(*columns):
+        columns = sorted(columns, key=lambda column: (column is y) - (column is f))
+        features = [column for column in columns if column is not y]
+        return h(*columns) - max(0, h(*features) - sum(map(h, features)))
 
     def mi(a, b, given=()):
-        return h(*a, *given) + h(b, *given) - h(*a, b, *given) - h(*given)
+        if len(given) > 1:
+            given = [np.unique(np.transpose(given), axis=0, return_inverse=True)[1]]
+        return ordered(*a, *given) + ordered(b, *given) - ordered(*a, b, *given) - ordered(*given)
 
     def over(a, b):
         return a / b if b > 1e-12 else 0
@@ -34,13 +61,15 @@ def score(method, f, selected, y, weights=None):
     return {
         "mim": lambda: relevance,
         "mifs": lambda: relevance - 0.5 * sum(mi([f], s) for s in selected),
-        "mifs-u": lambda: relevance - 0.5 * sum(over(mi([s], y), h(s)) * mi([f], s) for s in selected),
+        "mifs-u": lambda: (
+            relevance - 0.5 * sum(over(max(0, mi([s], y)), h(s)) * mi([f], s) for s in selected)
+        ),
         "mrmr": lambda: relevance - np.mean([mi([f], s) for s in selected]),
         "nmifs": lambda: relevance - np.mean([over(mi([f], s), min(h(f), h(s))) for s in selected]),
         "jmi": lambda: sum(mi([f, s], y) for s in selected),
-        "disr": lambda: sum(mi([f, s], y) / h(f, s, y) for s in selected),
+        "disr": lambda: sum(mi([f, s], y) / ordered(f, s, y) for s in selected),
         "jmim": lambda: min(mi([f, s], y) for s in selected),
-        "njmim": lambda: min(mi([f, s], y) / h(f, s, y) for s in selected),
+        "njmim": lambda: min(mi([f, s], y) / ordered(f, s, y) for s in selected),
         "if": lambda: min(mi([f], y, [s]) for s in selected),
         "cmim": lambda: min(relevance, *(mi([f], y, [s]) for s in selected)),
         "cife": lambda: relevance - sum(mi([f], s) - mi([f], s, [y]) for s in selected),
@@ -67,13 +96,15 @@ GREEDY = [
 ]
 
 
-def select(X, y, method, k, weights=None, include=()):
+def select(X, y, method, k, weights=None, include=(), debias=False):
     """Lists of picks, scores and leads."""
     columns, y = X.T.tolist(), list(y)
     picks, scores, leads = [], [], []
     for step in range(k):
         selected = [columns[pick] for pick in picks]
-        open_ = {j: score(method, f, selected, y, weights) for j, f in enumerate(columns) if j not in picks}
+        open_ = {
+            j: score(method, f, selected, y, weights, debias) for j, f in enumerate(columns) if j not in picks
+        }
         best = max(open_.values())
         picks.append(
             include[step] if step < len(include) else min(j for j in open_ if open_[j] >= best - 1e-9)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import naive
 import numpy as np
@@ -157,7 +158,8 @@ def test_growing_tables_match_a_recount():
     random = np.random.default_rng(0)
     X, y = random.integers(0, 3, (70, 4)), random.integers(0, 3, 70)
     problem = attacker_on(X[:50], y[:50]).problem
-    tables = GrowingTables(problem.sample, PairTables(problem.sample, np.arange(4), problem.workers))
+    plain = replace(problem.sample, debias=False)
+    tables = GrowingTables(plain, PairTables(plain, np.arange(4), problem.workers))
     tables.entropies(1)
     for row, label in zip(X[50:], y[50:], strict=True):
         tables.add(row, label, 1.0)

@@ -93,7 +93,7 @@ def test_integers_too_large_for_floats_stay_distinct():
     for dtype in (np.int64, np.uint64):
         X = (2**62 + y).astype(dtype)[:, None]
         for bins in ("auto", None, "mdl", iv.fit_bins(X)):
-            assert iv.select(X, y, bins=bins).relevance == [1]
+            assert iv.select(X, y, bins=bins, debias=False).relevance == [1]
 
 
 def test_frozen_bins_keep_their_edges_and_categories():

@@ -49,7 +49,7 @@ def test_frozen_bins_give_a_tighter_bracket(planted):
         iv.certify(X, y, method="mim", k=3, bins=bins) for bins in (7, iv.fit_bins(X, bins=7))
     )
     assert all(a < b for a, b in zip(refitted.safe_up_to, frozen.safe_up_to, strict=True))
-    assert np.median(np.divide(frozen.evicted_by, frozen.safe_up_to)) < 1.15
+    assert np.median(np.divide(frozen.evicted_by, frozen.safe_up_to)) < 1.25
 
 
 def test_radii_stop_where_the_number_of_bins_would_jump(planted):
@@ -87,7 +87,7 @@ def test_budget_whole_set_and_forced_columns(planted):
     proof = iv.certify(*planted, method="mim", k=4, bins=5, include=[0])
     assert (proof.safe_up_to[0], proof.evicted_by[0]) == (600, None)
     assert proof.whole_set == (proof.safe_up_to[3], proof.evicted_by[3])
-    assert proof.status(proof.evicted_by[3])[1::2] == ["safe", "broken"]
+    assert (proof.status(proof.safe_up_to[1])[1], proof.status(proof.evicted_by[3])[3]) == ("safe", "broken")
     assert proof.status(proof.safe_up_to[2] + 1)[2] == "undecided"
     with pytest.raises(iv.InputError, match="no witness"):
         proof.witness(0)

@@ -66,7 +66,7 @@ def test_reference_selections(shared):
 
 def test_published_nsl_kdd_order(shared):
     table = iv.read(shared / "data/ids/KDDTrain+_20Percent.txt.gz", benign="normal")
-    picked = iv.select(table, method="mim", bins="mdl", k=20)
+    picked = iv.select(table, method="mim", bins="mdl", k=20, debias=False)
     published = [5, 3, 6, 4, 30, 29, 33, 34, 35, 38, 12, 39, 25, 23, 26, 37, 32, 36, 31, 24]
     assert [index + 1 for index in picked.indices] == published
     assert picked.scores[:3] == pytest.approx([0.796, 0.672, 0.632], abs=5e-4)

@@ -81,7 +81,7 @@ def test_frozen_bins_and_options_survive_clone(planted):
 
 @pytest.mark.parametrize("name", ["selector__options__beta", "selector__beta"])
 def test_grid_search_sets_a_methods_option(planted, name):
-    pipeline = make_pipeline(iv.Selector("mifs", 3), LogisticRegression())
+    pipeline = make_pipeline(iv.Selector("mifs", 3, debias=False), LogisticRegression())
     search = GridSearchCV(pipeline, {name: [0, 50]}, cv=2).fit(*planted)
     assert search.best_estimator_.get_params()["selector__options__beta"] == 0
     assert np.ptp(search.cv_results_["mean_test_score"]) > 0

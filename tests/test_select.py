@@ -88,7 +88,7 @@ def test_every_column_type_needs_no_preparation():
         arrow.to_pandas(types_mapper=pd.ArrowDtype),
         arrow.drop(["huge"]).to_pandas().astype({"text": "category", "boolean": "boolean"}),
     ):
-        picked = iv.select(X, y, method="mim", keep=range(X.shape[1]))
+        picked = iv.select(X, y, method="mim", keep=range(X.shape[1]), debias=False)
         assert picked.relevance == pytest.approx([np.log2(3)] * X.shape[1])
 
 
@@ -203,14 +203,14 @@ def test_long_row_numbers_are_set_aside_but_distinct_measurements_are_not():
 def test_categorical_numbers_are_not_merged_with_their_neighbours():
     ports = np.repeat(np.arange(430, 460), 30)[:, None]
     y = ports[:, 0] == 443
-    assert iv.select(ports, y, categorical=0).relevance == pytest.approx([iv.info.entropy(y)])
+    assert iv.select(ports, y, categorical=0, debias=False).relevance == pytest.approx([iv.info.entropy(y)])
     assert iv.select(ports, y).relevance[0] < 0.7 * iv.info.entropy(y)
 
 
 def test_cumulative_information_is_that_of_the_picks_together():
     X = np.random.default_rng(0).integers(0, 3, (200, 5))
     y = (X[:, 0] + X[:, 1] > 2) ^ (X[:, 4] > 1)
-    picked = iv.select(X, y, k=4, cumulative=True)
+    picked = iv.select(X, y, k=4, cumulative=True, debias=False)
     assert picked.cumulative == pytest.approx(
         [iv.info.mutual_information(X[:, picked.indices[:n]], y) for n in (1, 2, 3, 4)]
     )
@@ -236,9 +236,9 @@ def test_k(k, count):
 
 def test_a_few_missing_labels_are_counted(planted):
     X, y = planted
-    picked = iv.select(X, np.where(np.arange(600) < 7, np.nan, y))
+    picked = iv.select(X, np.where(np.arange(600) < 7, np.nan, y), k=3)
     assert picked.notes == ("Left out 7 of 600 rows: no label.",)
-    assert_same(picked, iv.select(X[7:], y[7:]))
+    assert_same(picked, iv.select(X[7:], y[7:], k=3))
 
 
 @pytest.mark.parametrize(

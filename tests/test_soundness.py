@@ -1,6 +1,7 @@
 """A certificate that can be wrong is worse than none. These tests try every poison on tiny tables."""
 
 from bisect import bisect_left
+from dataclasses import replace
 from itertools import combinations_with_replacement, product
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 import ironsieve as iv
 from ironsieve.certificates import atoms, bounds
 from ironsieve.certificates.radii import Prover
-from ironsieve.certificates.ranges import Ranges
+from ironsieve.certificates.ranges import Interval, Ranges
 from ironsieve.info.entropies import Entropies
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.problem import Problem
@@ -63,23 +64,36 @@ def outside_their_bounds(ranges, poisoned):
     sample, columns = poisoned.sample, ranges.candidates.columns
     entropies = Entropies(sample, columns, poisoned.workers)
     h_f, h_fy = entropies.alone * sample.total
+    counted = Entropies(replace(sample, debias=False), columns, poisoned.workers).alone[1] * sample.total
+    by_chance = h_fy - counted
+
+    def less_shared(value, interval, shifts):
+        return value - shifts * (value - interval.low).min(), interval
+
+    labels = Interval(*map(np.append, ranges.label_given, ranges.label))
+    pooled = ranges.pools_classes and ranges.budget.new_classes > 0
     checks = {
-        "y": (sample.label_entropy * sample.total, ranges.label),
         "f": (h_f, ranges.own),
-        "y|f": (h_fy - h_f, ranges.label_given),
+        "y|f, y": less_shared(np.append(counted - h_f, sample.label_entropy * sample.total), labels, pooled),
+        "chance": (by_chance, ranges.label_by_chance),
     }
+    if sample.debias:
+        checks["plausible"] = (entropies.evidence.is_plausible(), ranges.plausible)
     if not hasattr(ranges, "pairs"):
         ranges.pairs = [
-            (ranges.label_given_pair(s), *(ranges.selected_given(s, centred) for centred in (False, True)))
+            (
+                ranges.label_given_pair(s),
+                ranges.selected_given(s, False),
+                ranges.selected_given(s, True),
+            )
             for s in range(len(columns))
         ]
     for s, (label_given_pair, selected_given, centred) in enumerate(ranges.pairs):
         h_fs, h_fsy = entropies.given(sample.codes.column(columns[s])) * sample.total
-        shared = (h_fs - h_f - centred.low).min()
         checks |= {
-            f"y|f{s}": (h_fsy - h_fs, label_given_pair),
+            f"y|f{s}": less_shared(h_fsy - h_fs - by_chance[s], label_given_pair, pooled),
             f"{s}|f": (h_fs - h_f, selected_given),
-            f"{s}|f centred": (h_fs - h_f - shared, centred),
+            f"{s}|f centred": less_shared(h_fs - h_f, centred, True),
         }
     return [
         name

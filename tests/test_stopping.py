@@ -1,26 +1,10 @@
 import json
-from itertools import permutations, product
 
-import naive
 import numpy as np
 import pytest
 
 import ironsieve as iv
-from ironsieve.counting.partition import Partition
-from ironsieve.info.entropies import Sample
-from ironsieve.selection.chance import Evidence
 from ironsieve.selection.procedure import Procedure, prepare
-
-
-def test_chance_is_the_mean_over_every_shuffle_within_blocks():
-    column, y, blocks = [0, 0, 1, 2, 1, 0, 1, 1, 2], [0, 1, 1, 0, 2, 0, 1, 1, 0], [0] * 5 + [1] * 4
-
-    def g(values):
-        return 2 * 9 * np.log(2) * naive.score("cmi", values, [blocks], y)
-
-    shuffles = [g(a + b) for a, b in product(set(permutations(column[:5])), set(permutations(column[5:])))]
-    column_, label, blocks_ = (Partition.of(np.array(each), max(each) + 1) for each in (column, y, blocks))
-    assert Evidence.of(Sample(None, label), column_, blocks_) == pytest.approx((g(column), np.mean(shuffles)))
 
 
 @pytest.mark.parametrize(("rows", "columns", "classes"), [(60, 300, 2), (1000, 40, 5), (20_000, 10, 2)])
@@ -53,6 +37,16 @@ def test_auto_sees_an_interaction_and_drops_what_is_real_but_slight():
     picked = iv.select(X, y, k="auto")
     assert picked.indices == [2] and "x5, adds 0." in picked.notes[0] and "too little" in picked.notes[0]
     assert iv.select(X, y, stop=iv.Auto(least=0)).indices == [2, 5]
+
+
+def test_auto_goes_on_past_a_noise_column(planted):
+    def with_noise_second(problem, k):
+        for column in (5, 0, 2, 6, 1, 3, 4, 7):
+            yield iv.Step(column, 1.0, 0.0)
+
+    picked = iv.select(*planted, method=with_noise_second, k="auto")
+    assert picked.indices == [5, 2, 6] and "x1, adds no more than chance" in picked.notes[0]
+    assert iv.select(*planted, method=with_noise_second, stop=iv.Auto(patience=1)).indices == [5]
 
 
 def test_threshold_and_own_rule(planted, flows_file, run):

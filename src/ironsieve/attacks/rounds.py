@@ -44,7 +44,9 @@ class Round:
         random: np.random.Generator,
     ) -> None:
         self.attacker, self.problem, self.columns, self.goal = attacker, problem, columns, goal
-        self.budget, self.random, self.criterion = budget, random, _stand_in(attacker.procedure.unstopped)
+        self.budget = budget
+        self.random = random
+        self.criterion = _stand_in(attacker.procedure.unstopped).corrected(problem.sample.debias)
         self.is_free = attacker.capability.columns[columns]
         self._matters = np.zeros(len(columns), bool)
         sample, blanks = problem.sample, attacker.capability.blanks

@@ -5,8 +5,12 @@ import math
 import numpy as np
 
 from ironsieve.counting.compiled import helper, kernel
-from ironsieve.info.entropies import Sample
+from ironsieve.info.backend import Cells
+from ironsieve.info.chance import Shares, block_terms, corrected, information_by_chance
 from ironsieve.info.pairs import PairTables
+from ironsieve.info.sample import Sample
+from ironsieve.info.sums import n_log_n, n_log_n_of
+from ironsieve.lazy import lazy
 
 
 class GrowingTables:
@@ -16,12 +20,11 @@ class GrowingTables:
     """
 
     def __init__(self, sample: Sample, source: PairTables) -> None:
-        self.source, self.levels, self.classes, self.total = (
-            source,
-            source.levels,
-            sample.label.levels,
-            sample.total,
-        )
+        self.sample = sample
+        self.source = source
+        self.levels = source.levels
+        self.classes = sample.label.levels
+        self.total = sample.total
         self.starts = np.array(source.starts)
         self.class_sizes = sample.class_sizes.astype(float)
         self.slots: dict[int, int] = {}
@@ -30,6 +33,7 @@ class GrowingTables:
         self.counts = np.empty((0, self.classes + 1, self.starts[-1]))
         self.givens, self.offsets = np.empty(0, np.int64), np.empty(0, np.int64)
         self._sums = np.empty((0, 2, len(self.levels)))
+        self._known: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self.open([-1])
 
     def open(self, columns: list[int]) -> list[int]:
@@ -37,7 +41,7 @@ class GrowingTables:
             if column not in self.slots:
                 table = self.source.table(None if column < 0 else column)
                 table = np.concatenate([table, table.sum(axis=1, keepdims=True)], axis=1)
-                terms = table * np.log2(np.where(table > 0, table, 1))
+                terms = n_log_n_of(table)
                 sums = np.add.reduceat(
                     [terms[:, -1].sum(axis=0), terms[:, :-1].sum(axis=(0, 1))], self.starts[:-1], axis=1
                 )
@@ -61,16 +65,44 @@ class GrowingTables:
         self._added.append((row, label, weight))
         self.class_sizes[label] += weight
         self.total += weight
+        self._known.clear()
+        vars(self).pop("_shares", None)
 
     def entropies(self, column: int) -> np.ndarray:
-        """H(f, column) and H(f, column, class) as two rows; for column -1, without it."""
+        """Find H(f, column) and H(f, column, class) as `Entropies` does, as two rows; for column -1, without it."""
         slot = self.open([column])[0]
-        return np.maximum(math.log2(self.total) - self._sums[slot] / self.total, 0)
+        counted = np.maximum(math.log2(self.total) - self._sums[slot] / self.total, 0)
+        if not self.sample.debias:
+            return counted
+        of_pair, of_label = self._by_chance(column)
+        if column < 0:
+            return corrected(counted, counted[0], of_pair, of_label)
+        h_f = math.log2(self.total) - self._sums[0, 0] / self.total
+        return corrected(counted, h_f + h_f[column], of_pair, of_label + self._by_chance(-1)[1][column])
 
+    def _by_chance(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """The mean I(f; column) and I(f; class | column) under chance."""
+        if column not in self._known:
+            alone = self.counts[0, :-1]
+            table = (
+                self.class_sizes[None] if column < 0 else alone[:, slice(*self.starts[column : column + 2])].T
+            )
+            levels, classes, sizes = Cells.of(table)
+            slots = np.arange(len(self.levels))
+            of_pair, of_triple = (
+                information_by_chance(
+                    *self._shares, slots, block_terms(blocks, classes, sizes, self.sample.grains)
+                )
+                for blocks in (levels, np.arange(len(sizes)))
+            )
+            self._known[column] = of_pair, of_triple - of_pair
+        return self._known[column]
 
-@helper
-def _n_log_n(count: float) -> float:
-    return count * math.log2(count) if count > 1e-9 else 0.0
+    @lazy
+    def _shares(self) -> Shares:
+        weights = self.sample.class_weights
+        sizes = self.counts[0, -1] if weights is None else (1 / weights) @ self.counts[0, :-1]
+        return Shares.of(sizes, self.levels)
 
 
 @kernel
@@ -83,7 +115,7 @@ def _add(
         for column in range(len(row)):
             for kind, own in enumerate((len(table) - 1, np.int64(label))):
                 count = table[own, starts[column] + row[column]]
-                sums[slot, kind, column] += _n_log_n(count + weight) - _n_log_n(count)
+                sums[slot, kind, column] += n_log_n(count + weight) - n_log_n(count)
                 table[own, starts[column] + row[column]] = count + weight
 
 

@@ -22,6 +22,8 @@ class Budget(NamedTuple):
     removed: float
     new_values: float
     """How many distinct values the added rows can bring."""
+    new_classes: float = 0.0
+    """How many of those can be labels that no present row has."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,14 @@ class Atoms:
     """Whether an atom's rows can part. The others move as one."""
     new_cells: float
     """How many more cells added rows can open."""
+    most_levels: float
+    """How many cells can hold rows at once."""
 
 
 def fixed_atoms(levels: int, new_cells: float) -> Atoms:
-    return Atoms(np.arange(levels + 1), np.eye(levels, dtype=bool), np.zeros(levels, bool), new_cells)
+    """Each level is an atom, and stays in its own cell."""
+    options = np.eye(levels, dtype=bool)
+    return Atoms(np.arange(levels + 1), options, np.zeros(levels, bool), new_cells, levels + new_cells)
 
 
 def quantile_atoms(counts: np.ndarray, bins: int, budget: Budget) -> Atoms:
@@ -82,7 +88,7 @@ def quantile_atoms(counts: np.ndarray, bins: int, budget: Budget) -> Atoms:
     options[of_value[anchors]] = np.arange(options.shape[1]) == bins + 1 + np.arange(len(anchors))[:, None]
     options[-1, bins] = True
     loose = np.append((alone[example] == 0) & (first[example] < last[example]), False)
-    return Atoms(np.append(of_value, len(example)), options, loose, 0)
+    return Atoms(np.append(of_value, len(example)), options, loose, 0, bins + 1)
 
 
 def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -> Atoms:
@@ -112,4 +118,5 @@ def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -
         options,
         np.zeros(own + 2, bool),
         new_cells,
+        own + 2 + new_cells,
     )

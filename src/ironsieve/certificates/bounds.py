@@ -12,6 +12,7 @@ import numpy as np
 
 from ironsieve.certificates.atoms import Atoms
 from ironsieve.counting.compiled import helper, kernel
+from ironsieve.info.sums import n_log_n
 
 _LOG_E = math.log2(math.e)
 
@@ -54,7 +55,7 @@ def highest(
     new_classes: float,
 ) -> float:
     """G is at most the code length of the rows under any fixed class shares, since its own are the best."""
-    _, likely, _ = _cell_counts(table, f, s)
+    _, likely, _ = cell_counts(table, f, s)
     costs = _code_lengths(_by_cell(likely, s_is_class), max(added, 0.25), new_classes)
     dearest = costs[0]
     for cost in costs:
@@ -73,7 +74,7 @@ def lowest(
     lightest: float,
 ) -> float:
     """G = sum T log T - sum n log n. Tangents lie below the first sum, and chords above the second."""
-    certain, likely, possible = _cell_counts(table, f, s)
+    certain, likely, possible = cell_counts(table, f, s)
     least, middle, most = (
         _by_cell(certain, s_is_class),
         _by_cell(likely, s_is_class),
@@ -85,13 +86,13 @@ def lowest(
         if total > 0:
             constant -= total * _LOG_E
             tangent = math.log2(total) + _LOG_E
-            without_uncertain += _n_log_n(least[cell].sum())
+            without_uncertain += n_log_n(least[cell].sum())
             for own in range(middle.shape[1]):
                 low, high = least[cell, own], most[cell, own]
                 if high > 0:
-                    floor = _n_log_n(low)
+                    floor = n_log_n(low)
                     slope = (
-                        (_n_log_n(high) - floor) / (high - low)
+                        (n_log_n(high) - floor) / (high - low)
                         if high > low * 1.000001
                         else math.log2(high) + _LOG_E
                     )
@@ -104,20 +105,13 @@ def lowest(
     return bound - (_largest_drop(least, most, removed, lightest) if removed else 0.0)
 
 
-@helper
-def _n_log_n(count: float) -> float:
-    return count * math.log2(count) if count > 0 else 0.0
-
-
 @kernel
 def _by_cell(counts: np.ndarray, s_is_class: bool) -> np.ndarray:
     return counts.reshape(-1, counts.shape[1] if s_is_class else counts.shape[2])
 
 
 @kernel
-def _cell_counts(
-    table: np.ndarray, f: Placements, s: Placements
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def cell_counts(table: np.ndarray, f: Placements, s: Placements) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What each cell holds for certain, with each atom spread evenly, and at most."""
     counts = np.zeros((3, f.size, s.size, table.shape[2]))
     for a in range(table.shape[0]):
@@ -259,7 +253,7 @@ def _largest_drop(least: np.ndarray, most: np.ndarray, removed: float, lightest:
             if most[cell, own] > 0:
                 others, top = max(0.0, total - most[cell, own]), max(least[cell, own], lightest)
                 bottom = max(0.0, top - removed)
-                fall = _n_log_n(top + others) - _n_log_n(top) - _n_log_n(bottom + others) + _n_log_n(bottom)
+                fall = n_log_n(top + others) - n_log_n(top) - n_log_n(bottom + others) + n_log_n(bottom)
                 slopes[cell * most.shape[1] + own] = fall / (top - bottom)
     drop = 0.0
     for _ in range(len(slopes)):

@@ -12,6 +12,7 @@ from ironsieve.certificates.atoms import Budget
 from ironsieve.certificates.ranges import Candidates, OutOfEffort, Ranges
 from ironsieve.certificates.reach import Reach
 from ironsieve.certificates.terms import Provable
+from ironsieve.counting.weights import are_whole
 from ironsieve.preparation.problem import Problem
 from ironsieve.preparation.source_caps import default_cap
 from ironsieve.selection.procedure import Procedure
@@ -28,7 +29,7 @@ _EFFORT = 4e10  # Roughly nanoseconds, but counted and not timed, so that result
 
 def why_no_proof(problem: Problem, procedure: Procedure, threat: Threat) -> str | None:
     weights = problem.data.weights
-    if Provable.of(procedure.unstopped) is None:
+    if Provable.of(procedure.unstopped, problem.sample.debias) is None:
         return f"{procedure.name} has no proof"
     if not procedure.fixed_size:
         return "poison can change where the selection stops; give k as a number for a proof"
@@ -40,8 +41,10 @@ def why_no_proof(problem: Problem, procedure: Procedure, threat: Threat) -> str 
         return "poison changes which rows are distrusted"
     if problem.data.regression:
         return "poison moves the bins of a numeric label; bin it beforehand for a proof"
-    if threat != "add" and weights is not None and not np.array_equal(weights, np.rint(weights)):
-        return "removing rows rescales fractional weights"
+    if weights is not None and not are_whole(weights):
+        return "each row that comes or goes rescales fractional weights; give whole numbers for a proof"
+    if weights is not None and problem.cap:
+        return "a hostile source could choose its own weights; give groups or weights for a proof, not both"
     return None
 
 
@@ -86,12 +89,14 @@ class Prover:
 
     def checker(self, units: int) -> Callable[[int], bool]:
         """Whether a column is safe against any poison of at most this size."""
-        provable, budget = Provable.of(self.procedure.method), self.budget(units)
+        provable = Provable.of(self.procedure.method, self.problem.sample.debias)
+        budget = self.budget(units)
 
         @cache
         def reach() -> Reach:
             assert provable and budget
-            return Reach(provable, Ranges(self.candidates, budget), self.procedure.count, self._most_sets)
+            ranges = Ranges(self.candidates, budget, provable.pools_classes)
+            return Reach(provable, ranges, self.procedure.count, self._most_sets)
 
         def is_safe(column: int) -> bool:
             if column in self.problem.preparation.include:

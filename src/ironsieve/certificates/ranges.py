@@ -1,5 +1,6 @@
 """How low and how high each conditional entropy, times the rows, can be under one budget."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ from ironsieve.binning.cuts import least_category_rows
 from ironsieve.certificates import bounds
 from ironsieve.certificates.atoms import Atoms, Budget, category_atoms, fixed_atoms, quantile_atoms
 from ironsieve.certificates.bounds import Placements
+from ironsieve.certificates.chance import Margins, correction
 from ironsieve.counting.partition import Partition
-from ironsieve.info.chunked import pair_tables
 from ironsieve.info.pairs import PairTables
+from ironsieve.info.significance import Evidence
 from ironsieve.lazy import lazy
 from ironsieve.preparation.problem import Problem
 
@@ -25,6 +27,9 @@ class OutOfEffort(Exception):
 class Interval(NamedTuple):
     low: np.ndarray
     high: np.ndarray
+
+    def plus(self, other: "Interval") -> "Interval":
+        return Interval(self.low + other.low, self.high + other.high)
 
 
 class Candidates:
@@ -45,7 +50,7 @@ class Candidates:
 
     @lazy
     def _fixed_tables(self) -> PairTables:
-        return pair_tables(self.problem.sample, self.columns, self.problem.workers)
+        return PairTables(self.problem.sample, self.columns, self.problem.workers)
 
     def atoms(self, budget: Budget) -> tuple[list[Atoms], PairTables]:
         problem, sample = self.problem, self.problem.sample
@@ -67,7 +72,7 @@ class Candidates:
                 self.check_size(int(at_stake) ** 2)
                 atoms.append(category_atoms(counts, sample.total, problem.rule.count, budget))
         coded = self._values.regroup([Partition.of(each.of_value, len(each.options)) for each in atoms])
-        return atoms, pair_tables(coded, np.arange(len(atoms)), problem.workers)
+        return atoms, PairTables(coded, np.arange(len(atoms)), problem.workers)
 
     @staticmethod
     def check_size(cells: int) -> None:
@@ -76,13 +81,24 @@ class Candidates:
 
 
 class Ranges:
-    """Intervals over all candidates f. `s` is one of them, or None for no column."""
+    """Intervals over all candidates f. `s` is one of them, or None for no column.
 
-    def __init__(self, candidates: Candidates, budget: Budget) -> None:
-        self.candidates, self.budget = candidates, budget
+    With `pools_classes`, each G(y | ..., s) is less an amount that depends on the poison's new labels and on s, but
+    not on f. Without that, a poison in which every row has its own label would make all intervals very wide.
+    """
+
+    def __init__(self, candidates: Candidates, budget: Budget, pools_classes: bool = False) -> None:
+        self.candidates = candidates
+        self.budget = budget
+        self.pools_classes = pools_classes
+        self.debias = candidates.problem.sample.debias
+        self.rows = candidates.problem.sample.total
         self.atoms, self.tables = candidates.atoms(budget)
         self.starts = self.tables.starts
         self.exact = list(map(Placements.exact, self.atoms))
+        self._most_levels = [atoms.most_levels for atoms in self.atoms]
+        pooled = float(np.median(self._most_levels)) if pools_classes else np.inf
+        self._new_classes = min(budget.new_classes, pooled)
         sizes = np.split(self._alone.sum(axis=(1, 2)), self.starts[1:-1])
         self.refined = [
             Placements.refined(atoms, 2 * size >= budget.added + budget.removed)
@@ -113,14 +129,22 @@ class Ranges:
         s_exact, s_refined = (_WHOLE, _WHOLE) if s is None else (self.exact[s], self.refined[s])
         s_refined = s_exact if s_is_class else s_refined  # Splitting a class would raise G.
         centre = np.zeros(s_refined.size) if centre is None else centre
-        added, removed, _ = self.budget
         low = bounds.lowest(
-            table, f_refined, s_refined, s_is_class, centre, removed, self.candidates.lightest
+            table, f_refined, s_refined, s_is_class, centre, self.budget.removed, self.candidates.lightest
         )
-        new_classes = float(self.atoms[s].new_cells) if s_is_class and s is not None else 0.0
+        if s_is_class:
+            assert s is not None
+            new_classes = float(self.atoms[s].new_cells)
+        else:
+            new_classes = self._new_classes
+            # The levels of f can tell more new labels apart than the upper bounds pay for.
+            told_apart = min(self.budget.new_classes, 1 if f is None else self._most_levels[f])
+            low -= self.budget.added * math.log2(told_apart / new_classes) if told_apart > new_classes else 0
         if new_classes == np.inf:
             return low, np.inf
-        return low, bounds.highest(table, f_exact, s_exact, s_is_class, centre, added, new_classes)
+        return low, bounds.highest(
+            table, f_exact, s_exact, s_is_class, centre, self.budget.added, new_classes
+        )
 
     def _each(
         self, table: np.ndarray, s: int | None, s_is_class: bool, centre: np.ndarray | None = None
@@ -130,17 +154,81 @@ class Ranges:
 
         return Interval(*np.array([bound(f) for f in range(len(self.atoms))]).T)
 
-    def label_given_pair(self, s: int | None) -> Interval:
-        """G(y | f, s)"""
-        return self._each(self._tables(s), s, False)
+    def label_given_pair(self, s: int) -> Interval:
+        """G(y | f, s), with the correction for what f tells by chance beside s."""
+        counted = self._each(self._tables(s), s, False)
+        least, most = self._margins[s]
+        return counted.plus(
+            self._by_chance(Margins(least, most, self._new_cells[s], self.budget.new_classes))
+        )
 
     def selected_given(self, s: int, centred: bool) -> Interval:
-        """G(s | f). If `centred`, less an amount that depends on the bins of s but is the same for every f."""
+        """G(s | f), with the correction for chance, which does not raise it above G(s).
+
+        If `centred`, less an amount that depends on the bins of s but is the same for every f.
+        """
         table = self._tables(s).sum(axis=2, keepdims=True)
         options = self.atoms[s].options
-        sizes = (table[self.starts[s] : self.starts[s + 1], :, 0].sum(axis=0) / options.sum(axis=1)) @ options
+        of_atoms = table[self.starts[s] : self.starts[s + 1]].sum(axis=0, keepdims=True)
+        sizes = (of_atoms.ravel() / options.sum(axis=1)) @ options
         centre = -np.log2((sizes + 1) / (sizes + 1).sum()) if centred and self.candidates.refitted else None
-        return self._each(table, s, True, centre)
+        least, most = (each.sum(axis=1)[None] for each in self._margins[s])
+        low, high = self._each(table, s, True, centre).plus(
+            self._by_chance(Margins(least, most, 0.0, self._new_cells[s]))
+        )
+        if self.debias:
+            return Interval(*map(np.minimum, (low, high), self._bound(of_atoms, None, s, True, centre)))
+        return Interval(low, high)
+
+    @lazy
+    def _new_cells(self) -> list[float]:
+        return [float(atoms.new_cells) for atoms in self.atoms]
+
+    @lazy
+    def _margins(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each column, the least and the most of the present rows by (cell, class)."""
+        counts = (
+            bounds.cell_counts(self._alone[self.starts[f] : self.starts[f + 1]], self.exact[f], _WHOLE)
+            for f in range(len(self.atoms))
+        )
+        return [(least[:, 0].copy(), most[:, 0].copy()) for least, _, most in counts]
+
+    @lazy
+    def _level_margins(self) -> list[Margins]:
+        return [
+            Margins(least.sum(axis=1, keepdims=True), most.sum(axis=1, keepdims=True), new_cells)
+            for (least, most), new_cells in zip(self._margins, self._new_cells, strict=True)
+        ]
+
+    def _by_chance(self, table: Margins) -> Interval:
+        if not self.debias:
+            return Interval(np.zeros(len(self.atoms)), np.zeros(len(self.atoms)))
+        entropies = np.minimum(self.own.high / (self.rows - self.budget.removed), np.log2(self._most_levels))
+        self.candidates.spend(30 * table.most.size * sum(each.size for each in self.exact))
+        ends = [
+            correction(f, table, self.rows, self.budget, entropy)
+            for f, entropy in zip(self._level_margins, entropies.tolist(), strict=True)
+        ]
+        return Interval(*np.array(ends).T)
+
+    @lazy
+    def label_by_chance(self) -> Interval:
+        """The correction of G(y | f) for chance."""
+        sizes = self._alone[: self.starts[1]].sum(axis=0)
+        return self._by_chance(Margins(sizes, sizes, 0.0, self.budget.new_classes))
+
+    @lazy
+    def plausible(self) -> Interval:
+        """Whether each column is sure to pass `Evidence.is_plausible`, and whether it can."""
+        least, most = self.label.low - self.label_given.high, self.label.high - self.label_given.low
+        nats, rounding = math.log(2), 1e-9 * (1 + self.rows)
+        worst = Evidence(
+            least * nats - rounding, self.label_by_chance.high * nats, self.rows + self.budget.added
+        )
+        best = Evidence(
+            most * nats + rounding, self.label_by_chance.low * nats, self.rows - self.budget.removed
+        )
+        return Interval(worst.is_plausible(), best.is_plausible())
 
     @lazy
     def _alone(self) -> np.ndarray:
@@ -148,7 +236,7 @@ class Ranges:
 
     @lazy
     def label_given(self) -> Interval:
-        """G(y | f)"""
+        """G(y | f), without the correction for chance."""
         return self._each(self._alone, None, False)
 
     @lazy

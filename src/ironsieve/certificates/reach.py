@@ -6,7 +6,7 @@ be reached. The search is over sets, not orders: near ties swap the order at onc
 
 import numpy as np
 
-from ironsieve.certificates.ranges import Interval, OutOfEffort, Ranges
+from ironsieve.certificates.ranges import OutOfEffort, Ranges
 from ironsieve.certificates.terms import Provable, Term
 from ironsieve.lazy import lazy
 from ironsieve.selection.greedy import TIE
@@ -68,8 +68,7 @@ class Reach:
 
     @lazy
     def _relevance(self) -> Term:
-        low, high = self.ranges.label_given
-        return Term(Interval(-high, -low), Interval(np.zeros(()), np.zeros(())), 1)
+        return self.provable.relevance(self.ranges)
 
     def _term(self, s: int) -> Term:
         if s not in self._terms:
@@ -77,48 +76,56 @@ class Reach:
         return self._terms[s]
 
     def _can_follow(self, selected: frozenset[int]) -> list[int]:
-        """The likeliest last, so that a depth-first search tries it first."""
+        """List the columns that can be picked next: the likeliest last, which a depth-first search tries first."""
         if selected not in self._successors:
             self.ranges.candidates.spend(50_000 + 20 * len(selected) * len(self.guarded))
-            criterion, terms = self.provable.criterion, [self._term(s) for s in selected]
-            margin = self.margin if self.provable.scales_with_rows or not selected else 2 * TIE
             is_open = np.ones(len(self.guarded), bool)
             is_open[list(selected)] = False
-            if criterion.combine == "min" and selected:
-                ceilings = self._unbeaten_minima(
-                    terms + [self._relevance] * criterion.with_relevance, is_open, selected, margin
-                )
+            if selected and self.ranges.debias and self.provable.criterion.only_lowers_relevance:
+                # A column that is not plausible waits for all that are, so it can beat only its like.
+                surely, possibly = self.ranges.plausible
+                unbeaten, promise = self._unbeaten(selected, is_open & surely)
+                waits = bool(self._judges(promise, is_open & surely, selected, 1))
+                unbeaten &= possibly | (not waits and self._unbeaten(selected, is_open)[0])
             else:
-                low, ceilings = (
-                    criterion.score(
-                        self._relevance.own[end],
-                        sum((term.own[end] for term in terms), np.zeros(1)),
-                        len(terms),
-                    )
-                    for end in (0, 1)
-                )
-                is_open &= (
-                    ceilings >= max(low[self._judges(low, is_open, selected, 1)], default=-np.inf) - margin
-                )
-            self._successors[selected] = sorted(np.flatnonzero(is_open).tolist(), key=ceilings.__getitem__)
+                unbeaten, promise = self._unbeaten(selected, is_open)
+            self._successors[selected] = sorted(
+                np.flatnonzero(is_open & unbeaten).tolist(), key=promise.__getitem__
+            )
         return self._successors[selected]
 
+    def _unbeaten(self, selected: frozenset[int], judging: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Find the columns that none of the `judging` ones is sure to beat, and a guess at each one's score."""
+        criterion = self.provable.criterion
+        terms = [self._term(s) for s in selected]
+        margin = self.margin if self.provable.scales_with_rows or not selected else 2 * TIE
+        if criterion.combine == "min" and selected:
+            terms += [self._relevance] * criterion.with_relevance
+            return self._unbeaten_minima(terms, judging, selected, margin)
+        low, high = (
+            criterion.score(
+                self._relevance.own[end], sum((term.own[end] for term in terms), np.zeros(1)), len(terms)
+            )
+            for end in (0, 1)
+        )
+        return high >= max(low[self._judges(low, judging, selected, 1)], default=-np.inf) - margin, high
+
     def _judges(
-        self, floors: np.ndarray, is_open: np.ndarray, selected: frozenset[int], count: int
+        self, floors: np.ndarray, judging: np.ndarray, selected: frozenset[int], count: int
     ) -> list[int]:
         """The surest candidates that cannot be absent. A copy of an open column may judge: its original ties."""
         judges = []
-        for column in np.argsort(-floors)[: len(selected) + 2 * _MOST_JUDGES].tolist():
-            if is_open[column] and not self._may_be_set_aside(column, selected):
+        for column in np.argsort(-np.where(judging, floors, -np.inf))[: 2 * _MOST_JUDGES].tolist():
+            if judging[column] and not self._may_be_set_aside(column, selected):
                 judges.append(column)
                 if len(judges) == count:
                     break
         return judges
 
     def _unbeaten_minima(
-        self, terms: list[Term], is_open: np.ndarray, selected: frozenset[int], margin: float
-    ) -> np.ndarray:
-        """Close each f for which some g has every term above one of f's. Shared parts cancel only where equal."""
+        self, terms: list[Term], judging: np.ndarray, selected: frozenset[int], margin: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A column f is beaten if some g has every term above one of f's. Shared parts cancel only where equal."""
         low, high = (np.array([term.own[end] for term in terms]) for end in (0, 1))
         shared_low, shared_high = (np.array([term.selected[end] for term in terms]) for end in (0, 1))
         labels = np.array([term.label for term in terms])
@@ -127,6 +134,5 @@ class Reach:
         np.fill_diagonal(gaps, 0)
         bars = (high - gaps[:, :, None]).min(axis=1)
         floors = (low + (shared_low + labels * self.ranges.label.low)[:, None]).min(axis=0)
-        judges = self._judges(floors, is_open, selected, _MOST_JUDGES)
-        is_open &= ~(low[:, judges, None] > bars[:, None] + margin).all(axis=0).any(axis=0)
-        return floors
+        judges = self._judges(floors, judging, selected, _MOST_JUDGES)
+        return ~(low[:, judges, None] > bars[:, None] + margin).all(axis=0).any(axis=0), floors

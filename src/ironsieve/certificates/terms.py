@@ -39,6 +39,11 @@ class _Symbol:
     def interval(self, ranges: Ranges, s: int) -> Interval:
         raise NotImplementedError
 
+    @property
+    def is_balanced(self) -> bool:
+        """Whether it keeps its value when H(y) and H(f, y), or H(s, y) and H(f, s, y), change by the same amount."""
+        raise NotImplementedError
+
 
 @dataclass(frozen=True, eq=False)
 class _Linear(_Symbol):
@@ -61,16 +66,30 @@ class _Linear(_Symbol):
     def __truediv__(self, other: Any) -> Any:
         return _Ratio(self, other) if isinstance(other, _Linear) else self * (1 / other)
 
+    @property
+    def is_balanced(self) -> bool:
+        w = Pair(*self.weights.tolist())
+        return w.h_y + w.h_fy == 0 == w.h_sy + w.h_fsy
+
+    @property
+    def only_takes_redundancy(self) -> bool:
+        weight = Pair(*self.weights.tolist()).h_fs
+        return weight >= 0 and np.array_equal(self.weights, -weight * _SYMBOLS.redundancy.weights)
+
     def term(self, ranges: Ranges, s: int, shared_cancels: bool) -> Term:
         w = Pair(*self.weights.tolist())
         own = _combined(
             len(ranges.atoms),
             (w.h_fsy, lambda: ranges.label_given_pair(s)),
-            (w.h_fy, lambda: ranges.label_given),
+            (w.h_fy, lambda: ranges.label_given.plus(ranges.label_by_chance)),
             (w.h_fs + w.h_fsy, lambda: ranges.selected_given(s, shared_cancels)),
             (w.h_f + w.h_fy + w.h_fs + w.h_fsy, lambda: ranges.own),
         )
-        shared = (w.h_sy, lambda: ranges.label_given), (w.h_s + w.h_sy, lambda: ranges.own)
+        shared = (
+            (w.h_sy, lambda: ranges.label_given),
+            (w.h_sy + w.h_fsy, lambda: ranges.label_by_chance),
+            (w.h_s + w.h_sy, lambda: ranges.own),
+        )
         low, high = _combined(len(ranges.atoms), *(() if shared_cancels else shared))
         return Term(own, Interval(low[s], high[s]), w.h_y)
 
@@ -93,11 +112,19 @@ class _Bend(_Symbol):
     def interval(self, ranges: Ranges, s: int) -> Interval:
         return Interval(*map(self.function, self.a.interval(ranges, s), self.b.interval(ranges, s)))
 
+    @property
+    def is_balanced(self) -> bool:
+        return self.a.is_balanced and self.b.is_balanced
+
 
 @dataclass(frozen=True, eq=False)
 class _Ratio(_Symbol):
     top: _Linear
     bottom: _Linear
+
+    @property
+    def is_balanced(self) -> bool:
+        return self.top.is_balanced and self.bottom.is_balanced
 
     def interval(self, ranges: Ranges, s: int) -> Interval:
         top, bottom = self.top.interval(ranges, s), self.bottom.interval(ranges, s)
@@ -107,6 +134,10 @@ class _Ratio(_Symbol):
             np.where(known, np.min(corners, axis=0), -np.inf),
             np.where(known, np.max(corners, axis=0), np.inf),
         )
+
+
+_SYMBOLS = Pair(*map(_Linear, np.eye(len(Pair._fields))))
+_NOTHING = Interval(np.zeros(()), np.zeros(()))
 
 
 def _as_symbol(operand: Any) -> _Symbol:
@@ -129,15 +160,20 @@ def _combined(size: int, *parts: tuple[float, Any]) -> Interval:
 
 @dataclass(frozen=True)
 class Provable:
+    """A criterion whose term has a sound interval."""
+
     criterion: Criterion
     symbol: _Symbol | None
 
     @staticmethod
-    def of(method: object) -> "Provable | None":
+    def of(method: object, debias: bool) -> "Provable | None":
         if not isinstance(method, Criterion) or method.combine == "joint":
             return None
         try:
-            symbol = method.term and method.term(Pair(*map(_Linear, np.eye(len(Pair._fields)))))
+            symbol = method.term and method.term(_SYMBOLS)
+            # A multiple of the redundancy needs no clip, and a linear term has the tighter interval.
+            if symbol is not None and not (isinstance(symbol, _Linear) and symbol.only_takes_redundancy):
+                symbol = method.corrected(debias).term(_SYMBOLS)  # type: ignore[misc]
         except (TypeError, AttributeError):
             return None
         mixes_units = isinstance(symbol, _Ratio) and method.with_relevance
@@ -147,8 +183,18 @@ class Provable:
     def scales_with_rows(self) -> bool:
         return not isinstance(self.symbol, _Ratio)
 
+    @property
+    def pools_classes(self) -> bool:
+        """Whether the amounts that `Ranges` may take off for new labels cancel between candidates."""
+        is_sum = isinstance(self.symbol, _Linear) and self.criterion.combine != "min"
+        return self.symbol is None or is_sum or self.symbol.is_balanced
+
+    def relevance(self, ranges: Ranges) -> Term:
+        low, high = ranges.label_given.plus(ranges.label_by_chance)
+        return Term(Interval(-high, -low), _NOTHING, 1)
+
     def term(self, ranges: Ranges, s: int) -> Term:
         if isinstance(self.symbol, _Linear):
             return self.symbol.term(ranges, s, self.criterion.combine != "min")
         assert self.symbol is not None
-        return Term(self.symbol.interval(ranges, s), Interval(np.zeros(()), np.zeros(())), 0)
+        return Term(self.symbol.interval(ranges, s), _NOTHING, 0)

@@ -38,6 +38,12 @@ class Partition(NamedTuple):
         """Each row's position in the flattened table of these levels against the other's."""
         return self.codes.astype(np.int64) * other.levels + other.codes
 
+    def against(self, other: "Partition", weights: np.ndarray | None = None) -> np.ndarray:
+        """The rows, or their weight, by these levels and the other's."""
+        table = np.zeros((self.levels, other.levels))
+        _count_pairs(self.codes, other.codes, weights, table)
+        return table
+
     def join(self, other: "Partition") -> "Partition":
         """The non-empty blocks of both at once."""
         cells, size = self.cells(other), self.levels * other.levels
@@ -58,6 +64,14 @@ def code_type(levels: int) -> type[np.unsignedinteger]:
 def _add_keys(codes: np.ndarray, keys: np.ndarray, sums: np.ndarray) -> None:
     for row in range(len(codes)):
         sums[codes[row]] += keys[row]
+
+
+@kernel
+def _count_pairs(
+    first: np.ndarray, second: np.ndarray, weights: np.ndarray | None, table: np.ndarray
+) -> None:
+    for row in range(len(first)):
+        table[first[row], second[row]] += 1.0 if weights is None else weights[row]
 
 
 @kernel

@@ -7,7 +7,13 @@ import numpy as np
 from ironsieve.errors import InputError
 
 
+def are_whole(weights: np.ndarray) -> bool:
+    """Whether weights are whole numbers, which stand for repeats of a row."""
+    return bool(weights.max() < 2**53) and np.array_equal(weights, np.rint(weights))
+
+
 def checked_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
+    """Check the weights. Unless they are whole numbers, scale them to add up to the number of rows."""
     if sample_weight is None:
         return None
     try:
@@ -22,8 +28,8 @@ def checked_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
         raise InputError("sample_weight must be finite and not negative.")
     if not weights.any():
         raise InputError("Every sample weight is zero; at least one must be non-zero.")
-    if weights.max() < 2**53 and np.array_equal(weights, np.rint(weights)):
-        return weights  # Whole weights are repeats of a row.
+    if are_whole(weights):
+        return weights
     # Other weights have no natural unit, and bin counts and pooling need a number of rows.
     weights /= weights.max()
     return weights * (np.count_nonzero(weights) / weights.sum())

@@ -2,15 +2,30 @@
 
 import numpy as np
 
-from ironsieve.counting.sparse import SparseCodes
-from ironsieve.info.chunked import ChunkedEntropies, ChunkedSample
-from ironsieve.info.entropies import Entropies, Sample
-from ironsieve.info.sparse import SparseEntropies
+from ironsieve.errors import InputError
+from ironsieve.info.backend import Backend
+from ironsieve.info.chunked import ChunkedBackend
+from ironsieve.info.dense import DenseBackend
+from ironsieve.info.entropies import Entropies
+from ironsieve.info.sample import Sample
+from ironsieve.info.sparse import SparseBackend
 from ironsieve.parallel.threads import Workers
+
+BACKENDS: list[type[Backend]] = [DenseBackend, SparseBackend, ChunkedBackend]
+
+
+def backend_for(sample: Sample, tables: bool = False) -> type[Backend]:
+    """Find the first back end that declares all that the sample needs, and whole tables if those are wanted."""
+    for backend in BACKENDS:
+        if (
+            isinstance(sample.codes, backend.reads)
+            and (backend.weighs_rows or sample.row_weights is None)
+            and (backend.gives_tables or not tables)
+        ):
+            return backend
+    raise InputError(f"{'Counting whole tables' if tables else 'Weighing rows'} needs dense rows in memory.")
 
 
 def entropies_of(sample: Sample, columns: np.ndarray, workers: Workers) -> Entropies:
     """Prepare to count these columns, which are given in rising order."""
-    if isinstance(sample, ChunkedSample):
-        return ChunkedEntropies(sample, columns, workers)
-    return (SparseEntropies if isinstance(sample.codes, SparseCodes) else Entropies)(sample, columns, workers)
+    return Entropies(sample, columns, workers, backend_for(sample))

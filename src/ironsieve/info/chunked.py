@@ -1,7 +1,8 @@
-"""Entropies of a table in parts. Each part keeps its codes, and sends back count tables."""
+"""The back end for a table in parts. Each part keeps its codes, and sends back count tables."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,8 +12,10 @@ from ironsieve.counting.codes import Codes
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.runs import merged_runs
 from ironsieve.errors import InputError
-from ironsieve.info.entropies import Sample, SelfCountingEntropies
-from ironsieve.info.pairs import PairTables
+from ironsieve.info.backend import Backend, Cells
+from ironsieve.info.dense import DenseBackend
+from ironsieve.info.sample import Sample
+from ironsieve.info.sums import n_log_n_of
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import Chunks
 from ironsieve.parallel.threads import Workers
@@ -66,9 +69,8 @@ class ChunkedSample(Sample):
             if found := self.codes.parts.map(counting).reduce(_add_cells, "Counting the picks jointly"):
                 break
         label, *partitions = map(Partition.of, np.unravel_index(found[0], shape[: taken + 1]), shape)
-        return Sample(
-            Codes.of_partitions([label]), label, found[1].astype(float), self.class_weights
-        ), partitions
+        codes = Codes.of_partitions([label])
+        return Sample(codes, label, found[1].astype(float), self.class_weights, self.debias), partitions
 
 
 def _joint_cells(columns: list[int], shape: list[int], part: Sample) -> tuple[np.ndarray, np.ndarray] | None:
@@ -86,53 +88,69 @@ def _add_cells(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray] | None:
     return (cells, counts) if len(cells) <= MOST_JOINT_CELLS else None
 
 
-class ChunkedTables(PairTables):
-    def _count(self, given: int | None) -> np.ndarray:
-        return _summed(self.sample, self.columns, None if given is None else self.columns[given], True)
+class ChunkedBackend(Backend):
+    """It can be given one column at a time, since no other partition exists in every part."""
+
+    reads = ChunkedCodes
+    gives_tables = True
+    sample: ChunkedSample
+
+    def entropies(self, given: Any, with_class: bool) -> np.ndarray:
+        sample = self.sample
+        with_class = with_class or sample.class_weights is not None
+        found = []
+        for levels, table in self._tables(given, with_class):
+            weighed = table if sample.class_weights is None else table * sample.class_weights[:, None]
+            shares = weighed / sample.total
+            bits = [
+                -n_log_n_of(each).sum(axis=(0, 1)) for each in (shares.sum(axis=1, keepdims=True), shares)
+            ]
+            found.append(np.add.reduceat(bits, levels.cumsum() - levels, axis=1))
+        return np.hstack(found).clip(0)
+
+    def level_sizes(self) -> np.ndarray:
+        return self._by_class.sum(axis=0)
+
+    def cells(self, given: Any) -> Cells:
+        first = self.sample.codes.levels[self.columns[self.columns < given.column]].sum()
+        return Cells.of(self._by_class[:, first : first + given.levels].T)
+
+    def table(self, given: Any) -> np.ndarray:
+        return self._summed(self.columns, given.column, True)
 
     def between(self, a: int, b: int) -> np.ndarray:
-        return _summed(self.sample, self.columns[[b]], self.columns[a], False)[:, 0]
+        return self._summed(self.columns[[b]], self.columns[a], False)[:, 0]
 
+    @lazy
+    def _by_class(self) -> np.ndarray:
+        """The rows by (class, level of every column in turn). It is kept, since each count is a pass."""
+        return np.hstack([table[0] for _, table in self._counted(self.sample.whole, True)])
 
-def pair_tables(sample: Sample, columns: np.ndarray, workers: Workers) -> PairTables:
-    return (ChunkedTables if isinstance(sample, ChunkedSample) else PairTables)(sample, columns, workers)
+    def _tables(self, given: Elsewhere, with_class: bool) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+        if given.column is None and self.sample.debias:
+            return [(self.sample.codes.levels[self.columns], self._by_class[None])]
+        return self._counted(given, with_class)
 
-
-def _summed(sample: Any, columns: np.ndarray, given: int | None, with_class: bool) -> np.ndarray:
-    counting = partial(_count_part, columns, given, with_class)
-    return sample.codes.parts.map(counting).reduce(np.add, "Counting")
-
-
-def _count_part(columns: np.ndarray, given: int | None, with_class: bool, part: Sample) -> np.ndarray:
-    partition = part.whole if given is None else part.codes.column(given)
-    return PairTables(part if with_class else replace(part, label=part.whole), columns, Workers(1)).against(
-        partition
-    )
-
-
-class ChunkedEntropies(SelfCountingEntropies):
-    def given(self, given: Any, with_class: bool = True) -> np.ndarray:
-        sample, levels = self.sample, self.sample.codes.levels[self.columns]
-        with_class = with_class or sample.class_weights is not None
-        cells = levels * given.levels * (sample.label.levels if with_class else 1)
+    def _counted(self, given: Elsewhere, with_class: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Count the columns in groups whose tables are small, and yield each group's levels and table."""
+        levels = self.sample.codes.levels
+        cells = levels[self.columns] * given.levels * (self.sample.label.levels if with_class else 1)
         if cells.max() > MOST_TABLE_CELLS:
             raise InputError(
                 f"A pair of columns and the classes make a table of {cells.max():,} cells, past the limit of "
                 f"{MOST_TABLE_CELLS:,} for a table in parts. Use fewer bins or classes."
             )
-        groups = np.split(
-            self.columns, np.flatnonzero(np.diff(cells.cumsum() // (MOST_TABLE_CELLS // 4))) + 1
-        )
-        return np.hstack([self._of(columns, given.column, with_class) for columns in groups])
+        ends = np.flatnonzero(np.diff(cells.cumsum() // (MOST_TABLE_CELLS // 4))) + 1
+        for columns in np.split(self.columns, ends):
+            yield levels[columns], self._summed(columns, given.column, with_class)
 
-    def _of(self, columns: np.ndarray, given: int | None, with_class: bool) -> np.ndarray:
-        sample, levels = self.sample, self.sample.codes.levels[columns]
-        table = _summed(sample, columns, given, with_class)
-        shares = (
-            table if sample.class_weights is None else table * sample.class_weights[:, None]
-        ) / sample.total
-        bits = [
-            -(each * np.log2(np.where(each > 0, each, 1))).sum(axis=(0, 1))
-            for each in (shares.sum(axis=1, keepdims=True), shares)
-        ]
-        return np.add.reduceat(bits, levels.cumsum() - levels, axis=1).clip(0)
+    def _summed(self, columns: np.ndarray, given: int | None, with_class: bool) -> np.ndarray:
+        counting = partial(_count_part, columns, given, with_class)
+        return self.sample.codes.parts.map(counting).reduce(np.add, "Counting")
+
+
+def _count_part(columns: np.ndarray, given: int | None, with_class: bool, part: Sample) -> np.ndarray:
+    partition = part.whole if given is None else part.codes.column(given)
+    return DenseBackend(part, columns, Workers(1)).against(
+        partition, part.label if with_class else part.whole
+    )

@@ -1,3 +1,5 @@
+"""The plug-in formulas of entropy and information, for variables that a user gives."""
+
 from functools import reduce
 from typing import Any
 
@@ -5,8 +7,7 @@ from ironsieve.counting.factors import as_array, factorise
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.weights import checked_weights
 from ironsieve.errors import InputError
-from ironsieve.info.entropies import shared_bits
-from ironsieve.info.sums import entropy_of
+from ironsieve.info.sums import entropy_of, shared_bits
 
 
 def entropy(a: Any, *, sample_weight: Any = None) -> float:

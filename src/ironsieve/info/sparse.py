@@ -1,16 +1,34 @@
-"""`Entropies` for sparse codes. A column's zero level is whatever its entries leave of each block."""
+"""The back end for sparse codes. A column's zero level is whatever its entries leave of each block."""
 
 import numpy as np
 
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.sparse import SparseCodes
-from ironsieve.info.entropies import SelfCountingEntropies
-from ironsieve.info.sums import N_LOG_N, n_log_n
+from ironsieve.info.backend import Backend
+from ironsieve.info.sums import N_LOG_N, looked_up
 
 
-class SparseEntropies(SelfCountingEntropies):
-    def given(self, given: Partition, with_class: bool = True) -> np.ndarray:
+class SparseBackend(Backend):
+    reads = SparseCodes
+    weighs_rows = True
+
+    def level_sizes(self) -> np.ndarray:
+        codes, weights = self.sample.codes, self.sample.row_weights
+        assert isinstance(codes, SparseCodes)
+        firsts = codes.levels.cumsum() - codes.levels
+        sizes = np.bincount(
+            firsts.repeat(np.diff(codes.starts)) + codes.entry_levels,
+            None if weights is None else weights[codes.entry_rows],
+            int(codes.levels.sum()),
+        ).astype(float)
+        rows = codes.rows if weights is None else weights.sum()
+        sizes[firsts + codes.zero_levels] += np.maximum(0, rows - np.add.reduceat(sizes, firsts))
+        wanted = np.zeros(len(firsts), bool)
+        wanted[self.columns] = True
+        return sizes[wanted.repeat(codes.levels)]
+
+    def entropies(self, given: Partition, with_class: bool) -> np.ndarray:
         sample, codes = self.sample, self.sample.codes
         assert isinstance(codes, SparseCodes)
         weights = np.ones(codes.rows) if sample.weights is None else sample.weights
@@ -45,9 +63,9 @@ def _entropies(
     result: np.ndarray,
 ) -> None:
     in_level, off_zero = np.zeros(len(sizes)), np.zeros(len(sizes))
-    whole_terms, if_all_zero, total_term = np.empty(len(sizes)), 0.0, n_log_n(total, look_up)
+    whole_terms, if_all_zero, total_term = np.empty(len(sizes)), 0.0, looked_up(total, look_up)
     for block in range(len(sizes)):
-        whole_terms[block] = n_log_n(sizes[block], look_up)
+        whole_terms[block] = looked_up(sizes[block], look_up)
         if_all_zero += whole_terms[block]
     for position in range(len(columns)):
         column, n_log_n_sum = columns[position], if_all_zero
@@ -59,12 +77,12 @@ def _entropies(
             if entry + 1 == last or entry_levels[entry + 1] != entry_levels[entry]:
                 for member in range(run, entry + 1):
                     own = block_of[entry_rows[member]]
-                    n_log_n_sum += n_log_n(in_level[own], look_up)
+                    n_log_n_sum += looked_up(in_level[own], look_up)
                     off_zero[own], in_level[own] = off_zero[own] + in_level[own], 0.0
                 run = entry + 1
         for entry in range(first, last):
             own = block_of[entry_rows[entry]]
             if off_zero[own]:
-                n_log_n_sum += n_log_n(max(0.0, sizes[own] - off_zero[own]), look_up) - whole_terms[own]
+                n_log_n_sum += looked_up(max(0.0, sizes[own] - off_zero[own]), look_up) - whole_terms[own]
                 off_zero[own] = 0.0
         result[position] = max(0.0, (total_term - n_log_n_sum) / total)

@@ -7,20 +7,32 @@ import numpy as np
 from ironsieve.counting.compiled import helper, kernel
 from ironsieve.counting.simd.vectors import LANES, line_maximum
 
-_counts = np.arange(1.0, 2**14)
-N_LOG_N = np.concatenate([[0.0], _counts * np.log2(_counts)])
+
+def n_log_n_of(counts: np.ndarray) -> np.ndarray:
+    """Find `n_log_n` of each count in an array."""
+    return counts * np.log2(np.where(counts > 0, counts, 1))
+
+
+N_LOG_N = n_log_n_of(np.arange(2.0**14))
 
 
 @helper
-def n_log_n(count: float, look_up: np.ndarray) -> float:
+def n_log_n(count: float) -> float:
+    """One cell's part of an entropy times the rows, in bits. Rounding may leave an empty cell below zero."""
+    return count * math.log2(count) if count > 0 else 0.0
+
+
+@helper
+def looked_up(count: float, look_up: np.ndarray) -> float:
+    """Find `n_log_n`, in the table `N_LOG_N` where it is listed."""
     if count < len(look_up) and np.uint32(count) == count:
         return look_up[np.uint32(count)]
-    return count * math.log2(count)
+    return n_log_n(count)
 
 
 @helper
 def _entropy(n_log_n_sum: float, total: float, look_up: np.ndarray) -> float:
-    return max(0.0, (n_log_n(total, look_up) - n_log_n_sum) / total)
+    return max(0.0, (looked_up(total, look_up) - n_log_n_sum) / total)
 
 
 @kernel
@@ -73,7 +85,7 @@ def _sum_lanes(
         for lane in range(lanes):
             a = 0.0
             for cell in range(lane, len(cells), width):
-                a += n_log_n(cells[np.uintp(cell)], look_up)
+                a += looked_up(cells[np.uintp(cell)], look_up)
             sums[lane] = a
         return
     sums[:] = 0.0
@@ -82,7 +94,7 @@ def _sum_lanes(
         highest = line_maximum(cells, line)
         if highest >= len(look_up):
             for lane in range(lanes):
-                sums[lane] += n_log_n(cells[line + lane], look_up)
+                sums[lane] += looked_up(cells[line + lane], look_up)
         else:  # Counts of 0 and 1 add nothing, and skewed data has many lines of them.
             lines[listed] = line
             listed += highest > 1
@@ -122,12 +134,17 @@ def sorted_entropies(
             for row in range(start, np.uintp(end)):
                 counts[codes[row]] += weights[row]
             for row in range(start, np.uintp(end)):
-                n_log_n_sum += n_log_n(counts[codes[row]], look_up)
+                n_log_n_sum += looked_up(counts[codes[row]], look_up)
                 counts[codes[row]] = 0.0
             start = np.uintp(end)
         result[slots[position]] = _entropy(n_log_n_sum, total, look_up)
 
 
 def entropy_of(counts: np.ndarray) -> float:
-    shares = counts[counts > 0] / counts.sum()
-    return max(0.0, float(-(shares * np.log2(shares)).sum()))
+    """Find the entropy of a variable from the weight at each of its levels."""
+    return max(0.0, -float(n_log_n_of(counts[counts > 0] / counts.sum()).sum()))
+
+
+def shared_bits(a: np.ndarray | float, b: np.ndarray | float, joint: np.ndarray | float) -> np.ndarray:
+    """Find mutual information from entropies, kept between 0 and both of them whatever the rounding."""
+    return np.minimum(np.maximum(a + b - joint, 0.0), np.minimum(a, b))

@@ -1,7 +1,7 @@
 """How a greedy criterion is stated: the term it takes from a pair of columns, and how terms combine."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,7 +13,20 @@ _COMBINATIONS = ("sum", "mean", "min", "joint")
 
 
 class Pair(NamedTuple):
-    """Entropies in bits of the candidates f (an array), one selected column s, and the class y."""
+    """Entropies in bits of the candidates f (an array), one selected column s, and the class y.
+
+    A criterion's term gets one for each selected column. The properties form the usual informations from it. By
+    default the joint entropies are raised so that these are corrected for chance. All but `redundancy` can
+    then fall below zero.
+
+    Attributes:
+        h_f, h_s, h_y: H(f), H(s) and H(y).
+        h_fs, h_fy, h_sy, h_fsy: The joint entropies of the variables in the name.
+
+    >>> xor = Pair(h_f=1, h_s=1, h_y=1, h_fs=2, h_fy=2, h_sy=2, h_fsy=2)
+    >>> xor.relevance, xor.conditional_relevance
+    (0, 1)
+    """
 
     h_f: Any
     h_s: Any
@@ -68,23 +81,39 @@ class _Probe(Pair):
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:
-    """Division in which 0/0 is 0, also when rounding has left a trace in either."""
+    """Divide so that 0/0 is 0, also when rounding has left a trace in either.
+
+    >>> ratio(np.array([1.0, 0.0]), np.array([2.0, 0.0])).tolist()
+    [0.5, 0.0]
+    """
     return numerator / np.where(denominator > 1e-12, denominator, np.inf)
 
 
 @dataclass(frozen=True)
 class Criterion:
-    """The first pick is the most relevant column. Each later one has the best combined terms."""
+    """A greedy selection method. The first pick is the most relevant column, and each later one has the best terms.
+
+    Attributes:
+        term: A function of a `Pair`, which scores every candidate against one selected column.
+        combine: How the terms of the selected columns combine: "sum", "mean" or "min". "joint" takes one term,
+            in which s is all of them at once.
+        with_relevance: Add I(f; y) to the sum or mean, or let it take part in the minimum.
+        penalty: A promise that no term is above zero, which lets hopeless candidates go uncounted. Where the
+            correction for chance lifts a term above zero, it counts as zero.
+        name: What results call it, if it is passed in the place of a method's name.
+
+    >>> import ironsieve as iv
+    >>> mine = iv.Criterion(lambda pair: pair.joint_relevance, combine="min", name="mine")
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> iv.select(X, [0, 1, 0, 1], method=mine, k=2).indices
+    [1, 0]
+    """
 
     term: Callable[[Pair], Any] | None
     combine: Literal["sum", "mean", "min", "joint"] = "sum"
-    """Over the selected columns. "joint" takes one term, in which s is all of them at once."""
     with_relevance: bool = False
-    """Add I(f; y) to the sum or mean, or let it take part in the minimum."""
     penalty: bool = False
-    """A promise that no term is above zero, which lets hopeless candidates go uncounted."""
     name: str = "custom"
-    """What results call it, if it is passed in the place of a method's name."""
 
     def __post_init__(self) -> None:
         if self.combine not in _COMBINATIONS:
@@ -105,6 +134,24 @@ class Criterion:
     @property
     def partial_scores_are_ceilings(self) -> bool:
         return self.combine == "min" or (self.penalty and self.combine != "joint")
+
+    @lazy
+    def only_lowers_relevance(self) -> bool:
+        """Whether terms take from the relevance, and would not even reward one half of an exclusive or."""
+        if self.term is None or not self.with_relevance:
+            return False
+        one = np.ones(1)
+        with np.errstate(all="ignore"):
+            return self.combine == "min" or not np.any(
+                self.term(Pair(one, 1, 1, 2 * one, 2 * one, 2, 2 * one)) > 0
+            )
+
+    def corrected(self, debias: bool) -> "Criterion":
+        """Return the criterion as it runs on entropies that are, or are not, corrected for chance."""
+        term = self.term
+        if term is None or not (debias and self.penalty):
+            return self
+        return replace(self, term=lambda pair: np.minimum(term(pair), 0))
 
     def start(self, relevance: np.ndarray) -> np.ndarray:
         """The combination of no terms."""

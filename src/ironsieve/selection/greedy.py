@@ -17,6 +17,8 @@ TIE = 1e-9
 
 
 class Step(NamedTuple):
+    """One pick: the column's position, and its score."""
+
     column: int
     score: float
     rival: float
@@ -27,6 +29,7 @@ class _Selected(NamedTuple):
     partition: Partition
     h_s: float
     h_sy: float
+    column: int | None = None
 
 
 class _Pool:
@@ -39,10 +42,12 @@ class _Pool:
         self.open = problem.usable[self.columns]
         self.combined = criterion.start(self.relevance)
         self.absorbed = 0
+        self.has_all = entropies is problem.entropies
 
     def absorb_next(self, selected: list[_Selected]) -> None:
-        criterion, (partition, h_s, h_sy) = self.criterion, selected[self.absorbed]
-        joint = self.entropies.given(partition, criterion.needs_class)
+        criterion = self.criterion
+        partition, h_s, h_sy, column = selected[self.absorbed]
+        joint = self.entropies.given(partition, criterion.needs_class, column if self.has_all else None)
         pair = Pair(self.h_f, h_s, self.entropies.sample.label_entropy, joint[0], self.h_fy, h_sy, joint[1])
         self.combined = criterion.absorb(self.combined, criterion.term(pair))  # type: ignore[misc]
         self.absorbed += 1
@@ -62,31 +67,49 @@ class _Pool:
 
 
 def greedy_steps(criterion: Criterion, problem: Problem, k: int) -> Iterator[Step]:
-    """Picks for as long as they are asked for. `k` is how many are expected."""
+    """Yield picks for as long as they are asked for. `k` is how many are expected."""
+    criterion = criterion.corrected(problem.sample.debias)
     forced = problem.preparation.include
     everyone = _Pool(criterion, problem, problem.entropies)
+    waiting = held_back(criterion, problem)
     favourites = _favourites(criterion, problem, k)
     outsiders = everyone.open.copy()
     if favourites:
         outsiders[favourites.columns] = False
     selected: list[_Selected] = []
     for step in range(np.count_nonzero(everyone.open)):
+        if waiting is not None and not (everyone.open & ~waiting).any():
+            waiting = None
+        passed_over = waiting if step else None
         if favourites:
-            position, score, rival = leader(favourites.scores(selected), favourites.open)
-            favourites.open[position], column = False, int(favourites.columns[position])
-            saves_little = everyone.absorbed > 3 + step / 2
-            if saves_little or not everyone.all_below(rival - TIE, outsiders, selected):
-                favourites = None
-        if favourites:
-            everyone.open[column], pick = False, Step(column, score, rival)
-        else:
-            pick = next_step(
-                everyone.scores(selected), everyone.open, forced[step] if step < len(forced) else None
+            among = (
+                favourites.open if passed_over is None else favourites.open & ~passed_over[favourites.columns]
             )
+            position, score, rival = leader(favourites.scores(selected), among)
+            favourites.open[position] = False
+            pick = Step(int(favourites.columns[position]), score, rival)
+            saves_little = everyone.absorbed > 3 + step / 2
+            others = outsiders if passed_over is None else outsiders & ~passed_over
+            if saves_little or position < 0 or not everyone.all_below(rival - TIE, others, selected):
+                favourites = None
+        if not favourites:
+            among = everyone.open if passed_over is None else everyone.open & ~passed_over
+            pick = next_step(everyone.scores(selected), among, forced[step] if step < len(forced) else None)
+        everyone.open[pick.column] = False
         yield pick
         if criterion.term:
             everyone.entropies = everyone.entropies.without(pick.column)
             selected.append(_as_selected(criterion, problem, pick.column, selected))
+
+
+def held_back(criterion: Criterion, problem: Problem) -> np.ndarray | None:
+    """Find the columns that wait, after the first pick, until no plausible one is left.
+
+    Noise, or a column with one odd value, scores about zero. That beats a useful column with much redundancy.
+    """
+    if problem.sample.debias and criterion.only_lowers_relevance:
+        return ~problem.entropies.evidence.is_plausible()
+    return None
 
 
 def next_step(scores: np.ndarray, open_: np.ndarray, forced: int | None) -> Step:
@@ -112,12 +135,12 @@ def _favourites(criterion: Criterion, problem: Problem, k: int) -> _Pool | None:
 
 
 def _as_selected(criterion: Criterion, problem: Problem, column: int, earlier: list[_Selected]) -> _Selected:
-    sample = problem.sample
     partition = problem.entropies.column(column)
     if criterion.combine == "joint" and earlier:
         partition = earlier[-1].partition.join(partition)
-        return _Selected(partition, sample.entropy(partition), sample.entropy(partition.join(sample.label)))
-    return _Selected(partition, *problem.entropies.alone[:, column].tolist())
+        return _Selected(partition, *problem.entropies.of_partition(partition))
+    h_s, h_sy = problem.entropies.alone[:, column].tolist()
+    return _Selected(partition, h_s, h_sy, column)
 
 
 @kernel

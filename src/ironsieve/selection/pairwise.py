@@ -8,17 +8,19 @@ from ironsieve.selection.criterion import Pair, ratio
 
 
 def pair_with(entropies: Entropies, column: int, with_class: bool = True) -> Pair:
-    """`entropies` must cover every column."""
+    """Count every column against this one. `entropies` must cover them all."""
     sample, (h_f, h_fy) = entropies.sample, entropies.alone
     h_fs, h_fsy = entropies.given(sample.codes.column(column), with_class)
     return Pair(h_f, h_f[column], sample.label_entropy, h_fs, h_fy, h_fy[column], h_fsy)
 
 
 def uncertainty_with_class(problem: Problem) -> np.ndarray:
-    """Symmetrical uncertainty, 2 I / (H + H)."""
-    return ratio(2 * problem.entropies.relevance, problem.entropies.alone[0] + problem.sample.label_entropy)
+    """Find each column's symmetrical uncertainty with the class: 2 I / (H + H), from 0 to 1."""
+    entropies = problem.entropies
+    return ratio(2 * np.maximum(entropies.relevance, 0), entropies.alone[0] + problem.sample.label_entropy)
 
 
 def uncertainty_with(problem: Problem, column: int) -> np.ndarray:
+    """Find each column's symmetrical uncertainty with this one."""
     pair = pair_with(problem.entropies, column, with_class=False)
-    return ratio(2 * pair.redundancy, pair.h_f + pair.h_s)
+    return ratio(2 * np.maximum(pair.redundancy, 0), pair.h_f + pair.h_s)

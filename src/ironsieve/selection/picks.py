@@ -1,48 +1,78 @@
-"""Describe the picks of a selection: their scores, leads and joint information."""
+"""Describe the picks of a selection: their scores, leads and joint information, and whether they beat chance."""
 
 import math
-from functools import partial
+from collections.abc import Sequence
 
-import numpy as np
-
-from ironsieve.info.entropies import shared_bits
-from ironsieve.info.prefixes import prefix_entropies
+from ironsieve.info.joint import Known
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.selection import Pick
+from ironsieve.selection.chance import beat_chance, is_too_small, level_for_each
 from ironsieve.selection.greedy import TIE, Step
+
+_MOST_NAMED = 5
 
 
 def describe_picks(
-    problem: Problem, steps: list[Step], cumulative: bool
+    problem: Problem, steps: list[Step], cumulative: bool, method: object = None
 ) -> tuple[tuple[Pick, ...], tuple[str, ...]]:
     """Return the picks, and any notes about them."""
     columns = [step.column for step in steps]
-    name, table = problem.data.features.name, problem.data.table
-    joint = _joint_information(problem, columns) if cumulative else [None] * len(steps)
-    return tuple(
+    table = problem.data.table
+    unknown = [None] * len(steps)
+    judged = bool(steps) and problem.sample.debias and problem.sample.label.levels > 1
+    verdicts: Sequence[bool | None] = beat_chance(problem, columns, method) if judged else unknown
+    joint = _joint_information(problem, columns, verdicts) if cumulative else unknown
+    picks = tuple(
         Pick(
-            name(column),
-            column,
-            0.0 if -1e-12 < score < 1e-12 else score,
-            relevance,
-            None if rival == -math.inf else 0.0 if -TIE <= score - rival <= TIE else score - rival,
-            so_far,
-            table.file_columns[column] if table else None,
+            name=problem.data.features.name(column),
+            index=column,
+            score=0.0 if -1e-12 < score < 1e-12 else score,
+            relevance=max(0.0, relevance),
+            lead=None if rival == -math.inf else 0.0 if -TIE <= score - rival <= TIE else score - rival,
+            cumulative=so_far,
+            file_column=table.file_columns[column] if table else None,
+            beats_chance=verdict,
         )
-        for (column, score, rival), relevance, so_far in zip(
-            steps, problem.entropies.relevance[columns].tolist(), joint, strict=True
+        for (column, score, rival), relevance, so_far, verdict in zip(
+            steps, problem.entropies.relevance[columns].tolist(), joint, verdicts, strict=True
         )
-    ), ()
-
-
-def _joint_information(problem: Problem, columns: list[int]) -> list[float | None]:
-    sample, partitions = problem.sample.jointly(columns)
-    if not partitions:
-        return [None] * len(columns)
-    alone, with_label = problem.workers.map(
-        partial(prefix_entropies, weights=sample.weights),
-        [partitions, [sample.label, *partitions]],
-        problem.workers.worth(20 * sample.codes.rows),
     )
-    bits = shared_bits(np.array(alone), sample.label_entropy, np.array(with_label[1:]))
-    return [*bits.tolist(), *[None] * (len(columns) - len(partitions))]
+    return picks, _notes_on_chance(problem, picks)
+
+
+def _notes_on_chance(problem: Problem, picks: tuple[Pick, ...]) -> tuple[str, ...]:
+    names = [str(pick.name) for pick in picks if pick.beats_chance is False]
+    if not names:
+        return ()
+    listed = ", ".join(names[:_MOST_NAMED]) + " and others" * (len(names) > _MOST_NAMED)
+    note = f"{len(names):,} of the {len(picks):,} picks did not beat chance, and may be noise: {listed}."
+    if not is_too_small(problem):
+        return (note,)
+    return note, (
+        f"The table is too small to judge: with {problem.data.rows:,} rows and {problem.usable.sum():,} columns, "
+        "even a useful column may not stand out from chance."
+    )
+
+
+def _joint_information(
+    problem: Problem, columns: list[int], verdicts: Sequence[bool | None]
+) -> list[float | None]:
+    """Add up what each pick tells beyond the earlier ones, less the share of it that chance explains."""
+    sample, partitions = problem.sample.jointly(columns)
+    known = Known.nothing(sample)
+    joint: list[float | None] = []
+    total = best = 0.0
+    for partition, verdict in zip(partitions, verdicts, strict=False):
+        if not sample.debias:
+            total += known.gain(partition)
+        else:
+            evidence = known.evidence(partition)
+            # The best of many noise columns lies above the mean of chance, so a doubtful pick must earn its gain.
+            if evidence.found > 1e-9 and (verdict or evidence.beats_chance(level_for_each(problem))):
+                as_counted = evidence.found / (evidence.rows * math.log(2))
+                gain = as_counted if sample.weights is None else known.gain(partition)
+                total += gain * (1 - evidence.expected / evidence.found)
+        best = max(best, min(total, sample.label_entropy))
+        joint.append(best)
+        known = known.after(partition)
+    return joint + [None] * (len(columns) - len(joint))

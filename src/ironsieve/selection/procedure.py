@@ -142,7 +142,7 @@ class Procedure:
             )
             asked = f"Only {len(steps):,} of the {self.count:,} features could be picked"
             notes += (f"{asked if self.count_is_asked else f'Stopped at {len(steps):,} feature(s)'}: {why}.",)
-        picks, remarks = describe_picks(problem, steps, cumulative)
+        picks, remarks = describe_picks(problem, steps, cumulative, self.unstopped)
         picked = {pick.name for pick in picks if not problem.usable[pick.index]}  # Copies within a bundle.
         return Selection(
             method=self.name,

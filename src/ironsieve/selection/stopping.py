@@ -8,7 +8,9 @@ import numpy as np
 
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number
+from ironsieve.info.joint import Known
 from ironsieve.preparation.problem import Problem
+from ironsieve.selection.chance import LEVEL
 from ironsieve.selection.greedy import TIE, Step
 from ironsieve.selection.method import Method, Steps, steps_of
 
@@ -20,6 +22,8 @@ _MOST_LONE_ROWS = 0.2
 
 @dataclass(frozen=True)
 class Threshold:
+    """Stop when the next feature's score is below this one."""
+
     score: float
 
     def __post_init__(self) -> None:
@@ -34,20 +38,29 @@ class Threshold:
 
 @dataclass(frozen=True)
 class Auto:
-    """Stop when the next feature adds no more than chance, or too little to matter."""
+    """The rule behind k="auto": refuse a feature that adds no more than chance, or too little to matter.
 
-    level: float = 0.01
-    """The risk, at each step, of taking any one of the remaining columns if all are noise."""
+    Attributes:
+        level: The risk, at each step, of taking any one of the remaining columns if all are noise.
+        least: The share of the label's entropy that a feature must add.
+        patience: The selection ends once this many features in a row are refused.
+
+    >>> import ironsieve as iv
+    >>> X = np.random.default_rng(0).normal(size=(500, 8))
+    >>> iv.select(X, X[:, 3] > 0, stop=iv.Auto(least=0.05)).indices
+    [3]
+    """
+
+    level: float = LEVEL
     least: float = 0.005
-    """The share of the label's entropy that a feature must add."""
+    patience: int = 3
 
     def __post_init__(self) -> None:
         check_number("level", self.level, 1e-12, 0.5)
         check_number("least", self.least, 0, 1)
+        check_number("patience", self.patience, 1, whole=True)
 
     def __call__(self, problem: Problem, picked: Sequence[int], step: Step) -> str | None:
-        from ironsieve.selection.chance import Evidence
-
         name = problem.data.features.name(step.column)
         sample, earlier = problem.sample.jointly([*picked, step.column])
         if len(earlier) <= len(picked):
@@ -58,27 +71,28 @@ class Auto:
         column = earlier.pop()
         blocks = reduce(Partition.join, earlier, sample.whole)
         level = self.level / (np.count_nonzero(problem.usable) - len(picked))
-
-        def added(given: Partition) -> float:
-            return sample.information(given.join(column)) - sample.information(given)
+        nothing = Known.nothing(sample)
+        beside_all = nothing.after(blocks)
 
         # The table of all picks soon runs out of rows, so a feature may also prove itself beside each one.
-        jointly = Evidence.of(sample, column, blocks).beats_chance(level)
+        jointly = beside_all.evidence(column).beats_chance(level)
         if not jointly and not (
-            len(earlier) > 1 and all(Evidence.of(sample, column, one).beats_chance(level) for one in earlier)
+            len(earlier) > 1
+            and all(nothing.after(one).evidence(column).beats_chance(level) for one in earlier)
         ):
             return f"the next, {name}, adds no more than chance" if picked else "nothing beats chance"
         sizes = blocks.sizes(sample.row_weights)
         sparse = not jointly and np.count_nonzero(sizes <= 1) > _MOST_LONE_ROWS * sizes.sum()
-        share = (min(map(added, earlier)) if sparse else added(blocks)) / sample.label_entropy
+        gain = min(nothing.after(one).gain(column) for one in earlier) if sparse else beside_all.gain(column)
+        share = gain / sample.label_entropy
         if share < self.least:
-            return f"the next, {name}, adds {max(0, share):.2%} of the label's entropy, too little to matter"
+            return f"the next, {name}, adds {share:.2%} of the label's entropy, too little to matter"
         return None
 
 
 @dataclass(frozen=True)
 class Stopped:
-    """A method that ends at the first pick to which a rule objects. Included columns always stay."""
+    """A method that ends when a rule objects. `Auto` first passes over a few picks. Included columns always stay."""
 
     method: Method
     rules: tuple[Stop, ...]
@@ -86,13 +100,19 @@ class Stopped:
     def __call__(self, problem: Problem, k: int) -> Steps:
         steps = steps_of(self.method, problem, k)
         picked: list[int] = []
+        refusals: list[str] = []
         while True:
             try:
                 step = next(steps)
             except StopIteration as end:
-                return end.value
+                return refusals[0] if refusals else end.value
             for rule in () if step.column in problem.preparation.include else self.rules:
                 if why := rule(problem, tuple(picked), step):
-                    return why if isinstance(why, str) else "the stopping rule was met"
-            picked.append(step.column)
-            yield step
+                    refusals.append(why if isinstance(why, str) else "the stopping rule was met")
+                    if len(refusals) >= (rule.patience if isinstance(rule, Auto) else 1):
+                        return refusals[0]
+                    break
+            else:
+                refusals.clear()
+                picked.append(step.column)
+                yield step

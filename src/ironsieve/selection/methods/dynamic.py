@@ -65,4 +65,5 @@ def _part(sample: Sample, rows: np.ndarray) -> Sample:
         Partition.of(sample.label.codes[rows], sample.label.levels),
         None if sample.row_weights is None else sample.row_weights[rows],
         sample.class_weights,
+        sample.debias,
     )

@@ -1,0 +1,78 @@
+"""What a counting back end must do, and how it declares what else it can."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from ironsieve.counting.partition import Partition
+from ironsieve.info.sample import Sample
+from ironsieve.parallel.threads import Workers
+
+
+class Cells(NamedTuple):
+    """The cells of a table of levels against classes that hold any rows, level by level."""
+
+    levels: np.ndarray
+    classes: np.ndarray
+    weights: np.ndarray
+    """Of the rows alone, without the class weights."""
+
+    @staticmethod
+    def of(table: np.ndarray) -> "Cells":
+        used = table.ravel().nonzero()[0]
+        return Cells(used // table.shape[1], used % table.shape[1], table.take(used))
+
+
+class Backend(ABC):
+    """Counts some columns of a sample, which are given in rising order and numbered from 0 as slots.
+
+    A new back end subclasses this, and joins `BACKENDS` in backends.py. By default it declares nothing.
+    """
+
+    reads: ClassVar[type]
+    """The type of codes that it counts."""
+    weighs_rows: ClassVar[bool] = False
+    """Whether it heeds `Sample.row_weights`. Every back end heeds the class weights."""
+    gives_tables: ClassVar[bool] = False
+    """Whether it has `table` and `between`, which attacks and proofs need."""
+
+    def __init__(self, sample: Sample, columns: np.ndarray, workers: Workers) -> None:
+        self.sample = sample
+        self.columns = columns
+        self.workers = workers
+
+    @abstractmethod
+    def entropies(self, given: Partition, with_class: bool) -> np.ndarray:
+        """Find the plug-in H(f, given) and H(f, given, class) of each column f, as two rows.
+
+        Without `with_class` only the first row holds.
+        """
+
+    @abstractmethod
+    def level_sizes(self) -> np.ndarray:
+        """Find the rows' weight, without the class weights, at each level of every column in turn."""
+
+    def table(self, given: Partition) -> np.ndarray:
+        """Find the rows' weight by (given level, class, level of every column in turn)."""
+        raise NotImplementedError
+
+    def between(self, a: int, b: int) -> np.ndarray:
+        """Find the rows' weight by the levels of the columns in two slots."""
+        raise NotImplementedError
+
+    def cells(self, given: Partition) -> Cells:
+        """Count one partition against the class."""
+        label = self.sample.label
+        if given.levels * label.levels <= 4 * len(label.codes):
+            return Cells.of(given.against(label, self.sample.row_weights))
+        used, cell_of_row = np.unique(given.cells(label), return_inverse=True)
+        weights = np.bincount(cell_of_row, self.sample.row_weights).astype(float)
+        return Cells(used // label.levels, used % label.levels, weights)
+
+    def column(self, slot: int) -> Partition:
+        return self.sample.codes.column(self.columns[slot])
+
+    def without(self, slot: int) -> Self:
+        """Return a back end whose `entropies` may be anything for this one column, if that saves work."""
+        return self
