@@ -11,10 +11,10 @@ from common import DATA, WEKA, best_seconds, equal_bins, print_header, print_row
 from sklearn.feature_selection import mutual_info_classif
 
 import ironsieve as iv
+from ironsieve.preparation.loading import as_table
 from ironsieve.selection.classifiers import Numbers
 from ironsieve.selection.methods.ranking import by_score
 from ironsieve.selection.registry import METHODS
-from ironsieve.tables.features import as_features
 
 # -L turns off a second pass that adds "locally predictive" columns to the subset that the search found.
 WEKA_CFS = (
@@ -48,7 +48,7 @@ def table_of(name):
 def arrays_of(name):
     """Floats, with numbers for names, and class numbers."""
     table = table_of(name)
-    features = as_features(table)
+    features = as_table(table, None, {}).features.dense()
     X = Numbers.of(features, ()).encoded(range(features.width), np.arange(features.rows))
     return X.astype(float), pd.factorize(table.y, sort=True)[0]
 

@@ -14,7 +14,7 @@ from common import DATA, RSCRIPT, best_seconds, equal_bins, planted_floats, prin
 
 import ironsieve as iv
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.data import as_data
+from ironsieve.preparation.loading import as_data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 

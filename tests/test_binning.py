@@ -7,16 +7,16 @@ import pandas as pd
 import pytest
 
 import ironsieve as iv
+from ironsieve.binning.coding import code_features
 from ironsieve.binning.rules import rule_for
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.binning import code_features
-from ironsieve.tables.features import as_features
+from ironsieve.preparation.loading import as_table
 
 
 def coded(X, bins, weights=None):
     with Workers(2) as workers:
         return code_features(
-            as_features(X), rule_for(bins, len(X), 2), None, weights, (), workers
+            as_table(X, None, {}).features.dense(), rule_for(bins, len(X), 2), None, weights, (), workers
         ).codes.narrow
 
 

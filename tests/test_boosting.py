@@ -8,7 +8,7 @@ from ironsieve.boosting.trees import Growth, grow
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.data import as_data
+from ironsieve.preparation.loading import as_data
 
 
 def naive_slopes(margins, target, weights, classes):
@@ -129,7 +129,7 @@ def test_copies_and_groups_cannot_vouch_for_each_other(grouped):
     random = np.random.default_rng(0)
     X, y = random.random((150, 4)).repeat(8, axis=0), random.integers(0, 2, 150).repeat(8)
     X += grouped * 1e-6 * random.random(X.shape)
-    data = as_data(X, y, groups=np.arange(150).repeat(8) if grouped else None)
+    data = as_data(X, y, {"groups": np.arange(150).repeat(8) if grouped else None})
     assert np.mean(Detector(data, range(4), Workers(1)).out_of_fold(range(4)) != y) > 0.35
 
 

@@ -6,10 +6,10 @@ import signal
 import dask.dataframe as dd
 import pytest
 from dask.distributed import Client, LocalCluster
-from test_parts import assert_same, awkward, saved_frame
+from test_chunks import assert_same, awkward, saved_frame
 
 import ironsieve as iv
-from ironsieve.tables import pieces
+from ironsieve.io import blocks
 
 
 @pytest.fixture(scope="module")
@@ -21,8 +21,8 @@ def client():
 
 @pytest.mark.parametrize("name", ["flows.csv", "flows.csv.gz", "flows.parquet"])
 def test_the_commands_give_the_same_result(name, client, run, tmp_path, monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 100_000)
-    monkeypatch.setattr(pieces, "HEAD_BYTES", 50_000)
+    monkeypatch.setattr(blocks, "MOST_BLOCK_BYTES", 100_000)
+    monkeypatch.setattr(blocks, "LEAST_BLOCK_BYTES", 50_000)
     frame, path = saved_frame(), tmp_path / name
     frame.to_parquet(path, row_group_size=1000) if "parquet" in name else frame.to_csv(path, index=False)
     proving = ["certify", "--no-witnesses", "--method", "mim", "-k", 2]

@@ -12,13 +12,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import ironsieve as iv
+from ironsieve.counting.factors import as_factor
+from ironsieve.preparation.loading import as_table
 from ironsieve.selection.canonical import equal_rows, stratified_folds
 from ironsieve.selection.method import as_picker
 from ironsieve.selection.registry import METHODS
 from ironsieve.selection.subset_search import conflicts
 from ironsieve.selection.subset_search.searches import SEARCHES
-from ironsieve.tables.columns import as_factor
-from ironsieve.tables.features import as_features
 
 NEW = "dmifs dmifs-interaction cmi-cluster mici fcbf cfs focus lvf search wrapper correlation tree".split()
 MEASURES = ["information", "merit", "consistency", "dependence", "distance"]
@@ -155,7 +155,9 @@ def test_correlation_tree_and_wrapper_match_scikit_learn(planted):
     picked = iv.select(X, y, method="tree")
     tree = DecisionTreeClassifier(criterion="entropy", random_state=0).fit(X, y)
     assert picked.scores == pytest.approx(sorted(filter(None, tree.feature_importances_), reverse=True))
-    folds = stratified_folds(equal_rows(as_features(X), range(8)), as_factor(y).partition, 3, 0)
+    folds = stratified_folds(
+        equal_rows(as_table(X, None, {}).features.dense(), range(8)), as_factor(y).partition, 3, 0
+    )
     cv = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(3)]
     theirs = SequentialFeatureSelector(GaussianNB(), tol=1e-9, cv=cv).fit(X, y)
     picked = iv.select(X, y, method="wrapper", classifier=GaussianNB())

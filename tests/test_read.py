@@ -6,10 +6,14 @@ import pyarrow.parquet as pq
 import pytest
 
 import ironsieve as iv
-from ironsieve.io import limits
+from ironsieve.io import blocks, limits
 from ironsieve.io.write import write_table
 
-COLUMNS = {"size": [i * 1.5 for i in range(40)], "kind": ["tcp", "é"] * 20, "count": [*range(39), None]}
+COLUMNS = {
+    "size": [i * 1.5 for i in range(40)],
+    "kind": ["tcp", "é"] * 20,
+    "count": [*range(0, 390, 10), None],
+}
 LABELS = ["normal", "normal", "smurf", "nmap"] * 10
 LINES = ["size,kind,count,label"] + [
     ",".join("" if cell is None else str(cell) for cell in row)
@@ -25,6 +29,13 @@ def read(tmp_path):
         return iv.read(tmp_path / name, **options)
 
     return read
+
+
+def codes(table):
+    """The columns whose numbers are taken as names."""
+    return tuple(
+        table.schema.names[each] for each in table.file_columns if table.schema.column(each).kind == "code"
+    )
 
 
 def assert_clean(table):
@@ -88,12 +99,16 @@ def test_label_benign_and_dropped_columns(read):
     assert table.set_aside == (("kind", "dropped on request"),)
 
 
-def test_text_among_numbers_is_settled_by_an_option(read):
+def test_text_among_numbers_is_missing_and_counted(read):
     dirty = CLEAN.replace("\n4.5,", "\n#DIV/0!,")
-    with pytest.raises(iv.InputError, match=r"Line 5, column 'size': '#DIV/0!'.*--missing"):
-        read(dirty)
-    assert read(dirty, missing="#DIV/0!").X["size"].to_pylist()[2:5] == [3, None, 6]
-    assert read(dirty, categorical="size").X["size"].to_pylist()[2:4] == ["3.0", "#DIV/0!"]
+    table = read(dirty)
+    assert table.X["size"].to_pylist()[2:5] == [3, None, 6]
+    assert table.notes == (
+        "Column 'size': 1 value(s) among the numbers, such as '#DIV/0!', are read as missing.",
+    )
+    assert table.source["size"].to_pylist()[2:4] == ["3.0", "#DIV/0!"]
+    assert read(dirty, missing="#DIV/0!").notes == ()
+    assert read(dirty, categorical="size").X["size"].to_pylist()[2:4] == ["3", "#DIV/0!"]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +119,6 @@ def test_text_among_numbers_is_settled_by_an_option(read):
         ("a\n1\n2\n", {}, "only one column"),
         (CLEAN + "1,2\n", {}, "Line 42 has 2 fields"),
         (CLEAN.replace("tcp", '"t\ncp"', 1).replace("\n3.0,", "\n\n3.0,,"), {}, "Line 6 has 5 fields"),
-        (CLEAN.replace("tcp", '"t\ncp"', 1).replace("\n4.5,", "\n\n,,,\n \nx,"), {}, "Line 9, column 'size'"),
         (CLEAN.replace("smurf", '"smurf', 1), {}, "Line 4 opens a quote"),
         (CLEAN, {"label": "lable"}, "Did you mean 'label'"),
         (CLEAN, {"benign": "ok"}, "Unknown benign label 'ok'"),
@@ -145,7 +159,7 @@ def test_written_text_cannot_run_as_a_formula_and_reads_back(tmp_path):
     ]
     write_table(pa.table({"=name": texts, "label": ["a", "b"] * 6}), tmp_path / "t.csv")
     assert not any(line.lstrip('"')[0] in "=+-@\t" for line in (tmp_path / "t.csv").read_text().splitlines())
-    assert iv.read(tmp_path / "t.csv").X.to_pydict() == {"=name": texts}
+    assert iv.read(tmp_path / "t.csv", keep=0).X.to_pydict() == {"=name": texts}
 
 
 @pytest.mark.parametrize(
@@ -234,11 +248,9 @@ def test_the_paths_for_long_files_change_nothing(first, last, tmp_path, monkeypa
             table = iv.read(path)
         except iv.InputError as error:
             return str(error)
-        return table.source, table.X, iv.select(table)
+        return table.schema, table.source.schema, table.X.to_pydict(), iv.select(table)
 
     expected = outcome()
-    monkeypatch.setattr("ironsieve.tables.delimited._TYPED_BYTES", 3000)
-    monkeypatch.setattr("ironsieve.tables.draft._LONG_ROWS", 0)
-    monkeypatch.setattr("ironsieve.io.arrow._THREADED_ROWS", 0)
-    monkeypatch.setattr("ironsieve.tables.duplicates._BLOCK_ROWS", 100)
+    monkeypatch.setattr(blocks, "LEAST_BLOCK_BYTES", 2000)
+    monkeypatch.setattr(blocks, "MOST_BLOCK_BYTES", 2000)
     assert outcome() == expected

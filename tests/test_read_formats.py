@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.io import savemat
 
 import ironsieve as iv
-from ironsieve.tables.features import as_features
 
 read = test_read.read
+codes = test_read.codes
 
 ARFF = """% A comment
 @RELATION flows
@@ -44,8 +44,8 @@ def test_arff(read, content):
         "class": ["ok", "bad", "ok"],
     }
     assert sparse.issparse(table.X) == (content == SPARSE)
-    features = as_features(table)
-    assert (features.names, features.column(1).ordered) == (["bytes sent", "kind"], False)
+    features = table.features
+    assert (features.names, features.column(1).ordered) == (["bytes sent", "kind", "seen"], False)
 
 
 def test_libsvm_stays_sparse_however_wide(read):
@@ -57,7 +57,7 @@ def test_libsvm_stays_sparse_however_wide(read):
 @pytest.mark.parametrize("content", [ZEEK, ZEEK_JSON])
 def test_zeek(read, content):
     table = read(content)
-    assert (table.layout, table.y.tolist(), table.categorical) == (
+    assert (table.layout, table.y.tolist(), codes(table)) == (
         "Zeek",
         ["Benign", "Malicious"],
         ("id.resp_p",),
@@ -71,7 +71,7 @@ def test_matlab(tmp_path, form):
     savemat(tmp_path / "t.mat", {"fea": form(X), "gnd": np.array(["ok", "bad", "ok", "bad"], object)})
     table = iv.read(tmp_path / "t.mat", label="gnd", dedupe=True)
     assert (sparse.issparse(table.X), table.y.tolist()) == (form is not np.array, ["ok", "bad", "ok"])
-    assert as_features(table).matrix.tolist() == X[:3].tolist()
+    assert table.features.dense().matrix.tolist() == X[:3].tolist()
 
 
 def test_workbook(tmp_path):
@@ -103,7 +103,7 @@ def test_workbook(tmp_path):
         (DENSE + "oops,c,?,ok\n", "Line 12, column 'bytes sent'"),
         (SPARSE + "{9 1}\n", "Line 12: there is no attribute 9"),
         (SPARSE + "{0 1, 0 2}\n", "Line 12 gives an attribute twice"),
-        (ARFF.replace("REAL", "relational"), "Line 3.*relational"),
+        (DENSE.replace("REAL", "relational"), "Line 3.*relational"),
         ("1 1:1\n\n0 2:x\n", "Line 3 is not"),
         ("1 1:1\n0 2:1 2:1\n", "Line 2 gives an index twice"),
         ("1 99999999999:1\n", "past the limit"),

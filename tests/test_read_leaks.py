@@ -1,10 +1,11 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from test_read import codes
 
 import ironsieve as iv
+from ironsieve.io.formats.known_headers import UNSW
 from ironsieve.io.write import write_table
-from ironsieve.tables import layouts
 
 ROWS = np.arange(400)
 BAD = ROWS >= 200
@@ -48,12 +49,13 @@ def test_leaks_go_and_strong_features_stay(flows):
     assert {name: why.partition(":")[0] for name, why in table.set_aside} == {
         name: why for name, (_, why) in LEAKS.items()
     }
-    assert (table.names, table.categorical) == (list(HONEST), ("dst_port",))
+    assert (table.names, codes(table)) == (list(HONEST), ("dst_port",))
 
 
 def test_keep_brings_one_back(flows):
     table = iv.read(flows, keep="peer")
-    assert (table.names[0], table.kept) == ("peer", ("name:peer",))
+    assert table.names[0] == "peer"
+    assert iv.select(iv.read(flows), k=1, include="peer").names == ["peer"]
 
 
 def test_unsw_as_published_without_a_header(tmp_path):
@@ -74,7 +76,7 @@ def test_unsw_as_published_without_a_header(tmp_path):
     table = iv.read(tmp_path / "UNSW-NB15_1.csv")
     leaks = "srcip sport dstip sttl dttl Stime Ltime ct_state_ttl attack_cat".split()
     assert (table.layout, table.label, [name for name, _ in table.set_aside]) == ("UNSW-NB15", "Label", leaks)
-    assert len(table.names) == len(layouts._UNSW) - 10 and len(table.y) == 400
+    assert len(table.names) == len(UNSW) - 10 and len(table.y) == 400
 
 
 def test_cic_ids2018_with_its_repeated_header(tmp_path):
@@ -82,7 +84,7 @@ def test_cic_ids2018_with_its_repeated_header(tmp_path):
     rows = "443,6,01/03/2018 08:17:11,115,5,3,Infinity,2.5,Benign\n0,0,01/03/2018 08:20:07,7,1,0,NaN,0,Infilteration\n"
     (tmp_path / "day.csv").write_text((header + rows) * 2)
     table = iv.read(tmp_path / "day.csv")
-    assert (table.layout, table.categorical) == ("CIC-IDS2018", ("Dst Port", "Protocol"))
+    assert (table.layout, codes(table)) == ("CIC-IDS2018", ("Dst Port", "Protocol"))
     assert [name for name, _ in table.set_aside] == ["Timestamp"]
     assert table.X["Flow Byts/s"].to_pylist() == [np.inf, None] * 2
 

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 import test_read
-from test_read import CLEAN, LINES, assert_clean
+from test_read import CLEAN, LINES, assert_clean, codes
 
 import ironsieve as iv
 from ironsieve.io.write import check_output
@@ -41,7 +41,7 @@ def test_standard_input(monkeypatch):
     ("content", "cause"),
     [
         ("size,kind,label\n1,tcp,x\n", r"3\.csv has no column 'count'"),
-        (LINES[0] + "\n\nbig,tcp,1,x\n", r"3\.csv: Line 3, column 'size'"),
+        (LINES[0] + "\n1,tcp,1,x\n\n1,tcp,1\n", r"3\.csv: Line 4 has 3 fields"),
     ],
 )
 def test_files_that_do_not_fit_are_named(folder, content, cause):
@@ -61,7 +61,7 @@ def test_like(read):
     )
     test = read("LABEL,extra,kind,code\nnew,0,6,3\nNORMAL,0,17,1\n", like=train)
     assert test.X.to_pydict() == {"code": [3, 1], "kind": ["6", "17"]}
-    assert (test.y.tolist(), test.categorical) == (["attack", "Normal"], ("code",))
+    assert (test.y.tolist(), codes(test)) == (["attack", "Normal"], ("code",))
     assert read("code,kind,label\n1,a,new\n", like=train).y.tolist() == ["attack"]
     with pytest.raises(iv.InputError, match="no column 'kind'"):
         read("code,label\n1,new\n", like=train)
@@ -78,9 +78,9 @@ def test_sparse_files_of_unequal_width(read, tmp_path):
 @pytest.mark.parametrize("other", ["dns", "007"])
 @pytest.mark.parametrize("value", ["-", "NA", "1.50", "", "2020-01-01 10:00"])
 def test_a_value_means_the_same_whichever_file_it_is_in(value, other, tmp_path):
-    first, second = f"{other},1,a\n{value},2,b\n", f"{value},3,a\n{value},4,b\n"
+    first, second = f"{other},1,a\n" * 4 + f"{value},2,b\n", f"{value},3,a\n{value},4,b\n"
     for name, rows in (("first", first), ("second", second), ("both", first + second)):
         (tmp_path / name).write_text(f"service,n,label\n{rows}")
     both, train = iv.read(tmp_path / "both"), iv.read(tmp_path / "first")
     assert iv.read([tmp_path / "first", tmp_path / "second"]).X.to_pydict() == both.X.to_pydict()
-    assert iv.read(tmp_path / "second", like=train).X.to_pydict() == both.X[2:].to_pydict()
+    assert iv.read(tmp_path / "second", like=train).X.to_pydict() == both.X[5:].to_pydict()

@@ -4,7 +4,7 @@ import pytest
 import scipy.sparse
 
 import ironsieve as iv
-from ironsieve.preparation.data import as_data
+from ironsieve.preparation.loading import as_data
 from ironsieve.selection.methods.residual import setting
 from ironsieve.selection.methods.residual.sample import draw_sample
 

@@ -179,8 +179,8 @@ def test_constants_copies_and_identifiers_are_set_aside(planted):
     picked = iv.select(frame, y, k=4)
     assert picked.names == ["real", "words"]
     assert dict(picked.set_aside) == {
-        "row": "identifier: no value repeats",
-        "name": "identifier: no value repeats",
+        "row": "row number",
+        "name": "identifier: its values seldom repeat",
         "pairs": "every category is rare",
         "same": "constant",
         "mirror": "splits the rows exactly as real does",
@@ -253,7 +253,7 @@ def test_a_few_missing_labels_are_counted(planted):
         ({"X": np.empty((0, 3)), "y": []}, "no rows"),
         ({"X": np.zeros(600)}, "rows and columns"),
         ({"X": [[1, 2], [3]]}, "unequal lengths"),
-        ({"X": pd.DataFrame({"a": [[1]] * 600, "b": 1})}, "Column 'a'"),
+        ({"y": pd.Series([[1]] * 600)}, "one value in each row"),
         ({"method": "jim"}, "Unknown method 'jim'. Did you mean"),
         ({"beta": 1}, "no option 'beta'"),
         ({"method": "mifs", "beta": -1}, "beta must be"),

@@ -195,7 +195,7 @@ def test_command_with_new_classes_and_categories_and_hostile_text(flows, run, tm
         ({"test": (np.zeros((5, 2)), [0] * 5)}, "columns of X"),
         ({"test": (np.zeros((5, 8)), ["x"] * 5)}, "no class in common"),
         ({"test": (np.full((5, 8), "a"), [0] * 5)}, "holds names"),
-        ({"test": "test.csv"}, "test must be"),
+        ({"test": "test.csv"}, "test rows must be"),
         ({"benign": "fine"}, "Unknown benign"),
         ({"shares": {0: 0.9, 1: 0.3}}, "add up to 1.2"),
         ({"shares": {7: 0.9}}, "Unknown tested class"),

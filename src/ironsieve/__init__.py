@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from ironsieve.evaluation.validation.validate import Validation as Validation
     from ironsieve.evaluation.validation.validate import validate as validate
     from ironsieve.info import stability as stability
-    from ironsieve.preparation.freeze import fit_bins as fit_bins
+    from ironsieve.preparation.fit_bins import fit_bins as fit_bins
     from ironsieve.preparation.problem import Problem as Problem
     from ironsieve.results.certificate import Certificate as Certificate
     from ironsieve.results.poison import Poison as Poison
     from ironsieve.results.selection import Pick as Pick
     from ironsieve.results.selection import Selection as Selection
     from ironsieve.results.set_aside import SetAside as SetAside
+    from ironsieve.schema.schema import Schema as Schema
     from ironsieve.selection.criterion import Criterion as Criterion
     from ironsieve.selection.criterion import Pair as Pair
     from ironsieve.selection.criterion import ratio as ratio
@@ -40,8 +41,9 @@ _HOMES = {
     "InputError": "errors",
     "Selection": "results.selection",
     "Selector": "estimator",
+    "Schema": "schema.schema",
     "Table": "tables.table",
-    "fit_bins": "preparation.freeze",
+    "fit_bins": "preparation.fit_bins",
     "info": "info",
     "read": "tables.read",
     "attack": "attacks.attack",

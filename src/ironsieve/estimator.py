@@ -7,21 +7,22 @@ from typing import Any, ClassVar, Self, Unpack
 
 import narwhals as nw
 import numpy as np
+import pyarrow as pa
 from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ironsieve.errors import InputError
+from ironsieve.io.frames import as_container, column_names, computed, family_of, take_columns
 from ironsieve.preparation.options import declared
+from ironsieve.results.set_aside import remarks_on
 from ironsieve.selection.method import Method, as_picker
 from ironsieve.selection.options import EstimatorOptions, documented, gather_method_options, takes_options
 from ironsieve.selection.procedure import Size, feature_count
 from ironsieve.selection.registry import find_method
 from ironsieve.selection.select import select
-from ironsieve.tables.columns import library_of
-from ironsieve.tables.features import as_container, column_names, in_memory, take_columns
-from ironsieve.tables.table import Stream, Table
+from ironsieve.tables.table import Table
 
 _NESTED = "options__"
 
@@ -92,13 +93,15 @@ class Selector(SelectorMixin, BaseEstimator):
         if groups is not None:
             parameters["groups"] = groups
         _check_row_order(X, y)
-        container, self._names = _with_names(X.sample if isinstance(X, Stream) else X)
+        container, self._names = _with_names(_without_rows(X))
         width = container.shape[1]
         if isinstance(self.k, Integral) and int(self.k) > width:
             _warn(f"k={self.k} is greater than n_features={width}, so k='all' is used.")
             parameters["k"] = "all"
         self.selection_ = select(X, y, sample_weight=sample_weight, **parameters)
         validate_data(self, _without_dask(container), skip_check_array=True)
+        if leaks := tuple(column for column in self.selection_.set_aside if column.reason.is_leak):
+            _warn(f"{remarks_on(leaks, ())[0]} To select from such a column all the same, name it in `keep`.")
         asked = 0 if parameters["k"] in (None, "auto") else feature_count(parameters["k"], width, 0)
         if len(self.selection_) < max(1, asked):
             why = " ".join(self.selection_.remarks())
@@ -120,9 +123,9 @@ class Selector(SelectorMixin, BaseEstimator):
         wanted = getattr(self, "_sklearn_output_config", {}).get(
             "transform", get_config()["transform_output"]
         )
-        if wanted in ("default", library_of(kept)):
+        if wanted in ("default", family_of(kept)):
             return kept
-        kept = in_memory(kept, "set_output")
+        kept = computed(kept, "set_output")
         if not nw.dependencies.is_into_dataframe(kept):
             return kept
         frame = nw.from_native(kept, eager_only=True)
@@ -152,7 +155,7 @@ def _warn(message: str) -> None:
 
 def _check_row_order(X: Any, y: Any) -> None:
     """Warn if pandas would pair the rows of X and y otherwise than their positions do."""
-    indexed = library_of(X) == library_of(y) == "pandas" and hasattr(y, "index")
+    indexed = family_of(X) == family_of(y) == "pandas" and hasattr(y, "index")
     if indexed and not X.index.equals(y.index) and X.index.isin(y.index).all():
         _warn(
             "X and y have the same index in different orders, and rows are paired by position. To pair them "
@@ -161,8 +164,15 @@ def _check_row_order(X: Any, y: Any) -> None:
 
 
 def _with_names(X: Any) -> tuple[Any, list[Any] | None]:
-    container = X if library_of(X) == "dask" else as_container(X)
-    return container, column_names(X if isinstance(X, Table) else container)
+    if isinstance(X, Table):
+        return X.X, list(X.names)
+    container = X if family_of(X) == "dask" else as_container(X)
+    return container, column_names(container)
+
+
+def _without_rows(X: Any) -> Any:
+    """Stand one empty row in for a table that may not fit in memory."""
+    return pa.table(dict.fromkeys(X.names, pa.nulls(1))) if isinstance(X, Table) and X.in_chunks else X
 
 
 def _without_dask(X: Any) -> Any:

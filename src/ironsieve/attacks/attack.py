@@ -8,7 +8,7 @@ from ironsieve.attacks.registry import attack_name
 from ironsieve.attacks.threat import Capability
 from ironsieve.errors import InputError, check_number
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.data import same_kind
+from ironsieve.preparation.loading import more_rows
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Poison
 from ironsieve.schema.names import Columns
@@ -71,7 +71,7 @@ def attack(
     capability, budget = Capability.of(data, columns, labels, box), _budget(rows, ratio, data.rows)
     if isinstance(knowledge, Table | tuple):
         X, y = (knowledge, None) if isinstance(knowledge, Table) else knowledge
-        knowledge = same_kind(knowledge, data, "attacker's")
+        knowledge = more_rows(knowledge, data, "attacker's")
     with Workers(options["jobs"]) as workers:
         campaign = Campaign.of(Problem(data, preparation, workers), procedure, capability, knowledge)
         campaign = campaign.aimed(target=find_target(campaign, kind, target))
@@ -96,7 +96,7 @@ def find_target(campaign: Campaign, kind: str, target: Hashable) -> int | None:
         if kind in ("evict", "promote"):
             raise InputError(f"The {kind} attack needs a target column.")
         return None
-    (column,) = victim.data.features.find([target])
+    (column,) = victim.data.find([target]) or victim.data.features.find([target])
     name = victim.data.features.name(column)
     if kind == "promote" and (column in campaign.clean_picks or not victim.eligible[column]):
         raise InputError(

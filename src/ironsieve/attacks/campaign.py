@@ -15,6 +15,7 @@ from ironsieve.lazy import lazy
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Poison
+from ironsieve.results.set_aside import IDENTIFIER, ROW_NUMBER
 from ironsieve.selection.procedure import Procedure
 
 
@@ -33,7 +34,6 @@ class Campaign:
         capability: Capability,
         knowledge: str | float | Data = "perfect",
     ) -> "Campaign":
-        procedure = procedure.with_schema_of(victim)
         if isinstance(knowledge, Data):
             origin, view = knowledge, None
         else:
@@ -132,7 +132,9 @@ class Campaign:
         """X and y are the user's input that `origin` was made of."""
         procedure, target = self.attacker.procedure, self.attacker.target
         after, data, cap = procedure.selection(self.poisoned(rows)), self.victim.data, self.victim.cap
-        fresh = dict.fromkeys(map(data.features.name, self.victim.identifiers), 1)
+        fresh = {
+            name: 1 for name, why in self.victim.set_aside if why.kind in (IDENTIFIER.kind, ROW_NUMBER.kind)
+        }
         if cap and data.source_column is not None:
             fresh[data.source_column] = cap
         return Poison(

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ironsieve.counting.partition import Partition
+from ironsieve.io.frames import as_container
 from ironsieve.preparation.data import Data
-from ironsieve.tables.features import as_container
+from ironsieve.results.set_aside import SECOND_LABEL
 from ironsieve.tables.rows import BLANK, mix_container, mix_features, take_values
 from ironsieve.tables.table import Table
 
@@ -77,10 +78,11 @@ class PoisonRows:
         )
         source = None
         if isinstance(X, Table):
-            table, X, y = X, X.X, X.y if y is None else y
+            table = origin.table or X
+            X, y = table.X, table.y if y is None else y
             cells = np.repeat(rows.bases[:, None], table.source.num_columns, axis=1)
             cells[:, table.file_columns] = rows.cells
-            labels = {table.label, *(name for name, why in table.set_aside if why.startswith("second label"))}
+            labels = {table.label, *(name for name, why in table.set_aside if why.kind == SECOND_LABEL.kind)}
             cells[:, [name in labels for name in table.source.column_names]] = rows.labels[:, None]
             source = mix_container(table.source, cells, by_position(table.source.column_names))
         X = mix_container(as_container(X), rows.cells, by_position(origin.features.names))

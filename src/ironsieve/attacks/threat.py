@@ -1,6 +1,5 @@
 """What an attacker knows and can do. Every attack reads this, and nothing else."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,12 +8,13 @@ import numpy as np
 from ironsieve.attacks.rows import PoisonRows
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
-from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.errors import InputError, check_number
 from ironsieve.lazy import lazy
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.floats import quantity, to_unit_range
 from ironsieve.preparation.problem import Problem
-from ironsieve.schema.names import Columns
+from ironsieve.schema.labels import find_class
+from ironsieve.schema.names import Columns, listed_references
 from ironsieve.selection.procedure import Procedure
 
 Threat = Literal["add", "remove", "change"]
@@ -35,21 +35,17 @@ class Capability:
     @staticmethod
     def of(data: Data, columns: Columns = None, labels: Any = None, box: float | None = None) -> "Capability":
         settable = np.full(data.features.width, columns is None)
-        settable[data.features.find(columns)] = True
+        settable[data.find(columns)] = True
         if box is not None and box != np.inf:
             check_number("box", box, 0)
         if labels is None:
             return Capability(settable, None, box)
         if data.regression:
             raise InputError("A numeric label has no classes to limit the attacker to.")
-        known = {str(value): value for value in data.label.values.tolist()}
-        known |= {
-            text.removesuffix(".0"): value for text, value in known.items() if not isinstance(value, str)
-        }
-        wanted = list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
-        if stray := [label for label in wanted or [None] if str(label) not in known]:
-            raise unknown("label", stray[0], known)
-        return Capability(settable, tuple(known[str(label)] for label in wanted), box)
+        classes = data.label.values.tolist()
+        return Capability(
+            settable, tuple(find_class(each, classes) for each in listed_references(labels) or [None]), box
+        )
 
 
 def view_of(
@@ -70,8 +66,9 @@ def view_of(
     return PoisonRows.copies(stratified_share(data.label.partition, knowledge, random), data.features.width)
 
 
-def describe_threat(data: Data, knowledge: str | float, capability: Capability) -> str:
+def describe_threat(data: Data, knowledge: str | float | Data, capability: Capability) -> str:
     known = {"perfect": "every row", "none": "only each column's values"}.get(str(knowledge))
+    known = f"{knowledge.rows:,} rows of their own" if isinstance(knowledge, Data) else known
     names = [str(data.features.name(column)) for column in np.flatnonzero(capability.columns).tolist()]
     return (
         f"The attacker knows {known or f'{knowledge:.0%} of the rows'}, sets "

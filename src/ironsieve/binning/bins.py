@@ -16,8 +16,6 @@ class Cuts(NamedTuple):
     ordered: bool
     values: tuple[Any, ...]
     """For quantities, the lowest value of each bin but the first. For names, those that are not pooled."""
-    is_identifier: bool = False
-    """Whether no value repeated in the rows that they were fitted to, and none looked measured."""
 
     def apply(self, factor: Factor) -> Partition:
         return binned(factor, self.values) if self.ordered else pooled(factor, self.values)

@@ -10,12 +10,19 @@ from ironsieve.info.sums import entropy_of
 
 MOST_BINS = 255  # With a level for missing values, a code then fits in a byte.
 MOST_CATEGORIES = 254
+COMMON_SHARE = 0.95
 
 
 def auto_bins(rows: float, classes: int) -> int:
     """Four rows for each cell of a pair table, within 3 to 9. Odd, so that mirroring changes nothing."""
     bins = min(9, max(3, math.isqrt(int(round(rows, 6) // (4 * classes)))))
     return bins - 1 + bins % 2
+
+
+def common_classes(sizes: np.ndarray) -> int:
+    """Count the largest classes that together hold 95% of the rows, so that a few stray labels change nothing."""
+    held = np.sort(sizes)[::-1].cumsum()
+    return max(2, int(held.searchsorted(COMMON_SHARE * held[-1] - 1e-6)) + 1)
 
 
 def least_category_rows(rows: float) -> int:

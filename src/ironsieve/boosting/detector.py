@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ironsieve.boosting.folds import is_coarse, row_hashes, stratified_folds, units_of
+from ironsieve.boosting.folds import is_coarse, stratified_folds, units_of
 from ironsieve.boosting.models import Batch, Models
 from ironsieve.boosting.table import code_table, only_columns
 from ironsieve.boosting.trees import Growth
 from ironsieve.counting.partition import Partition
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
+from ironsieve.tables.duplicates import row_hashes
 
 FOLDS = 3
 GROWTH = Growth(trees=30, leaves=31, rate=0.4)
@@ -30,7 +31,7 @@ class Detector:
         categorical: Columns whose numbers stand for names.
         weights: How much each row counts in a fit, if not as in `data`.
 
-    >>> from ironsieve.preparation.data import as_data
+    >>> from ironsieve.preparation.loading import as_data
     >>> X = np.random.default_rng(0).integers(0, 9, (500, 4))
     >>> data = as_data(X, X[:, 2] > 4)
     >>> detector = Detector(data, range(4), Workers(1))

@@ -4,21 +4,10 @@ import math
 
 import numpy as np
 
-from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
-from ironsieve.tables.features import Features
 
 _FEWEST_UNITS = 20
-
-
-def row_hashes(features: Features) -> np.ndarray:
-    from ironsieve.tables.duplicates import _row_hashes
-
-    X = features.dense().matrix
-    if X is None:
-        X = np.stack([c.partition.codes if isinstance(c, Factor) else c for c in features.columns], 1)
-    return _row_hashes(X.astype(float), np.zeros(features.rows, int))
 
 
 def is_coarse(levels: np.ndarray, distinct_rows: int) -> bool:

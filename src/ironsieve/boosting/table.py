@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ironsieve.binning.coding import code_features
 from ironsieve.binning.rules import Quantile
 from ironsieve.counting.codes import gather_columns
 from ironsieve.counting.factors import Factor
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.binning import code_features
 from ironsieve.preparation.data import Data
 from ironsieve.tables.features import Features
 

@@ -6,8 +6,10 @@ from ironsieve.attacks.campaign import Campaign
 from ironsieve.attacks.threat import Capability, Threat
 from ironsieve.certificates.radii import Prover, why_no_proof
 from ironsieve.errors import check_number, unknown
+from ironsieve.io.frames import as_container
 from ironsieve.parallel.memory import NeedsMemory
 from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.loading import in_memory, is_in_chunks
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.certificate import Bracket, Certificate
 from ironsieve.results.poison import Poison
@@ -15,8 +17,6 @@ from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare
 from ironsieve.selection.scale import problem_for
-from ironsieve.tables.features import as_container, in_memory
-from ironsieve.tables.parts import is_in_parts
 from ironsieve.tables.rows import can_be_blank
 
 _THREATS = {
@@ -64,7 +64,7 @@ def certify(
     check_number("budget", budget or 0, 0, whole=True)
     check_number("effort", effort, 0)
     unattacked = None
-    if witnesses and is_in_parts(X):
+    if witnesses and is_in_chunks(X):
         try:
             X = in_memory(X, "Attacking")
         except NeedsMemory:
@@ -134,7 +134,7 @@ def _witnesses(
     X: Any,
     y: Any,
 ) -> dict[int, Poison]:
-    blanks = can_be_blank(as_container(X))
+    blanks = can_be_blank(problem.data.table.X if problem.data.table else as_container(X))
     capability = replace(Capability.of(problem.data), blanks=blanks, threat="add" if problem.cap else threat)
     campaign = Campaign.of(problem, procedure, capability)
     most = (

@@ -13,7 +13,12 @@ READING = {
     "label": click.option(
         "--label", metavar="COLUMN", help="The column to predict, by name or position from 0."
     ),
-    "benign": click.option("--benign", metavar="VALUE", help="This class against all the others as one."),
+    "benign": click.option(
+        "--benign",
+        multiple=True,
+        metavar="VALUE",
+        help="A harmless class, against all the others as one. Can be repeated.",
+    ),
     "categorical": columns_option("--categorical", "A column whose numbers are names."),
     "drop": columns_option("--drop", "A column to set aside."),
     "keep": columns_option("--keep", "A column not to set aside."),
@@ -23,11 +28,16 @@ READING = {
     "missing": click.option(
         "--missing", multiple=True, metavar="TEXT", help="One more text that means no value."
     ),
+    "day_first": click.option(
+        "--day-first/--month-first",
+        default=None,
+        help="How to read 01/02/2020, if a column does not show it.",
+    ),
     "encoding": click.option(
         "--encoding", metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252."
     ),
     "stream": click.option(
-        "--stream/--no-stream", default=None, help="Work in parts.  [default: if memory may run out]"
+        "--stream/--no-stream", default=None, help="Work in chunks on disk.  [default: for large files]"
     ),
     "scheduler": click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster to work on."),
 }

@@ -29,7 +29,7 @@ def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None
     selection = iv.select(table, method=method, cumulative=True, **options)
     show(selection, wants_json)
     if output:
-        parts = table.source_parts([*selection.names, table.label])
+        parts = table.source_chunks([*selection.names, table.label])
         write_parts(_without_rows(parts, selection.distrusted), output)
         note(f"Wrote {output}.")
 

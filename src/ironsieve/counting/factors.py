@@ -1,5 +1,6 @@
 """Number the distinct values of a column."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from itertools import repeat
 from numbers import Real
@@ -41,6 +42,10 @@ def as_array(values: Any) -> np.ndarray:
     )
 
 
+def as_factor(column: np.ndarray | Factor) -> Factor:
+    return column if isinstance(column, Factor) else factorise(column)
+
+
 def factorise(column: np.ndarray) -> Factor:
     kind = column.dtype.kind
     if kind == "c":
@@ -75,6 +80,27 @@ def from_dictionary(codes: np.ndarray, dictionary: list[Any], ordered: bool | No
     if numeric and (native := np.array(distinct)).tolist() == distinct:
         values = native
     return _without_unused(renumber[codes], values, numeric if ordered is None else ordered)
+
+
+def joined_factors(factors: Sequence[Factor]) -> Factor:
+    """Put columns end to end."""
+    first = factors[0]
+    if len(factors) == 1:
+        return first
+    ordered = all(each.ordered or not len(each.values) for each in factors)
+    ordered &= any(each.ordered for each in factors)
+    if len({each.values.dtype for each in factors}) == 1 and first.values.dtype != object:
+        values, places = np.unique(np.concatenate([each.values for each in factors]), return_inverse=True)
+    else:
+        dictionary = [value for each in factors for value in each.values.tolist()]
+        (places, _), values, _ = from_dictionary(np.arange(len(dictionary)), dictionary)
+    levels = len(values) + any(each.has_missing for each in factors)
+    shares = np.split(places, np.cumsum([len(each.values) for each in factors[:-1]]))
+    codes = [
+        np.append(share, levels - 1).astype(code_type(levels))[each.partition.codes]
+        for share, each in zip(shares, factors, strict=True)
+    ]
+    return Factor(Partition.of(np.concatenate(codes), levels), values, ordered)
 
 
 def _factorise_objects(column: list[Any]) -> Factor:

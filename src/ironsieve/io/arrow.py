@@ -1,23 +1,17 @@
 """Arrow arrays to and from NumPy and Python. pyarrow's own conversions import pandas, which takes longer
 than reading most files."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-
-_THREADED_ROWS = 50_000
-
 
 def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The values, and which of them are missing (a single False if none is)."""
+    """Return the values, and which of them are missing (a single False if none is)."""
     array = whole(array)
     array = array.cast(pa.uint8()) if pa.types.is_boolean(array.type) else array
     kind = "f" if pa.types.is_floating(array.type) else "i" if pa.types.is_signed_integer(array.type) else "u"
@@ -26,8 +20,17 @@ def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
     return numbers, to_numbers(array.is_null())[0].view(bool) if array.null_count else np.zeros(1, bool)
 
 
+def to_floats(array: Any) -> np.ndarray:
+    """Convert numbers to float64, with NaN for missing."""
+    if array.null_count == len(array):
+        return np.full(len(array), np.nan)
+    numbers, missing = to_numbers(array)
+    numbers = numbers.astype(np.float64, copy=False)
+    return np.where(missing, np.nan, numbers) if array.null_count else numbers
+
+
 def to_dictionary(array: Any) -> tuple[np.ndarray, list[Any]]:
-    """Positions in a list of values, with -1 for missing."""
+    """Return positions in a list of values, with -1 for missing, and that list."""
     codes, values = to_codes(array)
     return codes, values.to_pylist()
 
@@ -67,17 +70,23 @@ def is_number(array: Any) -> bool:
 
 
 def to_mask(booleans: Any) -> np.ndarray:
-    """Missing counts as False."""
+    """Convert booleans to NumPy, with missing as False."""
     values, missing = to_numbers(booleans)
     return values.view(bool) & ~missing
 
 
 def matches(texts: Any, pattern: str) -> np.ndarray:
-    """Which texts match a regular expression as a whole."""
+    """Tell which texts match a regular expression as a whole."""
     return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
-def is_among(texts: Any, choices: Sequence[str]) -> np.ndarray:
+def captured(texts: Any, pattern: str) -> dict[str, Any]:
+    """Match texts as a whole, and return each named group. It is null where the text does not match."""
+    found = pc.extract_regex(texts, f"^(?:{pattern})$")
+    return dict(zip(found.type.names, found.flatten(), strict=True))
+
+
+def is_among(texts: Any, choices: Sequence[str | None]) -> np.ndarray:
     return to_mask(pc.is_in(texts, from_texts(choices).cast(texts.type)))
 
 
@@ -89,37 +98,66 @@ def decoded(array: Any) -> Any:
     return array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
 
 
-def packed(array: Any) -> Any:
-    """The same values in less space: integers narrow, and text as a dictionary."""
-    if is_text(array):
-        return whole(array.dictionary_encode())
+def narrowed(array: Any) -> Any:
+    """Join an array's pieces, with integers in the fewest bytes that hold them."""
     if array.type != pa.int64() or array.null_count == len(array):
+        return whole(array)
+    low, high = (end.as_py() for end in pc.min_max(array).values())
+    return whole(array.cast(pa.from_numpy_dtype(np.min_scalar_type(min(low, -abs(high) - 1))), safe=False))
+
+
+def plain(array: Any) -> Any:
+    """Convert the rarer Arrow types to numbers, dates or text that mean the same."""
+    kind = array.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain(whole(array).storage)
+    if pa.types.is_dictionary(kind):
+        array = whole(array)
+        values = plain(array.dictionary)
+        if pa.types.is_nested(values.type):  # Such as the intervals of pandas.cut.
+            values = from_texts(list(map(str, values.to_pylist())))
+        return pa.DictionaryArray.from_arrays(array.indices, values)
+    if pa.types.is_decimal(kind) or pa.types.is_string_view(kind):
+        return array.cast(pa.large_string())
+    if "binary" in str(kind) and not pa.types.is_nested(kind):
+        codes, values = to_dictionary(array.cast(pa.large_binary()))
+        return from_codes(codes, from_texts([value.decode(errors="backslashreplace") for value in values]))
+    return array.cast(pa.float32()) if pa.types.is_float16(kind) else array
+
+
+def concatenated(arrays: Sequence[Any]) -> Any:
+    """Join arrays in a type that holds all their values exactly, or else as text."""
+    if len(arrays) == 1:
+        return arrays[0]
+    try:
+        kind = common_type(
+            {array.type for array in arrays if array.null_count < len(array)} or {arrays[0].type}
+        )
+        return pa.chunked_array([as_type(array, kind) for array in arrays], kind)
+    except pa.ArrowException:
+        return pa.chunked_array([as_type(array, pa.large_string()) for array in arrays])
+
+
+def common_type(kinds: Iterable[Any]) -> Any:
+    """Find the type that Arrow promotes these to. Raises an ArrowException if there is none."""
+    kinds = set(kinds)
+    wider = {pa.bool_(): pa.int8(), pa.date32(): pa.timestamp("s")} if len(kinds) > 1 else {}
+    schemas = [pa.schema([("", wider.get(kind, kind))]) for kind in kinds]
+    return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+
+
+def as_type(array: Any, kind: Any) -> Any:
+    if array.type == kind:
         return array
-    narrowed, gaps = [], []
-    for numbers, missing in (to_numbers(chunk) for chunk in chunks(array) if len(chunk)):
-        size = max(-int(numbers.min()), int(numbers.max()))
-        kind = next((kind for kind in (np.int8, np.int16, np.int32) if size <= np.iinfo(kind).max), np.int64)
-        narrowed.append(numbers.astype(kind, copy=False))
-        gaps.append(np.broadcast_to(missing, numbers.shape))
-    return from_numbers(np.concatenate(narrowed), np.concatenate(gaps) if array.null_count else None)
-
-
-def in_threads(function: Callable[[Task], Result], tasks: Sequence[Task], rows: int) -> list[Result]:
-    """As many as Arrow itself uses, if the table is long. Of several errors, the first task's is raised."""
-    if rows < _THREADED_ROWS:
-        return list(map(function, tasks))
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(function, tasks))
+    if array.null_count == len(array):
+        return pa.nulls(len(array), kind)
+    return (array if pa.types.is_dictionary(kind) else decoded(array)).cast(kind)
 
 
 def whole(array: Any) -> Any:
     if not isinstance(array, pa.ChunkedArray):
         return array
     return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
-
-
-def chunks(array: Any) -> list[Any]:
-    return array.chunks if isinstance(array, pa.ChunkedArray) else [array]
 
 
 def _validity(missing: np.ndarray | None) -> Any:

@@ -9,11 +9,10 @@ import tempfile
 import weakref
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ironsieve.errors import InputError
 from ironsieve.io.limits import MOST_NESTED_ARCHIVES, check_unpacked
@@ -42,8 +41,7 @@ def is_input(file: Path, given: Path) -> bool:
     return any(each.exists() and file.samefile(each) for each in _files(given))
 
 
-@dataclass(frozen=True)
-class Source:
+class InputFile(NamedTuple):
     """One table's bytes, open until the next is asked for."""
 
     name: str
@@ -54,11 +52,13 @@ class Source:
     """Where it lies as it is, if it does."""
     spend: Callable[[int], None]
     """Counts unpacked bytes towards the limit on the file as a whole, whatever it nests."""
+    partition: Mapping[str, Any]
+    """The columns that the names of its folders give."""
 
-    def starts_with(self, magic: bytes) -> bool:
-        found = self.stream.read(len(magic)) == magic
+    def peek(self, size: int) -> bytes:
+        start = self.stream.read(size)
         self.stream.seek(0)
-        return found
+        return start
 
     def read(self, size: int) -> bytes:
         block = self.stream.read(size)
@@ -66,7 +66,7 @@ class Source:
         return block
 
     def read_all(self) -> bytes:
-        return self.stream.read() if self.path else b"".join(iter(lambda: self.read(_BLOCK_BYTES), b""))
+        return b"".join(iter(lambda: self.read(_BLOCK_BYTES), b""))
 
 
 class Inputs:
@@ -75,8 +75,12 @@ class Inputs:
     def __init__(self, paths: Iterable[str | os.PathLike]) -> None:
         self.notes: list[str] = []
         self._files: dict[Path, tuple[str, IO[bytes] | None]] = {}
+        self._partitions: dict[Path, Mapping[str, Any]] = {}
         for path in map(Path, paths):
-            for file in _files(path):
+            with naming(path):
+                partitions = _parquet_folder(path)
+            self._partitions |= {file.resolve(): keys for file, keys in partitions.items()}
+            for file in partitions or _files(path):
                 if file == path or not _is_document(file, self.notes):
                     self._add(file)
 
@@ -93,12 +97,14 @@ class Inputs:
                     shutil.copyfileobj(pipe, copy)
         self._files[file.resolve()] = name, copy
 
-    def __iter__(self) -> Iterator[Source]:
+    def __iter__(self) -> Iterator[InputFile]:
         for path, (name, copy) in self._files.items():
             with naming(name), nullcontext(copy) if copy else path.open("rb") as stream:
                 size = stream.seek(0, os.SEEK_END)
                 stream.seek(0)
-                source = Source(name, stream, size, None if copy else path, _spender(size))
+                source = InputFile(
+                    name, stream, size, None if copy else path, _spender(size), self._partitions.get(path, {})
+                )
                 yield from _unpacked(source, size, 0, self.notes)
 
 
@@ -120,8 +126,32 @@ def _files(path: Path) -> list[Path]:
     )
 
 
+def _parquet_folder(folder: Path) -> dict[Path, Mapping[str, Any]]:
+    """List the files of a folder of Parquet, each with its partition's keys. Other paths give nothing."""
+    files = [file for file in _files(folder) if file != folder and not _DOCUMENT.fullmatch(file.name)]
+    # Spark, Hive and Dask begin the names of their own records with an underscore.
+    files = [file for file in files if not any(part[0] == "_" for part in file.relative_to(folder).parts)]
+    for file in files:
+        with file.open("rb") as stream:
+            if stream.read(4) != b"PAR1":
+                return {}
+    if not files:
+        return {}
+    import pyarrow
+    from pyarrow import dataset
+
+    try:
+        found = dataset.dataset(list(map(str, files)), partitioning="hive", partition_base_dir=str(folder))
+    except pyarrow.ArrowException as error:
+        raise InputError(f"Cannot be read as Parquet: {error}") from error
+    return {
+        Path(each.path): dataset.get_partition_keys(each.partition_expression)
+        for each in found.get_fragments()
+    }
+
+
 def _is_hidden(path: PurePath) -> bool:
-    return any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
+    return any(part.startswith((".", "~$", "__MACOSX", "_SUCCESS")) for part in path.parts)
 
 
 def _is_document(path: PurePath, notes: list[str]) -> bool:
@@ -131,17 +161,17 @@ def _is_document(path: PurePath, notes: list[str]) -> bool:
     return found
 
 
-def _unpacked(source: Source, packed: int, depth: int, notes: list[str]) -> Iterator[Source]:
+def _unpacked(source: InputFile, packed: int, depth: int, notes: list[str]) -> Iterator[InputFile]:
     if depth > MOST_NESTED_ARCHIVES:
         raise InputError(f"Its archives nest deeper than the limit of {MOST_NESTED_ARCHIVES}.")
     suffix = PurePath(source.name).suffix.lower() if depth == 0 else ""
-    if source.starts_with(b"\x1f\x8b") or suffix == ".gz":
+    if source.peek(2) == b"\x1f\x8b" or suffix == ".gz":
         size = source.size * _gzip_ratio(source.stream)
         with gzip.open(source.stream) as stream:
             yield from _unpacked(
-                replace(source, stream=stream, size=size, path=None), packed, depth + 1, notes
+                source._replace(stream=stream, size=size, path=None), packed, depth + 1, notes
             )
-    elif source.starts_with(b"PK\x03\x04") or suffix == ".zip":
+    elif source.peek(4) == b"PK\x03\x04" or suffix == ".zip":
         with zipfile.ZipFile(source.stream) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()), packed)
             if "xl/workbook.xml" in archive.namelist():
@@ -151,7 +181,7 @@ def _unpacked(source: Source, packed: int, depth: int, notes: list[str]) -> Iter
             for member in _members(archive, notes):
                 with archive.open(member) as inner:
                     name = f"{source.name}/{member.filename}"
-                    found = Source(name, inner, member.file_size, None, source.spend)
+                    found = source._replace(name=name, stream=inner, size=member.file_size, path=None)
                     yield from _unpacked(found, packed, depth + 1, notes)
     else:
         yield source

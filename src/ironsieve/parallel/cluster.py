@@ -1,4 +1,4 @@
-"""Chunks that Dask works on. Each keeps the procedure that made it, so a lost worker's share is made again."""
+"""Chunks that Dask works on. Each keeps the steps that made it, so a lost worker's share is made again."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from operator import call
 from typing import Any
 
 from ironsieve.errors import InputError
-from ironsieve.parallel.chunks import Chunks, Part, in_tree, through
+from ironsieve.parallel.chunks import Chunks, Piece, in_tree, through
 
 try:
     import dask
@@ -18,7 +18,7 @@ except ImportError as error:
 
 
 @dataclass(frozen=True)
-class DaskChunks(Chunks[Part]):
+class DaskChunks(Chunks[Piece]):
     origins: list[Any]
     """Delayed values."""
     client: Any = None
@@ -28,24 +28,24 @@ class DaskChunks(Chunks[Part]):
     def of(values: Iterable[Any], client: Any) -> "DaskChunks":
         return DaskChunks((), list(map(opaque, values)), client)
 
-    def only(self, wanted: Sequence[object]) -> "DaskChunks[Part]":
+    def only(self, wanted: Sequence[object]) -> "DaskChunks[Piece]":
         return replace(self, origins=list(compress(self.origins, wanted)))
 
     def _tasks(self) -> list[Any]:
-        steps = opaque(partial(through, self.steps))  # One copy in the graph, however many parts there are.
+        steps = opaque(partial(through, self.steps))  # One copy in the graph, however many chunks there are.
         return [delayed(call, pure=False)(steps, origin) for origin in self.origins]
 
-    def stored(self, doing: str) -> "DaskChunks[Part]":
+    def stored(self, doing: str) -> "DaskChunks[Piece]":
         stored = self.client.persist(self._tasks()) if self.client else dask.persist(*self._tasks())
         return replace(self, steps=(), origins=list(stored))
 
-    def reduce(self, combine: Callable[[Part, Part], Part], doing: str) -> Part:
+    def reduce(self, combine: Callable[[Piece, Piece], Piece], doing: str) -> Piece:
         return self._computed(in_tree(delayed(combine, pure=False), self._tasks()))
 
-    def __iter__(self) -> Iterator[Part]:
+    def __iter__(self) -> Iterator[Piece]:
         return map(self._computed, self._tasks())
 
-    def _computed(self, task: Any) -> Part:
+    def _computed(self, task: Any) -> Piece:
         return self.client.compute(task).result() if self.client else task.compute()
 
 

@@ -1,1 +1,1 @@
-"""What is set aside, bins and row weights."""
+"""From a table and options to coded rows, their weights, and the columns that may be picked."""

@@ -9,11 +9,11 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
+from ironsieve.binning.coding import code_features
 from ironsieve.binning.cuts import MOST_BINS
 from ironsieve.binning.rules import Quantile
 from ironsieve.counting.compiled import kernel
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.binning import code_features
 from ironsieve.preparation.data import Data
 from ironsieve.tables.rows import join_features
 

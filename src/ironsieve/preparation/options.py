@@ -5,9 +5,10 @@ from typing import Annotated, Any, NamedTuple, TypedDict, get_args
 
 from ironsieve.binning.rules import BinsOption
 from ironsieve.errors import InputError, check_number
-from ironsieve.preparation.data import Data, trusted_rows
-from ironsieve.preparation.labels import Task
+from ironsieve.preparation.data import Data
+from ironsieve.preparation.loading import trusted_rows
 from ironsieve.schema.names import Columns
+from ironsieve.schema.schema import Task
 
 
 class Option(NamedTuple):
@@ -100,8 +101,6 @@ class Preparation:
     robust: bool
     trusted: Data | None
     debias: bool = True
-    identifiers: tuple[int, ...] | None = None
-    """Given when rows are resampled or poisoned, which must not change what kind of column each is."""
 
     @staticmethod
     def of(data: Data, given: RowOptions | None = None) -> "Preparation":
@@ -112,10 +111,12 @@ class Preparation:
             check_number("cap", options["cap"], 1, whole=True)
             if data.sources is None:
                 raise InputError("A cap needs groups, which say whose weight to cap.")
-        find = data.features.find
+        find = data.find
         forced = find(options["include"])
         dropped = find(options["drop"])
-        kept = find(options["keep"]) + find(data.table.kept if data.table else ())
+        kept = find(options["keep"]) + find(
+            data.table.find(data.table.roles.keep) if data.table and data.table.roles else ()
+        )
         if both := set(dropped) & {*forced, *kept}:
             raise InputError(f"Column {data.features.name(min(both))!r} is both dropped and asked for.")
         trusted = None if options["trusted"] is None else trusted_rows(options["trusted"], data)

@@ -8,24 +8,25 @@ from typing import Any
 
 import numpy as np
 
+from ironsieve.binning.coding import Coded, code_features
+from ironsieve.binning.cuts import common_classes
 from ironsieve.binning.rules import rule_for
-from ironsieve.counting.factors import Factor
+from ironsieve.binning.sparse import code_sparse
+from ironsieve.counting.factors import Factor, as_factor
 from ironsieve.counting.sparse import SparseCodes
 from ironsieve.info.backends import entropies_of
 from ironsieve.info.entropies import Sample
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.binning import Coded, code_features
+from ironsieve.preparation.copies import find_copies, find_sparse_copies
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.distrust import MOST_COLUMNS, find_distrusted
-from ironsieve.preparation.guards import find_copies
 from ironsieve.preparation.labels import class_weights
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.source_caps import capped
-from ironsieve.preparation.sparse import code_sparse, find_sparse_copies
 from ironsieve.preparation.values import ByValue, regrouped
-from ironsieve.results.set_aside import SetAside
-from ironsieve.tables.columns import as_factor
+from ironsieve.results import set_aside as reasons
+from ironsieve.results.set_aside import Reason, SetAside
 
 
 class Problem:
@@ -36,15 +37,17 @@ class Problem:
         self.cap: int | None = None
         self._measure()
         self.usable = np.ones(data.features.width, bool)
-        self.reasons: dict[int, str] = {}
-        self._set_aside(dict.fromkeys(preparation.drop, "dropped on request"))
+        self.reasons: dict[int, Reason] = {}
+        self._set_aside(dict.fromkeys(preparation.drop, reasons.DROPPED))
         if data.source_column is not None and data.source_column in data.features.names:
-            self._set_aside({data.features.names.index(data.source_column): "names the sources"})
+            self._set_aside({data.features.names.index(data.source_column): reasons.SOURCES})
+        if (
+            data.schema and not data.schema.is_file
+        ):  # What a file's schema sets aside is not among the features.
+            self._set_aside(data.schema.set_aside)
         self.eligible = self.usable.copy()
         """The usable columns, and those that other rows could make usable: constants and copies."""
         self.copies: dict[int, int] = {}
-        fixed = preparation.identifiers
-        self.identifiers = tuple(self._numberings.tolist()) if fixed is None else fixed
         if not self.rule.is_textbook:
             self._guard()
 
@@ -59,7 +62,11 @@ class Problem:
         if data.sources:
             weights, self.cap = capped(data.sources, weights, preparation.cap)
         by_class = class_weights(label.sizes(weights), preparation.balance) if preparation.balance else None
-        self.rule = rule_for(preparation.bins, data.rows if weights is None else weights.sum(), label.levels)
+        self.rule = rule_for(
+            preparation.bins,
+            data.rows if weights is None else weights.sum(),
+            common_classes(label.sizes(weights)),
+        )
         columns, codes = np.arange(data.features.width), self._code(weights)
         self.sample = Sample(codes, label, weights, by_class, self.debias)
         self.entropies = entropies_of(self.sample, columns, workers)
@@ -72,23 +79,19 @@ class Problem:
             and self.rule.runs_on_sparse
             and not (preparation.categorical or preparation.robust)
         ):
-            codes, self._numberings = code_sparse(sparse, self.rule.count, weights)
-            return codes
+            return code_sparse(sparse, self.rule.count, weights)
         self.data = self.data.dense()
         label, categorical = self.data.label.partition, frozenset(preparation.categorical)
         self._coded = code_features(self.data.features, self.rule, label, weights, categorical, self.workers)
-        self._numberings = self._coded.identifiers
         return self._coded.codes
 
-    def _set_aside(self, reasons: dict[int, str]) -> None:
+    def _set_aside(self, why: dict[int, Reason]) -> None:
         vouched = {*self.preparation.include, *self.preparation.keep}
-        for column, reason in reasons.items():
+        for column, reason in why.items():
             if self.usable[column] and column not in vouched:
                 self.usable[column], self.reasons[column] = False, reason
 
     def _guard(self) -> None:
-        self._set_aside(dict.fromkeys(self.identifiers, "identifier: no value repeats"))
-        self.eligible = self.usable.copy()
         constant = np.flatnonzero(self.entropies.alone[0] < 1e-13).tolist()
         self._set_aside({column: self._why_constant(column) for column in constant})
         others = self.usable.copy()
@@ -96,7 +99,10 @@ class Problem:
         in_priority = np.concatenate([np.array(self.preparation.include, int), np.flatnonzero(others)])
         self.copies, name = self._find_copies(in_priority), self.data.features.name
         self._set_aside(
-            {twin: f"splits the rows exactly as {name(first)} does" for twin, first in self.copies.items()}
+            {
+                twin: Reason("copy", f"splits the rows exactly as {name(first)} does")
+                for twin, first in self.copies.items()
+            }
         )
 
     def _find_copies(self, columns: np.ndarray) -> dict[int, int]:
@@ -105,9 +111,9 @@ class Problem:
             return find_sparse_copies(codes, columns)
         return find_copies(codes, columns, self.workers)
 
-    def _why_constant(self, column: int) -> str:
+    def _why_constant(self, column: int) -> Reason:
         varies, ordered = self._shape_of(column)
-        return "constant" if not varies else "falls in one bin" if ordered else "every category is rare"
+        return reasons.CONSTANT if not varies else reasons.ONE_BIN if ordered else reasons.ALL_RARE
 
     def _shape_of(self, column: int) -> tuple[bool, bool]:
         """Whether its values differ, and whether they are quantities."""
@@ -176,9 +182,7 @@ class Problem:
     @lazy
     def _without_distrusted(self) -> "Problem":
         rest = self.data.take(np.delete(np.arange(self.data.rows), self.distrusted))
-        return Problem(
-            rest, replace(self.preparation, robust=False, identifiers=self.identifiers), self.workers
-        )
+        return Problem(rest, replace(self.preparation, robust=False), self.workers)
 
     @lazy
     def set_aside(self) -> tuple[SetAside, ...]:

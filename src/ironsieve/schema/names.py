@@ -14,16 +14,19 @@ _PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def find_columns(references: Columns, names: Sequence[Hashable]) -> list[int]:
-    """Positions, without repeats, for one reference or several."""
-    if references is None:
-        return []
-    several = isinstance(references, Iterable) and not isinstance(references, str)
-    listed: Any = references if several else [references]
-    return list(dict.fromkeys(find_column(reference, names) for reference in listed))
+    """Find the positions, without repeats, for one reference or several."""
+    return list(dict.fromkeys(find_column(reference, names) for reference in listed_references(references)))
+
+
+def listed_references(references: Any) -> list[Any]:
+    """List one reference, several, or none."""
+    if isinstance(references, Iterable) and not isinstance(references, str):
+        return list(references)
+    return [] if references is None else [references]
 
 
 def find_column(reference: Hashable, names: Sequence[Hashable]) -> int:
-    """A reference is a name or a position from 0. "name:3" and "index:3" say which."""
+    """Find a column's position. A reference is a name or a position from 0. "name:3" and "index:3" say which."""
     if isinstance(reference, bool) or type(reference).__name__ == "bool":
         raise InputError("Give columns by name or position, not as a mask of True and False.")
     text = str(reference)
@@ -60,11 +63,16 @@ def _loosely(name: Hashable) -> str:
     return unicodedata.normalize("NFC", str(name)).strip().casefold()
 
 
-def plain_name(name: str) -> str:
-    """Without the case and punctuation that vary between copies of one data set."""
-    return _PUNCTUATION.sub("", name.lower())
+def plain_name(name: Hashable) -> str:
+    """Spell a name without the case and punctuation that vary between copies of one data set."""
+    return _PUNCTUATION.sub("", str(name).lower())
 
 
-def is_placeholder(name: str) -> bool:
+def is_placeholder(name: Hashable) -> bool:
     """Whether this is the name that a column without one is given."""
-    return name[:1] == "x" and name[1:].isdecimal()
+    return isinstance(name, str) and name[:1] == "x" and name[1:].isdecimal()
+
+
+def spelling_key(text: str) -> str:
+    """Spell text without the case, spacing and last period that vary between writers."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ironsieve.counting.factors import as_factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
-from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import Features
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ironsieve.counting.factors import as_factor
 from ironsieve.errors import InputError, unknown
 from ironsieve.preparation.floats import as_floats
-from ironsieve.tables.columns import as_factor
 from ironsieve.tables.features import Features
 
 MODELS = ("forest", "tree", "logistic", "linear", "bayes")

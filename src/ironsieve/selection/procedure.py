@@ -93,9 +93,6 @@ class Procedure:
         """The method without its stopping rules."""
         return self.method.method if isinstance(self.method, Stopped) else self.method
 
-    def with_schema_of(self, problem: Problem) -> "Procedure":
-        return replace(self, preparation=replace(self.preparation, identifiers=problem.identifiers))
-
     def steps(self, problem: Problem) -> list[Step]:
         return self._steps_and_reason(self._as_method_sees(problem))[0]
 

@@ -1,23 +1,20 @@
-"""Load the rows for a selection: dense, sparse or in parts, as its method and options allow."""
+"""Load the rows for a selection: dense, sparse or in chunks, as its method and options allow."""
 
-from dataclasses import replace
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from ironsieve.binning.rules import rule_for
-from ironsieve.counting.factors import factorise
+from ironsieve.parallel.memory import NeedsMemory
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.data import Data, as_stored_data
+from ironsieve.preparation.chunked import ChunkedData, ChunkedProblem, chunked_data_of
+from ironsieve.preparation.data import Data
+from ironsieve.preparation.loading import as_table, data_of, in_memory, is_in_chunks
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.method import Method, Picker, as_picker
 from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.registry import find_method, method_name
 from ironsieve.selection.stopping import Auto
-from ironsieve.tables.features import as_stored, in_memory
-from ironsieve.tables.parts import is_in_parts
-from ironsieve.tables.table import Table
 
 
 def _picker(method: str | Method, options: Options) -> Picker:
@@ -41,33 +38,27 @@ def needs_rows(method: str | Method, options: Options) -> str | None:
 
 
 def load(X: Any, y: Any, method: str | Method | None, options: Options, workers: Workers) -> Data:
-    """Load the rows, and leave them sparse or in parts where the method and the options allow it.
+    """Load the rows, and leave them sparse or in chunks where the method and the options allow it.
 
     This is the one way from a verb's X and y to `Data`. Without a method the rows are dense and in memory.
     """
     picker = None if method is None else _picker(method, options)
-    if is_in_parts(X):
-        job = "This" if method is None else needs_rows(method, options)
-        if isinstance(X, Table) and y is not None:
-            job = "Another label than the file's"
-        if job is None:
-            from ironsieve.preparation.split import as_split_data
-
-            return as_split_data(X, y, options["task"], workers)
+    if is_in_chunks(X) and (job := "This" if method is None else needs_rows(method, options)):
         X = in_memory(X, job)
-    unlabelled = picker and not picker.needs_label and y is None and not (isinstance(X, Table) and X.label)
-    if unlabelled:  # Loading insists on two classes.
-        y = np.arange(as_stored(X).rows) % 2
-    data = as_stored_data(X, y, options["sample_weight"], options["task"], options["groups"])
-    if unlabelled:
-        data = replace(data, raw_label=factorise(np.zeros(data.rows, int)))
+    table = as_table(X, y, options)
+    if table.in_chunks:
+        with suppress(NeedsMemory):  # Exact values have limits in chunks that they do not have in memory.
+            table = (
+                in_memory(table, "This")
+                if rule_for(options["bins"]).is_textbook and table.survey.is_file
+                else table
+            )
+    if table.in_chunks and (table.schema.label or not picker or picker.needs_label):
+        return chunked_data_of(table, options["task"], workers)
+    data = data_of(table, options, not picker or picker.needs_label)
     return data if picker and picker.runs_on_sparse and not options["together"] else data.dense()
 
 
 def problem_for(data: Data, preparation: Preparation, workers: Workers) -> Problem:
     """Make the kind of problem that suits how the rows are held."""
-    if type(data) is Data:
-        return Problem(data, preparation, workers)
-    from ironsieve.preparation.split import SplitProblem
-
-    return SplitProblem(data, preparation, workers)
+    return (ChunkedProblem if isinstance(data, ChunkedData) else Problem)(data, preparation, workers)

@@ -49,7 +49,6 @@ def bundled(problem: Problem, bundles: Bundles) -> tuple[Problem, dict[int, list
         include=tuple(dict.fromkeys(first_of.get(column, column) for column in old.include)),
         keep=tuple(first_of.get(column, column) for column in old.keep),
         drop=(*old.drop, *(column for column in first_of if column not in members)),
-        identifiers=problem.identifiers,
         robust=False,
     )
     data = replace(problem.data, features=replace(features, matrix=None, columns=columns))

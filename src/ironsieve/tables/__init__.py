@@ -1,1 +1,1 @@
-"""Readers, writers, known layouts and column types."""
+"""A table as the verbs take it: its cells, its schema and its values."""

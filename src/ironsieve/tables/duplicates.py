@@ -1,94 +1,105 @@
 """Rows that are the same in every feature and in the label."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
-from ironsieve.io.arrow import chunks, from_numbers, in_threads, is_number, to_codes, to_numbers
-from ironsieve.tables.columns import library_of
-
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
-_BLOCK_CELLS = 2**18
-_BLOCK_ROWS = 2**16
-
-
-def count_duplicates(X: Any, classes: np.ndarray) -> int:
-    hashes = np.sort(_row_hashes(X, classes))
-    return int(np.count_nonzero(hashes[1:] == hashes[:-1]))
+from ironsieve.counting.compiled import helper, kernel, read_only
+from ironsieve.counting.factors import Factor
+from ironsieve.parallel.chunks import LocalChunks
+from ironsieve.schema.cells import Cells
+from ironsieve.schema.hashes import count_distinct, number_bits, scrambled, stand_ins, value_hashes
+from ironsieve.schema.labels import read_label
+from ironsieve.schema.schema import Schema
+from ironsieve.tables.features import Features, features_of
+from ironsieve.tables.table import Table
 
 
-def distinct_rows(X: Any, classes: np.ndarray) -> np.ndarray:
-    """The first of each set of equal rows. Values are compared, so that equal hashes lose no row."""
-    _, first, group = np.unique(_row_hashes(X, classes), return_index=True, return_inverse=True)
-    copies = np.flatnonzero(first[group] != np.arange(len(group)))
-    originals = first[group[copies]]
-    same = classes[copies] == classes[originals]
-    if library_of(X) == "pyarrow":
-        for column in X.columns:
-            bits = np.concatenate(list(_column_bits(column)))
-            same &= bits[copies] == bits[originals]
-    elif library_of(X) == "scipy":
-        bits = _sparse_bits(X)
-        same &= (bits[copies] != bits[originals]).sum(axis=1) == 0
+def row_hashes(features: Features) -> np.ndarray:
+    """Hash each row's values into 64 bits, alike for any container and any chunking."""
+    hashes = np.zeros(features.rows, np.uint64)
+    if features.sparse is not None:
+        cells = features.sparse.tocoo()
+        cells.sum_duplicates()
+        _add_cells(
+            cells.data.astype(np.float64), cells.row.astype(np.int64), cells.col.astype(np.int64), hashes
+        )
+    elif features.matrix is not None:
+        step = 1 + 2**16 // features.width
+        for top in range(0, features.rows, step):
+            _add_columns(
+                read_only(np.ascontiguousarray(features.matrix[top : top + step].T, np.float64)),
+                0,
+                hashes[top:],
+            )
     else:
-        same &= (_bits(X[copies]) == _bits(X[originals])).all(axis=1)
-    return np.delete(np.arange(len(classes)), copies[same])
-
-
-def _row_hashes(X: Any, classes: np.ndarray) -> np.ndarray:
-    hashes = _mixed(classes.astype(np.uint64))
-    if library_of(X) == "pyarrow":
-        columns = list(map(_numbered, X.columns))
-
-        def add_rows(first: int) -> None:
-            for column in columns:
-                start = first
-                for bits in _column_bits(column[first : first + _BLOCK_ROWS]):
-                    part = hashes[start : (start := start + len(bits))]
-                    part += bits
-                    _mixed(part)
-
-        in_threads(add_rows, range(0, len(hashes), _BLOCK_ROWS), len(hashes))
-        return hashes
-    keys = _mixed(_mixed(np.arange(1, X.shape[1] + 1, dtype=np.uint64))) | np.uint64(1)
-    if library_of(X) == "scipy":
-        cells = _sparse_bits(X).tocoo()
-        np.add.at(hashes, cells.row, _mixed(_mixed(cells.data) * keys[cells.col]))
-        return hashes
-    step = max(1, _BLOCK_CELLS // len(hashes))
-    for start in range(0, X.shape[1], step):
-        block = _mixed(_bits(X[:, start : start + step]).copy("K"))
-        hashes += _mixed(block * keys[start : start + step]).sum(axis=1)
+        for index, column in enumerate(features.columns):
+            _add_columns(read_only(stand_ins(column)[None]), index, hashes)
     return hashes
 
 
-def _mixed(bits: np.ndarray) -> np.ndarray:
-    """In place. Floats differ in their high bits, which a product alone would never carry down."""
-    bits ^= bits >> _HALF
-    bits *= _ODD
-    return bits
+@helper
+def _key(column: int) -> np.uint64:
+    return scrambled(np.uint64(column + 1)) | np.uint64(1)
 
 
-def _bits(numbers: np.ndarray) -> np.ndarray:
-    return numbers.astype(float if numbers.dtype.kind == "f" else np.int64, copy=False).view(np.uint64)
+@helper
+def _cell_hash(value: float, key: np.uint64) -> np.uint64:
+    bits = number_bits(value)
+    bits = (bits ^ (bits >> np.uint64(32))) * key
+    return (bits ^ (bits >> np.uint64(29))) * key
 
 
-def _sparse_bits(X: Any) -> Any:
-    from scipy.sparse import csr_array
-
-    rows = X.tocsr()
-    return csr_array((_bits(rows.data).copy(), rows.indices, rows.indptr), rows.shape)
-
-
-def _numbered(column: Any) -> Any:
-    if is_number(column):
-        return column
-    return from_numbers(np.arange(len(column)) if pa.types.is_nested(column.type) else to_codes(column)[0])
+@kernel
+def _add_columns(columns: np.ndarray, first: int, hashes: np.ndarray) -> None:
+    for column in range(len(columns)):
+        values, key = columns[column], _key(first + column)
+        for row in range(len(values)):
+            hashes[row] += _cell_hash(values[row], key)
 
 
-def _column_bits(column: Any) -> Iterable[np.ndarray]:
-    for values, missing in map(to_numbers, chunks(_numbered(column))):
-        yield np.where(missing, _ODD, _bits(values)) if missing.any() else _bits(values)
+@kernel
+def _add_cells(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, hashes: np.ndarray) -> None:
+    for cell in range(len(values)):
+        hashes[rows[cell]] += _cell_hash(values[cell], _key(columns[cell]))
+
+
+def count_duplicates(table: Table) -> int:
+    """Count the rows that repeat an earlier row."""
+    if table.in_chunks:
+        hashes = table.survey.chunks.map(partial(_chunk_hashes, table.schema, table.file_columns))
+    else:
+        hashes = LocalChunks.of([_with_label(table.features, table.labels() if table.schema.label else None)])
+    return table.rows - count_distinct(hashes, "Counting duplicates")
+
+
+def distinct_rows(table: Table) -> np.ndarray:
+    """Find the first of each set of equal rows. Values are compared, so that equal hashes lose no row."""
+    features, label = table.features, table.labels() if table.schema.label else None
+    _, first, group = np.unique(_with_label(features, label), return_index=True, return_inverse=True)
+    copies = np.flatnonzero(first[group] != np.arange(len(group)))
+    originals = first[group[copies]]
+    same = np.ones(len(copies), bool)
+    columns = [] if label is None else [label]
+    if features.sparse is None:
+        columns += map(features.column, range(features.width))  # type: ignore[arg-type]
+    else:
+        rows = features.sparse.tocsr()
+        rows.data = np.where(rows.data != rows.data, np.pi * 1e300, rows.data)
+        same &= np.asarray((rows[copies] != rows[originals]).sum(axis=1)).ravel() == 0
+    for column in columns:
+        values = column.partition.codes if isinstance(column, Factor) else column
+        own, other = values[copies], values[originals]
+        same &= (own == other) | ((own != own) & (other != other))
+    return np.delete(np.arange(features.rows), copies[same])
+
+
+def _with_label(features: Features, label: Factor | None) -> np.ndarray:
+    return row_hashes(features) if label is None else row_hashes(features) + value_hashes(label)
+
+
+def _chunk_hashes(schema: Schema, positions: Sequence[int], cells: Cells) -> np.ndarray:
+    return _with_label(
+        features_of([cells], schema, positions), schema.label and read_label(schema.label, cells)
+    )

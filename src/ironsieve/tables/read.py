@@ -1,19 +1,28 @@
+"""From paths to a table."""
+
 import os
 from collections.abc import Hashable, Iterable
-from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
+
 from ironsieve.errors import InputError
+from ironsieve.io.blocks import MOST_BLOCK_BYTES, blocks, parsed, table_bytes
+from ironsieve.io.chunk import Block, ReadOptions
 from ironsieve.io.files import Inputs
-from ironsieve.parallel.memory import check_fits, most_bytes
-from ironsieve.schema.names import Columns
-from ironsieve.tables.draft import Choices, draft_like, drafted, finished
-from ironsieve.tables.joining import shared_names
-from ironsieve.tables.loading import load_sheets, typed_columns
-from ironsieve.tables.pieces import NotInPieces, table_bytes
-from ironsieve.tables.sheet import ReadOptions
-from ironsieve.tables.table import Stream, Table
+from ironsieve.parallel.chunks import Chunks, LocalChunks
+from ironsieve.parallel.memory import check_fits, most_bytes, most_threads
+from ironsieve.schema.apply import applied
+from ironsieve.schema.kinds import find_kind
+from ironsieve.schema.names import Columns, find_columns, listed_references
+from ironsieve.schema.schema import Kind, Roles, Schema
+from ironsieve.tables.duplicates import count_duplicates, distinct_rows
+from ironsieve.tables.file_survey import survey_files
+from ironsieve.tables.table import Table
+
+IN_MEMORY_BYTES = 2**27
+_MOST_CARRIED_BYTES = 2**28
 
 
 def read(
@@ -25,71 +34,73 @@ def read(
     drop: Columns = (),
     keep: Columns = (),
     dedupe: bool = False,
-    like: Table | None = None,
+    like: Table | Schema | None = None,
     header: bool | None = None,
     missing: Iterable[str] | str = (),
+    day_first: bool | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     stream: bool | None = None,
     scheduler: str | None = None,
 ) -> Table:
-    """Read files or folders as one table. Columns are names or positions in the file.
+    """Read files or folders as one table, and judge its columns. Columns are names or positions in the file.
 
     Args:
-        path: CSV, Parquet, ARFF, LIBSVM, Zeek, Argus, .xlsx or .mat; plain, gzipped or zipped. "-" is
+        path: CSV, Parquet, ARFF, LIBSVM, Zeek, Argus, JSON, .xlsx or .mat; plain, gzipped or zipped. "-" is
             standard input.
         label: The column to predict. Known layouts and clearly named labels need none.
-        benign: The label of harmless rows. Every other class becomes "attack".
+        benign: The label of harmless rows, or several. Every other class becomes "attack".
         categorical: Columns whose values are names even if they look like numbers.
         drop: Columns to set aside.
         keep: Columns not to set aside.
         dedupe: Keep one of each set of rows with the same features and label.
-        like: A training table, whose choices take the place of `label` to `keep`.
+        like: A training table, whose schema is applied in the place of `label` to `keep`.
         header: Whether the first row holds names, if that cannot be told from the file.
         missing: More texts that mean "no value".
+        day_first: Whether 01/02/2020 is in February, if the column does not show that.
         encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
         sheet: Which sheet of a workbook with several.
-        stream: Whether to work on the files in parts. By default, if they might not fit in memory.
+        stream: Whether to work in chunks, which are kept in scratch files. By default, if the files are large.
         scheduler: The address of a Dask cluster to do that on. Its workers must see the files at the same paths.
+
+    Returns:
+        A `Table`, which every verb takes in the place of (X, y).
+
+    >>> import ironsieve as iv
+    >>> _ = open("flows.csv", "w").write("bytes,label\\n512,normal\\n40,scan\\n7,flood\\n")
+    >>> iv.read("flows.csv", benign="normal").y.tolist()
+    ['normal', 'attack', 'attack']
     """
     missing = (missing,) if isinstance(missing, str) else tuple(missing)
-    if like:
-        if any(given not in (None, (), []) for given in (label, benign, categorical, drop, keep)):
+    roles = Roles(label, tuple(listed_references(benign)), "auto", categorical, drop, keep, day_first)
+    given: Schema | None = getattr(like, "schema", like)  # type: ignore[arg-type]
+    if given:
+        if any(map(listed_references, (label, benign, categorical, drop, keep))):
             raise InputError("With like=, the label and the columns come from that table.")
-        label, missing = like.label, (*like.missing, *missing)
+        label, missing = given.label and given.label.name, (*given.missing, *missing)
+    if scheduler and stream is False:
+        raise InputError("A cluster works on chunks, so --scheduler and --no-stream exclude each other.")
     inputs = (
         path if isinstance(path, Inputs) else Inputs([path] if isinstance(path, str | os.PathLike) else path)
     )
-    options, choices = (
-        ReadOptions(label, header, encoding, missing, sheet),
-        Choices(label, benign, categorical, drop, keep),
-    )
-    in_memory = partial(
-        _read_whole, inputs, options, choices, dedupe, like.sample if isinstance(like, Stream) else like
-    )
-    if scheduler and stream is False:
-        raise InputError("A cluster works on parts, so --scheduler and --no-stream exclude each other.")
-    size = 0 if stream is False else table_bytes(inputs)
-    if not (stream or scheduler or size > most_bytes()):
-        return in_memory()
-
-    def load(job: str) -> Table:
-        check_fits(size, job)
-        return in_memory()
-
-    if dedupe or like:
-        return load("--dedupe" if dedupe else "A table read like another")
-    from ironsieve.tables.streaming import read_in_parts
-
-    with suppress(NotInPieces):
-        return read_in_parts(inputs, options, choices, scheduler, load)
-    return in_memory()
+    size = table_bytes(inputs)
+    in_chunks = bool(stream or scheduler or (stream is None and size > min(IN_MEMORY_BYTES, most_bytes())))
+    if in_chunks and dedupe:
+        check_fits(size, "--dedupe")
+    options = ReadOptions(label, header, encoding, missing, sheet)
+    if in_chunks and not given:
+        _check_names(inputs, options, roles)
+    table = _table(_blocks(inputs, options, size, in_chunks, scheduler), inputs, missing, roles, given)
+    if not table.file_columns:
+        return table
+    table = replace(table, in_chunks=in_chunks and table.survey.chunks.is_stored_apart)
+    return _without_duplicates(table) if dedupe else _with_duplicates_counted(table)
 
 
 def read_for(
     job: str, paths: Iterable[str | os.PathLike], stream: bool | None, scheduler: str | None, **options: Any
 ) -> Table:
-    """Into memory, for a job that needs it there. Files that may not fit are refused before they are read."""
+    """Read into memory, for a job that needs the rows there. Files that may not fit are refused at once."""
     inputs = Inputs(paths)
     if stream or scheduler:
         raise InputError(
@@ -100,16 +111,79 @@ def read_for(
     return read(inputs, stream=False, **options)
 
 
-def _read_whole(
-    inputs: Inputs, options: ReadOptions, choices: Choices, dedupe: bool, like: Table | None
+def _blocks(
+    inputs: Inputs, options: ReadOptions, size: float, in_chunks: bool, scheduler: str | None
+) -> Chunks[Block]:
+    if not size and next(iter(inputs), None) is None:
+        raise InputError("Found no file to read.")
+    if scheduler is None:
+        threads = min(most_threads(), pa.cpu_count()) if size > 2**20 else 1
+        return LocalChunks(
+            (), lambda: blocks(inputs, options), int(size // MOST_BLOCK_BYTES) + 1, threads, not in_chunks
+        )
+    from ironsieve.parallel.cluster import DaskChunks, connect
+
+    client, found, carried = connect(scheduler), [], 0
+    for block in blocks(inputs, options, by_path=True):
+        if (carried := carried + block.carried_bytes) > _MOST_CARRIED_BYTES:
+            raise InputError(
+                f"{block.file}: Workers cannot read parts of a packed or piped file, or one that is not UTF-8, and it "
+                f"is past the limit of {_MOST_CARRIED_BYTES >> 20} MiB to send them. Save it as plain UTF-8 or Parquet."
+            )
+        found.append(block)
+    return DaskChunks.of(found, client)
+
+
+def _check_names(inputs: Inputs, options: ReadOptions, roles: Roles) -> None:
+    """Refuse a mistyped name at once, not after the whole of a large file."""
+    references = [each for given in (roles.label, *roles[3:6]) for each in listed_references(given)]
+    if references and (block := next(blocks(inputs, options), None)):
+        chunk = parsed(block, ())
+        if chunk.names and not chunk.omitted:
+            find_columns(references, chunk.names)
+
+
+def _table(
+    source: Chunks[Block], inputs: Inputs, missing: tuple[str, ...], roles: Roles, given: Schema | None
 ) -> Table:
+    known = list(given.names or ()) if given else []
+    unused = {*given.set_aside, given.label and given.label.position} if given else set()
+    needed = [name for position, name in enumerate(known) if position not in unused]
+    as_text: set[Any] = {known[position] for position in given.holding(Kind.NAME)} if given else set()
     notes: list[str] = []
-    sheets = load_sheets(inputs, options, notes)
-    if like:
-        draft = draft_like(like, sheets, options.missing, notes)
-    else:
-        names = shared_names(sheets)
-        cells = typed_columns(sheets, names, options.missing, choices.lenient(names, sheets), set(), notes)
-        draft = drafted(names, cells, sheets, choices, sum(sheet.rows for sheet in sheets), notes)
-    del sheets  # They hold the files' text.
-    return finished(draft, dedupe, options.missing, notes)
+    survey = survey_files(source, missing, as_text, known, needed, notes)
+    # A block without a word in a column of names has taken its "-" for no value, and its 1.50 for 1.5.
+    misread: set[Any] = {
+        survey.name(position)
+        for position, summary in survey.summaries.items()
+        if summary.rows["parsed"]
+        and summary.rows["texts"]
+        and find_kind(None, summary, None).column.kind == Kind.NAME
+    }
+    if misread and not given:
+        del survey  # Frees its scratch space.
+        survey = survey_files(source, missing, misread, known, needed, notes := [])
+    notes = [*inputs.notes, *notes]
+    if given:
+        return Table(survey, applied(given, survey, notes), None, tuple(notes))
+    return Table.judged(survey, roles, reading_notes=tuple(notes))
+
+
+def _with_duplicates_counted(table: Table) -> Table:
+    if count := count_duplicates(table):
+        note = f"{count:,} of {table.rows:,} rows repeat an earlier row. --dedupe merges them."
+        # In place, to keep the features that the count has made.
+        vars(table)["reading_notes"] += (note,)
+    return table
+
+
+def _without_duplicates(table: Table) -> Table:
+    rows = distinct_rows(table)
+    notes = [
+        f"Merged {table.rows - len(rows):,} of {table.rows:,} rows into the earlier rows that they repeat."
+    ]
+    return replace(
+        table.take(rows),
+        schema=replace(table.schema, dedupe=True),
+        reading_notes=(*table.reading_notes, *notes * (len(rows) < table.rows)),
+    )

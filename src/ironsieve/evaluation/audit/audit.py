@@ -19,6 +19,7 @@ from ironsieve.evaluation.audit.verdict import verdict
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
+from ironsieve.preparation.loading import more_rows
 from ironsieve.preparation.problem import Problem
 from ironsieve.report.page import Reported, audit_page
 from ironsieve.results.audit import NO_ATTACK, Findings
@@ -27,6 +28,7 @@ from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare, procedures_for
+from ironsieve.tables.table import Table
 
 PAPER_METHODS = ("mim", "mifs", "mrmr", "disr", "relieff", "fisher")
 PAPER_RATIOS = (0.01, 0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.175, 0.2)
@@ -76,7 +78,7 @@ def audit(
     bootstraps: int | None = None,
     k: Size = 0.3,
     target: Hashable = None,
-    knowledge: str | float = "perfect",
+    knowledge: Any = "perfect",
     columns: Columns = None,
     labels: Any = None,
     box: float | None = None,
@@ -133,7 +135,10 @@ def audit(
     if data.label.partition.sizes().max() < 5:
         raise InputError("An audit needs a class of at least 5 rows, to hold some out.")
     capability = Capability.of(data, columns, labels, box)
-    view_of(data, knowledge, capability, np.random.default_rng(0))
+    if isinstance(knowledge, Table | tuple):
+        knowledge = replace(more_rows(knowledge, data, "attacker's"), origin=None)
+    else:
+        view_of(data, knowledge, capability, np.random.default_rng(0))
 
     with Workers(jobs) as workers:
         problem = Problem(data, preparation, workers)
@@ -150,11 +155,10 @@ def audit(
         aim = None if target is None else data.features.find([target])[0]
         if aim is not None and (not problem.eligible[aim] or aim in preparation.include):
             raise InputError(f"{data.features.name(aim)!r} cannot be a target: it is set aside or forced in.")
-        procedures = [procedure.with_schema_of(problem) for procedure in procedures]
         shares = sorted(set(map(float, shares)))
         nearest = min(shares, key=lambda share: abs(share - 0.05))
         trials = Trials(
-            replace(data, table=None),
+            replace(data, origin=None),
             procedures,
             tuple(shares),
             bootstraps,

@@ -12,7 +12,7 @@ from ironsieve.evaluation.audit.audit import PAPER_METHODS, PAPER_RATIOS, audit
 from ironsieve.info.stability import jaccard
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.data import as_data
+from ironsieve.preparation.loading import as_data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.options import Options

@@ -38,7 +38,7 @@ class Trials:
     ratios: tuple[float, ...]
     bootstraps: int
     capability: Capability
-    knowledge: str | float
+    knowledge: str | float | Data
     target: int | None
     transfer_ratio: float
 

@@ -12,8 +12,8 @@ from ironsieve.preparation.data import Data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.validation import ALL
+from ironsieve.schema.vocabulary import DESTINATION_PORT, PORT_IN_TRAFFIC, is_named
 from ironsieve.selection.procedure import Procedure, Size
-from ironsieve.tables.leaks import is_category_name
 
 
 class FeatureSet(NamedTuple):
@@ -38,8 +38,7 @@ def feature_sets_for(
 
 def port_columns(problem: Problem) -> tuple[int, ...]:
     def is_port(name: Hashable) -> bool:
-        text = str(name).lower()
-        return is_category_name(text) and "proto" not in text and "icmp" not in text
+        return is_named(name, f"{DESTINATION_PORT}|{PORT_IN_TRAFFIC}")
 
     free = (
         column

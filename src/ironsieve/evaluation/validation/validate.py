@@ -11,15 +11,15 @@ from ironsieve.counting.factors import factorise
 from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.evaluation.audit.audit import listed
 from ironsieve.evaluation.validation.advice import NO_PORTS, advice, recommend
-from ironsieve.evaluation.validation.cases import Cases, GivenRows, gather
+from ironsieve.evaluation.validation.cases import Cases, gather
 from ironsieve.evaluation.validation.feature_sets import FeatureSet, FoldPicks, feature_sets_for, port_columns
 from ironsieve.evaluation.validation.information_kept import information_kept
 from ironsieve.evaluation.validation.scoring import Bench, Examiner, Prediction, RegressionExaminer
 from ironsieve.evaluation.validation.splits import Split, make_folds
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.data import same_kind
 from ironsieve.preparation.floats import numeric_label
+from ironsieve.preparation.loading import more_rows
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.report.page import Reported
@@ -155,7 +155,6 @@ def validate(
         schema = Problem(cases.data.take(np.flatnonzero(~cases.given_for_test)), preparation, workers)
         if not schema.usable.any():
             raise InputError("Every column was set aside, so there is nothing to validate.")
-        preparation = replace(preparation, identifiers=schema.identifiers)
         ports = port_columns(schema)
         feature_sets = feature_sets_for(
             _procedures(
@@ -244,9 +243,7 @@ def _prepared(
     data, preparation, options = prepare(X, y, options)
     if data.regression and (benign is not None or families is not None or split == "family"):
         raise InputError("benign and families belong to classes, and this label is numeric.")
-    cases, describing = gather(
-        data, GivenRows.of(X, y), None if data.regression else test, benign, families, by
-    )
+    cases, describing = gather(data, None if data.regression else test, benign, families, by)
     if data.regression:
         cases = _for_regression(cases, test)
     if cases.families.partition.levels > MOST_CLASSES:
@@ -267,7 +264,7 @@ def _for_regression(cases: Cases, test: Any) -> Cases:
     """Add any test rows, and let the label's bins stand for families, so that each fold spans its range."""
     data = cases.data
     if test is not None:
-        data = data.followed_by(same_kind(test, data, "test"))
+        data = data.followed_by(more_rows(test, data, "test"))
         if not data.raw_label.ordered:
             raise InputError("The label of the test rows must be numbers, as that of the training rows is.")
     return Cases(data, data.label, cases.keys, np.arange(data.rows) >= cases.data.rows, None)

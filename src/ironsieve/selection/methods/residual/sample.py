@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ironsieve.boosting.folds import row_hashes
 from ironsieve.preparation.data import Data
+from ironsieve.tables.duplicates import row_hashes
 from ironsieve.tables.features import Features
 
 _BUCKETS = 2**16

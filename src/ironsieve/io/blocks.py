@@ -1,0 +1,131 @@
+"""Cut files into blocks of whole rows. A small file is one block."""
+
+import codecs
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from ironsieve.errors import InputError
+from ironsieve.io.chunk import Block, Chunk, ReadOptions, TextReader
+from ironsieve.io.files import InputFile, Inputs, naming
+from ironsieve.io.formats import BINARY_FORMATS, TEXT_FORMATS, format_of
+from ironsieve.io.formats.csv_lines import count_lines
+from ironsieve.io.formats.dialect import SAMPLE_LINES
+from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
+
+LEAST_BLOCK_BYTES = 2**20
+MOST_BLOCK_BYTES = 2**24
+
+
+def blocks(inputs: Inputs, options: ReadOptions, by_path: bool = False) -> Iterator[Block]:
+    """Yield every file's blocks. With `by_path` they point into the files, so that other machines can read them."""
+    for file in inputs:
+        file = file if by_path else file._replace(path=None)
+        with naming(file.name):
+            binary = format_of(file.peek(8), BINARY_FORMATS)
+            yield from binary.module.blocks(file, options) if binary else _text_blocks(file, options)
+
+
+def parsed(block: Block, as_text: Collection[str]) -> Chunk:
+    """Parse a block. Any error names the file."""
+    with naming(block.file):
+        try:
+            chunk = block.parse(as_text)
+        except pa.ArrowException as error:
+            if isinstance(error, MemoryError):
+                raise
+            raise InputError(f"Cannot be read as a table: {error}") from error
+    chunk.file = block.file
+    return chunk
+
+
+def table_bytes(inputs: Inputs) -> float:
+    """Estimate how much text the files amount to."""
+    total = 0.0
+    for file in inputs:
+        with naming(file.name):
+            binary = format_of(file.peek(8), BINARY_FORMATS)
+            total += binary.module.text_bytes(file) if binary and binary.knows_size else file.size
+    return total
+
+
+class _Utf8:
+    """A file's text as UTF-8. The first bytes that are not ASCII show how it is encoded."""
+
+    def __init__(self, file: InputFile, encoding: str | None) -> None:
+        self._file = file
+        self._encoding = encoding
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self.is_unchanged = True
+
+    def read(self, size: int) -> bytes:
+        raw = self._file.read(size + size % 2)
+        if not self._encoding and raw.isascii():
+            return raw
+        while raw[-1:] >= b"\x80" and (more := self._file.read(2)):  # Do not stop inside a character.
+            raw += more
+        if not self._encoding:
+            from bs4.dammit import UnicodeDammit
+
+            self._encoding = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).original_encoding
+        try:
+            self._decoder = self._decoder or codecs.getincrementaldecoder(str(self._encoding))()
+            text = self._decoder.decode(raw, final=not raw).encode()
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"Cannot read it as {self._encoding}: {error}. Check --encoding.") from error
+        self.is_unchanged &= text == raw
+        return text
+
+
+def _text_blocks(file: InputFile, options: ReadOptions) -> Iterator[Block]:
+    stream = _Utf8(file, options.encoding)
+    text, reader = _opened(stream, options)
+    size = min(max(int(file.size) // (2 * pa.cpu_count()), LEAST_BLOCK_BYTES), MOST_BLOCK_BYTES)
+    offset, line = reader.start, 1 + count_lines(text[: reader.start])
+    text = text[offset:]
+    while True:
+        more = stream.read(max(size - len(text), len(text)))
+        text += more
+        end = len(text) if not more else reader.whole_rows(text) if reader.whole_rows else 0
+        if not end and reader.whole_rows and len(text) >= MOST_LINE_BYTES:
+            raise line_too_long(line)
+        if end or not more:
+            rows, text = text[:end], text[end:]
+            path = file.path if stream.is_unchanged else None
+            content = partial(_read_span, path, offset, end) if path else rows.__bytes__
+            yield Block(file.name, partial(_parse, reader, content, line), 0 if path else end)
+            offset += end
+            line += count_lines(rows)
+        if not more:
+            return
+
+
+def _opened(stream: _Utf8, options: ReadOptions) -> tuple[bytes, TextReader]:
+    """Read enough of a text to see how it is laid out."""
+    text = b""
+    while True:
+        more = stream.read(max(LEAST_BLOCK_BYTES, len(text)))
+        text += more
+        lines = count_lines(text)
+        if not lines and len(text) >= MOST_LINE_BYTES:
+            raise line_too_long(1)
+        if not more or lines > SAMPLE_LINES or len(text) >= 2 * MOST_LINE_BYTES:
+            head = text.removeprefix(codecs.BOM_UTF8)
+            found = format_of(head, TEXT_FORMATS)
+            assert found
+            with suppress(*[EOFError] * bool(more)):  # A long header needs more text.
+                reader = found.module.reader(head, options)
+                return text, reader._replace(start=reader.start + len(text) - len(head))
+
+
+def _parse(reader: TextReader, content: Callable[[], bytes], line: int, as_text: Collection[str]) -> Chunk:
+    return reader.parse(content(), line, as_text)
+
+
+def _read_span(path: Path, start: int, size: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(start)
+        return file.read(size)

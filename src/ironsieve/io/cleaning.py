@@ -1,0 +1,71 @@
+"""Undo what saving a table as text does to it: blank rows, repeated headers, padding."""
+
+import unicodedata
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ironsieve.io.arrow import from_numbers, from_texts, is_among, is_text, matches, to_codes, to_mask
+from ironsieve.io.chunk import Chunk
+from ironsieve.io.escapes import unescape
+
+
+def clean_text(text: str) -> str:
+    """Take the padding, stray quotes and escapes off a cell."""
+    text = text.rstrip("\0").strip()
+    if text[:1] == text[-1:] == '"' and len(text) > 1:  # Quotes after `, ` were not taken as quotes.
+        text = text[1:-1].replace('""', '"').strip()
+    return unescape(unicodedata.normalize("NFC", text))
+
+
+def unique_names(names: list[str] | None, width: int) -> list[str]:
+    """Give each column a name of its own: unnamed ones become x0, x1, ... by position, and repeats get .1, .2, ..."""
+    cleaned = [clean_text(name) or f"x{index}" for index, name in enumerate(names or [""] * width)]
+    taken, repeats, result = set(cleaned), Counter[str](), []
+    for name in cleaned:
+        unique = name
+        while repeats[name] and unique in taken:
+            unique = f"{name}.{repeats[name]}"
+            repeats[name] += unique in taken
+        repeats[name] += 1
+        taken.add(unique)
+        result.append(unique)
+    return result
+
+
+def clean_texts(texts: Any) -> Any:
+    """Apply `clean_text` to an Arrow array."""
+    texts = pc.utf8_trim_whitespace(pc.utf8_rtrim(texts, "\0"))
+    odd = matches(texts, r"""(?s)["'].*|.*[^\x00-\x7f].*""")
+    if not odd.any():
+        return texts
+    mask = from_numbers(odd)
+    cleaned = from_texts(list(map(clean_text, texts.filter(mask).to_pylist())))
+    return pc.replace_with_mask(texts, mask, cleaned.cast(texts.type))
+
+
+def drop_filler_rows(chunk: Chunk, header: list[str] | None) -> None:
+    """Take out the rows that are blank, or the header again."""
+    if any(not is_text(column) and not column.null_count for column in chunk.columns):
+        return
+    blank = np.ones(chunk.rows, bool)
+    repeated = np.full(chunk.rows, header is not None)
+    for column, name in zip(chunk.columns, header or [""] * len(chunk.columns), strict=True):
+        if is_text(column):
+            codes, texts = to_codes(column)
+            texts = clean_texts(pc.utf8_ltrim(texts, "\ufeff"))
+            blank &= np.append(is_among(texts, [""]), True)[codes]
+            repeated &= np.append(is_among(texts, [clean_text(name)]), not name)[codes]
+        else:
+            missing = to_mask(column.is_null())
+            blank &= missing
+            repeated &= missing & (not name)
+        if not (blank.any() or repeated.any()):
+            return
+    chunk.skipped.update({"blank row": int(blank.sum()), "repeated header": int((repeated & ~blank).sum())})
+    rows = np.flatnonzero(~blank & ~repeated)
+    line_of = chunk.line_of
+    chunk.columns = [column.take(from_numbers(rows)) for column in chunk.columns]
+    chunk.line_of = line_of and (lambda row: line_of(int(rows[row])))

@@ -1,0 +1,95 @@
+"""Wide and sparse files, held in one piece."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ironsieve.errors import InputError
+from ironsieve.io.arrow import from_codes, from_numbers
+from ironsieve.io.limits import MOST_DENSE_BYTES
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix(Sequence):
+    """Acts as a list of Arrow columns, each made only when it is asked for."""
+
+    numbers: Any
+    """A NumPy matrix, or a SciPy one of compressed columns."""
+    levels: dict[int, Any] = field(default_factory=dict)
+    """For columns whose numbers are positions in an Arrow array of values, that array."""
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.numbers, np.ndarray)
+
+    def check_dense(self, columns: int | None = None) -> None:
+        """Refuse to make so many columns, by default all, of a sparse matrix dense if that is past the limit."""
+        shape = (self.numbers.shape[0], len(self) if columns is None else columns)
+        if self.sparse and shape[0] * shape[1] * self.numbers.dtype.itemsize > MOST_DENSE_BYTES:
+            raise InputError(
+                f"A sparse X of shape {shape} is past the limit of 2 GiB when dense. It stays sparse only in "
+                "select, with fisher, correlation or a method that runs on pair tables, and quantile bins or none."
+            )
+
+    def dense(self) -> np.ndarray:
+        self.check_dense()
+        return self.numbers.toarray() if self.sparse else self.numbers
+
+    def __len__(self) -> int:
+        return self.numbers.shape[1]
+
+    def __getitem__(self, index: Any) -> Any:
+        if not self.sparse:
+            values = self.numbers[:, index]
+        else:
+            stored = slice(self.numbers.indptr[index], self.numbers.indptr[index + 1])
+            values = np.zeros(self.numbers.shape[0], self.numbers.dtype)
+            np.add.at(values, self.numbers.indices[stored], self.numbers.data[stored])
+        missing = np.isnan(values)
+        if index in self.levels:
+            return from_codes(np.where(missing, -1, values.astype(float)).astype(int), self.levels[index])
+        return from_numbers(values, missing)
+
+
+def sparse_matrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Any:
+    """Build a sparse matrix in the narrowest type that holds the values, since selection may have to make it dense."""
+    from scipy.sparse import csc_array
+
+    if len(values) and np.abs(values).max() < 2**31 and np.array_equal(values, np.rint(values)):
+        values = values.astype(np.min_scalar_type(-int(np.abs(values).max()) - 1))
+    matrix = csc_array((values, (rows, columns)), shape)
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def first_repeat(rows: np.ndarray, columns: np.ndarray, width: int) -> int | None:
+    """Find the first row that gives a column twice. SciPy would add the two values."""
+    cells = np.sort(rows.astype(np.int64) * width + columns, kind="stable")
+    repeats = cells[1:][cells[1:] == cells[:-1]]
+    return int(repeats[0] // width) if len(repeats) else None
+
+
+def joined_matrices(matrices: Sequence[tuple[Any, list[int]]], width: int) -> Matrix | None:
+    """Stack matrices, each with the places of its columns. None unless they code their names alike."""
+    levels = [
+        {places[index]: values for index, values in matrix.levels.items()} for matrix, places in matrices
+    ]
+    if any(each != levels[0] for each in levels):
+        return None
+    if len(matrices) == 1 and matrices[0][1] == list(range(width)):
+        return matrices[0][0]
+    if all(not matrix.sparse and len(places) == width for matrix, places in matrices):
+        return Matrix(
+            np.vstack([matrix.numbers[:, np.argsort(places)] for matrix, places in matrices]), levels[0]
+        )
+    from scipy import sparse
+
+    blocks = []
+    for matrix, places in matrices:
+        cells = sparse.coo_array(matrix.numbers)
+        blocks.append(
+            sparse.coo_array((cells.data, (cells.row, np.array(places)[cells.col])), (cells.shape[0], width))
+        )
+    return Matrix(sparse.vstack(blocks, "csc"), levels[0])

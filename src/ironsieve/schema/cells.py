@@ -1,0 +1,184 @@
+"""A chunk's columns once their text is read, and their values once the schema says what they hold."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ironsieve.counting.factors import Factor, from_dictionary
+from ironsieve.counting.partition import Partition
+from ironsieve.io.arrow import (
+    blanked,
+    decoded,
+    from_numbers,
+    is_number,
+    is_text,
+    matches,
+    narrowed,
+    plain,
+    to_dictionary,
+    to_floats,
+    to_numbers,
+)
+from ironsieve.io.chunk import Chunk
+from ironsieve.io.frames import fits_float
+from ironsieve.io.matrix import Matrix
+from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Kind
+from ironsieve.schema.texts import Form, Texts
+
+Column = np.ndarray | Factor
+"""An array holds numbers that float64 represents exactly, with NaN for missing."""
+
+_DAY = 86_400_000_000
+_NO_FILE = Chunk([], None)
+
+
+class Cells(NamedTuple):
+    """Some rows of a table, in its order of columns."""
+
+    columns: Sequence[Any]
+    """`Texts` and Arrow arrays in a list, or a `Matrix`."""
+    rows: int
+    y: Any = None
+    """The label, if it was given beside the table."""
+
+    def column(self, position: int) -> Any:
+        if position == GIVEN_LABEL:
+            return self.y
+        column = self.columns[position]
+        return prepared(column) if isinstance(self.columns, Matrix) else column
+
+    def take(self, rows: np.ndarray) -> "Cells":
+        """Keep the rows at these positions."""
+
+        def taken(column: Any) -> Any:
+            if isinstance(column, Texts):
+                return column._replace(rows=Partition.of(column.rows.codes[rows], column.rows.levels))
+            return None if column is None else column.take(from_numbers(rows))
+
+        if isinstance(self.columns, Matrix):
+            return Cells(Matrix(self.columns.numbers[rows], self.columns.levels), len(rows), taken(self.y))
+        return Cells(list(map(taken, self.columns)), len(rows), taken(self.y))
+
+
+def prepared(
+    column: Any, chunk: Chunk = _NO_FILE, missing: tuple[str, ...] = (), as_written: bool = False
+) -> Any:
+    """Turn a column of text into `Texts`, and pack any other into one small array."""
+    column = plain(column)
+    if pa.types.is_dictionary(column.type) and is_text(column.dictionary):
+        return Texts.of(column, chunk, missing, is_declared=True)
+    return Texts.of(column, chunk, missing, as_written) if is_text(column) else narrowed(column)
+
+
+def kind_of(array: Any) -> Kind:
+    """Tell what an Arrow array holds by its type."""
+    if pa.types.is_nested(array.type):
+        return Kind.NESTED
+    if pa.types.is_timestamp(array.type) or pa.types.is_date(array.type):
+        return Kind.DATE
+    return Kind.CODE if pa.types.is_dictionary(array.type) else Kind.NUMBER
+
+
+def typed(column: Any, schema: ColumnSchema) -> Any:
+    """Give a prepared column's values as the schema reads them, with null for those that do not fit.
+
+    Names and codes come as a dictionary array. Numbers that no Arrow type holds exactly come as text.
+    """
+    if isinstance(column, Texts):
+        values = _typed_texts(column, schema)
+        positions = from_numbers(column.rows.codes)
+        if schema.kind not in (Kind.NAME, Kind.CODE):
+            return values.take(positions)
+        distinct = values.dictionary_encode()
+        return pa.DictionaryArray.from_arrays(distinct.indices.take(positions), distinct.dictionary)
+    kind = kind_of(column)
+    if kind == Kind.NESTED or schema.kind == Kind.NESTED:
+        return pa.nulls(len(column))
+    column = _as_quantities(decoded(column))
+    if schema.kind in (Kind.NAME, Kind.CODE):
+        column = _without_nan(column)
+        if schema.kind == Kind.NAME or schema.has_words:
+            column = column.cast(pa.large_string())
+        elif pa.types.is_floating(column.type):
+            column = _whole_as_integers(column)
+        return column.dictionary_encode()
+    return column if (kind_of(column) == Kind.DATE) == (schema.kind == Kind.DATE) else pa.nulls(len(column))
+
+
+def _typed_texts(column: Texts, schema: ColumnSchema) -> Any:
+    forms = column.forms
+    if schema.kind == Kind.NAME:  # One file may have saved as 3.0 what another saved as 3.
+        return (
+            column.texts
+            if column.is_declared
+            else pc.replace_substring_regex(column.texts, r"^(-?\d+)\.0$", r"\1")
+        )
+    values = column.values(schema.second_reading)
+    if schema.kind == Kind.DATE:
+        instants = np.where(forms == Form.DATE, values, 0).astype(np.int64)
+        dates = from_numbers(instants, forms != Form.DATE).cast(pa.timestamp("us"))
+        return dates if (instants % _DAY).any() else dates.cast(pa.date32())
+    is_read = forms == Form.NUMERAL if schema.kind == Kind.CODE else forms >= Form.NUMERAL
+    numbers = from_numbers(values, ~is_read)
+    if (np.abs(values[(forms == Form.NUMERAL) & np.isfinite(values)]) >= 2**53).any():
+        numerals = column.numerals(schema.second_reading)
+        numbers = pc.coalesce(numerals, numbers.cast(numerals.type))
+    elif schema.kind == Kind.CODE or not matches(column.texts, r".*[.,]0*").any():
+        numbers = _whole_as_integers(numbers)
+    if schema.kind == Kind.CODE and schema.has_words:
+        return pc.coalesce(numbers.cast(pa.large_string()), blanked(column.texts, forms <= Form.MISSING))
+    return numbers
+
+
+def _as_quantities(column: Any) -> Any:
+    """Turn durations and times of day into seconds, and instants into microseconds in UTC."""
+    kind = column.type
+    if pa.types.is_duration(kind) or pa.types.is_time(kind):
+        unit = pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
+        return from_numbers(to_floats(column.cast(unit, safe=False).cast(pa.int64())) / 1e6)
+    return column.cast(pa.timestamp("us"), safe=False) if pa.types.is_timestamp(kind) else column
+
+
+def _without_nan(column: Any) -> Any:
+    return blanked(column, np.isnan(to_floats(column))) if pa.types.is_floating(column.type) else column
+
+
+def _whole_as_integers(floats: Any) -> Any:
+    values = np.nan_to_num(to_floats(floats), posinf=0.5, neginf=0.5)
+    is_whole = np.array_equal(values, np.rint(values)) and np.abs(values).max(initial=0) < 2**53
+    return floats.cast(pa.int64()) if is_whole else floats
+
+
+def as_numbers(column: Any, kind: Kind, second_reading: bool = False) -> np.ndarray:
+    """Give a prepared column's numbers, or its dates in microseconds, as floats. Anything else is NaN."""
+    if isinstance(column, Texts):
+        is_read = column.forms == Form.DATE if kind == Kind.DATE else column.forms >= Form.NUMERAL
+        return np.where(is_read, column.values(second_reading), np.nan)[column.rows.codes]
+    return to_floats(_undated(typed(column, ColumnSchema(kind))))
+
+
+def to_column(array: Any) -> Column:
+    """Convert what `typed` gave to plain numbers, or to numbered distinct values."""
+    if pa.types.is_dictionary(array.type):
+        return from_dictionary(*to_dictionary(array), ordered=False)
+    if pa.types.is_null(array.type):
+        return np.full(len(array), np.nan)
+    if not is_text(array):
+        numbers, missing = to_numbers(array := _undated(array))
+        if not missing.any() and fits_float(numbers):
+            return numbers.view(bool) if pa.types.is_boolean(array.type) else numbers
+        if missing.any() and fits_float(numbers[~missing]):
+            return np.where(missing, np.nan, numbers)
+    codes, values = to_dictionary(array)
+    return from_dictionary(codes, values if is_number(array) else list(map(_exact_number, values)), True)
+
+
+def _undated(array: Any) -> Any:
+    return array.cast(pa.timestamp("us")).cast(pa.int64()) if kind_of(array) == Kind.DATE else array
+
+
+def _exact_number(numeral: str) -> int | float:
+    return int(numeral) if numeral.lstrip("-").isdecimal() and len(numeral) < 300 else float(numeral)

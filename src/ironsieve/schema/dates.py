@@ -1,0 +1,76 @@
+"""Dates in their usual spellings, with or without a time of day."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ironsieve.io.arrow import captured, from_numbers, matches
+from ironsieve.schema.numerals import hours_of_day, number_in
+
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_CLOCK = (
+    r"(?:[t _,:]+(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt)?(?:(?P<zone>[+-]\d\d):?(?P<zone_minutes>\d\d)?)?)?"
+)
+_EITHER_ORDER = rf"(?P<month>\d\d?)[-/](?P<day>\d\d?)[-/]{_YEAR}"
+_SPELLINGS = (
+    rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?|{_MONTH})[-/.](?P<day>\d\d?)",
+    _EITHER_ORDER,
+    r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
+    r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",  # With fewer digits it is a version number.
+    rf"{_DAY}[-/. ]*(?P<month>{_MONTH})[-/., ]*{_YEAR}",
+    rf"(?P<month>{_MONTH})[-/. ]+{_DAY}[-/, ]+{_YEAR}",
+    r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)(?P<day>)",
+    rf"(?P<month>{_MONTH}|\d\d?)[-/ ](?P<year>(?:19|20)\d\d)(?P<day>)",
+)
+
+
+def dates(texts: Any) -> np.ndarray:
+    """Read dates as microseconds since 1970, in two rows: with the month first, and with the day first.
+
+    The rows are equal where the spelling leaves no choice. What is no date gives NaN.
+    """
+    lowered = pc.utf8_lower(texts)
+    readings = np.full((2, len(texts)), np.nan)
+    open_rows = np.arange(len(texts))
+    for spelling in _SPELLINGS:
+        pattern = _WEEKDAY + spelling + _CLOCK
+        fits = matches(lowered, pattern)
+        if fits.any():
+            part = captured(lowered.filter(from_numbers(fits)), pattern)
+            month, day = _month_numbers(part["month"]), np.nan_to_num(number_in(part["day"]), nan=1)
+            first = _midnights(part["year"], month, day)
+            second = _midnights(part["year"], day, month) if spelling == _EITHER_ORDER else first
+            readings[:, open_rows[fits]] = np.array([first, second]) + _time_of_day(part)
+            lowered, open_rows = lowered.filter(from_numbers(~fits)), open_rows[~fits]
+        if not len(open_rows):
+            break
+    return readings
+
+
+def _month_numbers(months: Any) -> np.ndarray:
+    for number, name in enumerate(_MONTHS, 1) if matches(months, _MONTH).any() else ():
+        months = pc.replace_substring_regex(months, f"^{name}.*", str(number))
+    return number_in(months)
+
+
+def _midnights(years: Any, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    year = number_in(years)
+    year = np.where(matches(years, ".."), year + np.where(year < 69, 2000, 1900), year)  # As POSIX has it.
+    months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
+    days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
+    exists = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+    return np.where(exists, days.astype(np.int64) * 86_400e6, np.nan)
+
+
+def _time_of_day(part: dict[str, Any]) -> np.ndarray:
+    hour, minute, second, zone, zone_minutes = (
+        np.nan_to_num(number_in(part[name])) for name in ("hour", "minute", "second", "zone", "zone_minutes")
+    )
+    minutes = 60 * (hours_of_day(hour, part["half"]) - zone) + minute - np.copysign(zone_minutes, zone)
+    return np.rint((60 * minutes + second) * 1e6)

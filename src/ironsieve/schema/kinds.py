@@ -1,0 +1,110 @@
+"""Decide what a column holds, by what most of its values are."""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ironsieve.errors import InputError
+from ironsieve.schema.schema import ColumnSchema, Decision, Kind
+from ironsieve.schema.summary import Summary
+from ironsieve.schema.verdicts import Verdict, above, every, some
+
+
+class Typing(NamedTuple):
+    column: ColumnSchema
+    decisions: tuple[Decision, ...] = ()
+    problem: str = ""
+    """What to tell the user if the column is used."""
+    is_fatal: bool = False
+
+    def check(self, notes: list[str]) -> None:
+        """Raise the problem, or add it to the notes."""
+        if self.is_fatal:
+            raise InputError(self.problem)
+        notes += [self.problem] * bool(self.problem)
+
+
+def find_kind(name: Hashable, summary: Summary, day_first: bool | None) -> Typing:
+    """Decide whether a column holds numbers, dates or names, and how to read what could mean two things."""
+    rows, half = summary.rows, summary.present / 2
+    if not summary.present:  # Whatever is added to an empty column, its rows so far stay missing.
+        return Typing(ColumnSchema(Kind.NAME if rows["texts"] else Kind.NUMBER))
+    if rows["declared"] or rows["codes"]:
+        return Typing(
+            ColumnSchema(Kind.NAME if rows["declared"] else Kind.CODE, has_words=bool(rows["texts"]))
+        )
+    majorities = {Kind.NUMBER: "numbers", Kind.DATE: "dates", Kind.NESTED: "nested"}
+    verdicts = {kind: above(rows[sort], half) for kind, sort in majorities.items()}
+    kind = next((kind for kind, verdict in verdicts.items() if verdict.holds), Kind.NAME)
+    decision = Decision(name, "kind", kind.value, verdicts.get(kind, some(verdicts.values())).margin)
+    if kind == Kind.NUMBER:
+        return _numbers(name, summary, decision)
+    return (
+        _dates(name, summary, decision, day_first)
+        if kind == Kind.DATE
+        else Typing(ColumnSchema(kind), (decision,))
+    )
+
+
+def as_codes(summary: Summary, column: ColumnSchema) -> ColumnSchema:
+    """Read a column as names, whatever it holds."""
+    if column.kind not in (Kind.NUMBER, Kind.CODE):
+        return column if column.kind == Kind.NESTED else column._replace(kind=Kind.NAME)
+    has_words = any(summary.rows[sort] for sort in ("words", "measures", "dates", "huge"))
+    return column._replace(kind=Kind.CODE, has_words=has_words)
+
+
+def _numbers(name: Hashable, summary: Summary, decision: Decision) -> Typing:
+    rows = summary.rows
+    note = misfits(name, summary, ColumnSchema())
+    if not rows["either mark"]:
+        return Typing(ColumnSchema(), (decision,), note)
+    # 1,234 is a fraction if a fair share of the values, such as 2,5, can only be read that way.
+    second = above(rows["other mark"], 0.1 * (rows["other mark"] + rows["either mark"]))
+    spelling = Decision(name, "spelling", "decimals" if second.holds else "thousands", second.margin)
+    typing = Typing(ColumnSchema(second_reading=second.holds), (decision, spelling), note)
+    shows_points = rows["own mark"] or any(map(pa.types.is_floating, summary.types))
+    if summary.doubt and not (second.holds or shows_points):
+        problem = (
+            f"{summary.doubt} in column {name!r} has a comma that could mark decimals or thousands. Save the file "
+            "with decimal points and no thousands marks."
+        )
+        return typing._replace(problem=problem, is_fatal=True)
+    return typing
+
+
+def _dates(name: Hashable, summary: Summary, decision: Decision, day_first: bool | None) -> Typing:
+    rows = summary.rows
+    note = misfits(name, summary, ColumnSchema(Kind.DATE))
+    if day_first is not None or not rows["either order"]:
+        return Typing(ColumnSchema(Kind.DATE, bool(day_first)), (decision,), note)
+    days, months = rows["day first"], rows["month first"]
+    by_day, by_month = (
+        above(a, b + 0.1 * rows["either order"], 2) for a, b in ((days, months), (months, days))
+    )
+    verdict: Verdict = by_day if by_day.holds else by_month if by_month.holds else every((~by_day, ~by_month))
+    decisions = (
+        decision,
+        Decision(name, "spelling", "day first" if by_day.holds else "month first", verdict.margin),
+    )
+    if by_day.holds or by_month.holds:
+        return Typing(ColumnSchema(Kind.DATE, by_day.holds), decisions, note)
+    problem = (
+        f"Column {name!r} holds dates whose day and month cannot be told apart, so they count as names. Give "
+        "--day-first or --month-first for a file, or convert a frame's column to dates."
+    )
+    return Typing(ColumnSchema(Kind.NAME), decisions, problem)
+
+
+def misfits(name: Hashable, summary: Summary, column: ColumnSchema) -> str:
+    """Word how many values do not fit a column of numbers or dates, if any do."""
+    sort = "dates" if column.kind == Kind.DATE else "numbers"
+    count = summary.present - summary.rows[sort]
+    if not count or column.kind in (Kind.NAME, Kind.NESTED) or column.has_words:
+        return ""
+    words = summary.words or Counter()
+    examples = sorted(words, key=lambda word: (-words[word], word))[:3]
+    such_as = f", such as {', '.join(repr(word[:30]) for word in examples)}," * bool(examples)
+    return f"Column {name!r}: {count:,} value(s) among the {sort}{such_as} are read as missing."

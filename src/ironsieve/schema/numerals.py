@@ -1,0 +1,86 @@
+"""Numbers as people write them: with grouped thousands, decimal commas, percent signs, currencies and units."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ironsieve.io.arrow import blanked, captured, matches, to_floats
+
+_CURRENCY = r"(?:us|r|c|a)?\p{Sc}|usd|eur|gbp|chf|jpy|cny|inr|cad|aud"
+_MEASURE = (
+    rf"(?i)(?P<sign>[(+-]?) ?(?P<money>{_CURRENCY})? ?(?P<minus>-?)(?P<digits>[\d.,' ]*\d) ?"
+    rf"(?P<unit>%|\+|[kmgt]?b|(?-i:[kKMGT])|bn)? ?(?:{_CURRENCY})?\)?"
+)
+_POWERS = {"%": -2, "k": 3, "kb": 3, "m": 6, "mb": 6, "g": 9, "gb": 9, "bn": 9, "t": 12, "tb": 12}
+_SECONDS = {
+    "y|yrs?|years?": 31_557_600,
+    "mos?|months?": 2_629_800,
+    "w|wks?|weeks?": 604_800,
+    "d|days?": 86_400,
+    "h|hrs?|hours?": 3600,
+    "m|mins?|minutes?": 60,
+    "s|secs?|seconds?": 1,
+    "ms|msecs?": 1e-3,
+    "us|\N{GREEK SMALL LETTER MU}s": 1e-6,
+    "ns": 1e-9,
+}
+_AMOUNTS = "".join(
+    rf"(?:t?(?P<amount{place}>-?\d+(?:\.\d+)?) ?(?:{units}),? ?)?" for place, units in enumerate(_SECONDS)
+)
+_DURATION = (
+    rf"(?i)(?P<sign>-??)p?{_AMOUNTS}"
+    r"(?:\+?(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?)?"
+)
+
+
+def bare_numerals(texts: Any, decimal_comma: bool) -> Any:
+    """Rewrite numerals with a decimal point and no other marks. Any other text becomes null."""
+    point, group = (",", ".") if decimal_comma else (".", ",")
+    plain = rf"(\d+[{point}]?\d*|[{point}]\d+)(e[+-]?\d+)?"
+    grouped = (
+        rf"[1-9]\d{{0,2}}(([{group} '\x{{2019}}]\d{{3}})+|([{group}]\d\d)+[{group}]\d{{3}})([{point}]\d*)?"
+    )
+    numerals = blanked(texts, ~matches(texts, rf"(?i)[+-]?({plain}|{grouped}|inf|infinity)"))
+    bare = pc.replace_substring_regex(numerals, rf"^\+|[{group} '\x{{2019}}]", "")
+    return pc.replace_substring(bare, ",", ".")
+
+
+def measures(texts: Any, decimal_comma: bool) -> np.ndarray:
+    """Read percentages, money, sizes such as 2.1 M, and "3+". Any other text gives NaN."""
+    part = captured(texts, _MEASURE)
+    powers = np.zeros(len(texts), np.int8)
+    units = pc.utf8_lower(part["unit"])
+    for unit in filter(None, units.unique().to_pylist()):
+        powers[matches(units, unit.replace("+", r"\+"))] = _POWERS.get(unit, 0)
+    powers[matches(units, "b") & matches(part["money"], ".+")] = 9
+    digits = bare_numerals(part["digits"], decimal_comma)
+    values = np.full(len(texts), np.nan)
+    for power in np.unique(powers).tolist():
+        # As an exponent, so that 12.3% is exactly the number 0.123.
+        scaled = pc.replace_substring_regex(digits, r"^(.+)$", rf"\1e{power}")
+        values = np.where(powers == power, to_floats(scaled.cast(pa.float64())), values)
+    return np.where(matches(part["sign"], "[(-]") | matches(part["minus"], "-"), -values, values)
+
+
+def durations(texts: Any) -> np.ndarray:
+    """Read durations and times of day, in seconds. Any other text gives NaN."""
+    part = captured(texts, _DURATION)
+    names = [*(f"amount{place}" for place in range(len(_SECONDS))), "hours", "minutes", "seconds"]
+    amounts = np.array([number_in(part[name]) for name in names])
+    amounts[-3] = hours_of_day(amounts[-3], part["half"])
+    seconds = np.nansum(amounts * np.array([*_SECONDS.values(), 3600, 60, 1])[:, None], axis=0)
+    return np.where(
+        np.isnan(amounts).all(axis=0), np.nan, np.where(matches(part["sign"], "-"), -seconds, seconds)
+    )
+
+
+def number_in(digits: Any) -> np.ndarray:
+    """Read a captured group as numbers, with NaN where it is empty."""
+    return to_floats(blanked(digits, matches(digits, "")).cast(pa.float64()))
+
+
+def hours_of_day(hours: np.ndarray, half: Any) -> np.ndarray:
+    """Turn hours with "am" or "pm" into hours from midnight."""
+    return np.where(matches(half, "(?i)[ap]m"), hours % 12 + 12 * matches(half, "(?i)pm"), hours)

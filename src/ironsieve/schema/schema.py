@@ -1,0 +1,151 @@
+"""Every decision that is taken from a table's data."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple
+
+from ironsieve.results.set_aside import Reason
+from ironsieve.schema.names import Columns
+
+Task = Literal["auto", "classification", "regression"]
+
+GIVEN_LABEL = -1
+"""The position of a label that was given beside the table."""
+
+
+class Kind(StrEnum):
+    """What a column's values are."""
+
+    NUMBER = "number"
+    DATE = "date"
+    CODE = "code"
+    """Numbers that stand for names, such as ports."""
+    NAME = "name"
+    NESTED = "nested"
+
+
+class Roles(NamedTuple):
+    """What the user said about the columns."""
+
+    label: Hashable = None
+    benign: tuple[object, ...] = ()
+    task: Task = "auto"
+    categorical: Columns = ()
+    drop: Columns = ()
+    keep: Columns = ()
+    day_first: bool | None = None
+    as_written: bool = False
+    """Take all text as names, and look for no leaks."""
+
+
+class ColumnSchema(NamedTuple):
+    """How one column is read."""
+
+    kind: Kind = Kind.NUMBER
+    second_reading: bool = False
+    """Whether 01/02/2020 is in February, or a mark that could group thousands marks decimals."""
+    has_words: bool = False
+    """Whether codes are held as text, because words stand among them."""
+    set_aside: Reason | None = None
+
+
+class LabelSchema(NamedTuple):
+    """Which column is predicted, and what its values mean."""
+
+    position: int
+    name: Hashable
+    column: ColumnSchema
+    regression: bool
+    classes: tuple[Any, ...] | None
+    """In their usual spellings. None in a regression, or if there are too many."""
+    benign: tuple[Any, ...] = ()
+    """The harmless classes. If there are any, they count as one and all others as one."""
+    closed: bool = False
+    """Whether no row can bring a new class."""
+
+
+class Decision(NamedTuple):
+    """One thing that was decided from the rows."""
+
+    column: Hashable
+    question: Literal["kind", "spelling", "leak", "task", "layout", "other columns"]
+    answer: str
+    margin: float
+    """Adding, removing or changing fewer rows than this cannot overturn it."""
+
+    def __str__(self) -> str:
+        return {
+            "kind": f"that {self.column!r} holds {self.answer}s",
+            "spelling": f"how the values of {self.column!r} are spelled",
+            "leak": f"that {self.column!r} is {'set aside' if self.answer else 'no leak'}",
+            "task": f"that the task is {self.answer}",
+            "layout": "how so short a file is laid out",
+            "other columns": "that the columns keep their types and roles, which is checked for an eighth of the rows",
+        }[self.question]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Every decision that was taken from a table: how each column is read, what is set aside, and the label.
+
+    It is inferred once, and is the same whether the rows come as a file, a frame, a stream or on a cluster.
+
+    Attributes:
+        names: The names of all columns, or None for an array.
+        width: The number of columns.
+        columns: By position, the columns that are not simply numbers to select from.
+        label: The label's column, classes and task, or None if there is no label.
+        layout: The known data set whose columns these are, if any.
+        missing: More texts that mean "no value".
+        decisions: What depends on the rows, each with its margin. A schema that is applied again has none.
+        dedupe: Whether equal rows were merged, once everything else was decided.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_wine
+    >>> load_wine(as_frame=True).frame.to_csv("wine.csv", index=False)
+    >>> iv.read("wine.csv").schema.label.classes
+    (0, 1, 2)
+    """
+
+    names: Sequence[Hashable] | None = field(repr=False)
+    width: int
+    columns: Mapping[int, ColumnSchema] = field(repr=False)
+    label: LabelSchema | None
+    layout: str | None = None
+    missing: tuple[str, ...] = ()
+    decisions: tuple[Decision, ...] = field(default=(), repr=False)
+    dedupe: bool = False
+    is_file: bool = field(default=False, repr=False)
+
+    def column(self, position: int) -> ColumnSchema:
+        return self.columns.get(position, _NUMBERS)
+
+    def holding(self, kind: Kind) -> list[int]:
+        """List the positions of the columns, the label among them, that hold this kind of value."""
+        own = {self.label.position: self.label.column} if self.label else {}
+        return [position for position, column in {**self.columns, **own}.items() if column.kind == kind]
+
+    @property
+    def closed_classes(self) -> bool:
+        """Whether no added row can bring a new class."""
+        return bool(self.label and self.label.closed)
+
+    @property
+    def set_aside(self) -> dict[int, Reason]:
+        """The reason for each column that is set aside, by position."""
+        return {position: each.set_aside for position, each in sorted(self.columns.items()) if each.set_aside}
+
+    @property
+    def weakest(self) -> Decision | None:
+        """The decision that the fewest rows could overturn."""
+        return min(self.decisions, key=lambda decision: decision.margin, default=None)
+
+
+def reach(rows: int) -> int:
+    """Find the margin beyond which no rule is examined. That spares most columns a closer look."""
+    return math.ceil(rows / 8)
+
+
+_NUMBERS = ColumnSchema()

@@ -1,0 +1,148 @@
+"""What one pass shows about a column. The summaries of chunks add up to that of the table."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ironsieve.io.arrow import from_numbers, matches, to_floats, to_numbers
+from ironsieve.io.chunk import Chunk
+from ironsieve.io.matrix import Matrix
+from ironsieve.parallel.chunks import Chunks
+from ironsieve.schema.cells import Cells, as_numbers, kind_of
+from ironsieve.schema.schema import Kind
+from ironsieve.schema.screen import Screen, screen
+from ironsieve.schema.texts import Form, Texts
+
+_IPV4 = r"(\d{1,3}\.){3}\d{1,3}"
+_IPV6 = r"([[:xdigit:]]{1,4}:){7}[[:xdigit:]]{1,4}|[[:xdigit:]:]*::[[:xdigit:]:.]*"
+_ADDRESS = rf"\[?({_IPV4}|{_IPV6})\]?(:\d+)?|([[:xdigit:]]{{2}}[:-]){{5}}[[:xdigit:]]{{2}}"
+_FLOW_ID = rf".*({_IPV4})\D.*({_IPV4}).*"
+_MOST_WORDS = 1000
+
+
+class Summary(NamedTuple):
+    rows: Counter[str]
+    """How many rows are of each sort, such as "numbers", "dates", "words" or "addresses"."""
+    screen: Screen
+    types: frozenset[Any]
+    """The Arrow types that its chunks came in, without text."""
+    words: Counter[str] | None = None
+    """The rows of each word. None if there are too many."""
+    doubt: str = ""
+    """Where a comma stands that could mark decimals or thousands."""
+
+    def merged(self, other: "Summary") -> "Summary":
+        words = None if self.words is None or other.words is None else self.words + other.words
+        return Summary(
+            self.rows + other.rows,
+            self.screen.merged(other.screen),
+            self.types | other.types,
+            words if words is not None and len(words) <= _MOST_WORDS else None,
+            self.doubt or other.doubt,
+        )
+
+    @property
+    def present(self) -> int:
+        return self.rows["numbers"] + self.rows["dates"] + self.rows["words"] + self.rows["nested"]
+
+
+def summarise_all(chunks: Chunks[Cells], rows: int, screens: bool = True) -> dict[int, Summary]:
+    """Summarise each column or, of a matrix, those that its screen does not pass. Without `screens` all pass."""
+    doubtful = None
+    if chunks.map(lambda cells: isinstance(cells.columns, Matrix)).reduce(bool.__and__, ""):
+        doubtful = chunks.map(lambda cells: list(cells.columns.levels)).reduce(list.__add__, "")  # type: ignore[attr-defined]
+        if screens:
+            found = chunks.map(lambda cells: screen(cells.columns.numbers, 0.45))  # type: ignore[attr-defined]
+            doubtful += np.flatnonzero(~found.reduce(Screen.merged, "Checking types").passes(rows)).tolist()
+        if not doubtful:
+            return {}
+
+    def of_chunk(cells: Cells) -> dict[int, Summary]:
+        return {
+            position: summarise(cells.column(position)) for position in doubtful or range(len(cells.columns))
+        }
+
+    return chunks.map(of_chunk).reduce(
+        lambda a, b: {each: a[each].merged(b[each]) for each in a}, "Checking types"
+    )
+
+
+def summarise(column: Any, chunk: Chunk | None = None, screens: bool = True) -> Summary:
+    """Summarise a prepared column. `chunk` is the one that it was parsed in."""
+    if isinstance(column, Texts):
+        return _of_texts(column, chunk)
+    kind, length = kind_of(column), len(column)
+    rows = Counter({"parsed": length} if chunk and chunk.from_text else {})
+    if kind in (Kind.DATE, Kind.NESTED) or column.null_count == length:
+        rows["nested" if kind == Kind.NESTED else "dates"] = length - column.null_count
+        types = [column.type] * (column.null_count < length)
+        return Summary(rows, Screen(0, length, length), frozenset(types), Counter())
+    rows["numbers"] = length - column.null_count
+    if pa.types.is_floating(column.type):
+        rows["numbers"] = length - int(np.count_nonzero(np.isnan(to_floats(column))))
+    rows["codes"] = rows["numbers"] * (kind == Kind.CODE)
+    if pa.types.is_integer(column.type) and column.type.byte_width == 8 and screens:
+        rows["huge"] = int(np.count_nonzero(np.abs(to_numbers(column)[0]) >= 2**53))
+    return Summary(
+        rows,
+        _screened(as_numbers(column, Kind.NUMBER)) if screens else Screen(),
+        frozenset([column.type]),
+        Counter(),
+    )
+
+
+def _screened(numbers: np.ndarray) -> Screen:
+    return Screen(*(int(counts[0]) for counts in screen(numbers[:, None], 0.6)))
+
+
+def _of_texts(column: Texts, chunk: Chunk | None) -> Summary:
+    sizes, forms, texts = column.rows.sizes(), column.forms, column.texts
+    is_word, is_date, is_number = forms == Form.WORD, forms == Form.DATE, forms >= Form.NUMERAL
+    first, second = ~np.isnan(column.readings)
+    is_ambiguous = first & second & (column.readings[0] != column.readings[1])
+    sorts = {"texts": forms != Form.BLANK, "words": is_word, "dates": is_date, "numbers": is_number}
+    if is_word.any() and (has_marks := is_word & matches(texts, r".*[.:-].*[.:-].*")).any():
+        sorts["addresses"] = has_marks & matches(texts, _ADDRESS)
+        sorts["flow ids"] = has_marks & matches(texts, _FLOW_ID)
+    if is_date.any():
+        sorts |= {
+            "either order": is_date & is_ambiguous,
+            "month first": is_date & ~second,
+            "day first": is_date & ~first,
+        }
+    if is_number.any():
+        values = column.values(False)
+        is_numeral = forms == Form.NUMERAL
+        sorts |= {
+            "either mark": is_number
+            & is_ambiguous
+            & matches(texts, r".*\..*" if column.decimal_comma else ".*,.*"),
+            "own mark": is_number & ~second
+            | is_number & ~is_ambiguous & first & (values != np.floor(values)),
+            "other mark": is_number & ~first,
+            "fractions": is_number
+            & ((values != np.floor(values)) | np.isinf(values) | matches(texts, r".*[.,]0*")),
+            "measures": forms == Form.MEASURE,
+            "padded": is_numeral & matches(texts, r"\s*\+?0\d+\s*"),
+            "huge": is_numeral & np.isfinite(values) & (np.abs(values) >= 2**53),
+        }
+    rows = Counter({sort: int(sizes[mask].sum()) for sort, mask in sorts.items()})
+    rows["declared"] = rows["texts"] * column.is_declared
+    length = len(column.rows.codes)
+    found = _screened(as_numbers(column, Kind.NUMBER)) if rows["numbers"] else Screen(0, length, length)
+    is_word &= sizes > 0
+    fresh_words = int(np.count_nonzero(is_word))
+    words = None
+    if fresh_words <= _MOST_WORDS:
+        words = Counter[str]()
+        for word, size in zip(
+            texts.filter(from_numbers(is_word)).to_pylist(), sizes[is_word].tolist(), strict=True
+        ):
+            words[word] += size
+    doubt = ""
+    if rows["either mark"] and chunk and chunk.decimal_comma is None and chunk.line_of:
+        row = int(sorts["either mark"][column.rows.codes].argmax())
+        doubt = f"{chunk.file}: Line {chunk.line_of(row):,}: {texts[int(column.rows.codes[row])].as_py()!r}"
+    return Summary(rows, found._replace(stale=max(0, found.stale - fresh_words)), frozenset(), words, doubt)

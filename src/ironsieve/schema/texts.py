@@ -1,0 +1,125 @@
+"""A column of text, with what each of its distinct values can be read as."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ironsieve.counting.partition import Partition
+from ironsieve.io.arrow import blanked, from_numbers, is_among, matches, to_codes, to_floats
+from ironsieve.io.chunk import MISSING, Chunk
+from ironsieve.io.cleaning import clean_texts
+from ironsieve.schema.dates import dates
+from ironsieve.schema.numerals import bare_numerals, durations, measures
+
+
+class Form(IntEnum):
+    """How a value is written."""
+
+    BLANK = 0
+    MISSING = 1
+    """A word such as NA, which among names is a name."""
+    WORD = 2
+    DATE = 3
+    NUMERAL = 4
+    MEASURE = 5
+    """Any other way to write a number: with a unit, as a duration, as true or false."""
+
+
+class Texts(NamedTuple):
+    rows: Partition
+    """Each row's position in `texts`."""
+    texts: Any
+    forms: np.ndarray
+    readings: np.ndarray
+    """Two rows of numbers or NaN: each text's first reading, and its second, such as with the day first."""
+    decimal_comma: bool = False
+    is_declared: bool = False
+    """Whether the format says that these are names, whatever they look like."""
+
+    @staticmethod
+    def of(column: Any, chunk: Chunk, missing: tuple[str, ...], is_declared: bool) -> "Texts":
+        """Read each distinct value of a column of this chunk."""
+        codes, texts = to_codes(column)
+        texts = pa.concat_arrays([texts.cast(pa.large_string()), pa.nulls(1, pa.large_string())])
+        rows = Partition.of(np.where(codes < 0, len(texts) - 1, codes), len(texts))
+        texts = clean_texts(texts) if chunk.from_text else texts
+        is_blank = is_among(texts, [None, "", *missing])
+        forms = np.where(is_blank, Form.BLANK, Form.WORD).astype(np.uint8)
+        found = Texts(
+            rows,
+            blanked(texts, is_blank),
+            forms,
+            np.full((2, len(texts)), np.nan),
+            bool(chunk.decimal_comma),
+            is_declared,
+        )
+        if not is_declared:
+            found._read_values()
+        return found
+
+    def values(self, second: bool) -> np.ndarray:
+        """Give each text the reading that is asked for or, if it has only the other, that one."""
+        wanted, other = self.readings[int(second)], self.readings[int(not second)]
+        return np.where(np.isnan(wanted), other, wanted)
+
+    def numerals(self, second: bool) -> Any:
+        """Rewrite the numerals with a decimal point and no other marks. Other texts become null."""
+        texts = _normalised(blanked(self.texts, self.forms != Form.NUMERAL))
+        return pc.coalesce(
+            *(bare_numerals(texts, self.decimal_comma ^ second ^ other) for other in (False, True))
+        )
+
+    def _read_values(self) -> None:
+        texts = pc.utf8_trim_whitespace(self.texts)
+        self.forms[is_among(texts, [*MISSING, "NaT", "<NA>"])] = Form.MISSING
+        with suppress(pa.ArrowInvalid):  # Most often a word for "no value" is all that kept it text.
+            if not self.decimal_comma:
+                self.readings[:] = to_floats(blanked(texts, self.forms != Form.WORD).cast(pa.float64()))
+                self.forms[self.forms == Form.WORD] = Form.NUMERAL
+                self.forms[(self.forms == Form.NUMERAL) & np.isnan(self.readings[0])] = Form.MISSING
+                return
+        open_rows = np.flatnonzero((self.forms == Form.WORD) & matches(texts, _MAY_BE_A_VALUE))
+        texts = _normalised(texts.take(from_numbers(open_rows)))
+        for form, read in _READERS:
+            if not len(open_rows):
+                break
+            self.readings[:, open_rows] = read(texts, self.decimal_comma)
+            is_read = ~np.isnan(self.readings[:, open_rows]).all(axis=0)
+            self.forms[open_rows[is_read]] = form
+            texts, open_rows = texts.filter(from_numbers(~is_read)), open_rows[~is_read]
+        self.forms[open_rows[matches(texts, "(?i)[+-]?nan")]] = Form.MISSING
+
+
+def _numerals(texts: Any, decimal_comma: bool) -> list[np.ndarray]:
+    return [
+        to_floats(bare_numerals(texts, each).cast(pa.float64()))
+        for each in (decimal_comma, not decimal_comma)
+    ]
+
+
+def _truths(texts: Any, _: bool) -> np.ndarray:
+    return np.where(matches(texts, "(?i)true|false"), matches(texts, "(?i)true"), np.nan)
+
+
+_READERS: tuple[tuple[Form, Callable[[Any, bool], Any]], ...] = (
+    (Form.NUMERAL, _numerals),
+    (Form.MEASURE, _truths),
+    (Form.DATE, lambda texts, _: dates(texts)),
+    (Form.MEASURE, lambda texts, comma: [measures(texts, comma), measures(texts, not comma)]),
+    (Form.MEASURE, lambda texts, _: durations(texts)),
+)
+"""Each gives one reading or two of every text, and is tried on those that the earlier ones leave."""
+_MAY_BE_A_VALUE = (
+    r"(?is)(\P{L}*|[a-z]{1,3}\P{L}+|pt?|(mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"[a-z]*\P{L}.*)\p{Nd}.*|[+-]?(inf|infinity|nan)|true|false"
+)
+
+
+def _normalised(texts: Any) -> Any:
+    texts = pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
+    return pc.replace_substring(texts, "\N{MINUS SIGN}", "-")

@@ -1,0 +1,89 @@
+"""What a column's name suggests. Patterns match names in lower case and without punctuation."""
+
+import re
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from ironsieve.io.arrow import from_texts, matches
+from ironsieve.schema.names import plain_name
+
+_FROM = "src|source|orig|client"
+_TO = "dst|dest|destination|resp|server"
+_LAYER = "(l4|tcp|udp|ip|net|nf)?"
+_HOST = "(ip|mac|(ip|mac|hw|proto)?addr(ess)?|iphost)(v?[46]|ipv4)?"
+
+SOURCE_PORT = rf"{_LAYER}({_FROM})(port|pt|transportport)(num|number)?|port({_FROM})|(id)?origp"
+DESTINATION_PORT = rf"{_LAYER}(d|ds|{_TO})?(port|transportport)(num|number)?|({_TO})pt|port({_TO})|(id)?respp"
+PROTOCOL = r"(ip|l4|l7)?proto(col)?(num|number|id|type|identifier)?|icmp(ipv4|v6)?(type|code)|(dns|eth)(query|qry)?type"
+ADDRESS = (
+    rf"(ipv[46]|arp)?({_FROM}|{_TO}|remote|local)(ipv[46])?{_HOST}|(ip|ipv6|eth)(src|dst|addr(ess)?|host)(host)?"
+    "|id(orig|resp)h"
+)
+ROW_NUMBER = r"(row|record|line|frame|pk)?(index|idx|no|nr|num|number|seq)|row"
+SAVED_INDEX = r"unnamed\d+|level0|indexlevel\d+|nulldaskindex|rownames?"
+FLOW_ID = r"(flow|conn|connection|session|stream|community)u?id|uid|(tcp|udp)stream"
+SUBJECT = (
+    r"(subject|patient|participant|molecule|mol|compound|donor|user|customer|animal|speaker|sample|case|person"
+    r"|client|account|device|individual|specimen)(name|no|nr|num|number|code|key)?|name|mrn"
+)
+TIMESTAMP = r".*timestamp|datetime|.*epoch|(first|last)seen|(start|end)time|frametime.*"
+TIME = r".*(time|date|day|seen|start|end|created|when|first|last).*|ts|te|t"
+DATE = r"date.*|.*[^p]date|day|time"
+LABEL = (
+    r".*(label|class|attack|threat|malware|malicious|benign|intrusion|anomal|verdict|target|family|truth).*"
+    r"|(sub|traffic)?(type|cat|category)|y|outcome|result"
+)
+NUMBERED_LABEL = r"(class|label|target)\d.*"
+
+# Elsewhere these are a sport, a dip in rock or total solids.
+SOURCE_PORT_IN_TRAFFIC = rf"{_LAYER}(sport|spt?)"
+PORT_IN_TRAFFIC = "dpt?"
+PROTOCOL_IN_TRAFFIC = "pr"
+ADDRESS_IN_TRAFFIC = rf"[sd](a|{_HOST})|ra|nh|nhb"
+TIMESTAMP_IN_TRAFFIC = "ts|te|tr|[sl]time"
+_TRAFFIC = (
+    SOURCE_PORT,
+    DESTINATION_PORT,
+    PROTOCOL,
+    ADDRESS,
+    rf"{SOURCE_PORT_IN_TRAFFIC}|{PORT_IN_TRAFFIC}",
+    r"[sd](ip|addr|mac)|da",
+    r".*(packets|pkts?|ttl|tcpflags).*",
+)
+_SIGNS_OF_TRAFFIC = [re.compile(pattern) for pattern in _TRAFFIC]
+_SUGGESTIVE = (
+    "|".join(
+        (*_TRAFFIC, ROW_NUMBER, SAVED_INDEX, FLOW_ID, SUBJECT, TIMESTAMP, TIME, LABEL, PROTOCOL_IN_TRAFFIC),
+    )
+    + f"|{ADDRESS_IN_TRAFFIC}|{TIMESTAMP_IN_TRAFFIC}|.*id"
+)
+_ID = re.compile(r"(.*[\W_])?(?i:id|uuid|guid)|.*[a-z](Id|ID)|(?i:id)[\W_].*")
+
+
+def is_named(name: Hashable, pattern: str) -> bool:
+    return isinstance(name, str) and bool(re.fullmatch(pattern, plain_name(name)))
+
+
+def is_id_name(name: Hashable) -> bool:
+    """Whether "id" is a word of the name, and not just its last letters as in "acid"."""
+    return isinstance(name, str) and (
+        (bool(_ID.fullmatch(name)) and not name.startswith("id.")) or is_named(name, f"({SUBJECT})id")
+    )
+
+
+def suggestive(names: Sequence[Hashable] | None) -> list[int]:
+    """List the positions of the names that some pattern may match."""
+    if names is None:
+        return []
+    texts = [name if isinstance(name, str) else "" for name in names]
+    if len(names) < 200:
+        return [place for place, name in enumerate(texts) if is_named(name, _SUGGESTIVE) or is_id_name(name)]
+    plain = re.sub(r"[^\w\0]+|_", "", "\0".join(name.replace("\0", "") for name in texts).lower()).split("\0")
+    return np.flatnonzero(matches(from_texts(plain), f"{_SUGGESTIVE}|id.*")).tolist()
+
+
+def is_traffic(names: Sequence[Hashable]) -> bool:
+    """Whether the names show network traffic, by at least two columns."""
+    plain = [plain_name(name) for name in names if isinstance(name, str)]
+    return sum(any(sign.fullmatch(name) for sign in _SIGNS_OF_TRAFFIC) for name in plain) >= 2

@@ -1,0 +1,184 @@
+"""Parse files block by block, match their columns by name, and add up what each block shows."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ironsieve.errors import InputError
+from ironsieve.io.arrow import from_numbers
+from ironsieve.io.blocks import parsed
+from ironsieve.io.chunk import Block, Chunk
+from ironsieve.io.matrix import Matrix, joined_matrices
+from ironsieve.parallel.chunks import Chunks, LocalChunks
+from ironsieve.schema.cells import Cells, prepared
+from ironsieve.schema.infer import Survey
+from ironsieve.schema.names import plain_name
+from ironsieve.schema.summary import Summary, summarise, summarise_all
+
+Header = tuple[str, tuple[str, ...]]
+"""A file and its column names. In JSON they can differ from block to block."""
+
+
+class _Parsed(NamedTuple):
+    header: Header
+    cells: Cells
+    report: "_Report"
+
+
+@dataclass
+class _Report:
+    """What some blocks showed."""
+
+    about: dict[Header, Chunk] = field(default_factory=dict)
+    """One chunk with each header, without its columns."""
+    summaries: dict[Header, list[Summary]] = field(default_factory=dict)
+    rows: list[int] = field(default_factory=list)
+    skipped: Counter[tuple[str, str]] = field(default_factory=Counter)
+    matrices: int = 0
+
+    def merged(self, other: "_Report") -> "_Report":
+        summaries = self.summaries | other.summaries
+        for header in self.summaries.keys() & other.summaries.keys():
+            summaries[header] = list(map(Summary.merged, self.summaries[header], other.summaries[header]))
+        return _Report(
+            self.about | other.about,
+            summaries,
+            self.rows + other.rows,
+            self.skipped + other.skipped,
+            self.matrices + other.matrices,
+        )
+
+
+def survey_files(
+    blocks: Chunks[Block],
+    missing: tuple[str, ...],
+    as_text: Collection[str],
+    known: Sequence[Any],
+    needed: Collection[Any],
+    notes: list[str],
+) -> Survey:
+    """Read every block once, leaving the columns in `as_text` as text.
+
+    The table starts with the `known` columns, of which every file must have the `needed` ones.
+    """
+    chunks = blocks.map(partial(_parse, missing, frozenset(map(plain_name, as_text)), as_text)).stored(
+        "Reading"
+    )
+    report = chunks.map(lambda chunk: chunk.report).reduce(_Report.merged, "Checking types")
+    files = list(dict.fromkeys(file for file, _ in report.about))
+    if empty := [file for file in files if not any(own == file for own, _ in report.summaries)]:
+        raise InputError(f"{empty[0]}: The table has no rows.")
+    about = {header: report.about[header] for header in report.summaries}
+    names, places = _matched(about, known, needed)
+    notes += _notes(files, about, report.skipped)
+    rows, first = sum(report.rows), next(iter(about.values()))
+    chunks = chunks.only(report.rows)
+    cells, summaries = chunks.map(partial(_aligned, places, about, len(names))), None
+    if report.matrices == len(report.rows):
+        matrices = [(chunk.cells.columns, places[chunk.header]) for chunk in chunks]
+        if (matrix := joined_matrices(matrices, len(names))) is not None:
+            cells = LocalChunks.of([Cells(matrix, rows)])
+    elif not report.matrices:
+        summaries = _by_position(report.summaries, places, len(names))
+    saved = {
+        place[name] for header, place in places.items() for name in _positions(about[header].index, header)
+    }
+    return Survey(
+        cells,
+        rows,
+        len(names),
+        names,
+        summarise_all(cells, rows) if summaries is None else summaries,
+        missing,
+        is_file=True,
+        label=first.label,
+        index=sorted(saved),
+        guessed_from_rows=len(files) == 1 and first.guessed_from_rows,
+    )
+
+
+def _positions(names: Collection[Any], header: Header) -> list[int]:
+    return [header[1].index(name) for name in names]
+
+
+def _parse(
+    missing: tuple[str, ...], plain: frozenset[str], as_text: Collection[str], block: Block
+) -> _Parsed:
+    chunk = parsed(block, as_text)
+    names = tuple(chunk.names or ())
+    if respelled := plain and {name for name in names if name not in as_text and plain_name(name) in plain}:
+        chunk = parsed(block, {*as_text, *respelled})
+    header, columns = (block.file, names), chunk.columns
+    skipped = Counter({(block.file, kind): count for kind, count in chunk.skipped.items()})
+    report = _Report({header: replace(chunk, columns=[], line_of=None)}, {}, [chunk.rows], skipped)
+    if isinstance(columns, Matrix):
+        report.matrices = 1
+    else:
+        columns = [prepared(column, chunk, missing) for column in columns]
+    if chunk.rows:
+        report.summaries[header] = [] if report.matrices else [summarise(column, chunk) for column in columns]
+    return _Parsed(header, Cells(columns, chunk.rows), report)
+
+
+def _matched(
+    about: dict[Header, Chunk], known: Sequence[Any], needed: Collection[Any]
+) -> tuple[list[Any], dict[Header, list[int]]]:
+    """List all names, and where each header's columns go. Order, case and punctuation do not matter."""
+    positions = {name: position for position, name in enumerate(known)}
+    places = {}
+    for header in about:
+        new = set(header[1]).difference(positions)
+        unused = {plain_name(name): name for name in positions.keys() - header[1]} if new else {}
+        own = (
+            [unused.pop(plain_name(name), name) if name in new else name for name in header[1]]
+            if unused
+            else header[1]
+        )
+        places[header] = [positions.setdefault(name, len(positions)) for name in own]
+    names = list(positions)
+    required = {positions[name] for name in needed} if known else set(positions.values())
+    for (file, _), place in places.items():
+        if not about[file, _].omitted and (absent := sorted(required.difference(place))):
+            other = next(
+                (each for (each, _), own in places.items() if absent[0] in own), "the training table"
+            )
+            more = f" (nor {len(absent) - 1:,} more)" if len(absent) > 1 else ""
+            raise InputError(f"{file} has no column {names[absent[0]]!r}{more}, but {other} has.")
+    return names, places
+
+
+def _aligned(
+    places: dict[Header, list[int]], about: dict[Header, Chunk], width: int, chunk: _Parsed
+) -> Cells:
+    cells, place = chunk.cells, places[chunk.header]
+    is_zero = about[chunk.header].omitted == "zero"
+    columns = [from_numbers(np.zeros(cells.rows, np.int8)) if is_zero else pa.nulls(cells.rows)] * width
+    for own, position in enumerate(place):
+        columns[position] = cells.column(own)
+    return Cells(columns, cells.rows)
+
+
+def _by_position(
+    summaries: dict[Header, list[Summary]], places: dict[Header, list[int]], width: int
+) -> dict[int, Summary]:
+    totals: dict[int, Summary] = {}
+    for header, own in summaries.items():
+        for position, summary in zip(places[header], own, strict=True):
+            totals[position] = totals[position].merged(summary) if position in totals else summary
+    return {position: totals.get(position) or summarise(pa.nulls(0)) for position in range(width)}
+
+
+def _notes(files: list[str], about: dict[Header, Chunk], skipped: Counter[tuple[str, str]]) -> list[str]:
+    own = [(file, note) for (file, _), chunk in about.items() for note in chunk.notes]
+    own += [(file, f"Skipped {count:,} {kind}(s).") for (file, kind), count in skipped.items() if count]
+    if len(files) == 1:
+        return [note for _, note in dict.fromkeys(own)]
+    return [
+        *(f"{file}: {note}" for file, note in dict.fromkeys(own)),
+        f"Read {len(files):,} files as one table.",
+    ]

@@ -1,0 +1,97 @@
+"""Survey an array, a frame or a Dask collection, with its labels beside it."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import Any
+
+from ironsieve.counting.factors import as_array
+from ironsieve.errors import InputError
+from ironsieve.io.frames import as_arrow, as_container, check_shape, chunk_of, column_names, family_of
+from ironsieve.io.matrix import Matrix
+from ironsieve.parallel.chunks import Chunks, LocalChunks
+from ironsieve.schema.cells import Cells, prepared
+from ironsieve.schema.infer import Survey
+from ironsieve.schema.summary import summarise_all
+
+
+def survey_frame(X: Any, y: Any, as_written: bool) -> Survey:
+    """With `as_written`, text is taken as names and numbers are not screened."""
+    if family_of(X) == "dask":
+        chunks, rows = _dask_cells(X, y, as_written)
+    else:
+        X = as_container(X)
+        chunks, rows = LocalChunks.of([_cells(as_written, X, y)]), X.shape[0]
+    summaries = summarise_all(chunks, rows, screens=not as_written)
+    return Survey(
+        chunks, rows, X.shape[1], column_names(X), summaries, has_y=y is not None, y_name=name_of(y)
+    )
+
+
+def name_of(y: Any) -> Any:
+    """Find the name of a frame's column. An array has none."""
+    name: Any = getattr(y, "name", None) if not hasattr(y, "chunks") else None
+    return name.item() if hasattr(name, "item") else name
+
+
+def one_column(values: Any, rows: int, what: str = "y") -> Any:
+    """Prepare values that were given one for each row, in any container."""
+    values = values.compute() if family_of(values) == "dask" else values
+    family = family_of(values)
+    if family == "numpy" or len(getattr(values, "shape", ())) == 2:
+        values = as_array(values.toarray() if family == "scipy" else values)
+        if values.ndim == 0 or values.size != len(values):
+            raise InputError(f"{what} must hold one label for each row, but its shape is {values.shape}.")
+        values = values.reshape(-1)
+    if len(values) != rows:
+        raise InputError(f"X has {rows:,} rows but {what} has {len(values):,}.")
+    return prepared(as_arrow(values))
+
+
+class _Prepared(Sequence):
+    """Columns that are prepared when first asked for, since Dask makes a chunk anew in each pass."""
+
+    def __init__(self, columns: Sequence[Any], as_written: bool) -> None:
+        self._columns, self._as_written = columns, as_written
+        self._done: dict[int, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __getitem__(self, position: Any) -> Any:
+        if position not in self._done:
+            self._done[position] = prepared(self._columns[position], as_written=self._as_written)
+        return self._done[position]
+
+
+def _cells(as_written: bool, X: Any, y: Any) -> Cells:
+    columns = chunk_of(X).columns
+    columns = columns if isinstance(columns, Matrix) else _Prepared(columns, as_written)
+    return Cells(columns, X.shape[0], None if y is None else one_column(y, X.shape[0]))
+
+
+def _dask_cells(X: Any, y: Any, as_written: bool) -> tuple[Chunks[Cells], int]:
+    from dask.delayed import delayed
+
+    from ironsieve.parallel.cluster import DaskChunks, opaque
+
+    check_shape(X.shape)
+    blocks = _blocks(X)
+    sizes: list[int] = DaskChunks((len,), blocks).listed("")
+    check_shape((sum(sizes), X.shape[1]))
+    labels = [None] * len(blocks) if y is None else _blocks(y) if family_of(y) == "dask" else []
+    if y is not None and (len(labels) != len(blocks) or DaskChunks((len,), labels).listed("") != sizes):
+        y = y.compute() if family_of(y) == "dask" else y
+        if len(y) != sum(sizes):
+            raise InputError(f"X has {sum(sizes):,} rows but y has {len(y):,}.")
+        by_position = getattr(y, "iloc", y)
+        labels = [opaque(by_position[start:stop]) for start, stop in pairwise(accumulate(sizes, initial=0))]
+    cells = list(map(delayed(partial(_cells, as_written), pure=False), blocks, labels))
+    return DaskChunks((), cells).only(sizes), sum(sizes)
+
+
+def _blocks(collection: Any) -> list[Any]:
+    """List a Dask collection's blocks, each of whole rows."""
+    if not hasattr(collection, "rechunk"):
+        return list(collection.to_delayed())
+    return list(collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1)).to_delayed().ravel())

@@ -1,0 +1,37 @@
+"""A column as it is written out again: typed where that loses nothing, and otherwise as the text that it was."""
+
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from ironsieve.io.arrow import as_type, common_type, from_numbers
+from ironsieve.schema.cells import typed
+from ironsieve.schema.schema import ColumnSchema, Kind
+from ironsieve.schema.summary import Summary
+from ironsieve.schema.texts import Texts
+
+
+def written_type(summary: Summary, column: ColumnSchema) -> Any:
+    """Find the one Arrow type in which all of a column's chunks keep their values."""
+    rows, types = summary.rows, set(summary.types)
+    if rows["texts"]:
+        types.add(pa.float64() if rows["fractions"] else pa.int64())
+        is_padded = rows["padded"] and pa.float64() not in types
+        is_spelled = is_padded or any(rows[sort] for sort in ("words", "dates", "measures", "huge"))
+        if is_spelled or column.kind not in (Kind.NUMBER, Kind.CODE):
+            return pa.large_string()
+    with suppress(pa.ArrowException):
+        kind = common_type(types or [pa.null()])
+        if not (pa.types.is_floating(kind) and rows["huge"]):
+            return pa.int64() if pa.types.is_signed_integer(kind) else kind
+    return pa.large_string()
+
+
+def written(cells: Any, column: ColumnSchema, kind: Any) -> Any:
+    """Convert one chunk of a prepared column to the type that `written_type` found."""
+    if isinstance(cells, Texts):
+        if kind == pa.large_string():
+            return cells.texts.take(from_numbers(cells.rows.codes))
+        cells = typed(cells, column._replace(kind=Kind.NUMBER))
+    return as_type(cells, kind)
