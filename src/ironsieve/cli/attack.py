@@ -4,15 +4,14 @@ import click
 
 from ironsieve.cli.options import (
     Job,
-    ThreatOptions,
     check_before_reading,
     json_option,
     method_option,
     output_option,
     takes_job,
-    takes_threat,
 )
 from ironsieve.cli.terminal import note, show
+from ironsieve.cli.threat import ThreatOptions, takes_threat
 
 
 @click.command()

@@ -5,15 +5,14 @@ import click
 
 from ironsieve.cli.options import (
     Job,
-    ThreatOptions,
     json_option,
     methods_option,
     report_option,
     several,
     takes_job,
-    takes_threat,
 )
 from ironsieve.cli.terminal import announcing_compilation, note, show
+from ironsieve.cli.threat import ThreatOptions, takes_threat
 
 
 @click.command()

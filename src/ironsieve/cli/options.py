@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -148,23 +148,6 @@ class Job:
         return read(files, like=table, **{name: self.reading[name] for name in _FOR_EVERY_FILE})
 
 
-class ThreatOptions(NamedTuple):
-    target: str | None
-    knowledge: str
-    can_set: tuple[str, ...]
-    can_label: tuple[str, ...]
-    box: float | None
-
-    def arguments(self, table: "Table") -> dict[str, Any]:
-        return {
-            "target": None if self.target is None else table.find(self.target)[0],
-            "knowledge": literal(self.knowledge) or self.knowledge,
-            "columns": table.find(self.can_set) or None,
-            "labels": self.can_label or None,
-            "box": self.box,
-        }
-
-
 def check_before_reading(job: Job, method: str, output: Path | None) -> str | None:
     """Refuse a bad method or output at once. Returns what, if anything, needs all the rows in memory."""
     from ironsieve.io.write import check_output
@@ -193,37 +176,6 @@ def takes_job(command: Callable) -> Callable:
     for add in (
         *reversed([*READING.values(), *_SELECTING.values()]),
         click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path)),
-    ):
-        gathered = add(gathered)
-    return gathered
-
-
-def takes_threat(command: Callable) -> Callable:
-    """Give a command the threat model's options, gathered into its argument `threat`."""
-
-    @wraps(command)
-    def gathered(*job: Job, **given: Any) -> None:
-        command(
-            *job, threat=ThreatOptions(**{name: given.pop(name) for name in ThreatOptions._fields}), **given
-        )
-
-    for add in (
-        click.option("--box", type=float, help="How many standard deviations from the mean a value may be."),
-        click.option(
-            "--can-label",
-            multiple=True,
-            metavar="VALUE",
-            help="A label that poison can carry.  [default: any]",
-        ),
-        columns_option("--can-set", "A column that the attacker can set; by default all."),
-        click.option(
-            "--knowledge",
-            type=str,
-            default="perfect",
-            metavar="perfect|none|SHARE",
-            help="What the attacker sees of the rows.",
-        ),
-        click.option("--target", metavar="COLUMN", help="The column to evict or promote."),
     ):
         gathered = add(gathered)
     return gathered
