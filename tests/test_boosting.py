@@ -12,16 +12,14 @@ from ironsieve.preparation.loading import as_data
 
 
 def naive_slopes(margins, target, weights, classes):
-    """Each output's residuals and curvatures, and the gain that a split must beat."""
+    """Each output's residuals and curvatures."""
     if classes == 0:
-        residuals = target[:, None] - margins
-        chance = np.average(residuals[:, 0] ** 2, weights=weights)
-        return weights[:, None] * residuals, weights[:, None], chance
+        return weights[:, None] * (target[:, None] - margins), weights[:, None]
     if classes == 2:
         shares, truth = 1 / (1 + np.exp(-margins)), target[:, None]
     else:
         shares, truth = np.exp(margins) / np.exp(margins).sum(axis=1)[:, None], np.eye(classes)[target]
-    return weights[:, None] * (truth - shares), weights[:, None] * shares * (1 - shares), 1
+    return weights[:, None] * (truth - shares), weights[:, None] * shares * (1 - shares)
 
 
 def naive_boost(codes, named, target, weights, classes, growth):
@@ -29,7 +27,8 @@ def naive_boost(codes, named, target, weights, classes, growth):
     weights = np.append(weights, np.zeros((~known).sum()))
     margins = np.zeros((len(codes), classes if classes > 2 else 1))
     for _ in range(growth.trees):
-        g, h, chance = naive_slopes(margins, target, weights, classes)
+        g, h = naive_slopes(margins, target, weights, classes)
+        chance = (g**2).sum() / h.sum()
         for leaf in naive_leaves(codes, named, g, h.sum(axis=1), chance, growth.leaves):
             step = growth.rate * g[leaf].sum(axis=0) / (h[leaf].sum(axis=0) + 1)
             margins[leaf] += step.clip(-3, 3) if classes else step

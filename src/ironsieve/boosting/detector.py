@@ -74,7 +74,7 @@ class Detector:
         models = Models(table, np.ascontiguousarray(training))
         if len(columns):
             places = sorted(self._places[column] for column in columns)
-            models.extend(places, Batch(np.arange(table.rows), table.weights), GROWTH, 1, self._workers)
+            models.extend(places, Batch(np.arange(table.rows), table.weights), GROWTH, self._workers)
         return models
 
     def _predictions(self, margins: np.ndarray) -> np.ndarray:

@@ -9,6 +9,8 @@ from ironsieve.boosting.quads import QUAD, single
 from ironsieve.counting.compiled import helper
 
 _ONE = single(1)
+_HEAVY = single(8)
+"""A heavier row adds to chance as several rows would, or one much repeated row would forbid every split."""
 
 
 @helper
@@ -76,13 +78,14 @@ def fill_slopes(
                 slopes[row, padding] = 0
             slopes[row, 0] = weight * max(_ONE - squares, single(0))
             slopes[row, np.intp(target[row]) + 1] += weight
-    if not regression:
-        return 1.0
-    square_sum, weight_sum = 0.0, 1e-30
+    variance, curvature = single(0), single(1e-30)
     for row in range(len(weights)):
-        square_sum += slopes[row, 1] * (target[row] - margins[row, 0])
-        weight_sum += weights[row]
-    return square_sum / weight_sum
+        squares = single(0)
+        for output in range(1, outputs + 1):
+            squares += slopes[row, output] * slopes[row, output]
+        variance += squares if weights[row] < _HEAVY else squares * (_HEAVY / weights[row])
+        curvature += slopes[row, 0]
+    return variance / curvature
 
 
 @helper

@@ -1,6 +1,7 @@
 """Boosted models that each learn from some rows of a table, and can be continued on other columns."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,12 @@ class Batch(NamedTuple):
     rows: np.ndarray
     weights: np.ndarray
 
+    def padded(self, rows: int) -> "Batch":
+        """The same, with the other rows of a table of so many at a weight of 0."""
+        weights = np.zeros(rows, np.float32)
+        weights[self.rows] = self.weights
+        return Batch(np.arange(rows), weights)
+
 
 class Models:
     """One model for each row of `training`, which flags the table's rows that the model may learn from.
@@ -32,16 +39,19 @@ class Models:
         self.priors = np.array([_prior(table, flags) for flags in training], np.float32)
         self.margins = np.repeat(self.priors[:, None], table.rows, axis=1)
 
-    def trial(self, columns: Sequence[int], batch: Batch, growth: Growth, memory: float) -> float:
-        """Return the squared error that the held-out rows of `batch` would have after `extend`."""
-        return self._boost(slice(None), columns, batch, growth, memory, False)
+    def copy(self) -> "Models":
+        twin = copy(self)
+        twin.margins = self.margins.copy()
+        return twin
 
-    def extend(
-        self, columns: Sequence[int], batch: Batch, growth: Growth, memory: float, workers: Workers
-    ) -> None:
-        """Keep the share `memory` of what each model has learned, and add trees on these columns."""
+    def trial(self, columns: Sequence[int], batch: Batch, growth: Growth) -> float:
+        """Return the squared error that the held-out rows of `batch` would have after `extend`."""
+        return self._boost(slice(None), columns, batch, growth, False)
+
+    def extend(self, columns: Sequence[int], batch: Batch, growth: Growth, workers: Workers) -> None:
+        """Add trees on these columns to each model. `batch` should hold every row, if only with a weight of 0."""
         workers.split(
-            lambda start, stop: self._boost(slice(start, stop), columns, batch, growth, memory, True),
+            lambda start, stop: self._boost(slice(start, stop), columns, batch, growth, True),
             len(self.training),
             self.nanoseconds(len(batch.rows), growth),
         )
@@ -54,9 +64,7 @@ class Models:
         """Each row's mean margins in the models that do not learn from it."""
         return _held_out_mean(self.margins, self.training)
 
-    def _boost(
-        self, which: slice, columns: Sequence[int], batch: Batch, growth: Growth, memory: float, keep: bool
-    ) -> float:
+    def _boost(self, which: slice, columns: Sequence[int], batch: Batch, growth: Growth, keep: bool) -> float:
         table, chosen = self.table, np.array(columns, np.uintp)
         return _boost(
             table.codes,
@@ -70,7 +78,6 @@ class Models:
             self.priors[which],
             self.margins[which],
             growth,
-            single(memory),
             keep,
         )
 
@@ -83,19 +90,14 @@ def _prior(table: CodedTable, training: np.ndarray) -> np.ndarray:
     return logs[1:] - logs[0] if table.classes == 2 else logs - logs.mean()
 
 
-def residuals(table: CodedTable, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's unweighted slopes (its curvature, then its residuals) and the class probabilities."""
-    return _residuals(margins, table.target, np.ones(table.rows, np.float32), table.regression)
-
-
 @kernel
-def _residuals(
+def residuals(
     margins: np.ndarray, target: np.ndarray, weights: np.ndarray, regression: bool
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Return each row's slopes, its class probabilities, and what a split would gain by chance."""
     slopes = np.empty((len(margins), lanes_for(margins.shape[1])), np.float32)
     shares = np.empty(margins.shape, np.float32)
-    fill_slopes(margins, target, weights, regression, shares, slopes)
-    return slopes, shares
+    return slopes, shares, fill_slopes(margins, target, weights, regression, shares, slopes)
 
 
 @kernel
@@ -127,7 +129,6 @@ def _boost(
     priors: np.ndarray,
     margins: np.ndarray,
     growth: Growth,
-    memory: float,
     keep: bool,
 ) -> float:
     """Copy what each model reads, with its training rows first, and grow its trees on the copy."""
@@ -141,7 +142,7 @@ def _boost(
     own_target = np.empty(count, np.float32)
     own_weights = np.empty(count, np.float32)
     own_margins = np.empty((count, outputs), np.float32)
-    error = 0.0
+    error, memory = 0.0, single(growth.memory)
     for model in range(len(training)):
         learned, back = 0, count - 1
         for position in range(count):

@@ -22,11 +22,21 @@ _LONGEST_STEP = single(3)
 
 
 class Growth(NamedTuple):
-    """How many trees to grow, the most leaves of each, and the share of each Newton step that is taken."""
+    """How a model is continued.
+
+    Attributes:
+        trees: How many trees are added.
+        leaves: The most leaves of each, up to 256.
+        rate: The share of each Newton step that is taken.
+        caution: A split must gain this many times what chance would.
+        memory: The share of what the model had learned that it keeps before the trees are added.
+    """
 
     trees: int
     leaves: int
     rate: float
+    caution: float = 1.0
+    memory: float = 1.0
 
 
 @helper
@@ -100,7 +110,7 @@ def grow(
     goes_left = np.empty(256, np.uint8)
     leaf_of = np.empty(count, np.uint8)
     for _ in range(growth.trees):
-        chance_gain = fill_slopes(margins, target, weights, regression, shares, slopes)
+        chance_gain = growth.caution * fill_slopes(margins, target, weights, regression, shares, slopes)
         for row in range(count):
             order[row] = row
         spans[0, 0], spans[0, 1], spans[0, 2], spans[0, 3] = 0, training, training, count

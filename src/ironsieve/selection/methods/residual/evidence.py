@@ -20,12 +20,14 @@ class Misfit(NamedTuple):
     """How each row of a table is predicted by the models that did not learn from it.
 
     Attributes:
+        margins: Each row's mean margins in those models.
         slopes: Each row's curvature and residuals.
         losses: Each row's loss in bits: its cross-entropy, or for a numeric target that of a normal residual.
         bits: Their weighted mean.
     """
 
     table: CodedTable
+    margins: np.ndarray
     slopes: np.ndarray
     losses: np.ndarray
     bits: float
@@ -33,7 +35,10 @@ class Misfit(NamedTuple):
     @staticmethod
     def of(models: Models) -> "Misfit":
         table = models.table
-        slopes, shares = residuals(table, models.held_out_margins())
+        margins = models.held_out_margins()
+        slopes, shares, _ = residuals(
+            margins, table.target, np.ones(table.rows, np.float32), table.regression
+        )
         if table.regression:
             squares = np.square(slopes[:, 1])
             variance = _mean(squares, table) + _LEAST_SHARE
@@ -41,7 +46,7 @@ class Misfit(NamedTuple):
         else:
             own = 1 - np.abs(slopes[:, 1]) if table.classes == 2 else shares.take(table.own_cells)
             losses = -np.log2(own + _LEAST_SHARE)
-        return Misfit(table, slopes, losses, _mean(losses, table))
+        return Misfit(table, margins, slopes, losses, _mean(losses, table))
 
     def beats(self, other: "Misfit", candidates: int) -> bool:
         """Whether these models are better than the best of so many columns of noise would make `other`."""

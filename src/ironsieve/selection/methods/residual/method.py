@@ -29,7 +29,7 @@ def _steps(tolerance: float | None, problem: Problem, k: int) -> Steps:
     table, columns, training = setting_of(problem)
     search = Search(table, training, problem.preparation.seed, problem.workers)
     with_none = search.misfit.bits
-    with_all = math.inf if tolerance is None else search.with_all_columns().bits
+    with_all = math.inf if tolerance is None else search.bits_with_all_columns()
     for column in problem.preparation.include:
         yield Step(column, search.add(columns.index(column)).bits, -math.inf)
     while search.free.any():

@@ -8,6 +8,7 @@ from ironsieve.boosting.table import CodedTable
 
 _FEWEST_ROWS = 64
 _MOST_ROWS = 4096
+_MOST_PRODUCTS = 2**29
 _MOST_OUTPUTS = 3
 
 
@@ -16,7 +17,7 @@ def telling_pair(table: CodedTable, slopes: np.ndarray, free: np.ndarray) -> lis
     columns = np.flatnonzero(free)
     if len(columns) < 2 or table.rows < max(_FEWEST_ROWS, len(columns) / 4):
         return []
-    rows = slice(None, None, math.ceil(table.rows / _MOST_ROWS))
+    rows = slice(None, None, math.ceil(table.rows / min(_MOST_ROWS, _MOST_PRODUCTS / len(columns) ** 2)))
     halves = _centred_halves(table.codes[rows].take(columns, axis=1))
     residuals = slopes[rows, 1 : table.outputs + 1] * table.weights[rows, None]
     widest = np.argsort(-np.square(residuals).sum(axis=0), kind="stable")[:_MOST_OUTPUTS]

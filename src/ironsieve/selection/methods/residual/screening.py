@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ironsieve.boosting.models import Batch
+from ironsieve.boosting.models import Batch, residuals
 from ironsieve.boosting.splits import best_split, fill_histogram, sum_levels, worth
 from ironsieve.boosting.table import CodedTable
 from ironsieve.boosting.trees import Growth, grow
@@ -12,24 +12,24 @@ from ironsieve.parallel.threads import Workers
 _ROWS_PER_BLOCK = 60
 _MOST_BLOCKS = 8
 _CHARGE = 2
-"""What a block's best split must gain to count, in units of the residuals' variance."""
+"""What a block's best split must gain to count, as a multiple of what chance would."""
 
 
 def promise(
     table: CodedTable,
     batch: Batch,
-    slopes: np.ndarray,
+    margins: np.ndarray,
     prior: np.ndarray,
     contexts: list[list[int]],
     workers: Workers,
 ) -> np.ndarray:
     """Add up the gain of each column's best split in each block of rows, beyond what chance would give.
 
-    `slopes` are those of the batch. Each context is some picks, and its blocks are the leaves of a small tree on
+    `margins` are held out. Each context is some picks, and its blocks are the leaves of a small tree on
     them, in which a column shows what it tells only together with those picks. An empty context is one block.
     """
     codes, target = table.codes.take(batch.rows, axis=0), table.target[batch.rows]
-    dispersion = float(np.square(slopes[:, 1:]).sum() / max(slopes[:, 0].sum(), 1e-30))
+    slopes, _, chance = residuals(margins.take(batch.rows, axis=0), target, batch.weights, table.regression)
     most = min(_MOST_BLOCKS, max(2, len(codes) // _ROWS_PER_BLOCK))
 
     def gains_within(context: list[int]) -> np.ndarray:
@@ -43,9 +43,9 @@ def promise(
                 batch.weights,
                 table.regression,
                 np.tile(prior, (len(codes), 1)),
-                Growth(1, min(most, 2 ** (len(context) + 1)), 1.0),
+                Growth(1, min(most, 2 ** (len(context) + 1)), 1.0, caution=0.0),
             )
-        charge = _CHARGE * dispersion if context else 0.0
+        charge = _CHARGE * chance if context else 0.0
         return _gains(codes, table.starts, table.named, slopes, table.outputs, blocks, charge)
 
     return sum(

@@ -11,14 +11,14 @@ from ironsieve.counting.partition import Partition
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.methods.residual.sample import draw_sample
 
-MOST_ROWS = 2**15
+MOST_ROWS = 2**16
 MOST_COLUMNS = 2**10
 MOST_CELLS = 2**24
 MOST_CLASSES = 64
 
 _FOLDS = 2
 _MOST_DEALS = 4
-_ROWS_OVER_DEALS = 3000
+_ROWS_OVER_DEALS = 2000
 """A small table is dealt into folds again, until about this many rows have been held out."""
 
 
