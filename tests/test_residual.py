@@ -28,7 +28,7 @@ def test_a_numeric_target_scores_as_normal_theory_says():
     X = normal(8000, 8)
     picked = select(X[:, :7], 2 * X[:, 4] + X[:, 1] + X[:, 7], k=4)
     assert picked.indices[:2] == [4, 1]
-    assert picked.scores == pytest.approx([np.log2(6 / 2) / 2, 0.5, 0, 0], abs=0.06)
+    assert picked.scores == pytest.approx([np.log2(6 / 2) / 2, 0.5, 0, 0], rel=0.15, abs=0.01)
 
 
 def test_a_numeric_target_is_not_binned():

@@ -58,6 +58,11 @@ class Misfit(NamedTuple):
         nats = gain * self.table.rows * math.log(2)
         return nats > luck and gain * weights.sum(dtype=float) > error * math.sqrt(luck / 2)
 
+    def is_far_below(self, earlier: "Misfit") -> bool:
+        """Whether the loss is falling so fast that more trees are worth their time."""
+        gain = earlier.bits - self.bits
+        return gain > 0.1 or (not self.table.regression and gain > max(0.01, self.bits / 2))
+
     def hard_rows(self, count: int, random: np.random.Generator) -> Batch:
         """Draw about `count` rows, mostly of those in doubt, with weights that make them stand for all."""
         table = self.table

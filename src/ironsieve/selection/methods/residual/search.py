@@ -14,8 +14,6 @@ from ironsieve.selection.methods.residual.pairs import telling_pair
 from ironsieve.selection.methods.residual.screening import promise
 
 _MOST_ROUNDS = 6
-_STILL_LEARNING = 0.1
-"""A round of trees that gains this many bits is followed by another."""
 _MOST_ROUNDS_ON_ALL = 20
 
 
@@ -121,9 +119,9 @@ class Search:
             if self.picks and self.misfit.bits < before.bits:
                 without.extend(self.picks, rows, growth, self._workers)
                 before = min(before, Misfit.of(without), key=lambda misfit: misfit.bits)
-            if previous.bits - self.misfit.bits < _STILL_LEARNING:
+            if not self.misfit.is_far_below(previous):
                 break
-            batch, beside = self._hard_rows(), self.picks
+            batch, beside, growth = self._hard_rows(), self.picks, growth._replace(memory=1.0)
         is_real = self.misfit.beats(before, int(self.free.sum()))
         self.picks.append(column)
         self.free[column] = False
