@@ -1,11 +1,15 @@
+import dask
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
 
 import ironsieve as iv
+from ironsieve.io import blocks
+from ironsieve.preparation import chunked
 from ironsieve.preparation.loading import as_data
-from ironsieve.selection.methods.residual import setting
+from ironsieve.selection.methods.residual import pairs, screening, setting
 from ironsieve.selection.methods.residual.sample import draw_sample
 
 
@@ -155,8 +159,63 @@ def test_a_few_rows_are_enough_to_run(rows):
 def test_the_sample_holds_rare_classes_and_repeated_rows_and_weighs_as_the_table_does():
     X = np.vstack([normal(30_000, 2), np.zeros((10_000, 2))])
     y = np.repeat([0, 1, 2, 0], [27_000, 2_995, 5, 10_000])
-    sample = draw_sample(as_data(X, y), 2000, seed=0)
+    sample = draw_sample(as_data(X, y), [0, 1], 2000, seed=0)
     classes = sample.data.label.partition
     assert (sample.data.rows, classes.sizes()[2]) == (2001, 5)
     assert classes.sizes(sample.weights) == pytest.approx(np.bincount(y), rel=0.08)
     assert sample.weights[~sample.data.features.matrix.any(axis=1)].tolist() == [10_000]
+
+
+@pytest.mark.parametrize("label", ["kind", "amount"])
+def test_a_stream_and_a_dask_frame_give_the_result_of_a_table_in_memory(label, tmp_path, monkeypatch):
+    monkeypatch.setattr(setting, "MOST_ROWS", 1500)
+    monkeypatch.setattr(blocks, "MOST_BLOCK_BYTES", 30_000)
+    monkeypatch.setattr(blocks, "LEAST_BLOCK_BYTES", 2000)
+    monkeypatch.setattr(chunked, "MOST_GATHERED_CODES", 0)
+    frame = pd.DataFrame(normal(4000, 4).round(1), columns=list("abcd"))
+    frame["name"] = np.array(list("pqrst"))[np.arange(4000) // 800]
+    amount = (frame.a + frame.c * (frame.name == "r") + normal(4000, 1, 1)[:, 0] / 3).round(3)
+    frame[label] = (
+        amount if label == "amount" else np.array(["low", "mid", "top"])[np.digitize(amount, [0, 3])]
+    )
+    frame.loc[frame.b > 1, "d"] = np.nan
+    frame = pd.concat([frame, frame[:300]], ignore_index=True)
+    frame.to_csv(path := tmp_path / "table.csv", index=False)
+    expected = select(frame.drop(columns=label), frame[label], k=4, balance=True)
+    lazy = dd.from_pandas(frame, npartitions=5)
+    with dask.config.set(scheduler="synchronous"):
+        for X, y in ((iv.read(path, label, stream=True), None), (lazy.drop(columns=label), lazy[label])):
+            picked = select(X, y, k=4, balance=True)
+            assert (picked.names, picked.scores) == (expected.names, expected.scores)
+
+
+def test_pair_scores_match_their_twin():
+    random = np.random.default_rng(0)
+    codes = random.integers(0, [2, 9, 4, 30], (4000, 4)).astype(np.uint8)
+    halves = (codes > codes.mean(axis=0)) - (codes > codes.mean(axis=0)).mean(axis=0)
+    residuals = random.normal(size=4000) + 2 * halves[:, 1] * halves[:, 3] + halves[:, 0] * halves[:, 2]
+    found = pairs._interactions(pairs._centred_halves(codes), residuals.astype("f4"))
+    for a, b in ((1, 3), (0, 2), (0, 1)):
+        terms = halves[:, a] * halves[:, b] * (residuals - residuals.mean())
+        assert found[a, b] == pytest.approx(terms.sum() ** 2 / np.square(terms).sum(), rel=0.1, abs=1)
+
+
+def test_screening_matches_its_twin():
+    random = np.random.default_rng(0)
+    codes, block_of = (
+        random.integers(0, 6, (500, 3)).astype(np.uint8),
+        random.integers(0, 3, 500).astype(np.uint8),
+    )
+    slopes = np.column_stack([random.random(500), random.normal(size=(500, 3))]).astype("f4")
+
+    def worth(rows):
+        return np.square(slopes[rows, 1:].sum(axis=0)).sum() / (slopes[rows, 0].sum() + 1)
+
+    def gain(column, rows):
+        return max(worth(rows & (column <= cut)) + worth(rows & (column > cut)) for cut in range(5)) - worth(
+            rows
+        )
+
+    expected = [sum(max(0, gain(column, block_of == block) - 5) for block in range(3)) for column in codes.T]
+    found = screening._gains(codes, np.arange(0, 19, 6), np.zeros(3, bool), slopes, 3, block_of, 5.0)
+    assert found == pytest.approx(expected, rel=1e-3)

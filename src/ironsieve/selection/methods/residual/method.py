@@ -14,8 +14,8 @@ def residual(tolerance: float = 0.01) -> Picker:
     check_number("tolerance", tolerance, 0, 1)
     return Picker(
         partial(_steps, None),
+        runs_in_chunks=True,
         runs_on_sparse=True,
-        reads_values=True,
         reads_numeric_label=True,
         auto_steps=partial(_steps, tolerance),
     )

@@ -1,17 +1,22 @@
 """Draw a bounded sample of distinct rows that depends on their values alone.
 
 It is a priority sample (Duffield, Lund and Thorup, 2007), whose weights estimate any sum over the table without bias.
-A row's luck comes from a hash of its values, so that the best rows of a table are the best among those of its parts.
+A row's luck comes from a hash of its values, so that the best rows of a table are the best among its chunks' best.
 """
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ironsieve.boosting.table import only_columns
+from ironsieve.counting.compiled import kernel
 from ironsieve.preparation.data import Data
+from ironsieve.schema.hashes import scrambled, value_hashes
 from ironsieve.tables.duplicates import row_hashes
-from ironsieve.tables.features import Features
 
 _BUCKETS = 2**16
 
@@ -19,12 +24,15 @@ _BUCKETS = 2**16
 class Totals(NamedTuple):
     """The weight of each class, and of the rows whose keys fall in each bucket."""
 
-    classes: dict[Any, float]
+    classes: Counter[Any]
     buckets: np.ndarray
+
+    def plus(self, other: "Totals") -> "Totals":
+        return Totals(self.classes + other.classes, self.buckets + other.buckets)
 
 
 class Keyed(NamedTuple):
-    """Rows with a hash of their features, and a key that also tells their labels and groups apart."""
+    """Rows with their weights, a hash of their features, and a key that also tells labels and groups apart."""
 
     data: Data
     weights: np.ndarray
@@ -32,21 +40,22 @@ class Keyed(NamedTuple):
     keys: np.ndarray
 
     @staticmethod
-    def of(data: Data, seed: int) -> "Keyed":
+    def of(columns: Sequence[int], seed: int, data: Data) -> "Keyed":
+        data = replace(data, features=only_columns(data.features, columns))
         hashes = row_hashes(data.features)
-        label = row_hashes(Features(data.rows, 1, None, columns=[data.raw_label]))
-        keys = _mixed(_mixed(hashes + np.uint64(seed % 2**64)) + label)
-        keys = _mixed(keys + data.sources.codes) if data.sources else keys
+        keys = _scrambled(_scrambled(~hashes + np.uint64(seed % 2**64)) + value_hashes(data.raw_label))
+        keys = _scrambled(keys + data.sources.codes) if data.sources else keys
         return Keyed(data, np.ones(data.rows) if data.weights is None else data.weights, hashes, keys)
 
     def take(self, rows: np.ndarray, weights: np.ndarray) -> "Keyed":
         return Keyed(self.data.take(rows), weights, self.hashes[rows], self.keys[rows])
 
     def totals(self) -> Totals:
-        label = self.data.raw_label
-        sizes = () if self.data.regression else label.partition.sizes(self.weights).tolist()
-        classes = dict(zip(label.values[: len(sizes)].tolist(), sizes, strict=True))
-        return Totals(classes, np.bincount(_bucket(self.keys), self.weights, _BUCKETS))
+        label, buckets = self.data.raw_label, np.bincount(_bucket(self.keys), self.weights, _BUCKETS)
+        if self.data.regression:
+            return Totals(Counter(), buckets)
+        sizes = label.partition.sizes(self.weights).tolist()
+        return Totals(Counter(dict(zip(label.values.tolist(), sizes, strict=True))), buckets)
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,11 @@ class Sampler:
             firsts, weights = firsts[best], weights[best]
         return rows.take(firsts, weights)
 
+    def joined(self, first: Keyed, second: Keyed) -> Keyed:
+        """Make one shortlist of two."""
+        arrays = map(np.append, first[1:], second[1:])
+        return self.shortlist(Keyed(first.data.followed_by(second.data), *arrays))
+
     def finish(self, rows: Keyed) -> Keyed:
         """Let each row of a shortlist stand for those that were left out."""
         if len(rows.keys) <= self.size:
@@ -77,9 +91,9 @@ class Sampler:
         return rows._replace(weights=rows.weights / np.minimum(1, favour * ranks.max()))
 
     def _favour(self, rows: Keyed) -> np.ndarray:
-        """A row's own weight is not known in one part of a table, but that of its bucket is at least as great."""
+        """A row's own weight is not known in one chunk of a table, but that of its bucket is at least as great."""
         # The last digits of a sum depend on the order of its terms.
-        favour = self.totals.buckets.astype(np.float32)[_bucket(rows.keys)].astype(float)
+        favour = self.totals.buckets[_bucket(rows.keys)].astype(np.float32).astype(float)
         if rows.data.regression:
             return favour
         label = rows.data.raw_label
@@ -87,11 +101,12 @@ class Sampler:
         return favour / sizes[label.partition.codes]
 
 
-def draw_sample(data: Data, size: int, seed: int) -> Keyed:
-    """Return about `size` distinct rows, or all if there are fewer, in an order that their values decide."""
-    rows = Keyed.of(data, seed)
-    sampler = Sampler(rows.totals(), size)
-    return sampler.finish(sampler.shortlist(rows))
+def draw_sample(data: Data, columns: Sequence[int], size: int, seed: int) -> Keyed:
+    """Return these columns of about `size` distinct rows, or of all if there are fewer, in the order of their keys."""
+    chunks = data.chunks.map(partial(Keyed.of, columns, seed))
+    chunks = chunks if chunks.is_stored_apart else chunks.stored("Hashing rows")
+    sampler = Sampler(chunks.map(Keyed.totals).reduce(Totals.plus, "Weighing rows"), size)
+    return sampler.finish(chunks.map(sampler.shortlist).reduce(sampler.joined, "Sampling"))
 
 
 def _bucket(keys: np.ndarray) -> np.ndarray:
@@ -100,11 +115,12 @@ def _bucket(keys: np.ndarray) -> np.ndarray:
 
 def _luck(keys: np.ndarray) -> np.ndarray:
     """Uniform between 0 and 1, and unrelated to a key's bucket and to its place in sorted order."""
-    return (_mixed(keys) + 1.0) / 2.0**64
+    return (_scrambled(keys) + 1.0) / 2.0**64
 
 
-def _mixed(bits: np.ndarray) -> np.ndarray:
-    """The finaliser of SplitMix64."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+@kernel
+def _scrambled(keys: np.ndarray) -> np.ndarray:
+    result = np.empty(len(keys), np.uint64)
+    for row in range(len(keys)):
+        result[row] = scrambled(keys[row])
+    return result

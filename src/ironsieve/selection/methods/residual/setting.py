@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ironsieve.binning.bins import Cuts
 from ironsieve.boosting.folds import is_coarse, stratified_folds, units_of
-from ironsieve.boosting.table import CodedTable, code_table, only_columns
+from ironsieve.boosting.table import CodedTable, code_table
 from ironsieve.counting.partition import Partition
+from ironsieve.preparation.chunked import ChunkedData
+from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.methods.residual.sample import draw_sample
 
@@ -34,14 +37,14 @@ def setting_of(problem: Problem) -> Setting:
     """Choose the candidates, sample and code the rows, and deal them into folds."""
     preparation = problem.preparation
     columns = sorted({*problem.most_relevant(problem.usable, MOST_COLUMNS).tolist(), *preparation.include})
-    data = replace(
-        problem.data, features=only_columns(problem.data.features, columns), weights=problem.sample.weights
-    )
-    sample = draw_sample(data, min(MOST_ROWS, MOST_CELLS // len(columns)), preparation.seed)
+    data = replace(problem.data, weights=problem.sample.row_weights) if problem.cap else problem.data
+    sample = draw_sample(data, columns, min(MOST_ROWS, MOST_CELLS // len(columns)), preparation.seed)
+    strata = _class_cuts(problem.data).apply(sample.data.raw_label)
+    by_class = problem.sample.class_weights
+    weights = sample.weights if by_class is None else sample.weights * by_class[strata.codes]
     named = [place for place, column in enumerate(columns) if column in preparation.categorical]
-    table = _with_few_classes(code_table(sample.data, named, sample.weights, problem.workers))
+    table = _with_few_classes(code_table(sample.data, named, weights, problem.workers))
     units = units_of(sample.hashes, sample.data.sources)
-    strata = replace(sample.data, weights=None).label.partition
     if sample.data.sources is None and is_coarse(table.levels, units.levels):
         table, origins = _unmerged(table, sample.weights)
         units = Partition.of(np.arange(table.rows), table.rows)
@@ -55,6 +58,13 @@ def setting_of(problem: Problem) -> Setting:
     return Setting(table, columns, np.concatenate(training))
 
 
+def _class_cuts(data: Data) -> Cuts:
+    """What turns the labels of any rows into the classes of the whole table."""
+    if isinstance(data, ChunkedData):
+        return data.label_cuts
+    return Cuts(data.regression, tuple(data.label.values[data.regression :].tolist()))
+
+
 def _with_few_classes(table: CodedTable) -> CodedTable:
     """Pool the rarest classes, since time and memory grow with their number."""
     if table.classes <= MOST_CLASSES:
@@ -65,9 +75,9 @@ def _with_few_classes(table: CodedTable) -> CodedTable:
     return replace(table, target=target, classes=MOST_CLASSES)
 
 
-def _unmerged(table: CodedTable, weights: np.ndarray) -> tuple[CodedTable, np.ndarray]:
-    """Give each unit of weight a row of its own again, as far as there is room. Return each row's origin too."""
-    copies = np.rint(weights * min(1, MOST_ROWS / weights.sum())).clip(1).astype(np.intp)
+def _unmerged(table: CodedTable, repeats: np.ndarray) -> tuple[CodedTable, np.ndarray]:
+    """Give each repeat a row of its own again, as far as there is room. Return each row's origin too."""
+    copies = np.rint(repeats * min(1, MOST_ROWS / repeats.sum())).clip(1).astype(np.intp)
     origins = np.repeat(np.arange(table.rows), copies)
-    shares = (weights / copies)[origins]
-    return replace(table.take(origins), weights=(shares / np.median(shares)).astype(np.float32)), origins
+    weights = (table.weights / copies)[origins]
+    return replace(table.take(origins), weights=(weights / np.median(weights)).astype(np.float32)), origins
