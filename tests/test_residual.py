@@ -219,3 +219,11 @@ def test_screening_matches_its_twin():
     expected = [sum(max(0, gain(column, block_of == block) - 5) for block in range(3)) for column in codes.T]
     found = screening._gains(codes, np.arange(0, 19, 6), np.zeros(3, bool), slopes, 3, block_of, 5.0)
     assert found == pytest.approx(expected, rel=1e-3)
+
+
+def test_scores_never_add_up_to_more_than_the_entropy_when_a_few_rows_weigh_most():
+    X = normal(2000, 5)
+    y = np.digitize(X[:, 2], [-1, 0, 1])
+    picked = select(X, y, k=3, sample_weight=1 + 1e5 / np.arange(1, 2001) ** 2)
+    assert picked.indices[0] == 2
+    assert 0.7 * picked.label_entropy < sum(picked.scores) <= picked.label_entropy

@@ -40,11 +40,15 @@ def units_of(hashes: np.ndarray, groups: Partition | None) -> Partition:
     return groups if 2 * linked.sizes().max() > len(equals) else linked
 
 
-def stratified_folds(units: Partition, label: Partition, folds: int, seed: int) -> np.ndarray:
-    """Give each row's fold. The units of each class are dealt out in a random order."""
+def stratified_folds(
+    units: Partition, label: Partition, folds: int, seed: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Give each row's fold. The units of each class are dealt out from light to heavy, and otherwise at random."""
     classes = np.zeros(units.levels, label.codes.dtype)
     np.maximum.at(classes, units.codes, label.codes)
-    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(units.sizes()))
+    sizes = units.sizes(weights)
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))
+    magnitudes = (np.frexp(sizes[shuffled])[1] // 2).astype(np.int16)
     fold_of = np.zeros(units.levels, np.uint8)
-    fold_of[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(shuffled)) % folds
+    fold_of[shuffled[np.lexsort((magnitudes, classes[shuffled]))]] = np.arange(len(shuffled)) % folds
     return fold_of[units.codes]

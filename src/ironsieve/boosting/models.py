@@ -36,7 +36,7 @@ class Models:
     def __init__(self, table: CodedTable, training: np.ndarray) -> None:
         self.table = table
         self.training = training
-        self.priors = np.array([_prior(table, flags) for flags in training], np.float32)
+        self.priors = np.array([prior_of(table, flags) for flags in training], np.float32)
         self.margins = np.repeat(self.priors[:, None], table.rows, axis=1)
 
     def copy(self) -> "Models":
@@ -82,7 +82,8 @@ class Models:
         )
 
 
-def _prior(table: CodedTable, training: np.ndarray) -> np.ndarray:
+def prior_of(table: CodedTable, training: np.ndarray) -> np.ndarray:
+    """The margins of a model that has learned from the flagged rows, but from none of the columns."""
     weights = (table.weights * training).astype(float)
     if table.regression:
         return np.array([(weights * table.target).sum() / max(weights.sum(), 1e-30)])

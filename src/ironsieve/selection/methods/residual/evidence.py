@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.boosting.models import Batch, Models, residuals
+from ironsieve.boosting.models import Batch, Models, prior_of, residuals
 from ironsieve.boosting.table import CodedTable
 
 _LEAST_SHARE = 1e-4
@@ -34,8 +34,16 @@ class Misfit(NamedTuple):
 
     @staticmethod
     def of(models: Models) -> "Misfit":
-        table = models.table
-        margins = models.held_out_margins()
+        return Misfit._at(models.table, models.held_out_margins())
+
+    @staticmethod
+    def of_no_columns(table: CodedTable) -> "Misfit":
+        """That of the whole table's class shares or mean. Its bits are the label's entropy."""
+        prior = prior_of(table, np.ones(table.rows, bool)).astype(np.float32)
+        return Misfit._at(table, np.tile(prior, (table.rows, 1)))
+
+    @staticmethod
+    def _at(table: CodedTable, margins: np.ndarray) -> "Misfit":
         slopes, shares, _ = residuals(
             margins, table.target, np.ones(table.rows, np.float32), table.regression
         )

@@ -28,13 +28,13 @@ def _steps(tolerance: float | None, problem: Problem, k: int) -> Steps:
 
     table, columns, training = setting_of(problem)
     search = Search(table, training, problem.preparation.seed, problem.workers)
-    with_none = search.misfit.bits
+    with_none = search.bits_left
     with_all = math.inf if tolerance is None else search.bits_with_all_columns()
     for column in problem.preparation.include:
         yield Step(column, search.add(columns.index(column)).bits, -math.inf)
     while search.free.any():
         picked = len(search.picks)
-        with_picks = search.misfit.bits
+        with_picks = search.bits_left
         gains = search.add_best(k - picked)
         if tolerance is not None:
             # On a wide table a model of all columns can do worse than one of the picks and the next.
@@ -42,7 +42,7 @@ def _steps(tolerance: float | None, problem: Problem, k: int) -> Steps:
             if not gains[-1].is_real:
                 name = problem.data.features.name(columns[gains[0].column])
                 return f"the next, {name}, adds no more than chance" if picked else "nothing beats chance"
-            if picked and with_picks - with_all <= tolerance * (with_none - with_all):
+            if with_picks < with_none and with_picks - with_all <= tolerance * (with_none - with_all):
                 return f"the picks lack at most {tolerance:.2%} of the information in all columns"
         yield from (Step(columns[gain.column], gain.bits, -math.inf) for gain in gains)
     return f"residual looks only at the {len(columns):,} most relevant columns"

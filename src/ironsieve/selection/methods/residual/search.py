@@ -41,6 +41,8 @@ class Search:
         self.picks: list[int] = []
         self.free = np.ones(len(table.levels), bool)
         self.misfit = Misfit.of(self._models)
+        self.bits_left = Misfit.of_no_columns(table).bits
+        """The least held-out loss so far. A pick earns nothing by undoing what uneven folds or earlier trees cost."""
 
     def add(self, column: int) -> Gain:
         """Pick this column."""
@@ -125,4 +127,6 @@ class Search:
         is_real = self.misfit.beats(before, int(self.free.sum()))
         self.picks.append(column)
         self.free[column] = False
-        return Gain(column, max(0.0, before.bits - self.misfit.bits), is_real)
+        bits = max(0.0, min(before.bits, self.bits_left) - self.misfit.bits)
+        self.bits_left = min(self.bits_left, self.misfit.bits)
+        return Gain(column, bits, is_real)

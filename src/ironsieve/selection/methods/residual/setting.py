@@ -51,7 +51,7 @@ def setting_of(problem: Problem) -> Setting:
         strata = Partition.of(strata.codes[origins], strata.levels)
     deals = min(_MOST_DEALS, max(1, round(_ROWS_OVER_DEALS / table.rows)))
     training = [
-        stratified_folds(units, strata, _FOLDS, preparation.seed * _MOST_DEALS + deal)
+        stratified_folds(units, strata, _FOLDS, preparation.seed * _MOST_DEALS + deal, table.weights)
         != np.arange(_FOLDS)[:, None]
         for deal in range(deals)
     ]
