@@ -49,6 +49,6 @@ def stratified_folds(
     sizes = units.sizes(weights)
     shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))
     magnitudes = (np.frexp(sizes[shuffled])[1] // 2).astype(np.int16)
-    fold_of = np.zeros(units.levels, np.uint8)
+    fold_of = np.zeros(units.levels, np.intp)
     fold_of[shuffled[np.lexsort((magnitudes, classes[shuffled]))]] = np.arange(len(shuffled)) % folds
     return fold_of[units.codes]

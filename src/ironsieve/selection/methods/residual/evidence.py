@@ -12,6 +12,8 @@ _LEAST_SHARE = 1e-4
 """Added to each probability, and to the variance of a numeric target's residuals, so that no loss is infinite."""
 _EVEN_SHARE = 0.2
 """Even a row that is predicted perfectly is drawn this often, beside the average row."""
+_MOST_REPEATS = 32
+"""A row that is repeated more often is taken as several observations."""
 _CAUTION = 4
 """In nats. With this, about one table of pure noise in 50 gets a pick."""
 
@@ -59,7 +61,8 @@ class Misfit(NamedTuple):
     def beats(self, other: "Misfit", candidates: int) -> bool:
         """Whether these models are better than the best of so many columns of noise would make `other`."""
         gain, weights = other.bits - self.bits, self.table.weights
-        error = math.sqrt(np.square(weights * (other.losses - self.losses - gain)).sum(dtype=float))
+        squares = np.square(other.losses - self.losses - gain)
+        error = math.sqrt((squares * weights * np.minimum(weights, _MOST_REPEATS)).sum(dtype=float))
         # The best noise column gains about log(candidates) nats, which is half as many squared standard errors.
         # The second test holds where the weights are uneven, the first where the rows are too few for the second.
         luck = math.log(candidates) + _CAUTION
