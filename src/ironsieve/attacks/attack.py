@@ -34,6 +34,7 @@ def attack(
     columns: Columns = None,
     labels: Any = None,
     box: float | None = None,
+    real_rows: bool = False,
     method: str | Method = "jmi",
     k: int | float | None = None,
     **shared: Unpack[Options],
@@ -53,6 +54,7 @@ def attack(
         labels: Those that the poison can carry.
         box: How far from its mean a continuous column may be set, in standard deviations. By default
             direct attacks are free, and the others have 0.5.
+        real_rows: The attacker sets no value, and only chooses which real rows to send, and their labels.
         method, k: As for `select`.
 
     Returns:
@@ -68,7 +70,7 @@ def attack(
     kind = attack_name(kind or ("scramble" if target is None else "evict"))
     data, preparation, options = prepare(X, y, shared)
     procedure = Procedure.of(data, preparation, method, k, options)
-    capability, budget = Capability.of(data, columns, labels, box), _budget(rows, ratio, data.rows)
+    capability, budget = Capability.of(data, columns, labels, box, real_rows), _budget(rows, ratio, data.rows)
     if isinstance(knowledge, Table | tuple):
         X, y = (knowledge, None) if isinstance(knowledge, Table) else knowledge
         knowledge = more_rows(knowledge, data, "attacker's")
@@ -77,7 +79,8 @@ def attack(
         campaign = campaign.aimed(target=find_target(campaign, kind, target))
         searching = least or (rows is None and ratio is None)
         edit = campaign.least(kind, budget) if searching else None
-        return campaign.report(kind, edit or campaign.craft(kind, budget), X, y)
+        asked = {"method": method, "k": k, **shared}
+        return campaign.report(kind, edit or campaign.craft(kind, budget), X, y, asked)
 
 
 def _budget(rows: int | None, ratio: float | None, clean_rows: int) -> int:

@@ -1,20 +1,24 @@
 """An attacker against one victim. Success is judged only by appending the rows and selecting again."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ironsieve.attacks.direct import harmful_rows
+from ironsieve.attacks.distinct import distinct
 from ironsieve.attacks.registry import ATTACKS
-from ironsieve.attacks.rows import Edit, PoisonRows
+from ironsieve.attacks.replay import replayed
+from ironsieve.attacks.rows import Edit, KnownRows, PoisonRows, appended
 from ironsieve.attacks.threat import Attacker, Capability, view_of
 from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Poison
+from ironsieve.results.selection import Selection
 from ironsieve.results.set_aside import IDENTIFIER, ROW_NUMBER
 from ironsieve.selection.procedure import Procedure
 
@@ -53,6 +57,7 @@ class Campaign:
             capability,
             scale=seen.total_weight / victim.data.total_weight,
             disguise=procedure.preparation.robust,
+            dedupe=bool(victim.data.schema and victim.data.schema.dedupe),
         )
         return Campaign(victim, attacker, origin, view)
 
@@ -68,7 +73,7 @@ class Campaign:
         attacker = self.attacker
         random = np.random.default_rng([attacker.procedure.preparation.seed, attempt])
         if attacker.capability.threat == "add":
-            rows = ATTACKS[kind](attacker, count, random)
+            rows = self._added(kind, attacker, count, random)
             return Edit(rows if self.view is None else rows.through(self.view))
         removed, seen = harmful_rows(attacker, count, random), attacker.problem
         rest = PoisonRows.copies(np.delete(np.arange(seen.data.rows), removed), seen.data.features.width)
@@ -76,15 +81,32 @@ class Campaign:
             return Edit(rest[:0], removed)
         problem = Problem(seen.data.take(rest.bases), seen.preparation, seen.workers)
         return Edit(
-            ATTACKS[kind](replace(attacker, problem=problem, sorted_rows={}), count, random).through(rest),
+            self._added(kind, replace(attacker, problem=problem, sorted_rows={}), count, random).through(
+                rest
+            ),
             removed,
         )
 
+    def _added(self, kind: str, attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
+        rows = ATTACKS[kind](attacker, count, random)
+        if not attacker.dedupe or kind == "clean":
+            return rows
+        return distinct(attacker.on_real_rows() if kind == "flip" else attacker, rows, random)
+
     def poisoned(self, edit: Edit) -> Problem:
+        """The victim's rows after the edit, under the clean rows' schema."""
         data = self.victim.data
         data = data.take(np.delete(np.arange(data.rows), edit.removed)) if len(edit.removed) else data
-        data = data.followed_by(edit.added.data(self.origin), self.victim.cap) if len(edit.added) else data
+        if len(edit.added):
+            known = None
+            if self.attacker.dedupe:
+                known = KnownRows(data) if len(edit.removed) else self._known_rows
+            data = appended(data, edit.added.data(self.origin), self.victim.cap, known)
         return Problem(data, self.attacker.procedure.preparation, self.victim.workers)
+
+    @lazy
+    def _known_rows(self) -> KnownRows:
+        return KnownRows(self.victim.data)
 
     def met(self, kind: str, picks: list[int]) -> bool:
         target = self.attacker.target
@@ -128,8 +150,11 @@ class Campaign:
                 best = other.least("evict", count, fails_at, count) or best
         return best
 
-    def report(self, kind: str, rows: Edit, X: Any, y: Any) -> Poison:
-        """X and y are the user's input that `origin` was made of."""
+    def report(self, kind: str, rows: Edit, X: Any, y: Any, asked: Mapping[str, Any] | None = None) -> Poison:
+        """Export the rows, and judge them as `select` would with the arguments `asked`.
+
+        X and y are the user's input that `origin` was made of.
+        """
         procedure, target = self.attacker.procedure, self.attacker.target
         after, data, cap = procedure.selection(self.poisoned(rows)), self.victim.data, self.victim.cap
         fresh = {
@@ -137,7 +162,7 @@ class Campaign:
         }
         if cap and data.source_column is not None:
             fresh[data.source_column] = cap
-        return Poison(
+        poison = Poison(
             *rows.added.containers(self.origin, X, y, fresh),
             groups=None
             if cap is None
@@ -148,8 +173,18 @@ class Campaign:
             rows=len(rows),
             before=procedure.selection(self.victim),
             after=after,
-            succeeded=self.met(kind, after.indices),
+            succeeded=False,
         )
+        after = after if asked is None else replayed(poison, data, asked)
+        return replace(poison, after=after, succeeded=self.met(kind, self._among_clean_columns(after)))
+
+    def _among_clean_columns(self, selection: Selection) -> list[int]:
+        """Find the picks' positions in X. In a file they shift if the poison changes what is set aside."""
+        table = self.victim.data.table
+        if table is None:
+            return selection.indices
+        picked = {pick.file_column for pick in selection.features}
+        return [index for index, position in enumerate(table.file_columns) if position in picked]
 
 
 def rows_for(ratio: float, clean_rows: int) -> int:

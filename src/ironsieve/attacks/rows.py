@@ -10,6 +10,8 @@ from ironsieve.counting.partition import Partition
 from ironsieve.io.frames import as_container
 from ironsieve.preparation.data import Data
 from ironsieve.results.set_aside import SECOND_LABEL
+from ironsieve.schema.hashes import value_hashes
+from ironsieve.tables.duplicates import row_hashes
 from ironsieve.tables.rows import BLANK, mix_container, mix_features, take_values
 from ironsieve.tables.table import Table
 
@@ -87,6 +89,30 @@ class PoisonRows:
             source = mix_container(table.source, cells, by_position(table.source.column_names))
         X = mix_container(as_container(X), rows.cells, by_position(origin.features.names))
         return X, take_values(y, rows.labels), source
+
+
+class KnownRows:
+    """Tells which added rows `dedupe` would merge."""
+
+    def __init__(self, data: Data) -> None:
+        self._hashes = np.sort(self._hashed(data))
+
+    @staticmethod
+    def _hashed(data: Data) -> np.ndarray:
+        return row_hashes(data.features) + value_hashes(data.raw_label)
+
+    def repeats(self, added: Data) -> np.ndarray:
+        """Flag the rows that equal a known row, or an earlier one of their own."""
+        hashes = self._hashed(added)
+        flags = np.ones(len(hashes), bool)
+        flags[np.unique(hashes, return_index=True)[1]] = False
+        return flags | (self._hashes.take(self._hashes.searchsorted(hashes), mode="clip") == hashes)
+
+
+def appended(data: Data, added: Data, cap: int | None, known: KnownRows | None) -> Data:
+    """Append poison as the victim would: in sources of `cap` rows and, given the `known` rows, without repeats."""
+    added = added if known is None else added.take(np.flatnonzero(~known.repeats(added)))
+    return data.followed_by(added, cap) if added.rows else data
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """What an attacker knows and can do. Every attack reads this, and nothing else."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from ironsieve.attacks.rows import PoisonRows
+from ironsieve.attacks.rows import KnownRows, PoisonRows
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number
@@ -16,6 +16,7 @@ from ironsieve.preparation.problem import Problem
 from ironsieve.schema.labels import find_class
 from ironsieve.schema.names import Columns, listed_references
 from ironsieve.selection.procedure import Procedure
+from ironsieve.tables.rows import BLANK
 
 Threat = Literal["add", "remove", "change"]
 
@@ -33,8 +34,19 @@ class Capability:
     threat: Threat = "add"
 
     @staticmethod
-    def of(data: Data, columns: Columns = None, labels: Any = None, box: float | None = None) -> "Capability":
-        settable = np.full(data.features.width, columns is None)
+    def of(
+        data: Data,
+        columns: Columns = None,
+        labels: Any = None,
+        box: float | None = None,
+        real_rows: bool = False,
+    ) -> "Capability":
+        """Check the threat model's arguments against the rows."""
+        if real_rows and (columns is not None or box is not None):
+            raise InputError(
+                "An attacker who sends real rows sets no values, so columns and box do not apply."
+            )
+        settable = np.full(data.features.width, columns is None and not real_rows)
         settable[data.find(columns)] = True
         if box is not None and box != np.inf:
             check_number("box", box, 0)
@@ -57,6 +69,8 @@ def view_of(
     if knowledge == "none":
         # Each column's values are known, but not how they go with the label or with each other.
         view = PoisonRows.copies(np.arange(data.rows), data.features.width)
+        if not capability.columns.any():
+            return PoisonRows(view.bases, view.cells, random.permutation(view.labels))
         view.cells[:, capability.columns] = random.permuted(view.cells[:, capability.columns], axis=0)
         return view
     if isinstance(knowledge, bool) or not isinstance(knowledge, int | float) or not 0 < knowledge <= 1:
@@ -70,9 +84,10 @@ def describe_threat(data: Data, knowledge: str | float | Data, capability: Capab
     known = {"perfect": "every row", "none": "only each column's values"}.get(str(knowledge))
     known = f"{knowledge.rows:,} rows of their own" if isinstance(knowledge, Data) else known
     names = [str(data.features.name(column)) for column in np.flatnonzero(capability.columns).tolist()]
+    power = "sets every column" if capability.columns.all() else f"sets only {', '.join(names)}"
     return (
-        f"The attacker knows {known or f'{knowledge:.0%} of the rows'}, sets "
-        f"{'every column' if capability.columns.all() else 'only ' + ', '.join(names)}"
+        f"The attacker knows {known or f'{knowledge:.0%} of the rows'}, "
+        f"{power if names else 'sends only rows that really occur'}"
         f"{'' if capability.box is None else f' within {capability.box:g} standard deviations of the mean'}, and uses "
         f"{'any label' if capability.labels is None else 'only the labels ' + ', '.join(map(str, capability.labels))}."
     )
@@ -101,7 +116,14 @@ class Attacker:
     """How many distinct rows a direct attack makes."""
     disguise: bool = False
     """Vary the rows, so that they do not look like colluders."""
+    dedupe: bool = False
+    """Whether the victim merges equal rows."""
     sorted_rows: dict[int, np.ndarray] = field(default_factory=dict)
+
+    def on_real_rows(self) -> "Attacker":
+        """The same, but unable to set any column."""
+        fixed = replace(self.capability, columns=np.zeros_like(self.capability.columns))
+        return replace(self, capability=fixed)
 
     @lazy
     def classes(self) -> np.ndarray:
@@ -120,6 +142,18 @@ class Attacker:
     @lazy
     def _by_class(self) -> np.ndarray:
         return self.problem.sample.label.codes.argsort(kind="stable")
+
+    @lazy
+    def known_rows(self) -> KnownRows:
+        return KnownRows(self.problem.data)
+
+    def of_same_bin(self, column: int, donors: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """For each donor, a random row with a legal value in the same bin of this column."""
+        codes, rows = self.problem.sample.codes.column(column).codes, self.by_value(column)
+        rows = rows[codes[rows].argsort(kind="stable")]
+        first, last = (codes[rows].searchsorted(codes[donors], side) for side in ("left", "right"))
+        draws = rows.take(first + random.integers(np.maximum(1, last - first)), mode="clip")
+        return np.where((last > first) & (donors != BLANK), draws, donors)
 
     def legal_rows(self, column: int, box: float | None) -> np.ndarray:
         """The rows whose value in this column lies in the box, or nearest to it.

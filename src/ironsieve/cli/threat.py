@@ -19,6 +19,7 @@ class ThreatOptions(NamedTuple):
     can_set: tuple[str, ...]
     can_label: tuple[str, ...]
     box: float | None
+    real_rows: bool
 
     def arguments(self, table: "Table") -> dict[str, Any]:
         return {
@@ -27,6 +28,7 @@ class ThreatOptions(NamedTuple):
             "columns": table.find(self.can_set) or None,
             "labels": self.can_label or None,
             "box": self.box,
+            "real_rows": self.real_rows,
         }
 
 
@@ -40,6 +42,11 @@ def takes_threat(command: Callable) -> Callable:
         )
 
     for add in (
+        click.option(
+            "--real-rows",
+            is_flag=True,
+            help="The attacker only chooses which real rows to send, and their labels.",
+        ),
         click.option("--box", type=float, help="How many standard deviations from the mean a value may be."),
         click.option(
             "--can-label",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
-from ironsieve.results.selection import Selection
+from ironsieve.results.selection import Pick, Selection
 from ironsieve.results.view import Grid, Result, Sentence, View
 
 
@@ -45,12 +45,12 @@ class Poison(Result):
     @property
     def evicted(self) -> list[Hashable]:
         """The names of the picks that the poison pushed out."""
-        return [pick.name for pick in self.before.features if pick.index not in self.after.indices]
+        return _only_in(self.before, self.after)
 
     @property
     def promoted(self) -> list[Hashable]:
         """The names of the columns that took their places."""
-        return [pick.name for pick in self.after.features if pick.index not in self.before.indices]
+        return _only_in(self.after, self.before)
 
     def _view(self) -> View:
         evicted, promoted = self.evicted, self.promoted
@@ -81,3 +81,12 @@ class Poison(Result):
             "before": self.before.to_dict(),
             "after": self.after.to_dict(),
         }
+
+
+def _only_in(one: Selection, other: Selection) -> list[Hashable]:
+    def place(pick: Pick) -> int:
+        # Positions in X shift if poison changes which columns of a file are set aside.
+        return pick.index if pick.file_column is None else pick.file_column
+
+    shared = set(map(place, other.features))
+    return [pick.name for pick in one.features if place(pick) not in shared]

@@ -82,6 +82,7 @@ def audit(
     columns: Columns = None,
     labels: Any = None,
     box: float | None = None,
+    real_rows: bool = False,
     certify: bool = True,
     progress: bool = True,
     **shared: Unpack[Options],
@@ -99,7 +100,7 @@ def audit(
         bootstraps: How many resamples of the first split measure consistency.
         certify: Also certify the first method's picks, against an attacker who knows and can set everything.
         progress: Show a bar, if standard error is a terminal.
-        target, knowledge, columns, labels, box: As for `attack`.
+        target, knowledge, columns, labels, box, real_rows: As for `attack`.
         k: As for `select`.
 
     Returns:
@@ -134,7 +135,7 @@ def audit(
         raise InputError("The evict and promote attacks need a target column.")
     if data.label.partition.sizes().max() < 5:
         raise InputError("An audit needs a class of at least 5 rows, to hold some out.")
-    capability = Capability.of(data, columns, labels, box)
+    capability = Capability.of(data, columns, labels, box, real_rows)
     if isinstance(knowledge, Table | tuple):
         knowledge = replace(more_rows(knowledge, data, "attacker's"), origin=None)
     else:

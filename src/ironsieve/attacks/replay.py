@@ -1,0 +1,76 @@
+"""Select again from the input and the exported poison, where the poison could have changed the schema."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ironsieve.parallel.chunks import LocalChunks
+from ironsieve.preparation.data import Data
+from ironsieve.results.poison import Poison
+from ironsieve.results.selection import Selection
+from ironsieve.schema.cells import Cells, prepared
+from ironsieve.schema.schema import Schema
+from ironsieve.schema.summary import summarise_all
+from ironsieve.selection.select import select
+from ironsieve.tables.duplicates import distinct_rows
+from ironsieve.tables.frame_survey import one_column, survey_frame
+from ironsieve.tables.table import Table
+
+
+def replayed(poison: Poison, data: Data, asked: Mapping[str, Any]) -> Selection:
+    """Find what `select`, with the arguments `asked`, makes of `data` and the poison.
+
+    `poison.after` was made under the clean rows' schema. It stands wherever the poison leaves that as it is.
+    """
+    table, schema = data.origin, data.schema
+    if table is None or table.roles is None or schema is None or schema.weakest is None:
+        return poison.after
+    # What is exported after a removal lacks the merged rows too, and the margins do not allow for those.
+    if poison.rows < schema.weakest.margin and not (schema.dedupe and len(poison.removed)):
+        return poison.after
+    kept = np.delete(np.arange(table.rows), poison.removed)
+    judged = _judged_again(table.take(kept) if len(poison.removed) else table, poison)
+    if data.sources is None and _reading(judged.schema) == _reading(schema):
+        return poison.after
+    rows = np.append(kept, table.rows + np.arange(len(poison.y)))
+    if schema.dedupe:
+        distinct = distinct_rows(judged)
+        rows = rows[: len(distinct)]  # Only poison rows, which come last, can repeat a merged row.
+        judged = replace(judged.take(distinct), schema=replace(judged.schema, dedupe=True))
+    return select(judged, **{**asked, **_row_options(asked, data, poison, rows)})
+
+
+def _judged_again(table: Table, poison: Poison) -> Table:
+    """Append the poison's cells, and infer the schema from all rows."""
+    survey = table.survey
+    chunks = list(survey.chunks)
+    if count := len(poison.y):
+        y = one_column(poison.y, count) if survey.has_y else None
+        if survey.is_file:
+            columns = [prepared(column, missing=survey.missing) for column in poison.source.columns]
+            chunks.append(Cells(columns, count, y))
+        else:
+            chunks += survey_frame(poison.X, poison.y, as_written=False).chunks
+    joined, rows = LocalChunks.of(chunks), survey.rows + count
+    return table.revised(replace(survey, chunks=joined, rows=rows, summaries=summarise_all(joined, rows)))
+
+
+def _reading(schema: Schema) -> tuple[Any, ...]:
+    """All of a schema that bears on a selection."""
+    return dict(schema.columns), schema.label
+
+
+def _row_options(asked: Mapping[str, Any], data: Data, poison: Poison, rows: np.ndarray) -> dict[str, Any]:
+    """Extend the options that hold a value for each row to the poison, and keep these `rows` of them."""
+    count, options = len(poison.y), {}
+    if (weights := asked.get("sample_weight")) is not None:
+        options["sample_weight"] = np.append(weights, np.ones(count))[rows]
+    if data.sources and data.source_column is None:
+        options["groups"] = np.append(np.asarray(asked["groups"]).astype(str), poison.groups)[rows]
+    trusted = asked.get("trusted")
+    if trusted is not None and not isinstance(trusted, Table | tuple):
+        given = np.asarray(trusted)
+        options["trusted"] = np.isin(rows, np.flatnonzero(given) if given.dtype == bool else given)
+    return options
