@@ -1,7 +1,9 @@
 """Arrow arrays to and from NumPy and Python. pyarrow's own conversions import pandas, which takes longer
 than reading most files."""
 
+import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -9,15 +11,30 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_FEW_TEXTS = 400
+_SHORT_TEXT = 100
+
 
 def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the values, and which of them are missing (a single False if none is)."""
     array = whole(array)
-    array = array.cast(pa.uint8()) if pa.types.is_boolean(array.type) else array
-    kind = "f" if pa.types.is_floating(array.type) else "i" if pa.types.is_signed_integer(array.type) else "u"
-    dtype = np.dtype(f"{kind}{array.type.byte_width}")
-    numbers = np.frombuffer(array.buffers()[1] or b"", dtype, len(array), array.offset * dtype.itemsize)
-    return numbers, to_numbers(array.is_null())[0].view(bool) if array.null_count else np.zeros(1, bool)
+    validity, values = array.buffers()
+    missing = _bits(validity, array) == 0 if array.null_count else np.zeros(1, bool)
+    if pa.types.is_boolean(array.type):
+        return _bits(values, array), missing
+    dtype = _dtype(array.type)
+    return np.frombuffer(values or b"", dtype, len(array), array.offset * dtype.itemsize), missing
+
+
+@cache
+def _dtype(kind: Any) -> np.dtype:
+    letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    return np.dtype(f"{letter}{kind.byte_width}")
+
+
+def _bits(buffer: Any, array: Any) -> np.ndarray:
+    octets = np.frombuffer(buffer or b"", np.uint8)[array.offset // 8 :]
+    return np.unpackbits(octets, count=array.offset % 8 + len(array), bitorder="little")[array.offset % 8 :]
 
 
 def to_floats(array: Any) -> np.ndarray:
@@ -76,7 +93,13 @@ def to_mask(booleans: Any) -> np.ndarray:
 
 
 def matches(texts: Any, pattern: str) -> np.ndarray:
-    """Tell which texts match a regular expression as a whole."""
+    """Tell which texts match a regular expression as a whole. It must mean the same to Python and to RE2."""
+    if len(texts) <= _FEW_TEXTS and is_text(texts):
+        # Arrow compiles the pattern anew in each call. Python does not, but long texts could keep it busy.
+        listed = texts.to_pylist()
+        if max(map(len, filter(None, listed)), default=0) <= _SHORT_TEXT:
+            match = re.compile(pattern, re.ASCII).fullmatch
+            return np.array([text is not None and match(text) is not None for text in listed], bool)
     return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
@@ -87,6 +110,8 @@ def captured(texts: Any, pattern: str) -> dict[str, Any]:
 
 
 def is_among(texts: Any, choices: Sequence[str | None]) -> np.ndarray:
+    if len(texts) <= _FEW_TEXTS:
+        return np.array([text in choices for text in texts.to_pylist()], bool)
     return to_mask(pc.is_in(texts, from_texts(choices).cast(texts.type)))
 
 
@@ -102,13 +127,18 @@ def narrowed(array: Any) -> Any:
     """Join an array's pieces, with integers in the fewest bytes that hold them."""
     if array.type != pa.int64() or array.null_count == len(array):
         return whole(array)
-    low, high = (end.as_py() for end in pc.min_max(array).values())
-    return whole(array.cast(pa.from_numpy_dtype(np.min_scalar_type(min(low, -abs(high) - 1))), safe=False))
+    pieces = [to_numbers(piece) for piece in getattr(array, "chunks", [array]) if len(piece)]
+    size = max(max(-int(numbers.min()), int(numbers.max()) + 1) for numbers, _ in pieces)
+    kind = np.min_scalar_type(-min(size, 2**63))
+    numbers = np.concatenate([numbers for numbers, _ in pieces], dtype=kind, casting="unsafe")
+    return from_numbers(numbers, to_mask(array.is_null()) if array.null_count else None)
 
 
 def plain(array: Any) -> Any:
     """Convert the rarer Arrow types to numbers, dates or text that mean the same."""
     kind = array.type
+    if kind in (pa.int64(), pa.float64()):
+        return array
     if isinstance(kind, pa.BaseExtensionType):
         return plain(whole(array).storage)
     if pa.types.is_dictionary(kind):

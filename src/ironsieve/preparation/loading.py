@@ -60,7 +60,7 @@ def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
         )
         shares = (Cells([], X.rows, y).take(rows).y for rows in np.split(np.arange(X.rows), ends[:-1]))
         chunks = LocalChunks.of(
-            [cells._replace(y=share) for cells, share in zip(X.cells(), shares, strict=True)]
+            [replace(cells, y=share) for cells, share in zip(X.cells(), shares, strict=True)]
         )
         summaries = survey.summaries | {GIVEN_LABEL: summarise(y)}
         survey = replace(survey, chunks=chunks, summaries=summaries, has_y=True, y_name=name)
@@ -125,7 +125,7 @@ def _judged_with_caps(table: Table, sources: Partition, cap: int) -> Table:
     rank, own = np.arange(len(order)) - (sizes.cumsum() - sizes).repeat(sizes), sizes.repeat(sizes)
     survey = table.take(np.sort(order[rank * cap % own < cap])).survey
     fair = table.revised(
-        replace(survey, summaries=summarise_all(survey.chunks, survey.rows)), benign=()
+        replace(survey, summaries=summarise_all(survey.chunks, survey.rows, survey.width)), benign=()
     ).schema
     if fair.label:
         table = table.revised(task="regression" if fair.label.regression else "classification")

@@ -1,7 +1,9 @@
 """A chunk's columns once their text is read, and their values once the schema says what they hold."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +23,7 @@ from ironsieve.io.arrow import (
     to_dictionary,
     to_floats,
     to_numbers,
+    whole,
 )
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.frames import fits_float
@@ -35,7 +38,8 @@ _DAY = 86_400_000_000
 _NO_FILE = Chunk([], None)
 
 
-class Cells(NamedTuple):
+@dataclass(frozen=True)
+class Cells:
     """Some rows of a table, in its order of columns."""
 
     columns: Sequence[Any]
@@ -43,6 +47,8 @@ class Cells(NamedTuple):
     rows: int
     y: Any = None
     """The label, if it was given beside the table."""
+    numbered: dict[Any, Factor] = field(default_factory=dict, init=False, repr=False)
+    """The label's distinct values, which are asked for twice: to judge it, and to read it."""
 
     def column(self, position: int) -> Any:
         if position == GIVEN_LABEL:
@@ -70,16 +76,27 @@ def prepared(
     column = plain(column)
     if pa.types.is_dictionary(column.type) and is_text(column.dictionary):
         return Texts.of(column, chunk, missing, is_declared=True)
-    return Texts.of(column, chunk, missing, as_written) if is_text(column) else narrowed(column)
+    return (
+        Texts.of(column, chunk, missing, as_written)
+        if is_text(column)
+        else narrowed(column)
+        if chunk.file
+        else whole(column)
+    )
 
 
 def kind_of(array: Any) -> Kind:
     """Tell what an Arrow array holds by its type."""
-    if pa.types.is_nested(array.type):
+    return _kind_of_type(array.type)
+
+
+@cache
+def _kind_of_type(kind: Any) -> Kind:
+    if pa.types.is_nested(kind):
         return Kind.NESTED
-    if pa.types.is_timestamp(array.type) or pa.types.is_date(array.type):
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return Kind.DATE
-    return Kind.CODE if pa.types.is_dictionary(array.type) else Kind.NUMBER
+    return Kind.CODE if pa.types.is_dictionary(kind) else Kind.NUMBER
 
 
 def typed(column: Any, schema: ColumnSchema) -> Any:
@@ -94,8 +111,9 @@ def typed(column: Any, schema: ColumnSchema) -> Any:
             return values.take(positions)
         distinct = values.dictionary_encode()
         return pa.DictionaryArray.from_arrays(distinct.indices.take(positions), distinct.dictionary)
-    kind = kind_of(column)
-    if kind == Kind.NESTED or schema.kind == Kind.NESTED:
+    if schema.kind == Kind.NUMBER and is_number(column):
+        return column
+    if kind_of(column) == Kind.NESTED or schema.kind == Kind.NESTED:
         return pa.nulls(len(column))
     column = _as_quantities(decoded(column))
     if schema.kind in (Kind.NAME, Kind.CODE):

@@ -12,7 +12,7 @@ from ironsieve.counting.factors import Factor
 from ironsieve.counting.runs import merged_runs, runs
 from ironsieve.io.arrow import from_texts
 from ironsieve.io.frames import fits_float
-from ironsieve.parallel.chunks import Chunks
+from ironsieve.parallel.chunks import Chunks, LocalChunks
 
 HASHES_PER_PASS = 2**22
 
@@ -83,6 +83,9 @@ def _text_hashes(characters: np.ndarray, starts: np.ndarray) -> np.ndarray:
 def tallies(hashes: Chunks[np.ndarray], doing: str) -> Iterator[Tally]:
     """Count each hash's rows, one range of hashes at a time. Hashes with the same upper half come together."""
     own = hashes.map(_tally).stored(doing)
+    if isinstance(own, LocalChunks) and own.count == 1:
+        yield from own
+        return
     ranges = own.map(lambda tally: len(tally[0])).reduce(int.__add__, doing) // HASHES_PER_PASS + 1
     for number in range(ranges):
         low, high = (2**32 * end // ranges << 32 for end in (number, number + 1))

@@ -31,6 +31,7 @@ from ironsieve.schema.schema import (
     Schema,
     reach,
 )
+from ironsieve.schema.screen import is_inner
 from ironsieve.schema.summary import Summary, summarise
 
 UNUSED = Reason("unused")
@@ -107,9 +108,11 @@ def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
     known |= dict.fromkeys(dropped, reasons.DROPPED)
     suggestive = [] if roles.as_written else vocabulary.suggestive(survey.names)
     in_traffic = layout is not None or vocabulary.is_traffic(list(map(survey.name, suggestive)))
-    judge = _Judge(survey, roles, label, in_traffic, notes, decisions)
+    judge = _Judge(survey, roles, label, set(suggestive), in_traffic, notes, decisions)
     doubtful = {
-        position for position, summary in survey.summaries.items() if not _is_plain(summary, survey.rows)
+        position
+        for position, summary in survey.summaries.items()
+        if not _is_plain(summary, survey.rows, is_inner(position, survey.width))
     }
     columns = {
         position: judge.column(position, position in categorical, position in kept, known.get(position))
@@ -144,13 +147,13 @@ def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
     )
 
 
-def _is_plain(summary: Summary, rows: int) -> bool:
+def _is_plain(summary: Summary, rows: int, inner: bool) -> bool:
     """Whether a column is numbers, with no rule about its values anywhere near holding."""
     counts = summary.rows
     return (
         not (counts["texts"] or counts["codes"])
         and counts["numbers"] == summary.present
-        and summary.screen.passes(rows)
+        and summary.screen.passes(rows, inner)
     )
 
 
@@ -190,6 +193,7 @@ class _Judge:
     survey: Survey
     roles: Roles
     label: LabelSchema | None
+    suggestive: set[int]
     in_traffic: bool
     notes: list[str]
     decisions: list[Decision] = field(default_factory=list)
@@ -214,7 +218,14 @@ class _Judge:
         evidence = Evidence(
             survey.chunks, survey.rows, position, summary, kind, column.second_reading, label_hashes
         )
-        suspect = Suspect(name, evidence, self.in_traffic, self.label and self.label.name)
+        suspect = Suspect(
+            name,
+            evidence,
+            self.in_traffic,
+            self.label and self.label.name,
+            is_inner(position, survey.width),
+            position in self.suggestive,
+        )
         if summary.present and not (is_kept or self.roles.as_written):
             reason, margin = find_leak(suspect)
             self.decisions.append(Decision(name, "leak", reason.kind if reason else "", margin))

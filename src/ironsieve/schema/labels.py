@@ -56,9 +56,10 @@ def _merged(first: Counts | None, second: Counts | None) -> Counts | None:
 def _as_written(position: int, column: ColumnSchema, cells: Cells) -> Factor:
     # Plain codes are numbers, which are quicker to tell apart than the entries of a dictionary.
     is_plain = column.kind == Kind.CODE and not column.has_words
-    return as_factor(
-        to_column(typed(cells.column(position), column._replace(kind=Kind.NUMBER) if is_plain else column))
-    )
+    key = position, column._replace(kind=Kind.NUMBER) if is_plain else column
+    if key not in cells.numbered:
+        cells.numbered[key] = as_factor(to_column(typed(cells.column(position), key[1])))
+    return cells.numbered[key]
 
 
 def named_label(names: Sequence[Hashable]) -> int | None:
@@ -120,11 +121,11 @@ def find_label(
 
 def _is_quantity(counts: Counts) -> Verdict:
     """Test whether numbers are measured, rather than the numbers of classes."""
-    total, distinct = int(counts.rows.sum()), len(counts.values)
-    sizes = np.sort(counts.rows)[::-1]
+    sizes = sorted(counts.rows.tolist(), reverse=True)
+    total, distinct = sum(sizes), len(sizes)
     # The commonest value is left out of each share, since amounts such as claims are mostly zero.
-    others = total - int(sizes[:1].sum())
-    is_spread = above(int(sizes[10:].sum()), 0.25 * others, 1.25)
+    others = total - sum(sizes[:1])
+    is_spread = above(sum(sizes[10:]), 0.25 * others, 1.25)
     if distinct <= ALWAYS_CLASSES:
         return every((above(distinct, ALWAYS_CLASSES), is_spread))
     numbers = counts.values.astype(float)

@@ -13,7 +13,7 @@ from ironsieve.results.set_aside import Reason
 from ironsieve.schema import vocabulary as names
 from ironsieve.schema.evidence import Evidence
 from ironsieve.schema.schema import Kind, reach
-from ironsieve.schema.screen import BLOCK
+from ironsieve.schema.screen import BLOCK, FEWEST_NUMBERED
 from ironsieve.schema.verdicts import Verdict, above, every, some
 
 
@@ -22,10 +22,13 @@ class Suspect(NamedTuple):
     values: Evidence
     in_traffic: bool
     label_name: Hashable
+    is_inner: bool
+    is_suggestive: bool
+    """Whether any pattern may match its name."""
 
     def named(self, anywhere: str, in_traffic: str = "(?!)") -> Verdict:
         patterns = (anywhere, in_traffic)[: 1 + self.in_traffic]
-        return Verdict(any(names.is_named(self.name, pattern) for pattern in patterns))
+        return Verdict(self.is_suggestive and any(names.is_named(self.name, pattern) for pattern in patterns))
 
     def is_no_flag(self) -> Verdict:
         return ~self.values.share("flags", 0.875)
@@ -81,8 +84,8 @@ def _timed(column: Suspect) -> Conditions:
 
 
 def _holds_addresses(column: Suspect) -> Conditions:
-    yield ~column.named(".*(version|mask).*")
     yield column.values.share("addresses", 0.125)
+    yield Verdict(not names.is_named(column.name, ".*(version|mask).*"))
 
 
 def _named_address(column: Suspect) -> Conditions:
@@ -118,7 +121,7 @@ def _counter(column: Suspect) -> Conditions:
     values = column.values
     if values.summary.screen.rules_out_counter(values.rows):
         yield Verdict(False, reach(values.rows))
-    yield ~column.named(".*rank.*")
+    yield Verdict(not names.is_named(column.name, ".*rank.*"))
     yield above(values.rows, 19)
     yield values.share("small steps", 0.85, 2)
     # Hours and years count up too, but start again sooner.
@@ -146,10 +149,9 @@ def _unique_words(column: Suspect) -> Conditions:
 def _numbering(column: Suspect) -> Conditions:
     """Whole numbers that lie too densely to avoid repeats by chance were handed out, unless they are ranks."""
     values = column.values
-    if values.summary.screen.rules_out_numbering(values.rows) and not values.summary.rows["words"]:
-        yield Verdict(False, reach(values.rows))
-    yield ~column.named(".*rank.*")
-    yield above(values.rows, 199)
+    yield Verdict(not column.is_inner)
+    yield Verdict(not names.is_named(column.name, ".*rank.*"))
+    yield above(values.rows, FEWEST_NUMBERED - 1)
     yield values.share("numbers", 0.5)
     yield values.distinct_above(0.95)
     yield values.is_crowded()

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from ironsieve.io.arrow import blanked, captured, matches, to_floats
 
-_CURRENCY = r"(?:us|r|c|a)?\p{Sc}|usd|eur|gbp|chf|jpy|cny|inr|cad|aud"
+_APOSTROPHE = "\N{RIGHT SINGLE QUOTATION MARK}"
+_CURRENCY = r"(?:us|r|c|a)?[$¢-¥₠-₿฿]|usd|eur|gbp|chf|jpy|cny|inr|cad|aud"
 _MEASURE = (
     rf"(?i)(?P<sign>[(+-]?) ?(?P<money>{_CURRENCY})? ?(?P<minus>-?)(?P<digits>[\d.,' ]*\d) ?"
     rf"(?P<unit>%|\+|[kmgt]?b|(?-i:[kKMGT])|bn)? ?(?:{_CURRENCY})?\)?"
@@ -40,15 +41,19 @@ def bare_numerals(texts: Any, decimal_comma: bool) -> Any:
     point, group = (",", ".") if decimal_comma else (".", ",")
     plain = rf"(\d+[{point}]?\d*|[{point}]\d+)(e[+-]?\d+)?"
     grouped = (
-        rf"[1-9]\d{{0,2}}(([{group} '\x{{2019}}]\d{{3}})+|([{group}]\d\d)+[{group}]\d{{3}})([{point}]\d*)?"
+        rf"[1-9]\d{{0,2}}(([{group} '{_APOSTROPHE}]\d{{3}})+|([{group}]\d\d)+[{group}]\d{{3}})([{point}]\d*)?"
     )
     numerals = blanked(texts, ~matches(texts, rf"(?i)[+-]?({plain}|{grouped}|inf|infinity)"))
-    bare = pc.replace_substring_regex(numerals, rf"^\+|[{group} '\x{{2019}}]", "")
+    if numerals.null_count == len(numerals):
+        return numerals
+    bare = pc.replace_substring_regex(numerals, rf"^\+|[{group} '{_APOSTROPHE}]", "")
     return pc.replace_substring(bare, ",", ".")
 
 
 def measures(texts: Any, decimal_comma: bool) -> np.ndarray:
     """Read percentages, money, sizes such as 2.1 M, and "3+". Any other text gives NaN."""
+    if not matches(texts, _MEASURE).any():
+        return np.full(len(texts), np.nan)
     part = captured(texts, _MEASURE)
     powers = np.zeros(len(texts), np.int8)
     units = pc.utf8_lower(part["unit"])
@@ -66,6 +71,8 @@ def measures(texts: Any, decimal_comma: bool) -> np.ndarray:
 
 def durations(texts: Any) -> np.ndarray:
     """Read durations and times of day, in seconds. Any other text gives NaN."""
+    if not matches(texts, _DURATION).any():
+        return np.full(len(texts), np.nan)
     part = captured(texts, _DURATION)
     names = [*(f"amount{place}" for place in range(len(_SECONDS))), "hours", "minutes", "seconds"]
     amounts = np.array([number_in(part[name]) for name in names])

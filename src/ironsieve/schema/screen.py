@@ -13,6 +13,8 @@ from ironsieve.counting.compiled import helper, kernel, read_only
 SMALL_STEP = 8
 BLOCK = 16
 """Numbers that are handed out crowd into few blocks of this many whole numbers."""
+FEWEST_NUMBERED = 200
+_EDGE = 16
 
 
 class Screen(NamedTuple):
@@ -23,55 +25,66 @@ class Screen(NamedTuple):
     """Rows that are not a whole number, a little above the row before."""
     stale: Any = 0
     """Rows that bring no new whole number."""
-    blocks: Any = 0
 
     def merged(self, other: "Screen") -> "Screen":
-        sums = (mine + theirs for mine, theirs in zip(self[:3], other, strict=False))
-        return Screen(*sums, np.maximum(self.blocks, other.blocks))  # type: ignore[call-arg]
+        return Screen._make(mine + theirs for mine, theirs in zip(self, other, strict=True))
 
     def rules_out_counter(self, rows: int) -> Any:
         return self.odd_steps >= 0.41 * rows
 
-    def rules_out_numbering(self, rows: int) -> Any:
-        return (self.stale >= 0.18 * rows) | (self.blocks >= 0.33 * rows) | (rows < 175)
-
-    def passes(self, rows: int) -> Any:
-        return (self.present >= 0.26 * rows) & self.rules_out_counter(rows) & self.rules_out_numbering(rows)
+    def passes(self, rows: int, is_inner: Any) -> Any:
+        rules_out_numbering = is_inner | (self.stale >= 0.18 * rows) | (rows < 0.87 * FEWEST_NUMBERED)
+        return (self.present >= 0.26 * rows) & self.rules_out_counter(rows) & rules_out_numbering
 
 
-def screen(matrix: Any, share: float = 1) -> Screen:
-    """Count in each column of a NumPy or SciPy matrix. `share` of the rows may be enough."""
+def is_inner(position: Any, width: int) -> Any:
+    """Whether a column stands far from both edges of the table, where no tool puts an identifier."""
+    return (position >= _EDGE) & (position < width - _EDGE)
+
+
+def screen(matrix: Any, share: float) -> Screen:
+    """Count in each column of a NumPy or SciPy matrix. This share of the rows is mostly enough."""
     rows = matrix.shape[0]
     if not isinstance(matrix, np.ndarray):
         entries = np.diff(matrix.indptr)
-        counts = np.array([rows - entries, rows - 1 - 2 * entries, rows - 1 - entries, 0 * entries]).clip(0)
-        doubtful = np.flatnonzero(~Screen(*counts).passes(rows))
+        counts = np.array([rows - entries, rows - 1 - 2 * entries, rows - 1 - entries]).clip(0)
+        doubtful = np.flatnonzero(~Screen(*counts).passes(rows, False))
         for batch in np.array_split(doubtful, 1 + rows * len(doubtful) // 2**22) if len(doubtful) else ():
-            counts[:, batch] = screen(matrix[:, batch].toarray())
+            counts[:, batch] = screen(matrix[:, batch].toarray(), 1)
         return Screen(*counts)
     counts = np.zeros((4, matrix.shape[1]), np.int64)
-    head = read_only(matrix[: int(share * rows) + 8])
+    head = read_only(matrix[: int(share * rows) + 50])
     head = head.view(np.uint8) if head.dtype == bool else head
-    if abs(head.strides[0]) > abs(head.strides[1]) and head.shape[1] > 1:
-        _count_by_rows(np.ascontiguousarray(head), rows / 8, counts)
+    if head.flags.c_contiguous and head.shape[1] > 1:
+        _count_by_rows(head, rows // 8, counts)
     else:
-        _count_by_columns(head.T, rows / 8, counts)
-    # Small whole numbers are few, so most rows that have one repeat it.
-    counts[2] += (counts[3] - rows // 8 - 1).clip(0)
-    counts[3] = 0
-    doubtful = np.flatnonzero(~Screen(*counts).rules_out_numbering(rows))
-    for batch in (
-        np.array_split(doubtful, min(len(doubtful), 1 + rows * len(doubtful) // 2**20))
-        if len(doubtful)
-        else ()
-    ):
-        counts[2:, batch] = _count_sorted(np.sort(matrix.T[batch].astype(np.float64)))
-    return Screen(*counts)
+        _count_by_columns(head.T, rows // 8, counts)
+    return Screen(counts[0], counts[1], counts[2])
+
+
+def still_doubtful(matrix: np.ndarray, found: Screen, columns: np.ndarray) -> np.ndarray:
+    """Sort the columns of a whole table that the screen did not pass, and list those that do not pass then."""
+    rows = len(matrix)
+    if not len(columns) or rows * len(columns) > 2**22:
+        return columns
+    ordered = np.sort(matrix.T[columns].astype(np.float64))
+    is_whole = (ordered == np.floor(ordered))[:, 1:]
+    fresh, blocks = (
+        (is_whole & (each[:, 1:] != each[:, :-1])).sum(axis=1)
+        for each in (ordered, np.floor(ordered / BLOCK))
+    )
+    closer = Screen(found.present[columns], found.odd_steps[columns], rows - 1 - fresh)
+    return columns[~closer.passes(rows, blocks >= 0.33 * rows)]
+
+
+def screen_column(numbers: np.ndarray) -> Screen:
+    """Count in one column of floats."""
+    return Screen(*_count_column(read_only(numbers[: int(0.6 * len(numbers)) + 50]), len(numbers) // 8))
 
 
 @helper
-def _marks(value: float, before: float, small: float) -> tuple[bool, bool, bool, bool]:
-    """Whether a value is present, an odd step, stale for sure, and otherwise small."""
+def _marks(value: float, before: float, small: int) -> tuple[bool, bool, bool, bool]:
+    """Tell whether a value is present, an odd step, stale for sure, and otherwise small."""
     is_whole = value == np.floor(value)
     is_fresh = is_whole & (value != before)
     is_step = is_whole & (value > before) & (value <= before + SMALL_STEP)
@@ -79,7 +92,7 @@ def _marks(value: float, before: float, small: float) -> tuple[bool, bool, bool,
 
 
 @kernel
-def _count_by_rows(matrix: np.ndarray, small: float, counts: np.ndarray) -> None:
+def _count_by_rows(matrix: np.ndarray, small: int, counts: np.ndarray) -> None:
     present, odd_steps, stale, are_small = counts[0], counts[1], counts[2], counts[3]
     for row in range(1, len(matrix)):
         own, before = matrix[row], matrix[row - 1]
@@ -89,26 +102,26 @@ def _count_by_rows(matrix: np.ndarray, small: float, counts: np.ndarray) -> None
             odd_steps[column] += b
             stale[column] += c
             are_small[column] += d
+    for column in range(len(stale)):
+        stale[column] += max(0, are_small[column] - small)
 
 
 @kernel
-def _count_by_columns(columns: np.ndarray, small: float, counts: np.ndarray) -> None:
+def _count_by_columns(columns: np.ndarray, small: int, counts: np.ndarray) -> None:
     for column in range(len(columns)):
-        values = np.ascontiguousarray(columns[column])
-        own, before = values[1:], values[:-1]
-        present = odd_steps = stale = are_small = 0
-        for row in range(len(own)):
-            a, b, c, d = _marks(np.float64(own[row]), np.float64(before[row]), small)
-            present += a
-            odd_steps += b
-            stale += c
-            are_small += d
-        counts[0, column], counts[1, column], counts[2, column] = present, odd_steps, stale
-        counts[3, column] = are_small
+        found = _count_column(columns[column].astype(np.float64), small)
+        counts[0, column], counts[1, column], counts[2, column] = found
 
 
-def _count_sorted(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Count the stale rows and the blocks of each sorted row of this matrix."""
-    is_whole, blocks = (columns == np.floor(columns))[:, 1:], np.floor(columns / BLOCK)
-    fresh = (is_whole & (columns[:, 1:] != columns[:, :-1])).sum(axis=1)
-    return is_whole.shape[1] - fresh, (is_whole & (blocks[:, 1:] != blocks[:, :-1])).sum(axis=1)
+@kernel
+def _count_column(values: np.ndarray, small: int) -> tuple[int, int, int]:
+    own, before = values[1:], values[:-1]
+    present = odd_steps = stale = are_small = 0
+    for row in range(len(own)):
+        a, b, c, d = _marks(own[row], before[row], small)
+        present += a
+        odd_steps += b
+        stale += c
+        are_small += d
+    # There are few small whole numbers, so most rows that have one repeat it.
+    return present, odd_steps, stale + max(0, are_small - small)

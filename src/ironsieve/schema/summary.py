@@ -9,16 +9,16 @@ import pyarrow as pa
 from ironsieve.io.arrow import from_numbers, matches, to_floats, to_numbers
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.matrix import Matrix
-from ironsieve.parallel.chunks import Chunks
+from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, as_numbers, kind_of
 from ironsieve.schema.schema import Kind
-from ironsieve.schema.screen import Screen, screen
-from ironsieve.schema.texts import Form, Texts
+from ironsieve.schema.screen import Screen, is_inner, screen, screen_column, still_doubtful
+from ironsieve.schema.texts import IPV4, Form, Texts
 
-_IPV4 = r"(\d{1,3}\.){3}\d{1,3}"
-_IPV6 = r"([[:xdigit:]]{1,4}:){7}[[:xdigit:]]{1,4}|[[:xdigit:]:]*::[[:xdigit:]:.]*"
-_ADDRESS = rf"\[?({_IPV4}|{_IPV6})\]?(:\d+)?|([[:xdigit:]]{{2}}[:-]){{5}}[[:xdigit:]]{{2}}"
-_FLOW_ID = rf".*({_IPV4})\D.*({_IPV4}).*"
+_HEX = "[0-9a-fA-F]"
+_IPV6 = rf"({_HEX}{{1,4}}:){{7}}{_HEX}{{1,4}}|({_HEX}|:)*::({_HEX}|[:.])*"
+_ADDRESS = rf"\[?({IPV4}|{_IPV6})\]?(:\d+)?|({_HEX}{{2}}[:-]){{5}}{_HEX}{{2}}"
+_FLOW_ID = rf".*({IPV4})\D.*({IPV4}).*"
 _MOST_WORDS = 1000
 
 
@@ -48,16 +48,29 @@ class Summary(NamedTuple):
         return self.rows["numbers"] + self.rows["dates"] + self.rows["words"] + self.rows["nested"]
 
 
-def summarise_all(chunks: Chunks[Cells], rows: int, screens: bool = True) -> dict[int, Summary]:
+def summarise_all(chunks: Chunks[Cells], rows: int, width: int, screens: bool = True) -> dict[int, Summary]:
     """Summarise each column or, of a matrix, those that its screen does not pass. Without `screens` all pass."""
-    doubtful = None
-    if chunks.map(lambda cells: isinstance(cells.columns, Matrix)).reduce(bool.__and__, ""):
-        doubtful = chunks.map(lambda cells: list(cells.columns.levels)).reduce(list.__add__, "")  # type: ignore[attr-defined]
-        if screens:
-            found = chunks.map(lambda cells: screen(cells.columns.numbers, 0.45))  # type: ignore[attr-defined]
-            doubtful += np.flatnonzero(~found.reduce(Screen.merged, "Checking types").passes(rows)).tolist()
-        if not doubtful:
-            return {}
+
+    def of_matrix(cells: Cells) -> tuple[set[int], Screen] | None:
+        matrix = cells.columns
+        if not isinstance(matrix, Matrix):
+            return None
+        return set(matrix.levels), screen(matrix.numbers, 0.45) if screens else Screen()
+
+    found = chunks.map(of_matrix).reduce(
+        lambda a, b: a and b and (a[0] | b[0], a[1].merged(b[1])), "Checking types"
+    )
+    doubtful = found[0] if found else None
+    if found and screens:
+        columns = np.flatnonzero(~found[1].passes(rows, is_inner(np.arange(width), width)))
+        if len(columns) and isinstance(chunks, LocalChunks) and chunks.count == 1:
+            numbers = next(iter(chunks)).columns.numbers  # type: ignore[attr-defined]
+            columns = (
+                still_doubtful(numbers, found[1], columns) if isinstance(numbers, np.ndarray) else columns
+            )
+        doubtful = found[0].union(columns.tolist())
+    if found and not doubtful:
+        return {}
 
     def of_chunk(cells: Cells) -> dict[int, Summary]:
         return {
@@ -87,14 +100,10 @@ def summarise(column: Any, chunk: Chunk | None = None, screens: bool = True) -> 
         rows["huge"] = int(np.count_nonzero(np.abs(to_numbers(column)[0]) >= 2**53))
     return Summary(
         rows,
-        _screened(as_numbers(column, Kind.NUMBER)) if screens else Screen(),
+        screen_column(as_numbers(column, Kind.NUMBER)) if screens else Screen(),
         frozenset([column.type]),
         Counter(),
     )
-
-
-def _screened(numbers: np.ndarray) -> Screen:
-    return Screen(*(int(counts[0]) for counts in screen(numbers[:, None], 0.6)))
 
 
 def _of_texts(column: Texts, chunk: Chunk | None) -> Summary:
@@ -103,7 +112,7 @@ def _of_texts(column: Texts, chunk: Chunk | None) -> Summary:
     first, second = ~np.isnan(column.readings)
     is_ambiguous = first & second & (column.readings[0] != column.readings[1])
     sorts = {"texts": forms != Form.BLANK, "words": is_word, "dates": is_date, "numbers": is_number}
-    if is_word.any() and (has_marks := is_word & matches(texts, r".*[.:-].*[.:-].*")).any():
+    if is_word.any() and (has_marks := is_word & matches(texts, r"[^.:-]*[.:-][^.:-]*[.:-].*")).any():
         sorts["addresses"] = has_marks & matches(texts, _ADDRESS)
         sorts["flow ids"] = has_marks & matches(texts, _FLOW_ID)
     if is_date.any():
@@ -131,7 +140,7 @@ def _of_texts(column: Texts, chunk: Chunk | None) -> Summary:
     rows = Counter({sort: int(sizes[mask].sum()) for sort, mask in sorts.items()})
     rows["declared"] = rows["texts"] * column.is_declared
     length = len(column.rows.codes)
-    found = _screened(as_numbers(column, Kind.NUMBER)) if rows["numbers"] else Screen(0, length, length)
+    found = screen_column(as_numbers(column, Kind.NUMBER)) if rows["numbers"] else Screen(0, length, length)
     is_word &= sizes > 0
     fresh_words = int(np.count_nonzero(is_word))
     words = None

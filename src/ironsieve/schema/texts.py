@@ -16,6 +16,8 @@ from ironsieve.io.cleaning import clean_texts
 from ironsieve.schema.dates import dates
 from ironsieve.schema.numerals import bare_numerals, durations, measures
 
+IPV4 = r"(\d{1,3}\.){3}\d{1,3}"
+
 
 class Form(IntEnum):
     """How a value is written."""
@@ -76,23 +78,27 @@ class Texts(NamedTuple):
 
     def _read_values(self) -> None:
         texts = pc.utf8_trim_whitespace(self.texts)
-        self.forms[is_among(texts, [*MISSING, "NaT", "<NA>"])] = Form.MISSING
-        with suppress(pa.ArrowInvalid):  # Most often a word for "no value" is all that kept it text.
-            if not self.decimal_comma:
-                self.readings[:] = to_floats(blanked(texts, self.forms != Form.WORD).cast(pa.float64()))
-                self.forms[self.forms == Form.WORD] = Form.NUMERAL
-                self.forms[(self.forms == Form.NUMERAL) & np.isnan(self.readings[0])] = Form.MISSING
-                return
+        self.forms[is_among(texts, (*MISSING, "NaT", "<NA>"))] = Form.MISSING
         open_rows = np.flatnonzero((self.forms == Form.WORD) & matches(texts, _MAY_BE_A_VALUE))
-        texts = _normalised(texts.take(from_numbers(open_rows)))
-        for form, read in _READERS:
-            if not len(open_rows):
-                break
-            self.readings[:, open_rows] = read(texts, self.decimal_comma)
-            is_read = ~np.isnan(self.readings[:, open_rows]).all(axis=0)
-            self.forms[open_rows[is_read]] = form
-            texts, open_rows = texts.filter(from_numbers(~is_read)), open_rows[~is_read]
+        if not len(open_rows):
+            return
+        texts = texts.take(from_numbers(open_rows))
+        with suppress(pa.ArrowInvalid):  # Most often a few words are all that kept it text.
+            if not self.decimal_comma:
+                self.readings[:, open_rows] = numbers = to_floats(texts.cast(pa.float64()))
+                self.forms[open_rows] = np.where(np.isnan(numbers), Form.MISSING, Form.NUMERAL)
+                return
         self.forms[open_rows[matches(texts, "(?i)[+-]?nan")]] = Form.MISSING
+        # 192.168.100.200 is a number only where points group thousands.
+        is_open = ~matches(texts, rf".*{IPV4}.*") | (self.decimal_comma & matches(texts, r"[\d.,-]*"))
+        for form, read in _READERS:
+            if not is_open.any():
+                break
+            texts, open_rows = texts.filter(from_numbers(is_open)), open_rows[is_open]
+            texts = _normalised(texts) if read is _numerals else texts
+            self.readings[:, open_rows] = read(texts, self.decimal_comma)
+            is_open = np.isnan(self.readings[:, open_rows]).all(axis=0)
+            self.forms[open_rows[~is_open]] = form
 
 
 def _numerals(texts: Any, decimal_comma: bool) -> list[np.ndarray]:
@@ -115,8 +121,9 @@ _READERS: tuple[tuple[Form, Callable[[Any, bool], Any]], ...] = (
 )
 """Each gives one reading or two of every text, and is tried on those that the earlier ones leave."""
 _MAY_BE_A_VALUE = (
-    r"(?is)(\P{L}*|[a-z]{1,3}\P{L}+|pt?|(mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    r"[a-z]*\P{L}.*)\p{Nd}.*|[+-]?(inf|infinity|nan)|true|false"
+    r"(?is)([^a-z]*|(usd|eur|gbp|chf|jpy|cny|inr|cad|aud)[^a-z]*|(us|r|c|a)[$][^a-z]*|pt?"
+    r"|(mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[^a-z].*)"
+    "[0-9\N{FULLWIDTH DIGIT ZERO}-\N{FULLWIDTH DIGIT NINE}].{0,60}|[+-]?(inf|infinity|nan)|true|false"
 )
 
 

@@ -93,7 +93,7 @@ def survey_files(
         rows,
         len(names),
         names,
-        summarise_all(cells, rows) if summaries is None else summaries,
+        summarise_all(cells, rows, len(names)) if summaries is None else summaries,
         missing,
         is_file=True,
         label=first.label,

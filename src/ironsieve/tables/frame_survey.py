@@ -22,7 +22,7 @@ def survey_frame(X: Any, y: Any, as_written: bool) -> Survey:
     else:
         X = as_container(X)
         chunks, rows = LocalChunks.of([_cells(as_written, X, y)]), X.shape[0]
-    summaries = summarise_all(chunks, rows, screens=not as_written)
+    summaries = summarise_all(chunks, rows, X.shape[1], screens=not as_written)
     return Survey(
         chunks, rows, X.shape[1], column_names(X), summaries, has_y=y is not None, y_name=name_of(y)
     )
