@@ -12,9 +12,9 @@ from ironsieve.counting.factors import Factor
 from ironsieve.counting.runs import merged_runs, runs
 from ironsieve.io.arrow import from_texts
 from ironsieve.io.frames import fits_float
-from ironsieve.parallel.chunks import Chunks, LocalChunks
+from ironsieve.parallel.chunks import Chunks
 
-HASHES_PER_PASS = 2**22
+HASHES_PER_PASS = 2**21
 
 Tally = tuple[np.ndarray, np.ndarray]
 """Sorted distinct hashes, and the rows that have each."""
@@ -82,28 +82,34 @@ def _text_hashes(characters: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 def tallies(hashes: Chunks[np.ndarray], doing: str) -> Iterator[Tally]:
     """Count each hash's rows, one range of hashes at a time. Hashes with the same upper half come together."""
-    own = hashes.map(_tally).stored(doing)
-    if isinstance(own, LocalChunks) and own.count == 1:
-        yield from own
-        return
-    ranges = own.map(lambda tally: len(tally[0])).reduce(int.__add__, doing) // HASHES_PER_PASS + 1
-    for number in range(ranges):
-        low, high = (2**32 * end // ranges << 32 for end in (number, number + 1))
-        yield own.map(partial(_between, np.uint64(low), np.uint64(high - 1))).reduce(_merged, doing)
+    for shares in _by_range(hashes.map(lambda own: runs(np.sort(own))), doing):
+        distinct, counts = map(np.concatenate, zip(*shares, strict=True))
+        yield merged_runs(distinct, counts)
 
 
 def count_distinct(hashes: Chunks[np.ndarray], doing: str) -> int:
-    return sum(len(distinct) for distinct, _ in tallies(hashes, doing))
+    """Count the distinct hashes."""
+    ranges = _by_range(hashes.map(lambda own: (_distinct(own),)), doing)
+    return sum(
+        len(own[0][0] if len(own) == 1 else _distinct(np.concatenate([each for (each,) in own])))
+        for own in ranges
+    )
 
 
-def _tally(hashes: np.ndarray) -> Tally:
-    return runs(np.sort(hashes))
+def _distinct(hashes: np.ndarray) -> np.ndarray:
+    ordered = np.sort(hashes)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
 
 
-def _between(low: np.uint64, high: np.uint64, tally: Tally) -> Tally:
-    inside = slice(tally[0].searchsorted(low), tally[0].searchsorted(high, "right"))
-    return tally[0][inside].copy(), tally[1][inside].copy()
+def _by_range(chunks: Chunks[Any], doing: str) -> Iterator[list[Any]]:
+    """Yield each chunk's share of one range after another. A chunk is sorted hashes, and any arrays beside them."""
+    chunks = chunks.stored(doing)
+    ranges = chunks.map(lambda own: len(own[0])).reduce(int.__add__, doing) // HASHES_PER_PASS + 1
+    for number in range(ranges):
+        low, high = (2**32 * end // ranges << 32 for end in (number, number + 1))
+        yield chunks.map(partial(_between, np.uint64(low), np.uint64(high - 1))).listed(doing)
 
 
-def _merged(first: Tally, second: Tally) -> Tally:
-    return merged_runs(np.append(first[0], second[0]), np.append(first[1], second[1]))
+def _between(low: np.uint64, high: np.uint64, arrays: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+    inside = slice(arrays[0].searchsorted(low), arrays[0].searchsorted(high, "right"))
+    return tuple(array[inside].copy() for array in arrays)
