@@ -184,6 +184,7 @@ def _without_duplicates(table: Table) -> Table:
     ]
     return replace(
         table.take(rows),
+        unmerged=table.survey,
         schema=replace(table.schema, dedupe=True),
         reading_notes=(*table.reading_notes, *notes * (len(rows) < table.rows)),
     )

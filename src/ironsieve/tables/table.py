@@ -59,6 +59,8 @@ class Table:
     """Whether it is too large to work on as a whole."""
     given_columns: Sequence[int] | None = field(default=None)
     """The columns of X as the user knows it, if some were brought back since."""
+    unmerged: Survey | None = None
+    """The rows before equal ones were merged, on which the schema was judged."""
 
     @staticmethod
     def judged(survey: Survey, roles: Roles, **others: Any) -> "Table":
@@ -69,7 +71,7 @@ class Table:
         """Judge the table again, with other roles for its columns."""
         if self.roles is None:
             raise InputError("This table was read like another, so its columns and its task cannot change.")
-        others = {"reading_notes": self.reading_notes, "in_chunks": self.in_chunks}
+        others = {"reading_notes": self.reading_notes, "in_chunks": self.in_chunks, "unmerged": self.unmerged}
         given = self.given_columns or self.file_columns
         table = Table.judged(
             survey or self.survey, self.roles._replace(**roles), given_columns=given, **others
