@@ -152,7 +152,7 @@ def test_screening_changes_no_decision(seed, monkeypatch):
 
 
 def test_verdicts():
-    assert [above(7, 5), above(5, 5), above(3, 5), above(9, 5, pace=2)] == [
+    assert [above(7, 5), above(5, 5), above(3, 5.5), above(9, 5, pace=2)] == [
         (True, 2),
         (False, 1),
         (False, 3),

@@ -1,5 +1,6 @@
 """Decide what a column holds, by what most of its values are."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import pyarrow as pa
 from ironsieve.errors import InputError
 from ironsieve.schema.schema import ColumnSchema, Decision, Kind
 from ironsieve.schema.summary import Summary
-from ironsieve.schema.verdicts import Verdict, above, every, some
+from ironsieve.schema.verdicts import above, some
 
 
 class Typing(NamedTuple):
@@ -78,24 +79,20 @@ def _numbers(name: Hashable, summary: Summary, decision: Decision) -> Typing:
 def _dates(name: Hashable, summary: Summary, decision: Decision, day_first: bool | None) -> Typing:
     rows = summary.rows
     note = misfits(name, summary, ColumnSchema(Kind.DATE))
-    if day_first is not None or not rows["either order"]:
-        return Typing(ColumnSchema(Kind.DATE, bool(day_first)), (decision,), note)
-    days, months = rows["day first"], rows["month first"]
-    by_day, by_month = (
-        above(a, b + 0.1 * rows["either order"], 2) for a, b in ((days, months), (months, days))
-    )
-    verdict: Verdict = by_day if by_day.holds else by_month if by_month.holds else every((~by_day, ~by_month))
-    decisions = (
-        decision,
-        Decision(name, "spelling", "day first" if by_day.holds else "month first", verdict.margin),
-    )
-    if by_day.holds or by_month.holds:
-        return Typing(ColumnSchema(Kind.DATE, by_day.holds), decisions, note)
-    problem = (
-        f"Column {name!r} holds dates whose day and month cannot be told apart, so they count as names. Give "
-        "--day-first or --month-first for a file, or convert a frame's column to dates."
-    )
-    return Typing(ColumnSchema(Kind.NAME), decisions, problem)
+    either, days, months = rows["either order"], rows["day first"], rows["month first"]
+    if day_first is not None:
+        return Typing(ColumnSchema(Kind.DATE, day_first), (decision,), note)
+    by_day, by_month = above(days, months + 0.1 * either, 2), above(months, days + 0.1 * either, 2)
+    is_told = some((by_day, by_month, ~above(either, rows["dates"] / 2)))
+    margin = min(is_told.margin, by_day.margin if either and is_told.holds else math.inf)
+    decisions = (decision, Decision(name, "spelling", "day first" if by_day.holds else "month first", margin))
+    if either and not (by_day.holds or by_month.holds):
+        note = (
+            f"Column {name!r} holds {either:,} date(s) whose day and month cannot be told apart, so "
+            f"{'the month is taken to come first' if is_told.holds else 'its values count as names'}. Give "
+            f"--day-first or --month-first for a file, or convert a frame's column to dates. {note}"
+        ).strip()
+    return Typing(ColumnSchema(Kind.DATE if is_told.holds else Kind.NAME, by_day.holds), decisions, note)
 
 
 def misfits(name: Hashable, summary: Summary, column: ColumnSchema) -> str:

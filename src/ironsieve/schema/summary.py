@@ -125,11 +125,8 @@ def _of_texts(column: Texts, chunk: Chunk | None) -> Summary:
         values = column.values(False)
         is_numeral = forms == Form.NUMERAL
         sorts |= {
-            "either mark": is_number
-            & is_ambiguous
-            & matches(texts, r".*\..*" if column.decimal_comma else ".*,.*"),
-            "own mark": is_number & ~second
-            | is_number & ~is_ambiguous & first & (values != np.floor(values)),
+            "either mark": is_number & is_ambiguous,
+            "own mark": is_number & first & ~is_ambiguous & (~second | (values != np.floor(values))),
             "other mark": is_number & ~first,
             "fractions": is_number
             & ((values != np.floor(values)) | np.isinf(values) | matches(texts, r".*[.,]0*")),

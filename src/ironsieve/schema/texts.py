@@ -99,6 +99,11 @@ class Texts(NamedTuple):
             self.readings[:, open_rows] = read(texts, self.decimal_comma)
             is_open = np.isnan(self.readings[:, open_rows]).all(axis=0)
             self.forms[open_rows[~is_open]] = form
+        # The file's own decimal mark is never doubted, since a parser reads such numbers before we see them.
+        is_sure = (self.forms >= Form.NUMERAL) & ~matches(
+            self.texts, r".*\..*" if self.decimal_comma else ".*,.*"
+        )
+        self.readings[1, is_sure] = self.values(False)[is_sure]
 
 
 def _numerals(texts: Any, decimal_comma: bool) -> list[np.ndarray]:
