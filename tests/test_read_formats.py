@@ -110,7 +110,6 @@ def test_workbook(tmp_path):
         (ZEEK + "1\t2\n", "Line 7 has 2 fields"),
         (ZEEK + "#fields\tts\n", "Line 7 starts a log with other fields"),
         (ZEEK_JSON + '{"ts":', "Line 3 is not one whole JSON"),
-        (ZEEK_JSON + '{"ts":"noon"}', "Line 3, column 'ts'"),
         (b"MATLAB 5.0 and no more", "MATLAB"),
     ],
 )

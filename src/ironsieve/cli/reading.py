@@ -1,6 +1,7 @@
 """The options that say how to read the files. Each is an argument of `read`."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import click
 
@@ -12,6 +13,12 @@ def columns_option(name: str, meaning: str) -> Callable:
 READING = {
     "label": click.option(
         "--label", metavar="COLUMN", help="The column to predict, by name or position from 0."
+    ),
+    "label_file": click.option(
+        "--label-file",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        help="A file with one label on each line. Repeat it for each file of rows.",
     ),
     "benign": click.option(
         "--benign",

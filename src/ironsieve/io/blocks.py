@@ -1,19 +1,22 @@
 """Cut files into blocks of whole rows. A small file is one block."""
 
 import codecs
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from ironsieve.errors import InputError
+from ironsieve.io.arrow import from_texts
 from ironsieve.io.chunk import Block, Chunk, ReadOptions, TextReader
 from ironsieve.io.files import InputFile, Inputs, naming
 from ironsieve.io.formats import BINARY_FORMATS, TEXT_FORMATS, format_of
 from ironsieve.io.formats.csv_lines import count_lines
 from ironsieve.io.formats.dialect import SAMPLE_LINES
+from ironsieve.io.label_files import labelled
 from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 
 LEAST_BLOCK_BYTES = 2**20
@@ -26,7 +29,21 @@ def blocks(inputs: Inputs, options: ReadOptions, by_path: bool = False) -> Itera
         file = file if by_path else file._replace(path=None)
         with naming(file.name):
             binary = format_of(file.peek(8), BINARY_FORMATS)
-            yield from binary.module.blocks(file, options) if binary else _text_blocks(file, options)
+            found = binary.module.blocks(file, options) if binary else _text_blocks(file, options)
+            for labels in file.labels() if file.labels else ():
+                text = b"".join(iter(partial(_Utf8(labels, options.encoding).read, MOST_BLOCK_BYTES), b""))
+                found = labelled(found, text.decode(), labels.name)
+            for block in found:
+                yield block._replace(parse=partial(_with_partition, block.parse, file.partition))
+
+
+def _with_partition(parse: Callable[..., Chunk], keys: Mapping[str, Any], as_text: Collection[str]) -> Chunk:
+    chunk = parse(as_text)
+    if chunk.rows and isinstance(chunk.columns, list):
+        for name in [name for name in keys if name not in (chunk.names or ())]:
+            chunk.columns = [*chunk.columns, pa.repeat(from_texts([keys[name]])[0], chunk.rows)]
+            chunk.names = [*(chunk.names or ()), name]
+    return chunk
 
 
 def parsed(block: Block, as_text: Collection[str]) -> Chunk:

@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 MISSING = ("", *"? - NA N/A n/a na NaN nan -nan NAN NULL null None #N/A".split())
 """The words that mean "no value" among numbers."""
+NUMBER = r"(?i:[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan))"
+"""A number in the formats that have a specification."""
 LABEL_NAMES = ("label", "labels", "class", "classes", "target")
 
 
@@ -28,6 +30,7 @@ class Chunk:
     columns: Sequence[Any]
     """Arrow arrays, in a list or a `Matrix`. A dictionary array declares that its values are names."""
     names: Sequence[Any] | None
+    """A name that comes again holds only those values of its column that are nested, so that they are counted."""
     file: str = ""
     notes: list[str] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)

@@ -5,9 +5,19 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from ironsieve.io.arrow import from_numbers, from_texts, is_among, is_text, matches, to_codes, to_mask
+from ironsieve.io.arrow import (
+    from_numbers,
+    from_texts,
+    is_among,
+    is_text,
+    matches,
+    to_codes,
+    to_mask,
+    to_numbers,
+)
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.escapes import unescape
 
@@ -64,8 +74,23 @@ def drop_filler_rows(chunk: Chunk, header: list[str] | None) -> None:
             repeated &= missing & (not name)
         if not (blank.any() or repeated.any()):
             return
-    chunk.skipped.update({"blank row": int(blank.sum()), "repeated header": int((repeated & ~blank).sum())})
-    rows = np.flatnonzero(~blank & ~repeated)
+    found = {"blank row": blank, "repeated header": repeated & ~blank}
+    drop_rows(chunk, {kind: np.flatnonzero(mask) for kind, mask in found.items()})
+
+
+def drop_rows(chunk: Chunk, unwanted: dict[str, np.ndarray]) -> None:
+    """Take out the rows at these positions, and count them by kind."""
+    if not any(map(len, unwanted.values())):
+        return
+    chunk.skipped.update({kind: len(rows) for kind, rows in unwanted.items()})
+    rows = np.delete(np.arange(chunk.rows), np.concatenate(list(unwanted.values())))
     line_of = chunk.line_of
     chunk.columns = [column.take(from_numbers(rows)) for column in chunk.columns]
     chunk.line_of = line_of and (lambda row: line_of(int(rows[row])))
+
+
+def may_be_rounded(column: Any) -> bool:
+    """Whether a parsed float is so large that it may have been a whole number with more digits."""
+    chunks = column.chunks if column.type == pa.float64() else ()
+    sizes = (np.abs(to_numbers(chunk)[0]) for chunk in chunks)
+    return any(((size >= 2.0**53) & (size < np.inf)).any() for size in sizes)

@@ -11,17 +11,25 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any, NamedTuple
+from urllib.parse import unquote
 
 from ironsieve.errors import InputError
 from ironsieve.io.limits import MOST_NESTED_ARCHIVES, check_unpacked
 from ironsieve.parallel.scratch import writing_scratch
 
 _DOCUMENT = re.compile(
-    r"(readme|licen[cs]e)(\..*)?|thumbs\.db|desktop\.ini|.*\.(md|pdf|html?|docx?|names)", re.I
+    r"(readme|licen[cs]e)(\..*)?|thumbs\.db|desktop\.ini|.*\.(md|pdf|html?|docx?|names|param)", re.I
 )
+_HIDDEN = re.compile(
+    r"\.|~\$|__MACOSX|_(SUCCESS|(common_|spark_)?metadata$|temporary$|committed_|started_|delta_log$)"
+)
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "META-INF/manifest.xml"}
 _BLOCK_BYTES = 2**26
+
+Paths = str | os.PathLike | Iterable[str | os.PathLike]
 
 
 @contextmanager
@@ -38,7 +46,9 @@ def is_input(file: Path, given: Path) -> bool:
     if str(given) == "-":
         with suppress(OSError):
             return os.path.samestat(file.stat(), os.fstat(0))
-    return any(each.exists() and file.samefile(each) for each in _files(given))
+    return any(
+        each.exists() and file.samefile(each) for each in [*_files(given), _labels_beside(given) or given]
+    )
 
 
 class InputFile(NamedTuple):
@@ -54,6 +64,8 @@ class InputFile(NamedTuple):
     """Counts unpacked bytes towards the limit on the file as a whole, whatever it nests."""
     partition: Mapping[str, Any]
     """The columns that the names of its folders give."""
+    labels: "Callable[[], Iterable[InputFile]] | None" = None
+    """Opens the file that holds its labels, if another does."""
 
     def peek(self, size: int) -> bytes:
         start = self.stream.read(size)
@@ -72,17 +84,25 @@ class InputFile(NamedTuple):
 class Inputs:
     """Files that can be gone through more than once. What comes through a pipe is copied for that."""
 
-    def __init__(self, paths: Iterable[str | os.PathLike]) -> None:
+    def __init__(self, paths: Paths, label_files: Paths = ()) -> None:
         self.notes: list[str] = []
         self._files: dict[Path, tuple[str, IO[bytes] | None]] = {}
         self._partitions: dict[Path, Mapping[str, Any]] = {}
-        for path in map(Path, paths):
+        files = []
+        for path in _listed(paths):
             with naming(path):
-                partitions = _parquet_folder(path)
-            self._partitions |= {file.resolve(): keys for file, keys in partitions.items()}
-            for file in partitions or _files(path):
-                if file == path or not _is_document(file, self.notes):
-                    self._add(file)
+                found = [each for each in _files(path) if each == path or not _is_document(each, self.notes)]
+                self._partitions |= {each.resolve(): _partition(each.relative_to(path)) for each in found}
+            files += found
+        labels = {file: beside for file in files if (beside := _labels_beside(file))}
+        if named := _listed(label_files):
+            if len(named) != len(files):
+                raise InputError(f"Give one file of labels for each of the {len(files):,} file(s) of rows.")
+            labels = dict(zip(files, named, strict=True))
+        self._labels = {file.resolve(): Inputs(each).__iter__ for file, each in labels.items()}
+        for file in files:
+            if file not in labels.values():
+                self._add(file)
 
     def _add(self, file: Path) -> None:
         piped = str(file) == "-"
@@ -105,7 +125,21 @@ class Inputs:
                 source = InputFile(
                     name, stream, size, None if copy else path, _spender(size), self._partitions.get(path, {})
                 )
-                yield from _unpacked(source, size, 0, self.notes)
+                yield from _unpacked(source._replace(labels=self._labels.get(path)), size, 0, self.notes)
+
+
+def _listed(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+
+
+def _label_names(name: str) -> list[str]:
+    """List the names under which the labels of a .data file lie beside it."""
+    stem = name.removesuffix(".gz")
+    return [stem.removesuffix("data") + each for each in ("labels", "labels.gz") if stem.endswith(".data")]
+
+
+def _labels_beside(file: Path) -> Path | None:
+    return next(filter(Path.is_file, map(file.with_name, _label_names(file.name))), None)
 
 
 def _spender(packed: int) -> Callable[[int], None]:
@@ -126,32 +160,21 @@ def _files(path: Path) -> list[Path]:
     )
 
 
-def _parquet_folder(folder: Path) -> dict[Path, Mapping[str, Any]]:
-    """List the files of a folder of Parquet, each with its partition's keys. Other paths give nothing."""
-    files = [file for file in _files(folder) if file != folder and not _DOCUMENT.fullmatch(file.name)]
-    # Spark, Hive and Dask begin the names of their own records with an underscore.
-    files = [file for file in files if not any(part[0] == "_" for part in file.relative_to(folder).parts)]
-    for file in files:
-        with file.open("rb") as stream:
-            if stream.read(4) != b"PAR1":
-                return {}
-    if not files:
+def _partition(path: PurePath) -> dict[str, str | None]:
+    """Read the columns that folders such as proto=tcp give, as Hive, Spark, Dask and pandas write them."""
+    if not (names := [folder.partition("=")[0] for folder in path.parts[:-1] if "=" in folder]):
         return {}
-    import pyarrow
-    from pyarrow import dataset
+    from pyarrow import ArrowException, dataset, schema, string
 
     try:
-        found = dataset.dataset(list(map(str, files)), partitioning="hive", partition_base_dir=str(folder))
-    except pyarrow.ArrowException as error:
-        raise InputError(f"Cannot be read as Parquet: {error}") from error
-    return {
-        Path(each.path): dataset.get_partition_keys(each.partition_expression)
-        for each in found.get_fragments()
-    }
+        hive = dataset.HivePartitioning(schema([(unquote(name), string()) for name in names]))
+        return dict.fromkeys(hive.schema.names) | dataset.get_partition_keys(hive.parse(path.as_posix()))
+    except ArrowException as error:
+        raise InputError(f"Cannot read the partitions in {path}: {error}") from error
 
 
 def _is_hidden(path: PurePath) -> bool:
-    return any(part.startswith((".", "~$", "__MACOSX", "_SUCCESS")) for part in path.parts)
+    return any(map(_HIDDEN.match, path.parts))
 
 
 def _is_document(path: PurePath, notes: list[str]) -> bool:
@@ -174,15 +197,29 @@ def _unpacked(source: InputFile, packed: int, depth: int, notes: list[str]) -> I
     elif source.peek(4) == b"PK\x03\x04" or suffix == ".zip":
         with zipfile.ZipFile(source.stream) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()), packed)
-            if "xl/workbook.xml" in archive.namelist():
+            if _WORKBOOK_PARTS.intersection(archive.namelist()):
                 source.stream.seek(0)
                 yield source
                 return
-            for member in _members(archive, notes):
+
+            def opened(member: zipfile.ZipInfo, labels: Any = None) -> Iterator[InputFile]:
                 with archive.open(member) as inner:
                     name = f"{source.name}/{member.filename}"
-                    found = source._replace(name=name, stream=inner, size=member.file_size, path=None)
+                    found = source._replace(
+                        name=name, stream=inner, size=member.file_size, path=None, labels=labels
+                    )
+                    found = found._replace(
+                        partition={**source.partition, **_partition(PurePosixPath(member.filename))}
+                    )
                     yield from _unpacked(found, packed, depth + 1, notes)
+
+            members = {member.filename: member for member in _members(archive, notes)}
+            beside = {name: each for name in members for each in _label_names(name) if each in members}
+            for name, member in members.items():
+                if name not in beside.values():
+                    yield from opened(
+                        member, partial(opened, members[beside[name]]) if name in beside else source.labels
+                    )
     else:
         yield source
 

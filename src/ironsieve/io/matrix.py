@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import from_codes, from_numbers
+from ironsieve.io.arrow import from_codes, from_numbers, from_texts
 from ironsieve.io.limits import MOST_DENSE_BYTES
 
 
@@ -37,6 +38,16 @@ class Matrix(Sequence):
         self.check_dense()
         return self.numbers.toarray() if self.sparse else self.numbers
 
+    def appended(self, column: np.ndarray, levels: Any = None) -> "Matrix":
+        """Add a last column, of numbers or of positions in `levels`."""
+        from scipy import sparse
+
+        if self.sparse:
+            numbers = sparse.hstack([self.numbers, sparse.csc_array(column[:, None])], "csc")
+        else:
+            numbers = np.column_stack([self.numbers, column])
+        return Matrix(numbers, self.levels if levels is None else {**self.levels, len(self): levels})
+
     def __len__(self) -> int:
         return self.numbers.shape[1]
 
@@ -62,6 +73,24 @@ def sparse_matrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, sha
     matrix = csc_array((values, (rows, columns)), shape)
     matrix.eliminate_zeros()
     return matrix
+
+
+def unrounded(matrix: Matrix, written: dict[tuple[int, int], str]) -> Sequence[Any]:
+    """Put back the whole numbers that a float cannot hold, given the text of large values by row and column."""
+    rounded = {
+        cell: text
+        for cell, text in written.items()
+        if text.lstrip("+-").isdecimal() and int(text[:400]) != float(text)
+    }
+    if not rounded:
+        return matrix
+    matrix.check_dense()
+    columns = [matrix[index] for index in range(len(matrix))]
+    texts = {index: columns[index].cast(pa.string()).to_pylist() for index in {index for _, index in rounded}}
+    for (row, index), text in written.items():
+        if index in texts:
+            texts[index][row] = text
+    return [from_texts(texts[index]) if index in texts else column for index, column in enumerate(columns)]
 
 
 def first_repeat(rows: np.ndarray, columns: np.ndarray, width: int) -> int | None:

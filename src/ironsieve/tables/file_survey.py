@@ -35,7 +35,7 @@ class _Report:
     """What some blocks showed."""
 
     about: dict[Header, Chunk] = field(default_factory=dict)
-    """One chunk with each header, without its columns."""
+    """One chunk with each header, if possible one that had rows, without its columns."""
     summaries: dict[Header, list[Summary]] = field(default_factory=dict)
     rows: list[int] = field(default_factory=list)
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -46,7 +46,7 @@ class _Report:
         for header in self.summaries.keys() & other.summaries.keys():
             summaries[header] = list(map(Summary.merged, self.summaries[header], other.summaries[header]))
         return _Report(
-            self.about | other.about,
+            self.about | other.about | {header: self.about[header] for header in self.summaries},
             summaries,
             self.rows + other.rows,
             self.skipped + other.skipped,
@@ -71,8 +71,10 @@ def survey_files(
     )
     report = chunks.map(lambda chunk: chunk.report).reduce(_Report.merged, "Checking types")
     files = list(dict.fromkeys(file for file, _ in report.about))
-    if empty := [file for file in files if not any(own == file for own, _ in report.summaries)]:
-        raise InputError(f"{empty[0]}: The table has no rows.")
+    filled = {file for file, _ in report.summaries}
+    if not filled:
+        raise InputError(f"{files[0] + ': ' if files else ''}The table has no rows.")
+    notes += [f"Skipped {file}: it has no rows." for file in files if file not in filled]
     about = {header: report.about[header] for header in report.summaries}
     names, places = _matched(about, known, needed)
     notes += _notes(files, about, report.skipped)
@@ -158,7 +160,7 @@ def _aligned(
     cells, place = chunk.cells, places[chunk.header]
     is_zero = about[chunk.header].omitted == "zero"
     columns = [from_numbers(np.zeros(cells.rows, np.int8)) if is_zero else pa.nulls(cells.rows)] * width
-    for own, position in enumerate(place):
+    for own, position in reversed(list(enumerate(place))):  # Of a name that comes twice, the first counts.
         columns[position] = cells.column(own)
     return Cells(columns, cells.rows)
 

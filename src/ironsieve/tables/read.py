@@ -1,6 +1,5 @@
 """From paths to a table."""
 
-import os
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,7 @@ import pyarrow as pa
 from ironsieve.errors import InputError
 from ironsieve.io.blocks import MOST_BLOCK_BYTES, blocks, parsed, table_bytes
 from ironsieve.io.chunk import Block, ReadOptions
-from ironsieve.io.files import Inputs
+from ironsieve.io.files import Inputs, Paths
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.parallel.memory import check_fits, most_bytes, most_threads
 from ironsieve.schema.apply import applied
@@ -26,9 +25,10 @@ _MOST_CARRIED_BYTES = 2**28
 
 
 def read(
-    path: str | os.PathLike | Iterable[str | os.PathLike] | Inputs,
+    path: Paths | Inputs,
     label: Hashable = None,
     *,
+    label_file: Paths = (),
     benign: object = None,
     categorical: Columns = (),
     drop: Columns = (),
@@ -46,9 +46,11 @@ def read(
     """Read files or folders as one table, and judge its columns. Columns are names or positions in the file.
 
     Args:
-        path: CSV, Parquet, ARFF, LIBSVM, Zeek, Argus, JSON, .xlsx or .mat; plain, gzipped or zipped. "-" is
-            standard input.
+        path: CSV, Parquet, ARFF, LIBSVM, Zeek, Argus, JSON, a workbook or .mat; plain, gzipped or zipped.
+            "-" is standard input.
         label: The column to predict. Known layouts and clearly named labels need none.
+        label_file: A file with one label on each line, or one such file for each file of rows. A .labels file
+            beside a .data file is found without it.
         benign: The label of harmless rows, or several. Every other class becomes "attack".
         categorical: Columns whose values are names even if they look like numbers.
         drop: Columns to set aside.
@@ -80,9 +82,7 @@ def read(
         label, missing = given.label and given.label.name, (*given.missing, *missing)
     if scheduler and stream is False:
         raise InputError("A cluster works on chunks, so --scheduler and --no-stream exclude each other.")
-    inputs = (
-        path if isinstance(path, Inputs) else Inputs([path] if isinstance(path, str | os.PathLike) else path)
-    )
+    inputs = path if isinstance(path, Inputs) else Inputs(path, label_file)
     size = table_bytes(inputs)
     in_chunks = bool(stream or scheduler or (stream is None and size > min(IN_MEMORY_BYTES, most_bytes())))
     if in_chunks and dedupe:
@@ -97,11 +97,9 @@ def read(
     return _without_duplicates(table) if dedupe else _with_duplicates_counted(table)
 
 
-def read_for(
-    job: str, paths: Iterable[str | os.PathLike], stream: bool | None, scheduler: str | None, **options: Any
-) -> Table:
+def read_for(job: str, paths: Paths, stream: bool | None, scheduler: str | None, **options: Any) -> Table:
     """Read into memory, for a job that needs the rows there. Files that may not fit are refused at once."""
-    inputs = Inputs(paths)
+    inputs = Inputs(paths, options.pop("label_file", ()))
     if stream or scheduler:
         raise InputError(
             f"{job} needs all the rows in memory, so it cannot {'stream' if stream else 'run on a cluster'}."

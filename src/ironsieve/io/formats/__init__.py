@@ -26,16 +26,17 @@ class Format(NamedTuple):
 BINARY_FORMATS = (
     Format("parquet", rb"PAR1", knows_size=True),
     Format("matlab", rb"MATLAB "),
-    Format("workbook", rb"PK\x03\x04"),
+    Format("workbook", rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
 )
 TEXT_FORMATS = (
     Format("arff", rb"(?i)(?:\s*%[^\r\n]*[\r\n])*\s*@relation\b"),
     Format("zeek", rb"#separator "),
-    Format("json_lines", rb'\s*\{\s*"'),
+    Format("json_records", rb'\s*(?:\[\s*)?\{\s*"'),
     Format(
         "libsvm",
-        rb"(?:\s*(?:#[^\r\n]*|[-+]?[\d.]+[ \t]*)[\r\n]){0,100}?\s*[-+]?\d[\d.,e+-]*(?:[ \t]+qid:\d+)?"
-        rb"(?:[ \t]+\d+:[-+\w.]+)+[ \t]*(?:[#\r\n]|\Z)",
+        rb"(?:\s*(?:#[^\r\n]*|[-+]?[\d.]+[ \t]*)[\r\n]){0,100}?\s*"
+        rb"(?:(?:[-+]?\d[\d.,e+-]*(?:[ \t]+qid:\d+)?[ \t]+)?(?:\d+:[-+\w.]+[ \t]*)++|\d+(?: +\d+)++ *)"
+        rb"(?:[#\r\n]|\Z)",
     ),
     Format("delimited", rb""),
 )

@@ -1,7 +1,7 @@
 """Weka's ARFF, dense and sparse."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -23,17 +23,17 @@ from ironsieve.io.arrow import (
     matches,
     to_dictionary,
 )
-from ironsieve.io.chunk import MISSING, Chunk, ReadOptions, TextReader
+from ironsieve.io.chunk import MISSING, NUMBER, Chunk, ReadOptions, TextReader
 from ironsieve.io.cleaning import unique_names
 from ironsieve.io.formats.csv_lines import whole_lines
 from ironsieve.io.formats.delimited import parse
 from ironsieve.io.formats.dialect import Dialect
 from ironsieve.io.limits import MOST_MATRIX_COLUMNS, check_width
-from ironsieve.io.matrix import Matrix, first_repeat, sparse_matrix
+from ironsieve.io.matrix import Matrix, first_repeat, sparse_matrix, unrounded
 
-_NUMBER = r"(?i)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)"
 _QUOTED = r"""'(?:[^'\\\r\n]|\\.)*'|"(?:[^"\\\r\n]|\\.)*\""""
 _VALUE = rf"{_QUOTED}|[^,\s{{}}](?:[^,{{}}]*[^,\s{{}}])?"
+_TOKEN = rf"{_QUOTED}|[^,\s{{}}]+|[{{}}]"
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+)\s*(.*)", re.IGNORECASE)
 _PAIR = re.compile(rf"\s*(\d+)\s+({_VALUE})\s*(?:,|$)")
 _JAVA_DATES = {
@@ -100,7 +100,8 @@ def _attributes(header: bytes) -> list[_Attribute]:
         if not (found := _ATTRIBUTE.fullmatch(line)):
             raise InputError(f"Line {number:,} is not an @attribute with a name and a type: {line[:60]!r}")
         name, kind = _unquoted(found[1]), found[2].lower()
-        values = list(map(_unquoted, re.findall(_VALUE, found[2]))) if kind[0] == "{" else []
+        listed = found[2][1:-1] if kind[0] == "{" else ""
+        values = list(map(_unquoted, re.findall(_VALUE if "," in listed else _TOKEN, listed)))
         kind = "nominal" if kind[0] == "{" else "numeric" if kind in ("real", "integer") else kind
         if kind not in ("numeric", "nominal", "string", "date"):
             raise InputError(f"Line {number:,}: attributes of type {kind!r} cannot be read.")
@@ -125,10 +126,26 @@ def _read_dense(
     def as_csv(quoted: bytes) -> bytes:
         return b'"%b"' % _unquoted(quoted.decode().strip()).replace('"', '""').encode()
 
-    if b"'" in body or b'"' in body:
-        body = re.sub(rb"(?<![^,\t\r\n]) *(?:%b)" % _QUOTED.encode(), lambda found: as_csv(found[0]), body)
+    def with_commas(line: bytes) -> bytes:
+        tokens = re.findall(_TOKEN.encode(), line)
+        return b",".join(tokens) if len(tokens) == len(names) else line
+
+    def parsed(rows: bytes) -> Chunk:
+        if b"'" in rows or b'"' in rows:
+            rows = re.sub(
+                rb"(?<![^,\r\n])[ \t]*(?:%b)" % _QUOTED.encode(), lambda found: as_csv(found[0]), rows
+            )
+        return parse(Dialect(",", names, missing, texts), rows, first_line, ())
+
     texts = frozenset(name for name, each in zip(names, attributes, strict=True) if not each.is_number)
-    chunk = parse(Dialect("," if b"," in body else "\t", names, missing, texts), body, first_line, ())
+    try:
+        chunk = parsed(body)
+    except InputError:  # Weka splits at any run of commas and white space.
+        lines = (
+            line if b"," in line else line.replace(b"\t", b",")
+            for line in map(with_commas, body.splitlines())
+        )
+        chunk = parsed(b"\n".join(lines))
     line_of = chunk.line_of
     if line_of is None:
         return chunk
@@ -136,7 +153,7 @@ def _read_dense(
     def declared(column: Any, attribute: _Attribute) -> Any:
         if attribute.kind == "numeric" and is_text(column):
             trimmed = pc.utf8_trim_whitespace(column)
-            sound = matches(trimmed, _NUMBER) | is_among(trimmed, [*MISSING, *missing])
+            sound = matches(trimmed, NUMBER) | is_among(trimmed, [*MISSING, *missing])
             if not sound[row := int(sound.argmin())]:
                 raise _not_a_number(trimmed[row].as_py(), attribute, line_of(row))
         if attribute.is_number:
@@ -153,7 +170,9 @@ def _read_dense(
     return chunk
 
 
-def _read_sparse(body: bytes, first_line: int, attributes: list[_Attribute], missing: list[str]) -> Matrix:
+def _read_sparse(
+    body: bytes, first_line: int, attributes: list[_Attribute], missing: list[str]
+) -> Sequence[Any]:
     """A value that is left out is 0, or the first that its attribute declares."""
     levels = {
         index: {value: code for code, value in enumerate(each.values or [""])}
@@ -167,6 +186,7 @@ def _read_sparse(body: bytes, first_line: int, attributes: list[_Attribute], mis
     ]
     first_lines: dict[tuple[int, int], int] = {}
     cells: list[tuple[int, int, float]] = []
+    large: dict[tuple[int, int], str] = {}
     for row, (number, line) in enumerate(lines):
         if line[0] + line[-1] != "{}" or _PAIR.sub("", line[1:-1]).strip():
             raise InputError(f"Line {number:,} is not {{index value, ...}}: {line[:60]!r}")
@@ -181,6 +201,8 @@ def _read_sparse(body: bytes, first_line: int, attributes: list[_Attribute], mis
                 cells.append((row, index, code))
             else:
                 cells.append((row, index, _number(value, attributes[index], number)))
+                if abs(cells[-1][2]) >= 2**53:
+                    large[row, index] = value
     rows, columns, values = np.array(cells, float).reshape(-1, 3).T
     rows, columns = rows.astype(int), columns.astype(int)
     if (repeat := first_repeat(rows, columns, len(attributes))) is not None:
@@ -192,7 +214,7 @@ def _read_sparse(body: bytes, first_line: int, attributes: list[_Attribute], mis
         return from_texts(list(levels[index])).dictionary_encode()
 
     matrix = sparse_matrix(values, rows, columns, (len(lines), len(attributes)))
-    return Matrix(matrix, {index: values_of(index) for index in levels})
+    return unrounded(Matrix(matrix, {index: values_of(index) for index in levels}), large)
 
 
 def _number(text: str, attribute: _Attribute, line: int) -> float:

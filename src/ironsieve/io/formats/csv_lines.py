@@ -11,6 +11,8 @@ import numpy as np
 
 from ironsieve.errors import InputError
 from ironsieve.io.formats.dialect import Dialect
+from ironsieve.io.formats.footers import NFDUMP_SUMMARY, is_footer
+from ironsieve.io.formats.headers import is_numeral
 from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 
 _QUOTED = rb'"[^"]*(?:""[^"]*)*(?:"|\Z)'
@@ -33,7 +35,9 @@ def whole_rows(dialect: Dialect, text: bytes) -> int:
         for field in _quoted_fields(dialect).finditer(text):
             if field.start() < end <= field.end():
                 return whole_rows(dialect, text[: field.start()])
-    return end
+    # The three lines of nfdump's summary are only recognised together.
+    summaries = NFDUMP_SUMMARY.finditer(text, max(0, end - 200), end)
+    return next((summary.start() for summary in summaries if summary.end() == end), end)
 
 
 def is_blank(record: bytes, dialect: Dialect) -> bool:
@@ -45,27 +49,51 @@ def line_of_row(text: bytes, first_line: int, dialect: Dialect, row: int) -> int
     return first_line + count_lines(text[: record.start()])
 
 
-def check_rows(text: bytes, first_line: int, dialect: Dialect) -> None:
-    """Refuse the first row that is too long, or has too few or too many fields."""
+def without_footers(text: bytes, first_line: int, dialect: Dialect) -> tuple[bytes, int]:
+    """Blank the comments and footers, and count their lines. Refuse any other row that does not fit the table."""
+    text, summaries = NFDUMP_SUMMARY.subn(lambda found: re.sub(rb"[^\r\n]", b"", found[0]), text)
+    kept, end = [], 0
     for record, fields in _records(text, dialect):
-        if len(record[0]) >= MOST_LINE_BYTES or fields != len(dialect.names):
-            line = first_line + count_lines(text[: record.start()])
-            if len(record[0]) >= MOST_LINE_BYTES:
-                raise line_too_long(line)
+        if len(record[0]) >= MOST_LINE_BYTES:
+            raise line_too_long(first_line + count_lines(text[: record.start()]))
+        if fields == len(dialect.names):
+            continue
+        if not is_footer(record[0].decode(), fields, dialect):
             raise InputError(
-                f"Line {line:,} has {fields} fields, but the table has {len(dialect.names)}: "
-                f"{record[0].decode()[:60]!r}"
+                f"Line {first_line + count_lines(text[: record.start()]):,} has {fields} fields, but the table "
+                f"has {len(dialect.names)}: {record[0].decode()[:60]!r}"
             )
+        kept.append(text[end : record.start()] + b"\n" * record[0].count(b"\n"))
+        end = record.end()
+    return b"".join([*kept, text[end:]]), len(kept) + 3 * summaries
 
 
-def check_quotes(text: bytes, first_line: int, dialect: Dialect) -> None:
-    """Refuse a quote that is not closed, since Arrow would take all later rows for one value."""
-    if dialect.quoted and b'"' in text and text.count(b'"') % 2:
-        for field in _quoted_fields(dialect).finditer(text):
-            runs_on = b"\n" in field[0] and text[field.end() : field.end() + 1].isalnum()
-            if field[0].count(b'"') % 2 or runs_on:
-                line = first_line + count_lines(text[: field.start()])
-                raise InputError(f"Line {line:,} opens a quote that is not closed.")
+def check_quotes(text: bytes, first_line: int, dialect: Dialect, rows: int) -> None:
+    """Refuse a stray quote, after which Arrow takes rows for one value. It found so many `rows` in the text."""
+    if not (dialect.quoted and b'"' in text):
+        return
+    line_end = _line_end(text)
+    if rows >= count_lines(text) + (not text.endswith(line_end)) and not text.count(b'"') % 2:
+        return
+    for field in _quoted_fields(dialect).finditer(text):
+        is_stray = field[0].count(b'"') % 2 == 1
+        if line_end in field[0] and not is_stray:
+            start, end = text.rfind(line_end, 0, field.start()) + 1, text.find(line_end, field.end())
+            lines = text[start : end if end > 0 else None].decode().split(line_end.decode())
+            is_stray = text[field.end() : field.end() + 1].isalnum() or _are_rows(lines, dialect)
+        if is_stray:
+            line = first_line + count_lines(text[: field.start()])
+            raise InputError(f"Line {line:,} opens a quote that is not closed in that row.")
+
+
+def _are_rows(lines: list[str], dialect: Dialect) -> bool:
+    """Whether the lines that one quoted value touches would be rows of the table without the quotes."""
+    rows = [cells for line in lines if len(cells := line.split(dialect.delimiter)) == len(dialect.names)]
+    numeric = [place for place, name in enumerate(dialect.names) if name not in dialect.texts]
+    rows = [
+        cells for cells in rows if not numeric or any(is_numeral(cells[each].strip()) for each in numeric)
+    ]
+    return len(rows) > max(0.75 * len(lines), 1 if numeric else 3)
 
 
 def _line_end(text: bytes) -> bytes:

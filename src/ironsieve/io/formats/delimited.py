@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ironsieve.counting.compiled import kernel
-from ironsieve.io.arrow import matches, to_numbers
+from ironsieve.io.arrow import matches
 from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
-from ironsieve.io.cleaning import drop_filler_rows
-from ironsieve.io.formats.csv_lines import check_quotes, check_rows, is_blank, line_of_row, whole_rows
-from ironsieve.io.formats.dialect import Dialect, find_dialect
+from ironsieve.io.cleaning import drop_filler_rows, may_be_rounded
+from ironsieve.io.formats.csv_lines import check_quotes, is_blank, line_of_row, whole_rows, without_footers
+from ironsieve.io.formats.dialect import Dialect, find_dialect, squeezed
+from ironsieve.io.formats.footers import FOOTER, drop_footer_rows
 from ironsieve.io.limits import MOST_LINE_BYTES, MOST_TEXT_COLUMNS, check_width
 
 
@@ -27,18 +28,30 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
     """Parse whole rows. A column also stays text if its numbers would not be written back the same."""
     names = dialect.names
     check_width(len(names), MOST_TEXT_COLUMNS)
+    if dialect.escapes_quotes:
+        text = re.sub(rb'\\"(?=[^%b\r\n])' % dialect.delimiter.encode(), b'""', text)
+    text = squeezed(text, dialect.delimiter) if dialect.is_aligned else text
     if not re.search(rb"\S", text):
         return Chunk([], names)
-    check_quotes(text, first_line, dialect)
-    read = partial(_read, dialect, text, first_line)
-    columns = read({*dialect.texts, *as_text}.intersection(names)).columns
+    texts = {*dialect.texts, *as_text}.intersection(names)
+    step = min(MOST_LINE_BYTES, max(2**20, 2**11 * len(names)))
+    footers = 0
+    try:
+        columns = _read(dialect, text, step, texts)
+        check_quotes(text, first_line, dialect, len(columns[0]))
+    except pa.ArrowInvalid:
+        check_quotes(text, first_line, dialect, 0)
+        text, footers = without_footers(text, first_line, dialect)
+        text += b"\n"  # Arrow refuses an empty text.
+        step = MOST_LINE_BYTES  # The rows are sound now, but one may be longer than a step.
+        columns = _read(dialect, text, step, texts)
     padded = _has_padded_number(text, dialect)
     doubtful = {
         name: position
         for position, (name, column) in enumerate(zip(names, columns, strict=True))
-        if (padded and column.type == pa.int64()) or (column.type == pa.float64() and _may_be_rounded(column))
+        if (padded and column.type == pa.int64()) or may_be_rounded(column)
     }
-    again = read(doubtful, include_columns=list(doubtful)).columns if doubtful else []
+    again = _read(dialect, text, step, doubtful, include_columns=list(doubtful)) if doubtful else []
     for position, column in zip(doubtful.values(), again, strict=True):
         columns[position] = column
     chunk = Chunk(
@@ -51,11 +64,13 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
         index=names[:1] if dialect.has_index else (),
         guessed_from_rows=dialect.is_short,
     )
+    chunk.skipped[FOOTER] = footers
     drop_filler_rows(chunk, dialect.header)
+    drop_footer_rows(chunk, dialect)
     return chunk
 
 
-def _read(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[str], **converting: Any) -> Any:
+def _read(dialect: Dialect, text: bytes, step: int, as_text: Collection[str], **converting: Any) -> Any:
     parsing = pa.csv.ParseOptions(
         delimiter=dialect.delimiter,
         quote_char=dialect.quoted and b'"' in text and '"',
@@ -71,16 +86,8 @@ def _read(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
         check_utf8=False,
         **converting,
     )
-
-    def in_steps(size: int) -> Any:
-        reading = pa.csv.ReadOptions(column_names=dialect.names, block_size=size, use_threads=False)
-        return pa.csv.read_csv(pa.py_buffer(text), reading, parsing, conversion)
-
-    try:
-        return in_steps(min(MOST_LINE_BYTES, max(2**20, 2**11 * len(dialect.names))))
-    except pa.ArrowInvalid:
-        check_rows(text, first_line, dialect)
-        return in_steps(MOST_LINE_BYTES)  # The rows are sound, so one was longer than a step.
+    reading = pa.csv.ReadOptions(column_names=dialect.names, block_size=step, use_threads=False)
+    return pa.csv.read_csv(pa.py_buffer(text), reading, parsing, conversion).columns
 
 
 def _has_padded_number(text: bytes, dialect: Dialect) -> bool:
@@ -102,9 +109,3 @@ def _has_leading_zero(text: np.ndarray, delimiter: int) -> bool:
         starts = (before[place] <= comma) | (before[place] == mark)
         found |= np.uint8(starts & (own[place] == zero) & (after[place] >= zero) & (after[place] != mark))
     return found != 0
-
-
-def _may_be_rounded(column: Any) -> bool:
-    """Whether a float is so large that it may have been a whole number with more digits."""
-    sizes = (np.abs(to_numbers(chunk)[0]) for chunk in column.chunks)
-    return any(((size >= 2.0**53) & (size < np.inf)).any() for size in sizes)

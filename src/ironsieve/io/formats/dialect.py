@@ -5,17 +5,21 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from ironsieve.errors import InputError
-from ironsieve.io.chunk import LABEL_NAMES, MISSING, ReadOptions
+from ironsieve.io.chunk import MISSING, ReadOptions
 from ironsieve.io.cleaning import unique_names
+from ironsieve.io.formats.headers import is_header, is_numeral
 from ironsieve.io.formats.known_headers import known_names
 from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 
 SAMPLE_LINES = 100
 _DELIMITERS = "\t;,| "  # By preference: where tabs or semicolons fit, commas are decimal ones.
-_NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.IGNORECASE)
+RULER = r"[-=+|:,;\s]*(---|===)[-=+|:,;\s]*"
+_GAPS = {" ": rb"[ \t]+", "\t": rb"[ \t]{2,}|\t"}  # If values hold single spaces, wider gaps split them.
+_COMMENT = re.compile(r"#+ +(?![ ,;|\t]|of )")  # "#" and "# of bytes" are names.
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})")
 
 
@@ -39,6 +43,14 @@ class Dialect:
     decimal_comma: bool | None = False
     """None if a comma in a number could mark decimals or thousands."""
     is_short: bool = False
+    is_aligned: bool = False
+    """Whether columns are split by gaps of any width, which `squeezed` turns into the delimiter."""
+    is_guessed: bool = False
+    """Whether no specification says what the lines are, so that some may be comments or footers."""
+    starts_with_words: bool = False
+    """Whether the first column holds mostly words."""
+    escapes_quotes: bool = False
+    """Whether a quote inside quotes follows a backslash, as in R's write.table."""
 
     @property
     def has_index(self) -> bool:
@@ -55,43 +67,98 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         raise InputError(
             "This is not a text file. If it is UTF-16 without a byte-order mark, give --encoding."
         )
-    delimiter = delimiter or max(
-        _DELIMITERS, key=lambda candidate: _fit(_rows(lines[:40], candidate), candidate)
-    )
-    rows = _rows(lines, delimiter)
+    is_aligned = False
+    if not delimiter:
+        delimiter, is_aligned = _find_delimiter(lines)
+    everything = _rows(lines, delimiter, is_aligned)
+    rows = [row for row in everything if not _COMMENT.match(lines[row[1] - 1])] or everything
     width = _usual_width(rows)
     if width < 2:
         raise InputError("Found only one column. Columns must be split by commas, semicolons, tabs or bars.")
-    filled = [sum(map(bool, cells)) for cells, _ in rows]
-    usual = sorted(filled)[len(filled) // 2]
-    top = next(
-        i
-        for i, (cells, _) in enumerate(rows)
-        if (len(cells) == width and 2 * filled[i] > usual) or i == len(rows) - 1
-    )
-    body = [cells for cells, _ in rows[top + 1 :] if len(cells) == width]
-    has_header = options.header
-    if has_header is None:
-        has_header = len(rows[top][0]) == width and _is_header(rows[top][0], body, options.label)
+    top, header = _find_header(rows, width, options)
+    if not header and options.header is not False and (comments := everything.index(rows[0])):
+        (start, *rest), end = everything[comments - 1]  # NumPy writes the header as a comment.
+        names = [_COMMENT.sub("", start, 1), *rest][-width:]
+        if len(names) == width and (len(rest) < width or start == "#"):
+            rows = [(names, end), *rows]
+            top, header = _find_header(rows, width, options)
     # With no header to end them, titles cannot be told from data.
-    header, consumed = rows[top] if has_header else (None, 0)
-    body = body if has_header else [cells for cells, _ in rows if len(cells) == width]
+    consumed = rows[top][1] if header else 0
+    if header and re.fullmatch(RULER, "".join(lines[consumed : consumed + 1])):
+        consumed += 1
+    body = [cells for cells, end in rows if len(cells) == width and end > consumed]
     names = unique_names(header or known_names(body, width), width)
     cells = {cell for row in body for cell in row}
     shows_comma = delimiter == ";" and any(map(_DECIMAL_COMMA.fullmatch, cells))
     missing = ["", *options.missing, *cells.intersection(MISSING)]
-    words = {cell for cell in cells if cell[:1].isalpha() and cell not in missing and not _is_number(cell)}
+    words = {cell for cell in cells if cell[:1].isalpha() and cell not in missing and not is_numeral(cell)}
     return Dialect(
         delimiter,
         names,
         missing,
         frozenset(name for name, *own in zip(names, *body, strict=True) if not words.isdisjoint(own)),
         header,
-        top if has_header else 0,
+        sum(end < rows[top][1] for _, end in everything) if header else 0,
         sum(len(line.encode()) for line in lines[:consumed]),
         decimal_comma=shows_comma or (False if delimiter == "," else None),
         is_short=len(lines) < SAMPLE_LINES and sum(map(len, lines)) <= 2**18,
+        is_aligned=is_aligned,
+        is_guessed=True,
+        starts_with_words=2 * sum(bool(re.match(r"[^\W\d]|#", row[0])) for row in body) > len(body),
+        escapes_quotes=bool(header and len(rows[top][0]) < width and not header[0]),
     )
+
+
+def squeezed(text: bytes, delimiter: str) -> bytes:
+    """Put one delimiter in the place of each gap between aligned columns."""
+    text = b"\n".join(line.strip(b" \t") for line in text.splitlines())
+    pieces = re.split(rb'((?<!\S)"(?:[^"\n]|"")*")', text) if b'"' in text else [text]
+    pieces[::2] = map(partial(re.compile(_GAPS[delimiter]).sub, delimiter.encode()), pieces[::2])
+    return b"".join(pieces)
+
+
+def _find_delimiter(lines: list[str]) -> tuple[str, bool]:
+    """Choose the delimiter, and whether it stands for gaps of any width."""
+    lines = ([line for line in lines if not _COMMENT.match(line)] or lines)[:40]
+
+    def fit(delimiter: str, is_aligned: bool = False) -> tuple[bool, int, int]:
+        rows = _rows(lines, delimiter, is_aligned)
+        width = _usual_width(rows)
+        return width > 1, sum(len(cells) == width for cells, _ in rows), width
+
+    fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
+    best = max(fits, key=lambda each: (fits[each][0], each != " ", fits[each][1]))
+    is_padded = any(re.search(r"^ |  |\t\t| $", line.rstrip("\r\n")) for line in lines)
+    if best not in _GAPS or not is_padded:
+        return best, False
+    aligned = {delimiter: fit(delimiter, True) for delimiter in _GAPS}
+    gap = max(aligned, key=lambda each: aligned[each][:2])
+    # On a tie, a space was splitting the padding too, and a tab may have split too little.
+    wins = aligned[gap] > fits[best] if best == "\t" else aligned[gap][:2] >= fits[best][:2]
+    return (gap, True) if wins else (best, False)
+
+
+def _find_header(
+    rows: list[tuple[list[str], int]], width: int, options: ReadOptions
+) -> tuple[int, list[str] | None]:
+    """Find the first row that is no title, and its cells if it is the header."""
+    filled = [sum(map(bool, cells)) for cells, _ in rows]
+    usual = sorted(filled)[len(filled) // 2]
+    fitting = [index for index, (cells, _) in enumerate(rows) if len(cells) == width]
+    top = next(index for index in fitting if 2 * filled[index] > usual or index == fitting[-1])
+    first, *body = (rows[index][0] for index in fitting if index >= top)
+    if options.header is False:
+        return top, None
+    if is_header(first, body, options.label):
+        return top, first
+    if top and len(short := rows[top - 1][0]) == width - 1 > 1:
+        # Either each row ends in a delimiter, or it starts with its name, as R writes it.
+        body = [first, *body]
+        header = ["", *short] if any(cells[-1] for cells in body) else [*short, ""]
+        is_sound = header[0] or len({cells[0] for cells in body}) == len(body)
+        if is_sound and (options.header or is_header(header, body, options.label)):
+            return top - 1, header
+    return top, first if options.header else None
 
 
 def _first_lines(text: bytes) -> list[str]:
@@ -107,8 +174,10 @@ def _first_lines(text: bytes) -> list[str]:
     return lines
 
 
-def _rows(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
-    """Each row that is not blank, and the number of lines up to its end."""
+def _rows(lines: list[str], delimiter: str, is_aligned: bool) -> list[tuple[list[str], int]]:
+    """List each row that is not blank, and the number of lines up to its end."""
+    if is_aligned:
+        lines = [squeezed(line.encode(), delimiter).decode() for line in lines]
     reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " "), []
     try:
         for cells in reader:
@@ -122,35 +191,3 @@ def _rows(lines: list[str], delimiter: str) -> list[tuple[list[str], int]]:
 def _usual_width(rows: list[tuple[list[str], int]]) -> int:
     widths = Counter(len(cells) for cells, _ in rows)
     return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
-def _fit(rows: list[tuple[list[str], int]], delimiter: str) -> tuple[bool, bool, int]:
-    width = _usual_width(rows)
-    return width > 1, delimiter != " ", sum(len(cells) == width for cells, _ in rows)
-
-
-def _is_header(first: list[str], body: list[list[str]], label: object) -> bool:
-    asked = str(label).strip().lower() if isinstance(label, str) and not label.isdecimal() else None
-    if any(cell.lower() in (*LABEL_NAMES, asked) for cell in first):
-        return True
-    if first == [f"x{index}" for index in range(len(first))]:
-        return True
-    if not body:
-        return not any(map(_is_number, first))
-    body = [cells for cells in body if cells != first]
-    has_numbers = False
-    for top, *below in zip(first, *body, strict=True):
-        present = [cell for cell in below if cell not in MISSING]
-        if present and sum(map(_is_number, present)) > 0.8 * len(present):
-            if top not in MISSING and not _is_number(top) and top not in below:
-                return True
-            has_numbers = True
-    numbers = [cell for cell in first if _is_number(cell)]
-    if len(numbers) > 2 and any(numbers == [str(n + base) for n in range(len(numbers))] for base in (0, 1)):
-        return True  # Columns that were only numbered, as pandas saves them.
-    recurring = sum(top in below for top, *below in zip(first, *body, strict=True))
-    return not has_numbers and 2 * recurring < len(first)
-
-
-def _is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))

@@ -40,11 +40,10 @@ def _parse(raw: bytes, options: ReadOptions) -> Chunk:
     names = [f"x{index}" for index in range(X.shape[1])]
     unused = [name for name in variables if name != label]
     notes = [f"Left out the variable(s) {', '.join(unused)}."] if unused else []
+    matrix = Matrix(sparse.csc_array(X) if sparse.issparse(X) else X)
     if label is None:
-        return Chunk(Matrix(sparse.csc_array(X) if sparse.issparse(X) else X), names, notes=notes)
-    codes, levels = _coded(variables[label])
-    both = sparse.hstack([X, sparse.csc_array(codes)], "csc") if sparse.issparse(X) else np.hstack([X, codes])
-    return Chunk(Matrix(both, {len(names): levels}), [*names, label], notes=notes, label=label)
+        return Chunk(matrix, names, notes=notes)
+    return Chunk(matrix.appended(*_coded(variables[label])), [*names, label], notes=notes, label=label)
 
 
 def _variables(raw: bytes) -> dict[str, Any]:
@@ -67,4 +66,4 @@ def _coded(vector: Any) -> tuple[np.ndarray, Any]:
         values = np.array(["".join(map(str, np.ravel(cell))) for cell in values])
     distinct, codes = np.unique(values, return_inverse=True)
     levels = from_numbers(distinct, np.isnan(distinct)) if _is_real(values) else from_texts(distinct.tolist())
-    return codes.astype(np.min_scalar_type(len(distinct)))[:, None], levels
+    return codes.astype(np.min_scalar_type(len(distinct))), levels

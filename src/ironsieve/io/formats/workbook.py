@@ -1,41 +1,73 @@
-"""Excel workbooks. A sheet is as untidy as a CSV file, so it is read as one."""
+"""Excel and OpenDocument workbooks. A sheet is as untidy as a CSV file, so it is read as one."""
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
+from datetime import timedelta
 from functools import partial
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ironsieve.errors import InputError, unknown
-from ironsieve.io.chunk import Block, ReadOptions
+from ironsieve.io.chunk import Block, Chunk, ReadOptions
 from ironsieve.io.files import InputFile
-from ironsieve.io.formats import delimited
 from ironsieve.io.formats.csv_lines import count_lines
+from ironsieve.io.formats.delimited import parse
+from ironsieve.io.formats.dialect import SAMPLE_LINES, Dialect, find_dialect
 
 
 def blocks(file: InputFile, options: ReadOptions) -> Iterator[Block]:
+    rows = _rows(file.read_all(), options.sheet)
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerows(map(_cell, row) for row in rows)
+    content = text.getvalue().encode()
+    dialect = find_dialect(content, options, "\t")
+    sample = [row for row in rows[:SAMPLE_LINES] if row]
+    coded = {name for name, *cells in zip(dialect.names, *sample, strict=False) if _holds_codes(cells)}
+    yield Block(file.name, partial(_parse, dialect, content, coded), len(content))
+
+
+def _rows(raw: bytes, wanted: str | None) -> list[list[Any]]:
+    """List the cells of the sheet that is wanted, or of the only one that shows anything. Errors are blank."""
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file.read_all()))
-        if options.sheet is not None and options.sheet not in book.sheet_names:
-            raise unknown("sheet", options.sheet, book.sheet_names)
-        wanted = book.sheet_names if options.sheet is None else [options.sheet]
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        if wanted is not None and wanted not in book.sheet_names:
+            raise unknown("sheet", wanted, book.sheet_names)
+        shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets = (
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in ([wanted] if wanted else shown)
+        )
         filled = [sheet for sheet in sheets if sheet.height]
     except CalamineError as error:
         raise InputError(f"Cannot be read as a workbook: {error}") from error
     if len(filled) > 1:
         names = ", ".join(repr(sheet.name) for sheet in filled)
         raise InputError(f"It has several sheets: {names}. Choose one with --sheet.")
-    text = io.StringIO()
-    for sheet in filled:
-        text.write("\n" * (sheet.start or (0, 0))[0])  # So that lines are numbered as the rows are.
-        csv.writer(text, delimiter="\t").writerows(map(_cell, row) for row in sheet.to_python())
-    content = text.getvalue().encode()
-    parse, start, _ = delimited.reader(content, options, "\t")
-    yield Block(file.name, partial(parse, content[start:], 1 + count_lines(content[:start])), len(content))
+    if not filled:
+        return []
+    top, _ = filled[0].start or (0, 0)  # The empty rows stay, so that lines are numbered as the rows are.
+    return [*([] for _ in range(top)), *filled[0].to_python()]
 
 
 def _cell(value: object) -> object:
-    """A workbook holds every number as a float."""
+    """A workbook holds every number as a float, and a duration is its seconds."""
+    value = value.total_seconds() if isinstance(value, timedelta) else value
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
+def _holds_codes(cells: list[Any]) -> bool:
+    """Whether a column was made text to keep the zeros of codes such as 007. Other numerals in text are numbers."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    return 2 * len(texts) > len(cells) and any(re.fullmatch(r"0\d+", text) for text in texts)
+
+
+def _parse(dialect: Dialect, content: bytes, coded: set[str], as_text: Collection[str]) -> Chunk:
+    first_line = 1 + count_lines(content[: dialect.start])
+    chunk = parse(dialect, content[dialect.start :], first_line, {*as_text, *coded})
+    chunk.columns = [
+        column.dictionary_encode() if name in coded else column
+        for name, column in zip(dialect.names, chunk.columns, strict=False)
+    ]
+    return chunk

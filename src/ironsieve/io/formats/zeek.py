@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Collection
+from typing import Any
+
+from pyarrow.types import is_temporal
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import blanked, is_among, is_text
-from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
+from ironsieve.io.arrow import blanked, is_among, is_text, matches
+from ironsieve.io.chunk import NUMBER, Chunk, ReadOptions, TextReader
 from ironsieve.io.cleaning import unique_names
 from ironsieve.io.formats.csv_lines import count_lines, whole_lines
 from ironsieve.io.formats.delimited import parse
@@ -14,6 +17,7 @@ from ironsieve.io.formats.dialect import Dialect
 _DIRECTIVE = re.compile(
     rb"#(?<![^\r\n]#)(separator|set_separator|empty_field|unset_field|path|open|close|fields|types)\b.?([^\r\n]*)"
 )
+_NUMERIC_TYPES = ("count", "counter", "int", "double", "time", "interval", "port")
 
 
 def reader(head: bytes, options: ReadOptions) -> TextReader:
@@ -26,10 +30,16 @@ def reader(head: bytes, options: ReadOptions) -> TextReader:
     if len(separator) != 1:
         raise InputError("Line 1: the separator must be one character.")
     appended = header[b"fields"].count(b"   ")  # IoT-23 appends its labels after three spaces.
-    fields = header[b"fields"].replace(b"   ", separator).decode().split(separator.decode())
+    fields, types = (
+        header.get(key, b"").replace(b"   ", separator).decode().split(separator.decode())
+        for key in (b"fields", b"types")
+    )
     names = unique_names(fields, len(fields))
     unset = header.get(b"unset_field", b"-").decode().strip()
-    dialect = Dialect(separator.decode(), names, ["", unset, *options.missing], quoted=False)
+    declared = dict(zip(names, types, strict=True)) if len(types) == len(names) else {}
+    texts = frozenset(name for name, kind in declared.items() if kind.strip() not in _NUMERIC_TYPES)
+    missing = ["", unset, *options.missing]
+    dialect = Dialect(separator.decode(), names, missing, texts, quoted=False)
 
     def read(text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
         for line in _DIRECTIVE.finditer(text):
@@ -40,13 +50,24 @@ def reader(head: bytes, options: ReadOptions) -> TextReader:
         if appended:
             text = b"\n".join(separator.join(line.rsplit(b"   ", appended)) for line in text.splitlines())
         chunk = parse(dialect, text, first_line, as_text)
-        # An unset label is a class of its own: IoT-23's detailed label for harmless rows.
-        chunk.columns = [
-            blanked(column, is_among(column, [unset]))
-            if is_text(column) and "label" not in name.lower()
-            else column
-            for name, column in zip(names, chunk.columns, strict=False)
-        ]
+        # Arrow may have taken a whole block of something else for dates.
+        if dated := [name for name, own in zip(names, chunk.columns, strict=False) if is_temporal(own.type)]:
+            chunk = parse(dialect, text, first_line, {*as_text, *dated})
+
+        def as_declared(name: str, column: Any) -> Any:
+            if not is_text(column):
+                return column
+            if name in declared and name not in texts:
+                is_odd = ~matches(column, rf"\s*{NUMBER}\s*")
+                chunk.skipped[f"non-numeric {name!r} value"] = int(
+                    (is_odd & ~is_among(column, missing)).sum()
+                )
+                return blanked(column, is_odd)
+            # An unset label is a class of its own: IoT-23's detailed label for harmless rows.
+            column = column if "label" in name.lower() else blanked(column, is_among(column, [unset]))
+            return column.dictionary_encode() if name in texts else column
+
+        chunk.columns = list(map(as_declared, names, chunk.columns))
         return chunk
 
     return TextReader(read, whole_rows=whole_lines)

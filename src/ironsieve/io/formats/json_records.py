@@ -1,0 +1,140 @@
+"""JSON objects as rows: one on each line, one after another, or in an array."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from ironsieve.errors import InputError
+from ironsieve.io.arrow import blanked, from_numbers, from_texts, to_numbers, whole
+from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
+from ironsieve.io.cleaning import may_be_rounded, unique_names
+from ironsieve.io.formats.csv_lines import whole_lines
+from ironsieve.io.limits import MOST_TEXT_COLUMNS, check_width
+
+_BETWEEN = re.compile(r"[\s,\[\]]*")
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+_PLAIN = (pa.string(), pa.int64(), pa.bool_(), pa.null())
+
+
+def reader(head: bytes, options: ReadOptions) -> TextReader:
+    is_lines = re.match(rb"\s*\{[^\r\n]*\}[ \t]*([\r\n]|\Z)", head)
+    return TextReader(
+        partial(_parse, head.lstrip()[:1] == b"["), whole_rows=whole_lines if is_lines else None
+    )
+
+
+def _parse(is_array: bool, text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
+    fields = _typed_fields(text, is_array, as_text) or _written_fields(text.decode(), first_line)
+    names = list(dict.fromkeys(name for name, _ in fields))
+    unique = dict(zip(names, unique_names(names, len(names)), strict=True))
+    columns = [_joined(column) for _, column in fields]
+    return Chunk(columns, [unique[name] for name, _ in fields], from_text=True, omitted="missing")
+
+
+def _typed_fields(text: bytes, is_array: bool, as_text: Collection[str]) -> list[tuple[str, Any]]:
+    """Parse with Arrow, which is fast. Gives nothing where Arrow refuses the text or would change a value."""
+    with suppress(pa.ArrowException):
+        table = pa.json.read_json(
+            pa.BufferReader(b'{"":%b}' % text if is_array else text),
+            pa.json.ReadOptions(block_size=min(len(text) + 8, 2**31 - 1)),
+            pa.json.ParseOptions(newlines_in_values=True),
+        )
+        table = pa.Table.from_struct_array(pc.list_flatten(table[0])) if is_array else table
+        while any(pa.types.is_struct(field.type) for field in table.schema):
+            table = table.flatten()
+        fields = list(zip(table.column_names, table.columns, strict=True))
+        if len(dict(fields)) == len(fields) and all(_is_exact(own, name in as_text) for name, own in fields):
+            return fields
+    return []
+
+
+def _is_exact(column: Any, as_text: bool) -> bool:
+    if pa.types.is_list(column.type):
+        return column.type.value_type in _PLAIN or pa.types.is_struct(column.type.value_type)
+    return column.type in _PLAIN or not (as_text or may_be_rounded(column))
+
+
+def _written_fields(text: str, first_line: int) -> list[tuple[str, Any]]:
+    """Parse with Python, and keep each value as it is written, so that a field may change its type."""
+    cells: dict[str, dict[int, Any]] = defaultdict(dict)
+    rows = 0
+    for record in _records(text, first_line):
+        for name, value in _flattened(record):
+            cells[name][rows] = value
+        rows += 1
+    check_width(len(cells), MOST_TEXT_COLUMNS)
+    fields, second_fields = [], []
+    for name, own in cells.items():
+        nested = {row: json.dumps(value) for row, value in own.items() if _is_nested(value)}
+        texts = {row: _as_text(value) for row, value in own.items() if row not in nested}
+        if nested and not any(texts.values()):
+            fields.append((name, _as_records(_spread(nested, rows))))
+            continue
+        column = _spread(texts, rows)
+        is_flag = {type(value) for value in own.values()} - {type(None)} == {bool}
+        fields.append((name, column.cast(pa.bool_()) if is_flag else column))
+        if nested:
+            second_fields.append((name, _as_records(from_texts(list(nested.values())))))
+    return fields + second_fields
+
+
+def _records(text: str, first_line: int) -> Iterator[dict[str, Any]]:
+    end = 0
+    while (start := _BETWEEN.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        record = None
+        with suppress(ValueError, RecursionError):
+            record, end = _DECODER.raw_decode(text, start)
+        if not isinstance(record, dict):
+            line = first_line + text.count("\n", 0, start)
+            raise InputError(f"Line {line:,} is not one whole JSON object: {text[start : start + 60]!r}")
+        yield record
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(each, list | dict) for each in value)
+
+
+def _as_text(value: Any) -> str | None:
+    if isinstance(value, list):
+        joined = None if None in value or not value else ",".join(map(str, map(_as_text, value)))
+        return joined and (joined if re.search("[A-Za-z]", joined) else f"[{joined}]")
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _spread(texts: dict[int, Any], rows: int) -> Any:
+    """Make a column that has these texts in these rows."""
+    positions = np.full(rows, -1)
+    positions[list(texts)] = range(len(texts))
+    return from_texts(list(texts.values())).take(from_numbers(positions, positions < 0))
+
+
+def _as_records(texts: Any) -> Any:
+    return pa.StructArray.from_arrays([texts], ["json"], mask=texts.is_null())
+
+
+def _joined(column: Any) -> Any:
+    """Write a list of plain values as one name, as Zeek's log does. Brackets keep 2,10 from being a number."""
+    if not pa.types.is_list(column.type):
+        return column
+    column = blanked(whole(column), to_numbers(pc.list_value_length(column))[0] == 0)
+    if pa.types.is_nested(column.type.value_type):
+        return column
+    joined = pc.binary_join(column.cast(pa.list_(pa.string())), from_texts([","]).cast(pa.string())[0])
+    return pc.replace_substring_regex(joined, "^([^A-Za-z]+)$", r"[\1]")

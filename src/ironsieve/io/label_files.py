@@ -1,0 +1,56 @@
+"""Labels that stand in a file of their own, one on each line, as in the NIPS 2003 challenge."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ironsieve.errors import InputError
+from ironsieve.io.arrow import from_texts, matches, to_numbers
+from ironsieve.io.chunk import LABEL_NAMES, NUMBER, Block, Chunk
+from ironsieve.io.cleaning import clean_text
+from ironsieve.io.matrix import Matrix
+
+
+def labelled(blocks: Iterable[Block], text: str, source: str) -> Iterator[Block]:
+    """Give the rows of one file's blocks the labels in `text`, which is the content of the file `source`."""
+    lines = list(map(clean_text, text.lstrip("\ufeff").rstrip().splitlines()))
+    if lines and re.search(r"[,;\t]", lines[0]):
+        raise InputError(f"{source} must hold one label on each line, but starts with {lines[0][:60]!r}.")
+    is_number = matches(from_texts(lines), NUMBER)
+    if lines and not is_number[0] and (lines[0].lower() in (*LABEL_NAMES, "y") or is_number[1:].all()):
+        del lines[0]  # A header.
+    start = 0
+    for block, following in pairwise(chain(blocks, [None])):
+        assert block
+        end = start + block.parse(()).rows if following else None
+        yield block._replace(parse=partial(_with_labels, block, lines[start:end], source, len(lines)))
+        start = end or 0
+
+
+def _with_labels(block: Block, lines: list[str], source: str, total: int, as_text: Collection[str]) -> Chunk:
+    chunk = block.parse(as_text)
+    if chunk.rows != len(lines):
+        raise InputError(f"{source} has {total:,} labels, which is not one for each row.")
+    if "label" in (names := chunk.names or ()):
+        raise InputError(f"It has a column 'label' of its own, so it cannot take those in {source}.")
+    labels = from_texts(lines)
+    if isinstance(chunk.columns, Matrix):
+        columns: Any = chunk.columns.appended(*_coded(labels))
+    else:
+        columns = [*chunk.columns, labels]
+    notes = [*chunk.notes, f"Took the labels from {source}."]
+    return replace(chunk, columns=columns, names=[*names, "label"], notes=notes, label="label")
+
+
+def _coded(labels: Any) -> tuple[np.ndarray, Any]:
+    """Give small whole numbers as they are, so that several matrices join, and other labels as codes."""
+    if matches(labels, r"-?\d{1,2}|\+\d").all():
+        return to_numbers(labels.cast(pa.float32()))[0].astype(np.int8), None
+    encoded = labels.dictionary_encode()
+    return to_numbers(encoded.indices)[0], encoded.dictionary
