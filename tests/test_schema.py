@@ -49,6 +49,8 @@ def columns(random):
         "year": (1990 + STEP % 30, None),
         "local_ip": (Y, None),
         "store_id": (random.integers(0, 30, ROWS), None),
+        "vlan_id": (2 * Y + STEP % 2, None),
+        "epoch": (random.integers(1, 100, ROWS), None, "timestamp"),
         "acid": (STEP // 20, None),
         "gappy": (np.where(STEP % 4, np.nan, strong), None),
     }
@@ -149,6 +151,21 @@ def test_screening_changes_no_decision(seed, monkeypatch):
     monkeypatch.setattr(screen.Screen, "passes", lambda self, *_: np.zeros_like(self.present, bool))
     monkeypatch.setattr(screen.Screen, "rules_out_counter", lambda *_: False)
     assert as_table(X, y, {}).schema == screened
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ("a,gaps,label\n" + "1,NA,x\n2,-,y\n" * 300, "kind"),
+        ("a,label\n" + "1,x\n2,y\n" * 30, "layout"),
+        ('{"a": 1, "label": "x"}\n{"a": 2, "label": "y"}\n' * 300, "new columns"),
+    ],
+)
+def test_what_one_row_can_change_has_a_margin_of_one(text, question, tmp_path):
+    (tmp_path / "t").write_text(text)
+    table = iv.read(tmp_path / "t")
+    assert table.schema.weakest[1::2] == (question, 1)
+    assert iv.read(tmp_path / "t", like=table).schema.weakest is None
 
 
 def test_verdicts():

@@ -54,7 +54,9 @@ def _judged_again(table: Table, poison: Poison) -> Table:
         else:
             chunks += survey_frame(poison.X, poison.y, as_written=False).chunks
     joined, rows = LocalChunks.of(chunks), survey.rows + count
-    return table.revised(replace(survey, chunks=joined, rows=rows, summaries=summarise_all(joined, rows)))
+    return table.revised(
+        replace(survey, chunks=joined, rows=rows, summaries=summarise_all(joined, rows, survey.width))
+    )
 
 
 def _reading(schema: Schema) -> tuple[Any, ...]:

@@ -66,6 +66,12 @@ class Evidence:
         distinct = count_distinct(self.chunks.map(partial(_hashes, self.position, 1, True)), _DOING)
         return above(distinct, 0.5 * self.rows)
 
+    def has_many_groups(self) -> Verdict:
+        """Test whether a fair share of the rows lies outside the few commonest values."""
+        own = self.chunks.map(partial(_hashes, self.position, 1, True))
+        largest = np.concatenate([np.sort(sizes)[-6:] for _, sizes in tallies(own, _DOING)])
+        return above(self.rows - int(np.sort(largest)[-6:].sum()), 0.2 * self.rows)
+
     def is_crowded(self) -> Verdict:
         """Test whether the whole numbers lie so close that measured ones would often collide."""
         blocks = count_distinct(self.chunks.map(partial(_hashes, self.position, BLOCK, False)), _DOING)
@@ -123,7 +129,7 @@ def _profile(position: int, kind: Kind, second_reading: bool, rows: int, cells: 
         "flags": (values == 0) | (values == 1),
         "high ports": is_whole & (values >= 1024) & (values < 2**16),
         "epochs": np.any(
-            [(values > 6e8 * unit) & (values < 4e9 * unit) for unit in (1, 1e3, 1e6, 1e9)], axis=0
+            [(values > 9e8 * unit) & (values < 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)], axis=0
         ),
         "day numbers": (values > 32_874) & (values < 55_000),  # A spreadsheet's, from 1990 to 2050.
         "clocks": values % 86_400e6 > 0,

@@ -57,6 +57,8 @@ class Survey:
     y_name: Hashable = None
     index: Sequence[int] = ()
     guessed_from_rows: bool = False
+    has_open_columns: bool = False
+    """Whether a row can bring a column of its own, as in JSON."""
 
     def name(self, position: int) -> Hashable:
         if position == GIVEN_LABEL:
@@ -124,6 +126,8 @@ def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
         decisions.append(Decision(None, "other columns", "", reach(survey.rows)))
     if survey.guessed_from_rows:
         decisions.append(Decision(None, "layout", "", 1))
+    if survey.has_open_columns:
+        decisions.append(Decision(None, "new columns", "", 1))
     # Nothing past the reach was examined, so what is firmer than that must not tell containers apart.
     firm = reach(survey.rows) if not roles.as_written else np.inf
     decisions = [each for each in decisions if each.margin < firm or each.question == "other columns"]
@@ -210,7 +214,7 @@ class _Judge:
             return column._replace(set_aside=reason)
         if not summary.present and survey.is_file and is_placeholder(name):
             return column._replace(set_aside=UNUSED)
-        self.decisions += typing.decisions
+        self.decisions += () if self.roles.as_written else typing.decisions
         if column.kind == Kind.NESTED:
             return column._replace(set_aside=reasons.NESTED)
         label_hashes = self.label and partial(_label_hashes, self.label)

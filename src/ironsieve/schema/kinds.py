@@ -30,11 +30,15 @@ class Typing(NamedTuple):
 def find_kind(name: Hashable, summary: Summary, day_first: bool | None) -> Typing:
     """Decide whether a column holds numbers, dates or names, and how to read what could mean two things."""
     rows, half = summary.rows, summary.present / 2
-    if not summary.present:  # Whatever is added to an empty column, its rows so far stay missing.
-        return Typing(ColumnSchema(Kind.NAME if rows["texts"] else Kind.NUMBER))
-    if rows["declared"] or rows["codes"]:
+    if not summary.present:
+        # Whatever is added, its rows stay alike, unless a word turns their ways to say "no value" into names.
+        return Typing(ColumnSchema(), (Decision(name, "kind", "no value", 1),) * (summary.gap_spellings > 1))
+    is_declared = above(rows["declared"] + rows["codes"], half)
+    if is_declared.holds:
+        kind = Kind.NAME if rows["declared"] else Kind.CODE
         return Typing(
-            ColumnSchema(Kind.NAME if rows["declared"] else Kind.CODE, has_words=bool(rows["texts"]))
+            ColumnSchema(kind, has_words=bool(rows["texts"])),
+            (Decision(name, "kind", kind.value, is_declared.margin),),
         )
     majorities = {Kind.NUMBER: "numbers", Kind.DATE: "dates", Kind.NESTED: "nested"}
     verdicts = {kind: above(rows[sort], half) for kind, sort in majorities.items()}

@@ -114,7 +114,7 @@ def _named_flow_id(column: Suspect) -> Conditions:
 
 def _named_row_number(column: Suspect) -> Conditions:
     yield column.named(names.ROW_NUMBER)
-    yield column.values.distinct_above(0.2, 20)
+    yield column.values.distinct_above(0.6, 5)
 
 
 def _counter(column: Suspect) -> Conditions:
@@ -136,7 +136,7 @@ def _named_id(column: Suspect) -> Conditions:
 def _subject_id(column: Suspect) -> Conditions:
     yield Verdict(names.is_id_name(column.name) or column.named(names.SUBJECT).holds)
     yield Verdict(column.values.label_hashes is not None)
-    yield column.values.distinct_above(0, 7)
+    yield column.values.has_many_groups()
     yield column.values.fixes_label()
 
 

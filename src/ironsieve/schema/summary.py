@@ -19,6 +19,7 @@ _HEX = "[0-9a-fA-F]"
 _IPV6 = rf"({_HEX}{{1,4}}:){{7}}{_HEX}{{1,4}}|({_HEX}|:)*::({_HEX}|[:.])*"
 _ADDRESS = rf"\[?({IPV4}|{_IPV6})\]?(:\d+)?|({_HEX}{{2}}[:-]){{5}}{_HEX}{{2}}"
 _FLOW_ID = rf".*({IPV4})\D.*({IPV4}).*"
+_GAP = "no value: "
 _MOST_WORDS = 1000
 
 
@@ -44,6 +45,11 @@ class Summary(NamedTuple):
         )
 
     @property
+    def gap_spellings(self) -> int:
+        """In how many ways its text says "no value"."""
+        return sum(sort.startswith(_GAP) for sort in self.rows)
+
+    @property
     def present(self) -> int:
         return self.rows["numbers"] + self.rows["dates"] + self.rows["words"] + self.rows["nested"]
 
@@ -64,7 +70,7 @@ def summarise_all(chunks: Chunks[Cells], rows: int, width: int, screens: bool = 
     if found and screens:
         columns = np.flatnonzero(~found[1].passes(rows, is_inner(np.arange(width), width)))
         if len(columns) and isinstance(chunks, LocalChunks) and chunks.count == 1:
-            numbers = next(iter(chunks)).columns.numbers  # type: ignore[attr-defined]
+            numbers = next(iter(chunks)).columns.numbers
             columns = (
                 still_doubtful(numbers, found[1], columns) if isinstance(numbers, np.ndarray) else columns
             )
@@ -135,6 +141,8 @@ def _of_texts(column: Texts, chunk: Chunk | None) -> Summary:
             "huge": is_numeral & np.isfinite(values) & (np.abs(values) >= 2**53),
         }
     rows = Counter({sort: int(sizes[mask].sum()) for sort, mask in sorts.items()})
+    for gap in np.flatnonzero((forms <= Form.MISSING) & (sizes > 0)).tolist():
+        rows[f"{_GAP}{texts[gap].as_py() or ''}"] += int(sizes[gap])
     rows["declared"] = rows["texts"] * column.is_declared
     length = len(column.rows.codes)
     found = screen_column(as_numbers(column, Kind.NUMBER)) if rows["numbers"] else Screen(0, length, length)

@@ -27,8 +27,8 @@ SUBJECT = (
     r"(subject|patient|participant|molecule|mol|compound|donor|user|customer|animal|speaker|sample|case|person"
     r"|client|account|device|individual|specimen)(name|no|nr|num|number|code|key)?|name|mrn"
 )
-TIMESTAMP = r".*timestamp|datetime|.*epoch|(first|last)seen|(start|end)time|frametime.*"
-TIME = r".*(time|date|day|seen|start|end|created|when|first|last).*|ts|te|t"
+TIMESTAMP = r".*timestamp|datetime|frametime(epoch|relative)?"
+TIME = r".*(time|date|day|seen|start|end|created|when|first|last|epoch).*|ts|te|t"
 DATE = r"date.*|.*[^p]date|day|time"
 LABEL = (
     r".*(label|class|attack|threat|malware|malicious|benign|intrusion|anomal|verdict|target|family|truth).*"
@@ -41,7 +41,7 @@ SOURCE_PORT_IN_TRAFFIC = rf"{_LAYER}(sport|spt?)"
 PORT_IN_TRAFFIC = "dpt?"
 PROTOCOL_IN_TRAFFIC = "pr"
 ADDRESS_IN_TRAFFIC = rf"[sd](a|{_HOST})|ra|nh|nhb"
-TIMESTAMP_IN_TRAFFIC = "ts|te|tr|[sl]time"
+TIMESTAMP_IN_TRAFFIC = "ts|te|tr|[sl]time|.*epoch|(first|last)(seen|switched)|(start|end)time|datefirstseen"
 _TRAFFIC = (
     SOURCE_PORT,
     DESTINATION_PORT,

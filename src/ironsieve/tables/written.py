@@ -15,7 +15,7 @@ from ironsieve.schema.texts import Texts
 def written_type(summary: Summary, column: ColumnSchema) -> Any:
     """Find the one Arrow type in which all of a column's chunks keep their values."""
     rows, types = summary.rows, set(summary.types)
-    if rows["texts"]:
+    if rows["texts"] and summary.present:
         types.add(pa.float64() if rows["fractions"] else pa.int64())
         is_padded = rows["padded"] and pa.float64() not in types
         is_spelled = is_padded or any(rows[sort] for sort in ("words", "dates", "measures", "huge"))

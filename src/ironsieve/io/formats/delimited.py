@@ -103,9 +103,9 @@ def _has_padded_number(text: bytes, dialect: Dialect) -> bool:
 @kernel
 def _has_leading_zero(text: np.ndarray, delimiter: int) -> bool:
     zero, comma, mark = np.uint8(ord("0")), np.uint8(ord(",")), np.uint8(delimiter)
-    found = np.uint8(text[0] == zero)
+    found = text[0] == zero
     before, own, after = text[:-2], text[1:-1], text[2:]
     for place in range(len(own)):
         starts = (before[place] <= comma) | (before[place] == mark)
-        found |= np.uint8(starts & (own[place] == zero) & (after[place] >= zero) & (after[place] != mark))
-    return found != 0
+        found |= starts & (own[place] == zero) & (after[place] >= zero) & (after[place] != mark)
+    return found

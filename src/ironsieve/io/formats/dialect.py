@@ -96,7 +96,11 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         delimiter,
         names,
         missing,
-        frozenset(name for name, *own in zip(names, *body, strict=True) if not words.isdisjoint(own)),
+        frozenset(
+            name
+            for name, *own in zip(names, *body, strict=True)
+            if not words.isdisjoint(own) or set(own) <= set(missing)
+        ),
         header,
         sum(end < rows[top][1] for _, end in everything) if header else 0,
         sum(len(line.encode()) for line in lines[:consumed]),
