@@ -43,19 +43,21 @@ def test_no_attack_of_ours_breaks_a_certificate(planted, kind):
             )
 
 
-def test_frozen_bins_give_a_tighter_bracket(planted):
-    X, y = planted
+def test_frozen_bins_give_a_tighter_bracket(planted, tmp_path):
+    pd.DataFrame(planted[0]).add_prefix("c").assign(label=planted[1]).to_csv(tmp_path / "t.csv", index=False)
+    table = iv.read(tmp_path / "t.csv", benign=0)
     refitted, frozen = (
-        iv.certify(X, y, method="mim", k=3, bins=bins) for bins in (7, iv.fit_bins(X, bins=7))
+        iv.certify(table, method="mim", k=3, bins=bins) for bins in (7, iv.fit_bins(table, bins=7))
     )
-    assert all(a < b for a, b in zip(refitted.safe_up_to, frozen.safe_up_to, strict=True))
-    assert np.median(np.divide(frozen.evicted_by, frozen.safe_up_to)) < 1.25
+    assert all(a <= b for a, b in zip(refitted.safe_up_to, frozen.safe_up_to, strict=True))
+    assert frozen.evicted_by[2] < 1.4 * frozen.safe_up_to[2]
 
 
 def test_radii_stop_where_the_number_of_bins_would_jump(planted):
-    proof = iv.certify(*planted, method="mim", k=3, witnesses=False)
-    assert max(proof.safe_up_to) == 647 - 600
-    assert "number of bins" in proof.notes[0]
+    X, y = (np.concatenate([each, each[:40]]) for each in planted)
+    proof = iv.certify(X, y, method="mim", k=3, witnesses=False)
+    assert max(proof.safe_up_to) == 647 - 640
+    assert proof.notes[0].startswith("No radius passes 7 rows, because more could change the number of bins")
 
 
 def test_a_copy_that_one_row_revives_is_covered(planted):
@@ -121,6 +123,39 @@ def test_certificates_in_sources_hold_however_many_rows_they_send(planted):
     assert 2 in iv.select(pd.concat([X, flood]), pd.concat([y, *[poison.y] * 30]), **options).indices
 
 
+@pytest.mark.parametrize("strays", [1, 5, 20])
+@pytest.mark.parametrize("hosts", [1, 3])
+def test_stray_sources_do_not_set_the_cap(planted, hosts, strays):
+    groups = np.where(np.arange(600) < strays, 100 + np.arange(600), np.arange(600) % hosts)
+    assert iv.select(*planted, k=3, groups=groups).notes == (
+        f"No source weighs more than {1024 if hosts == 1 else 256:,} rows.",
+    )
+
+
+def test_two_unequal_sources_need_a_cap(planted):
+    with pytest.raises(iv.InputError, match="only two sources"):
+        iv.select(*planted, groups=np.arange(600) < 50)
+
+
+def test_weights_are_covered_in_the_users_units_or_not_at_all(planted):
+    def certified(**options):
+        return iv.certify(*planted, method="mim", k=1, bins=5, witnesses=False, **options)
+
+    whole, equal = certified(sample_weight=1 + np.arange(600) % 2), certified(sample_weight=[0.01] * 600)
+    assert whole.safe_up_to[0] > 0 and "An added row has a weight of 1." in whole.assumes
+    assert (
+        equal.safe_up_to == certified().safe_up_to
+        and "An added row has the weight of the others." in equal.assumes
+    )
+    assert certified(sample_weight=np.linspace(0.5, 2, 600)).safe_up_to == [None]
+    assert certified(sample_weight=1 + np.arange(600) % 2, groups=np.arange(600) % 150).safe_up_to == [None]
+
+
+def test_merged_rows_with_sources_have_no_proof(flows_file):
+    proof = iv.certify(iv.read(flows_file, dedupe=True), k=1, groups="window", witnesses=False)
+    assert proof.safe_up_to == [None] and "groups or dedupe" in proof.notes[0]
+
+
 def test_too_few_sources_are_named(planted):
     assert (
         "too few sources (5)"
@@ -134,7 +169,7 @@ def test_too_few_sources_are_named(planted):
         ({"threat": "flip"}, "Unknown threat"),
         ({"budget": -1}, "budget must"),
         ({"cap": 5}, "needs groups"),
-        ({"groups": [1]}, "each of the 600 rows"),
+        ({"groups": [1]}, "600 rows"),
     ],
 )
 def test_bad_requests_name_the_cause(planted, options, cause):

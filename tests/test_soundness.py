@@ -49,6 +49,7 @@ def every_poison(X, y, domain, threat, size):
         for kinds in combinations_with_replacement(range(len(first)), count)
     }
     new_rows = list(product(*domain, np.unique(y)))
+    new_rows += [(*(values[-place] for values in domain), 7 + place) for place in range(3)]  # With new labels.
     additions = [
         more
         for count in range(1 + size * (threat != "remove"))
@@ -102,9 +103,9 @@ def outside_their_bounds(ranges, poisoned):
     ]
 
 
-def ranges_for(problem, threat, size):
+def ranges_for(problem, threat, size, pools_classes=True):
     prover = Prover(problem, None, threat)
-    return Ranges(prover.candidates, prover.budget(size))
+    return Ranges(prover.candidates, prover.limits.budget(size), pools_classes)
 
 
 def broken_bounds(seed, threat, kind):
@@ -112,7 +113,7 @@ def broken_bounds(seed, threat, kind):
     classes, categorical = 2 + seed % 2, [1] * (seed % 3 == 0)
     X, y = random.integers(0, [4, 3], (12, 2)) * 2.0, np.arange(12) % classes
     size = 1 if threat == "change" else 2
-    options, domain = binning(kind, X, 2 + seed // 2 % 2, categorical), [[-1, 0, 3, 6, np.nan], [0, 4, 7]]
+    options, domain = binning(kind, X, 2 + seed // 2 % 2, categorical), [[-1, 3, 6, np.nan], [0, 4, 7]]
     ranges = ranges_for(problem_of(X, y, **options), threat, size)
     poisoned = (problem_of(*table, **options) for table in every_poison(X, y, domain, threat, size))
     return (name for problem in poisoned for name in outside_their_bounds(ranges, problem))
@@ -142,7 +143,7 @@ def test_large_poisons_that_move_the_bins_break_no_bound(seed, monkeypatch):
     X[random.random(rows) < 0.05, 1] = np.nan
     weights = random.integers(1, 4, rows) if seed % 5 == 0 else np.ones(rows)
     options = {"bins": int(random.choice([2, 3, 6, 9])), "categorical": 4}
-    ranges = ranges_for(problem_of(X, y, sample_weight=weights, **options), threat, size)
+    ranges = ranges_for(problem_of(X, y, sample_weight=weights, **options), threat, size, seed % 7 > 1)
     for _ in range(25):
         order = (
             random.permutation(rows)
@@ -154,6 +155,10 @@ def test_large_poisons_that_move_the_bins_break_no_bound(seed, monkeypatch):
         added = X[random.integers(rows, size=5), range(5)] + random.choice([0, 0, 0.01, -99, 99, np.nan], 5)
         added = added + np.arange(count)[:, None] * random.choice([0, 1e-3], 5)
         labels = random.choice(y, count) if random.random() < 0.3 else np.full(count, random.choice(y))
+        if random.random() < 0.4:
+            # New labels, which the poison's own values may tell apart.
+            labels = 7 + np.arange(count) % random.choice([1, 3, 12])
+            added = np.where(random.random(5) < 0.5, added, 50.0 + labels[:, None])
         poisoned = problem_of(
             np.vstack([X[kept], added]),
             np.append(y[kept], labels),

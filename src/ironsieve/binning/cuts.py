@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ironsieve.counting.compiled import helper, kernel, read_only
+from ironsieve.counting.compiled import kernel, read_only
 from ironsieve.counting.partition import Partition
-from ironsieve.info.sums import entropy_of
+from ironsieve.info.sums import entropy_of, n_log_n
 
 MOST_BINS = 255  # With a level for missing values, a code then fits in a byte.
 MOST_CATEGORIES = 254
@@ -101,11 +101,6 @@ def mdl_starts(column: Partition, values: int, label: Partition, weights: np.nda
     return np.flatnonzero(_mdl_cuts(read_only(value), own_class, counts, label.levels, values))
 
 
-@helper
-def _n_log_n(count: float) -> float:
-    return count * math.log2(count) if count > 1e-9 else 0.0
-
-
 @kernel
 def _class_mix(own_class: np.ndarray, counts: np.ndarray, classes: int) -> tuple[np.ndarray, int, float]:
     """The size of each class, how many are present, and their entropy."""
@@ -115,8 +110,8 @@ def _class_mix(own_class: np.ndarray, counts: np.ndarray, classes: int) -> tuple
     present, total, n_log_n_sum = 0, 0.0, 0.0
     for size in sizes:
         present += 1 if size > 0 else 0
-        total, n_log_n_sum = total + size, n_log_n_sum + _n_log_n(size)
-    return sizes, present, (_n_log_n(total) - n_log_n_sum) / total
+        total, n_log_n_sum = total + size, n_log_n_sum + n_log_n(size)
+    return sizes, present, (n_log_n(total) - n_log_n_sum) / total
 
 
 @kernel
@@ -131,16 +126,16 @@ def _mdl_cuts(
             continue
         right, present, entropy = _class_mix(own_class[start:stop], counts[start:stop], classes)
         left, total, moved = np.zeros(classes), right.sum(), 0.0
-        n_log_n_sum = _n_log_n(total) - total * entropy
+        n_log_n_sum = n_log_n(total) - total * entropy
         least, cut = entropy, 0
         for cell in range(start, stop - 1):
             own = own_class[cell]
-            n_log_n_sum -= _n_log_n(left[own]) + _n_log_n(right[own])
+            n_log_n_sum -= n_log_n(left[own]) + n_log_n(right[own])
             left[own], right[own] = left[own] + counts[cell], right[own] - counts[cell]
-            n_log_n_sum += _n_log_n(left[own]) + _n_log_n(right[own])
+            n_log_n_sum += n_log_n(left[own]) + n_log_n(right[own])
             moved += counts[cell]
             if value[cell] != value[cell + 1]:
-                remaining = (_n_log_n(moved) + _n_log_n(total - moved) - n_log_n_sum) / total
+                remaining = (n_log_n(moved) + n_log_n(total - moved) - n_log_n_sum) / total
                 if remaining < least - 1e-12:
                     least, cut = remaining, cell + 1
         if cut == 0:

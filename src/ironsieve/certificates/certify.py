@@ -1,10 +1,14 @@
+"""Bracket each pick between a proof and an attack."""
+
 import math
 from dataclasses import replace
 from typing import Any, Unpack, get_args
 
 from ironsieve.attacks.campaign import Campaign
 from ironsieve.attacks.threat import Capability, Threat
-from ironsieve.certificates.radii import Prover, why_no_proof
+from ironsieve.certificates.limits import why_no_proof
+from ironsieve.certificates.radii import Prover
+from ironsieve.counting.weights import are_whole
 from ironsieve.errors import check_number, unknown
 from ironsieve.io.frames import as_container
 from ironsieve.parallel.memory import NeedsMemory
@@ -23,6 +27,11 @@ _THREATS = {
     "add": "The attacker appends {unit} with any values and labels.",
     "remove": "Any of the present {unit} may be poison: the feature is also picked without them.",
     "change": "The attacker takes out that many {unit} and appends that many, so may also rewrite them or flip labels.",
+}
+_BINS: dict[str | None, str] = {
+    "frozen": "The bins stay frozen; missing values and unknown categories are covered.",
+    "values": "Each distinct value is a category; new values are covered.",
+    "quantile": "The bins are fitted again on the poisoned rows; new values, categories and ties are covered.",
 }
 
 
@@ -103,12 +112,12 @@ def certificate(
     selection, unit = procedure.selection(problem), "sources" if problem.cap else "rows"
     radii: list[int] | list[None] = [None] * len(selection)
     notes = []
-    if reason := why_no_proof(problem, procedure, threat):
+    if reason := why_no_proof(problem, procedure):
         notes.append(f"Nothing is proved: {reason}.")
     elif len(selection):
         prover = Prover(problem, procedure, threat, effort)
         radii = prover.radii(selection.indices, budget)
-        notes += prover.notes()
+        notes += prover.notes(unit)
     found: dict[int, Poison] = {}
     if user_input and problem.cap and threat == "remove":
         notes.append("No attack that takes out whole sources is tried.")
@@ -164,26 +173,19 @@ def _witnesses(
 
 
 def _assumptions(problem: Problem, threat: Threat, unit: str) -> tuple[str, ...]:
-    bins = {
-        "frozen": "The bins stay frozen; missing values and unknown categories are covered.",
-        "values": "Each distinct value is a category; new values are covered.",
-    }.get(
-        str(problem.rule.proof),
-        "The bins are fitted again on the poisoned rows; new values, categories and ties are covered.",
-    )
-    weights = ["An added row weighs no more than 1."] * (problem.data.weights is not None and not problem.cap)
-    sources = [f"No source weighs more than {problem.cap} rows, and a row's source cannot be forged."] * bool(
-        problem.cap
-    )
-    if problem.cap and threat == "add":
-        sources.append(
-            "Hostile sources are new ones. One that is already present and floods is the threat 'change'."
+    assumes = [_THREATS[threat].format(unit=unit), _BINS.get(problem.rule.proof, _BINS["quantile"])]
+    if problem.cap:
+        assumes.append(f"No source weighs more than {problem.cap} rows, and a row's source cannot be forged.")
+        if threat == "add":
+            assumes.append(
+                "Hostile sources are new ones. One that is already present and floods is the threat 'change'."
+            )
+    elif (weights := problem.data.weights) is not None and threat != "remove" and are_whole(weights):
+        # Equal fractions have been scaled to 1, so only the second wording is sure to be in the user's units.
+        assumes.append(
+            f"An added row has {'a weight of 1' if weights.max() > 1 else 'the weight of the others'}."
         )
     return (
-        _THREATS[threat].format(unit=unit),
-        bins,
-        *weights,
-        *sources,
-        "The schema stays fixed: column types, the list of classes, and the columns set aside as leaks or identifiers.",
+        *assumes,
         "This concerns which features are selected, not whether a trained detector can be evaded.",
     )

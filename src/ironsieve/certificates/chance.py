@@ -20,6 +20,7 @@ TURN = 2.170537324964124
 STEEPEST_FALL = 0.01944887760084245
 _AT_TURN = 0.5676341616581729 + STEEPEST_FALL * TURN
 _LARGEST_ODDS = 1e15
+_FEW_NEW = 100
 
 
 class Margins(NamedTuple):
@@ -89,27 +90,27 @@ def correction(
     """Bound the correction for a column f and a table of blocks by classes. H(f) is at most `entropy` bits."""
     added, removed = budget.added, budget.removed
     fewest, most = max(rows - removed, 1e-9), rows + added
-    # If few cells can open, the added rows may as well be in all of them at once.
-    few_cells = added > 0 and f.new_blocks + table.new_blocks + table.new_classes < 100
-    least_rise = least_fall = most_rise = most_fall = filled_rise = 0.0
-    for level in range(len(f.least)):
-        low = max(0.0, f.least[level, 0] - removed) / most
-        high = min(1.0, f.most[level, 0] / fewest)
-        filled = min(1.0, high + added / fewest)
+    few_cells = added > 0 and f.new_blocks + table.new_blocks + table.new_classes < _FEW_NEW
+    least_rise = least_fall = most_fall = 0.0
+    # The rising sum with the present rows alone, with all added rows in each level, and in each cell as well.
+    as_it_is = levels_filled = cells_filled = 0.0
+    for level in range(len(f.least) + 1):
+        is_new = level == len(f.least)
+        repeats = min(f.new_blocks, 1e100) if is_new else 1.0
+        low = 0.0 if is_new else max(0.0, f.least[level, 0] - removed) / most
+        high = 0.0 if is_new else min(1.0, f.most[level, 0] / fewest)
+        filled = min(1.0, high + added / fewest) if repeats else 0.0
         least_rise += (1 - filled) * _of_level(low, table.least, -removed, 0.0, 0.0, True)
         least_fall += (1 - filled) * _of_level(low, table.least, -removed, 0.0, 0.0, False)
-        most_rise += (1 - low) * _of_level(high, table.most, 0.0, 0.0, 0.0, True)
-        most_fall += (1 - low) * _of_level(filled, table.most, 0.0, 0.0, 0.0, False)
+        most_fall += 0.0 if is_new else (1 - low) * _of_level(filled, table.most, 0.0, 0.0, 0.0, False)
+        as_it_is += (1 - low) * _of_level(high, table.most, 0.0, 0.0, 0.0, True)
+        levels_filled += repeats * (1 - low) * _of_level(filled, table.most, 0.0, 0.0, 0.0, True)
         if few_cells:
-            filled_rise += (1 - low) * _of_level(
-                filled, table.most, added, table.new_blocks, table.new_classes, True
-            )
-    # Otherwise each added row pays the steepest slope, once along its level and once along its block and class.
-    most_rise += added * (_unexplained(table.most) / fewest + entropy * math.log(2) + STEEPEST_FALL)
+            in_cells = _of_level(filled, table.most, added, table.new_blocks, table.new_classes, True)
+            cells_filled += repeats * (1 - low) * in_cells
+    # Otherwise each added row pays the steepest slope: along its level, and along its block and class.
+    most_rise = min(levels_filled, as_it_is + added * _unexplained(table.most) / fewest)
+    most_rise += added * (entropy * math.log(2) + STEEPEST_FALL)
+    most_rise = min(most_rise, cells_filled) if few_cells else most_rise
     most_fall += added * STEEPEST_FALL * (1 + (f.new_blocks > 0) * table.most.sum() / fewest)
-    if few_cells:
-        in_new_level = _of_level(
-            min(1.0, added / fewest), table.most, added, table.new_blocks, table.new_classes, True
-        )
-        most_rise = min(most_rise, filled_rise + f.new_blocks * in_new_level)
     return (least_rise - most_fall) / math.log(2), (most_rise - least_fall) / math.log(2)

@@ -13,6 +13,8 @@ from ironsieve.certificates.chance import Margins, correction
 from ironsieve.counting.partition import Partition
 from ironsieve.info.pairs import PairTables
 from ironsieve.info.significance import Evidence
+from ironsieve.info.sums import n_log_n_of
+from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.lazy import lazy
 from ironsieve.preparation.problem import Problem
 
@@ -83,22 +85,21 @@ class Candidates:
 class Ranges:
     """Intervals over all candidates f. `s` is one of them, or None for no column.
 
-    With `pools_classes`, each G(y | ..., s) is less an amount that depends on the poison's new labels and on s, but
+    With `pools_classes`, each G(y | ..., s) is less an amount that depends on the poison's own labels and on s, but
     not on f. Without that, a poison in which every row has its own label would make all intervals very wide.
     """
 
     def __init__(self, candidates: Candidates, budget: Budget, pools_classes: bool = False) -> None:
         self.candidates = candidates
         self.budget = budget
-        self.pools_classes = pools_classes
+        self.pools_classes = pools_classes and budget.new_classes > 2
         self.debias = candidates.problem.sample.debias
         self.rows = candidates.problem.sample.total
         self.atoms, self.tables = candidates.atoms(budget)
         self.starts = self.tables.starts
         self.exact = list(map(Placements.exact, self.atoms))
         self._most_levels = [atoms.most_levels for atoms in self.atoms]
-        pooled = float(np.median(self._most_levels)) if pools_classes else np.inf
-        self._new_classes = min(budget.new_classes, pooled)
+        self._paid_labels = min(budget.new_classes, float(np.median(self._most_levels)))
         sizes = np.split(self._alone.sum(axis=(1, 2)), self.starts[1:-1])
         self.refined = [
             Placements.refined(atoms, 2 * size >= budget.added + budget.removed)
@@ -132,19 +133,20 @@ class Ranges:
         low = bounds.lowest(
             table, f_refined, s_refined, s_is_class, centre, self.budget.removed, self.candidates.lightest
         )
-        if s_is_class:
-            assert s is not None
-            new_classes = float(self.atoms[s].new_cells)
-        else:
-            new_classes = self._new_classes
-            # The levels of f can tell more new labels apart than the upper bounds pay for.
-            told_apart = min(self.budget.new_classes, 1 if f is None else self._most_levels[f])
-            low -= self.budget.added * math.log2(told_apart / new_classes) if told_apart > new_classes else 0
+        added = self.budget.added
+        if self.pools_classes and not s_is_class:
+            # The poison tells its own labels apart no better than the levels of f allow.
+            told_apart = min(self.budget.new_values, 1 if f is None else self._most_levels[f], MOST_CLASSES)
+            present = bounds.highest(table, f_exact, s_exact, False, centre, 0.0, 0.0)
+            hiding = n_log_n_of(np.array([self.rows + added, self.rows, added])) @ [1, -1, -1]
+            return (
+                low - added * max(0.0, math.log2(told_apart / self._paid_labels)),
+                present + hiding + added * math.log2(self._paid_labels),
+            )
+        new_classes = self._new_cells[s] if s_is_class and s is not None else self.budget.new_classes
         if new_classes == np.inf:
             return low, np.inf
-        return low, bounds.highest(
-            table, f_exact, s_exact, s_is_class, centre, self.budget.added, new_classes
-        )
+        return low, bounds.highest(table, f_exact, s_exact, s_is_class, centre, added, new_classes)
 
     def _each(
         self, table: np.ndarray, s: int | None, s_is_class: bool, centre: np.ndarray | None = None

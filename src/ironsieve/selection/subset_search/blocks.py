@@ -6,6 +6,8 @@ from enum import IntEnum
 import numpy as np
 
 from ironsieve.counting.compiled import kernel
+from ironsieve.counting.mixed import split_mixed
+from ironsieve.info.sums import n_log_n
 from ironsieve.preparation.problem import Problem
 
 
@@ -42,7 +44,9 @@ class MixedBlocks:
             if not len(self._blocks[-1][0]):
                 break
             slot = self._slots[subset[position]]
-            self._blocks.append(_split(*self._blocks[-1], self._codes[slot], self._levels[slot], self._label))
+            self._blocks.append(
+                split_mixed(*self._blocks[-1], self._codes[slot], self._levels[slot], self._label)
+            )
             self._columns.append(subset[position])
         return self._blocks[-1]
 
@@ -57,37 +61,6 @@ class MixedBlocks:
             _losses(rows, starts, self._codes, slots, self._levels, self._label, self._weights, int(loss))
             / self._sample.total
         )
-
-
-@kernel
-def _split(
-    rows: np.ndarray, starts: np.ndarray, codes: np.ndarray, levels: int, label: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    new_rows, new_starts = np.empty(len(rows), np.int64), np.zeros(len(rows) // 2 + 2, np.int64)
-    sizes, places, seen = np.zeros(levels, np.int64), np.empty(levels, np.int64), np.empty(levels, np.int64)
-    first, last, blocks = np.empty(levels, np.int64), np.empty(levels, np.int64), 0
-    for block in range(len(starts) - 1):
-        members, found = rows[starts[block] : starts[block + 1]], 0
-        for row in members:
-            level = codes[row]
-            if not sizes[level]:
-                seen[found], first[level] = level, row
-                found += 1
-            sizes[level] += 1
-            last[level] = row
-        for position in range(found):
-            used = seen[position]
-            places[used] = -1
-            if label[first[used]] != label[last[used]]:
-                places[used], new_starts[blocks + 1] = new_starts[blocks], new_starts[blocks] + sizes[used]
-                blocks += 1
-            sizes[used] = 0
-        for row in members:
-            level = codes[row]
-            if places[level] >= 0:
-                new_rows[places[level]] = row
-                places[level] += 1
-    return new_rows[: new_starts[blocks]], new_starts[: blocks + 1]
 
 
 @kernel
@@ -119,7 +92,7 @@ def _losses(
                         found += 1
                     else:
                         size, before = run[level], finished[level]
-                        finished[level] = before + size * np.log2(size) if loss == 0 else max(before, size)
+                        finished[level] = before + n_log_n(size) if loss == 0 else max(before, size)
                         total[level] += size
                     reading[level], run[level] = label[row], 0.0
                 run[level] += weights[row]
@@ -127,7 +100,7 @@ def _losses(
                 if total[used] > 0:
                     size, whole = run[used], total[used] + run[used]
                     if loss == 0:
-                        result[position] += whole * np.log2(whole) - finished[used] - size * np.log2(size)
+                        result[position] += n_log_n(whole) - finished[used] - n_log_n(size)
                     else:
                         result[position] += whole - (max(finished[used], size) if loss == 1 else 0.0)
                 reading[used], total[used], finished[used] = -1, 0.0, 0.0
