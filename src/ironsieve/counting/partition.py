@@ -6,6 +6,8 @@ import numpy as np
 
 from ironsieve.counting.compiled import kernel, read_only
 
+_FEW_LEVELS = 8
+
 
 class Partition(NamedTuple):
     codes: np.ndarray
@@ -24,6 +26,8 @@ class Partition(NamedTuple):
         """The rows, or their weight, at each level."""
         if weights is not None:
             return np.bincount(self.codes, weights, self.levels)
+        if self.levels <= _FEW_LEVELS and self.codes.dtype == np.uint8 and self.codes.flags.c_contiguous:
+            return _count_few_levels(read_only(self.codes), self.levels)
         sizes = np.zeros((4 if self.levels <= 2**12 else 1, self.levels), np.int64)
         _count_levels(self.codes, sizes)
         return sizes.sum(axis=0)
@@ -80,3 +84,17 @@ def _count_levels(codes: np.ndarray, sizes: np.ndarray) -> None:
     last = len(sizes) - 1
     for row in range(len(codes)):
         sizes[row & last, codes[row]] += 1
+
+
+@kernel
+def _count_few_levels(codes: np.ndarray, levels: int) -> np.ndarray:
+    # A pass for each level, but in vectors of bytes.
+    sizes = np.zeros(levels, np.int64)
+    for top in range(0, len(codes), 2**15):
+        block = codes[top : top + 2**15]
+        for level in range(levels):
+            wanted, count = np.uint8(level), np.uint16(0)
+            for row in range(len(block)):
+                count = np.uint16(count + np.uint16(block[row] == wanted))
+            sizes[level] += count
+    return sizes

@@ -89,6 +89,9 @@ class LocalChunks(Chunks[Piece]):
     def is_stored_apart(self) -> bool:
         return not self.in_memory
 
+    def map(self, function: Callable[[Piece], Result]) -> "LocalChunks[Result]":
+        return LocalChunks((*self.steps, function), self.origins, self.count, self.threads, self.in_memory)
+
     def limited(self, threads: int) -> "LocalChunks[Piece]":
         return replace(self, threads=min(self.threads, threads))
 
@@ -103,12 +106,12 @@ class LocalChunks(Chunks[Piece]):
         return LocalChunks((scratch.load,), places.__iter__, len(places), self.threads)
 
     def reduce(self, combine: Callable[[Piece, Piece], Piece], doing: str) -> Piece:
-        return in_tree(combine, tracked(self, None if self.in_memory else doing, self.count))
+        return in_tree(combine, self if self.in_memory else tracked(self, doing, self.count))
 
     def __iter__(self) -> Iterator[Piece]:
-        if self.threads == 1:
-            yield from map(partial(through, self.steps), self.origins())
-            return
+        return map(partial(through, self.steps), self.origins()) if self.threads == 1 else self._in_threads()
+
+    def _in_threads(self) -> Iterator[Piece]:
         # Executor.map would read every origin into memory before it gave the first result.
         running: deque[Future[Piece]] = deque()
         with ThreadPoolExecutor(self.threads) as pool:

@@ -33,6 +33,10 @@ def find_kind(name: Hashable, summary: Summary, day_first: bool | None) -> Typin
     if not summary.present:
         # Whatever is added, its rows stay alike, unless a word turns their ways to say "no value" into names.
         return Typing(ColumnSchema(), (Decision(name, "kind", "no value", 1),) * (summary.gap_spellings > 1))
+    if rows["numbers"] == summary.present and not (rows["texts"] or rows["codes"]):
+        return Typing(
+            ColumnSchema(), (Decision(name, "kind", Kind.NUMBER.value, above(2 * half, half).margin),)
+        )
     is_declared = above(rows["declared"] + rows["codes"], half)
     if is_declared.holds:
         kind = Kind.NAME if rows["declared"] else Kind.CODE
