@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -92,3 +94,50 @@ def test_cic_ids2018_with_its_repeated_header(tmp_path):
 def test_a_label_padded_with_nul(tmp_path):
     (tmp_path / "t.csv").write_text("a,label\n1,ok\0\0\n2,ok\n3,bad\n")
     assert iv.read(tmp_path / "t.csv").y.tolist() == ["ok", "ok", "bad"]
+
+
+EXPORTS = {
+    "nfdump": ("ts te sa da sp", "td flg ipkt ibyt", "dp pr"),
+    "CIDDS": ("Date_first_seen Src_IP_Addr Dst_IP_Addr Src_Pt", "Duration Packets Bytes Tos", "Dst_Pt Proto"),
+    "tshark": (
+        "frame.number frame.time_epoch ip.src ip.dst_host eth.src arp.src.proto_ipv4 tcp.srcport udp.srcport",
+        "frame.len ip.ttl tcp.len frame.time_delta",
+        "tcp.dstport ip.proto",
+    ),
+    "NetFlow v2": (
+        "IPV4_SRC_ADDR IPV4_DST_ADDR L4_SRC_PORT",
+        "IN_BYTES IN_PKTS FLOW_DURATION_MILLISECONDS SRC_TO_DST_SECOND_BYTES MIN_IP_PKT_LEN",
+        "L4_DST_PORT PROTOCOL L7_PROTO ICMP_TYPE",
+    ),
+    "Suricata": (
+        "timestamp flow_id src_ip dest_ip src_port",
+        "flow.pkts_toserver flow.age",
+        "dest_port proto",
+    ),
+}
+
+
+@pytest.mark.parametrize("tool", EXPORTS)
+def test_what_flow_tools_export(tool, tmp_path):
+    leaks, measured, named = (names.split() for names in EXPORTS[tool])
+    random = np.random.default_rng(0)
+
+    def leak(name):
+        if re.search("(?i)port|pt$|^sp", name):
+            return np.where(ROWS % 4, NOISE, 0)
+        if re.search("number|flow_id", name):
+            return NOISE * 400 + ROWS
+        if re.search("^t[se]$|seen|time", name):
+            return [f"2017-03-15 00:{row % 60:02}:{row % 59:02}.5" for row in NOISE]
+        return np.where(
+            ROWS % 3,
+            np.where(ROWS % 2, "0", ""),
+            np.where(BAD, "10.0.0.9", "EXT_SERVER" if tool == "CIDDS" else "::1"),
+        )
+
+    columns = {name: leak(name) for name in leaks}
+    columns |= {name: random.integers(0, 3000, 400) for name in measured}
+    columns |= {name: random.choice([6, 17, 7.178 if "L7" in name else 53], 400) for name in named}
+    write_table(pa.table(columns | {"Attack_label": BAD * 1}), tmp_path / "t.csv")
+    table = iv.read(tmp_path / "t.csv")
+    assert (table.names, codes(table), table.label) == (measured + named, tuple(named), "Attack_label")

@@ -56,6 +56,7 @@ def test_container_and_dtype_do_not_matter(planted, bins):
         np.array(["no", "yes"])[y],
         pd.Series(y).astype("category"),
         pl.Series(y),
+        pd.Series([(label, "a") for label in y]),
         y[:, None],
     ):
         assert_same(iv.select(X, labels, bins=bins), expected)

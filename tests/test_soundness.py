@@ -49,7 +49,9 @@ def every_poison(X, y, domain, threat, size):
         for kinds in combinations_with_replacement(range(len(first)), count)
     }
     new_rows = list(product(*domain, np.unique(y)))
-    new_rows += [(*(values[-place] for values in domain), 7 + place) for place in range(3)]  # With new labels.
+    new_rows += [
+        (*(values[-place] for values in domain), 7 + place) for place in range(3)
+    ]  # With new labels.
     additions = [
         more
         for count in range(1 + size * (threat != "remove"))

@@ -124,7 +124,8 @@ def as_arrow(values: Any) -> Any:
         if values.dtype.kind in "biuf":
             return from_numbers(values)
     with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
-        return pa.array(values, from_pandas=True)
+        if not isinstance(next(iter(values), None), tuple):  # Arrow would take such names for lists.
+            return pa.array(values, from_pandas=True)
     if family == "pandas" and values.dtype.name == "category":
         return as_arrow(np.asarray(values, object)).dictionary_encode()
     objects = np.asarray(values)

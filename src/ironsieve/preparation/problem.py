@@ -134,7 +134,7 @@ class Problem:
         for column in [*dict.fromkeys(self.copies.values()), *binned_away] if binned_away else ():
             values = features.column(column)
             if isinstance(values, np.ndarray) and self._shape_of(column) == (True, True):
-                digest = blake2b(values.astype(float).data).digest()
+                digest = _shape_digest(values)
                 if first_with.setdefault(digest, column) == column:
                     problem.usable[column] = True
                     problem.reasons.pop(column, None)
@@ -188,3 +188,12 @@ class Problem:
     def set_aside(self) -> tuple[SetAside, ...]:
         own = (SetAside(self.data.features.name(column), why) for column, why in sorted(self.reasons.items()))
         return (*(self.data.table.set_aside if self.data.table else ()), *own)
+
+
+def _shape_digest(values: np.ndarray) -> bytes:
+    """Hash a column of numbers so that its scale, offset and sign do not matter."""
+    finite = values[np.isfinite(values)].astype(float) / 2  # Halves, so that no difference overflows.
+    gaps = finite - finite[:1]
+    unit = gaps[np.abs(gaps).argmax()] if gaps.any() else 1.0
+    scaled = (values / 2 - (finite[0] if len(finite) else 0)) / unit
+    return blake2b((scaled.round(9) + 0.0).data).digest()
