@@ -181,7 +181,7 @@ def test_no_method_picks_a_column_twice_in_disguise(planted, method):
     X = np.column_stack([X[:, 5], X[:, 5], -X[:, 5], level, (level + 1) % 3, X[:, 0]])
     picks = iv.select(X, y, method=method, k=6).indices
     # To a method that reads values, numbers whose bins coincide are different columns.
-    allowed = {0, 2, 3, 4, 5} if as_picker(METHODS[method]()).reads_values else {0, 3, 5}
+    allowed = {0, 3, 4, 5} if as_picker(METHODS[method]()).reads_values else {0, 3, 5}
     assert picks and set(picks) <= allowed
 
 

@@ -246,3 +246,13 @@ def test_the_selector_warns_of_a_leak():
     X = frame_with("peer", np.random.default_rng(0))
     with pytest.warns(UserWarning, match=r"peer \(address"):
         assert list(iv.Selector(k=1).fit_transform(X, Y)) == ["noise"]
+
+
+def test_one_value_does_not_revive_the_column_after_a_trailing_delimiter(tmp_path):
+    (path := tmp_path / "t.csv").write_text("a,label,\n" + "1,x,\n2,y,\n" * 300 + "1,x,7\n")
+    table = iv.read(path)
+    assert (table.names, table.set_aside[0].reason.kind, table.schema.weakest.margin) == (
+        ["a"],
+        "nameless",
+        37,
+    )

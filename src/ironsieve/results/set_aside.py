@@ -34,6 +34,7 @@ SOURCE_PORT = Reason("source port", "source port: picked at random by the sender
 TIMESTAMP = Reason("timestamp", "timestamp: tells when the rows were gathered", True)
 SECOND_LABEL = Reason("second label", is_leak=True)
 NESTED = Reason("nested", "holds lists or records")
+NAMELESS = Reason("nameless", "has no name and hardly a value")
 DROPPED = Reason("dropped", "dropped on request")
 SOURCES = Reason("sources", "names the sources")
 CONSTANT = Reason("constant")

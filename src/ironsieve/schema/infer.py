@@ -33,6 +33,7 @@ from ironsieve.schema.schema import (
 )
 from ironsieve.schema.screen import is_inner
 from ironsieve.schema.summary import Summary, summarise
+from ironsieve.schema.verdicts import above
 
 UNUSED = Reason("unused")
 """For a column that is not worth reporting, such as the empty one that trailing delimiters make."""
@@ -212,8 +213,11 @@ class _Judge:
         column = typing.column
         if reason:
             return column._replace(set_aside=reason)
-        if not summary.present and survey.is_file and is_placeholder(name):
-            return column._replace(set_aside=UNUSED)
+        if survey.is_file and is_placeholder(name) and not is_kept:  # Trailing delimiters make such columns.
+            is_used, margin = above(summary.present, survey.rows / 16)
+            self.decisions.append(Decision(name, "leak", "" if is_used else reasons.NAMELESS.kind, margin))
+            if not is_used:
+                return column._replace(set_aside=reasons.NAMELESS if summary.present else UNUSED)
         self.decisions += () if self.roles.as_written else typing.decisions
         if column.kind == Kind.NESTED:
             return column._replace(set_aside=reasons.NESTED)
