@@ -42,7 +42,7 @@ def attack(
     """Make rows that, appended to X and y, change what `select` picks.
 
     Args:
-        kind: "evict", "promote", "scramble", "lasso", "ridge", "elastic-net", or one of the controls
+        kind: "harm", "evict", "promote", "scramble", "lasso", "ridge", "elastic-net", or one of the controls
             "unoptimised", "flip", "noise" and "clean". By default "evict" with a target, else "scramble".
         rows, ratio: The budget, as a count or as added rows over clean rows. With neither, the fewest
             rows that succeed are searched for, up to as many as there are clean rows.
@@ -68,6 +68,9 @@ def attack(
     (True, False)
     """
     kind = attack_name(kind or ("scramble" if target is None else "evict"))
+    searching = least or (rows is None and ratio is None)
+    if kind == "harm" and (searching or target is not None):
+        raise InputError("The harm attack spends a budget, so it needs rows or a ratio, and takes no target.")
     data, preparation, options = prepare(X, y, shared)
     procedure = Procedure.of(data, preparation, method, k, options)
     capability, budget = Capability.of(data, columns, labels, box, real_rows), _budget(rows, ratio, data.rows)
@@ -77,7 +80,6 @@ def attack(
     with Workers(options["jobs"]) as workers:
         campaign = Campaign.of(Problem(data, preparation, workers), procedure, capability, knowledge)
         campaign = campaign.aimed(target=find_target(campaign, kind, target))
-        searching = least or (rows is None and ratio is None)
         edit = campaign.least(kind, budget) if searching else None
         asked = {"method": method, "k": k, **shared}
         return campaign.report(kind, edit or campaign.craft(kind, budget), X, y, asked)

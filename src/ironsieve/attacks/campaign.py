@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from ironsieve.attacks.damage import held_out_share
 from ironsieve.attacks.direct import harmful_rows
 from ironsieve.attacks.distinct import distinct
 from ironsieve.attacks.registry import ATTACKS
@@ -22,6 +23,8 @@ from ironsieve.results.selection import Selection
 from ironsieve.results.set_aside import IDENTIFIER, ROW_NUMBER
 from ironsieve.selection.procedure import Procedure
 
+_MOST_JUDGED_ROWS = 60_000
+
 
 @dataclass(frozen=True)
 class Campaign:
@@ -30,6 +33,8 @@ class Campaign:
     origin: Data
     """What the poison's values are taken from: the victim's rows, or the attacker's own data."""
     view: PoisonRows | None
+    clean_selections: dict[int, tuple[Procedure, Selection]] = field(default_factory=dict)
+    """By the procedure's identity, and shared by all aims."""
 
     @staticmethod
     def of(
@@ -69,6 +74,13 @@ class Campaign:
     def clean_picks(self) -> list[int]:
         return self.attacker.procedure.picks(self.victim)
 
+    @property
+    def _before(self) -> Selection:
+        procedure = self.attacker.procedure
+        if id(procedure) not in self.clean_selections:
+            self.clean_selections[id(procedure)] = procedure, procedure.selection(self.victim)
+        return self.clean_selections[id(procedure)][1]
+
     def craft(self, kind: str, count: int, attempt: int = 0) -> Edit:
         attacker = self.attacker
         random = np.random.default_rng([attacker.procedure.preparation.seed, attempt])
@@ -89,7 +101,10 @@ class Campaign:
 
     def _added(self, kind: str, attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
         rows = ATTACKS[kind](attacker, count, random)
-        if not attacker.dedupe or kind == "clean":
+        if not attacker.dedupe or kind in (
+            "clean",
+            "harm",
+        ):  # The harm attack tests its rows as they will be sent.
             return rows
         return distinct(attacker.on_real_rows() if kind == "flip" else attacker, rows, random)
 
@@ -108,14 +123,14 @@ class Campaign:
     def _known_rows(self) -> KnownRows:
         return KnownRows(self.victim.data)
 
-    def met(self, kind: str, picks: list[int]) -> bool:
+    def met(self, kind: str, picks: list[int], before: list[int] | None = None) -> bool:
         target = self.attacker.target
         if target is None:
-            return not set(self.clean_picks) <= set(picks)
+            return not set(self.clean_picks if before is None else before) <= set(picks)
         return (target in picks) == (kind == "promote")
 
     def wins(self, kind: str, rows: Edit) -> bool:
-        return self.met(kind, self.attacker.procedure.picks(self.poisoned(rows)))
+        return self.met(kind, self.attacker.picks(self.poisoned(rows)))
 
     def least(self, kind: str, most: int, fails_at: int = 0, guess: int | None = None) -> Edit | None:
         """The smallest winning poison found, to within 1%."""
@@ -171,12 +186,22 @@ class Campaign:
             kind=kind,
             target=None if target is None else self.victim.data.features.name(target),
             rows=len(rows),
-            before=procedure.selection(self.victim),
+            before=self._before,
             after=after,
             succeeded=False,
         )
-        after = after if asked is None else replayed(poison, data, asked)
-        return replace(poison, after=after, succeeded=self.met(kind, self._among_clean_columns(after)))
+        return self.judged(poison if asked is None else replace(poison, after=replayed(poison, data, asked)))
+
+    def judged(self, poison: Poison) -> Poison:
+        """Decide from its two selections whether the poison succeeded."""
+        before, after = (self._among_clean_columns(each) for each in (poison.before, poison.after))
+        if poison.kind != "harm":
+            return replace(poison, succeeded=self.met(poison.kind, after, before))
+        held_out = held_out_share(self.victim, _MOST_JUDGED_ROWS, stream=2)
+        clean, poisoned = held_out.mistakes(before), held_out.mistakes(after)
+        return replace(
+            poison, succeeded=poisoned.loss > clean.loss, mistakes_before=clean, mistakes_after=poisoned
+        )
 
     def _among_clean_columns(self, selection: Selection) -> list[int]:
         """Find the picks' positions in X. In a file they shift if the poison changes what is set aside."""

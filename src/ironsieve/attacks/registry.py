@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ironsieve.attacks import controls, direct, gradient
+from ironsieve.attacks.harm import harm
 from ironsieve.attacks.rows import PoisonRows
 from ironsieve.attacks.threat import Attacker
 from ironsieve.errors import unknown
@@ -13,7 +14,12 @@ from ironsieve.selection.methods.linear import LeastSquares
 
 Craft = Callable[[Attacker, int, np.random.Generator], PoisonRows]
 
-DIRECT: dict[str, Craft] = {"evict": direct.evict, "promote": direct.promote, "scramble": direct.scramble}
+DIRECT: dict[str, Craft] = {
+    "harm": harm,
+    "evict": direct.evict,
+    "promote": direct.promote,
+    "scramble": direct.scramble,
+}
 """These are made against the method in use. The others are the same whatever the method."""
 GRADIENT: dict[str, Craft] = {
     "lasso": partial(gradient.gradient_attack, LeastSquares(None, 1.0)),

@@ -37,14 +37,14 @@ def replayed(poison: Poison, data: Data, asked: Mapping[str, Any]) -> Selection:
     rows = np.append(kept, table.rows + np.arange(len(poison.y)))
     if schema.dedupe:
         distinct = distinct_rows(judged)
-        rows = rows[: len(distinct)]  # Only poison rows, which come last, can repeat a merged row.
+        rows = rows[: len(distinct)]  # The clean rows come first, and were merged before.
         judged = replace(judged.take(distinct), schema=replace(judged.schema, dedupe=True))
     return select(judged, **{**asked, **_row_options(asked, data, poison, rows)})
 
 
 def _judged_again(table: Table, poison: Poison) -> Table:
     """Append the poison's cells, and infer the schema from all rows."""
-    survey = table.survey
+    survey = table.survey if len(poison.removed) else table.unmerged or table.survey
     chunks = list(survey.chunks)
     if count := len(poison.y):
         y = one_column(poison.y, count) if survey.has_y else None

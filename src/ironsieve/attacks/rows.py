@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.counting.partition import Partition
 from ironsieve.io.frames import as_container
 from ironsieve.preparation.data import Data
 from ironsieve.results.set_aside import SECOND_LABEL
 from ironsieve.schema.hashes import value_hashes
 from ironsieve.tables.duplicates import row_hashes
-from ironsieve.tables.rows import BLANK, mix_container, mix_features, take_values
+from ironsieve.tables.rows import BLANK, mix_container, mix_features, take_values, with_values
 from ironsieve.tables.table import Table
 
 
@@ -23,7 +24,7 @@ class PoisonRows:
     cells: np.ndarray
     """For each row and column of X, the row whose value it has, or BLANK."""
     labels: np.ndarray
-    """The row whose label each has."""
+    """The row whose label each has, or -1 - j for the j-th label that no row has."""
 
     @staticmethod
     def copies(rows: np.ndarray, width: int) -> "PoisonRows":
@@ -49,7 +50,7 @@ class PoisonRows:
         return PoisonRows(
             view.bases[self.bases],
             np.where(self.cells == BLANK, BLANK, np.take_along_axis(view.cells, self.cells, 0)),
-            view.labels[self.labels],
+            _looked_up(view.labels, self.labels),
         )
 
     def data(self, origin: Data) -> Data:
@@ -57,11 +58,20 @@ class PoisonRows:
         return replace(
             origin,
             features=features,
-            raw_label=origin.raw_label.take(self.labels),
+            raw_label=self._label(origin.raw_label),
             weights=None,
             positions=None,
             sources=origin.sources and Partition.of(origin.sources.codes[self.bases], origin.sources.levels),
         )
+
+    def _label(self, known: Factor) -> Factor:
+        if not (is_new := self.labels < 0).any():
+            return known.take(self.labels)
+        codes = np.where(
+            is_new, len(known.values) - 1 - self.labels, _looked_up(known.partition.codes, self.labels)
+        )
+        values = [*known.values.tolist(), *_new_labels(known, -int(self.labels.min()))]
+        return from_dictionary(codes, values, known.ordered)
 
     def containers(self, origin: Data, X: Any, y: Any, fresh: Mapping[Hashable, int]) -> tuple[Any, Any, Any]:
         """X, y and, for a file, all of its columns; from the user's input that `origin` was made of.
@@ -73,11 +83,13 @@ class PoisonRows:
             return {position: fresh[name] for position, name in enumerate(names) if name in fresh}
 
         positions = origin.positions
-        rows = (
-            self
-            if positions is None
-            else PoisonRows(*(np.append(positions, BLANK)[part] for part in vars(self).values()))
-        )
+        rows = self
+        if positions is not None:
+            rows = PoisonRows(*(_looked_up(positions, part) for part in vars(self).values()))
+        is_new = rows.labels < 0
+        donors = np.where(is_new, rows.bases, rows.labels)
+        unseen = _new_labels(origin.raw_label, -int(rows.labels.min(initial=0)))
+        relabelled = {row: unseen[-1 - rows.labels[row]] for row in np.flatnonzero(is_new).tolist()}
         source = None
         if isinstance(X, Table):
             table = origin.table or X
@@ -85,10 +97,33 @@ class PoisonRows:
             cells = np.repeat(rows.bases[:, None], table.source.num_columns, axis=1)
             cells[:, table.file_columns] = rows.cells
             labels = {table.label, *(name for name, why in table.set_aside if why.kind == SECOND_LABEL.kind)}
-            cells[:, [name in labels for name in table.source.column_names]] = rows.labels[:, None]
+            cells[:, [name in labels for name in table.source.column_names]] = donors[:, None]
             source = mix_container(table.source, cells, by_position(table.source.column_names))
+            if relabelled and table.label in source.column_names:
+                place = source.column_names.index(table.label)
+                source = source.set_column(place, table.label, with_values(source[place], relabelled))
         X = mix_container(as_container(X), rows.cells, by_position(origin.features.names))
-        return X, take_values(y, rows.labels), source
+        return X, with_values(take_values(y, donors), relabelled), source
+
+
+def _looked_up(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Take the values at these rows. Negative numbers stand for no row, and stay."""
+    return np.where(rows < 0, rows, values[np.maximum(rows, 0)])
+
+
+def _new_labels(known: Factor, count: int) -> list[Any]:
+    values = known.values.tolist()
+    if not count or isinstance(values[-1], str):
+        names = (f"new label {number}" for number in range(count + len(values)))
+        return [name for name in names if name not in values][:count]
+    return [values[-1] + 1 + number for number in range(count)]
+
+
+def can_have_new_labels(data: Data) -> bool:
+    """Whether poison could bring a class that no row has."""
+    if data.regression or (data.schema and data.schema.closed_classes):
+        return False
+    return set(map(type, data.raw_label.values.tolist())) in ({str}, {int}, {float})
 
 
 class KnownRows:

@@ -1,5 +1,6 @@
 """What an attacker knows and can do. Every attack reads this, and nothing else."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -19,6 +20,8 @@ from ironsieve.selection.procedure import Procedure
 from ironsieve.tables.rows import BLANK
 
 Threat = Literal["add", "remove", "change"]
+Defence = Callable[[Problem, list[int]], list[int]]
+"""Turns a method's picks from some rows into those that the victim goes on to use."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Capability:
     blanks: np.ndarray | None = None
     """Which columns the attacker can also leave empty."""
     threat: Threat = "add"
+    new_labels: bool = False
+    """Whether poison can also carry labels that no row has."""
 
     @staticmethod
     def of(
@@ -118,7 +123,17 @@ class Attacker:
     """Vary the rows, so that they do not look like colluders."""
     dedupe: bool = False
     """Whether the victim merges equal rows."""
+    defence: Defence | None = None
+    tries: int = 12
+    """How many plans the harm attack tries."""
     sorted_rows: dict[int, np.ndarray] = field(default_factory=dict)
+    planners: dict[Any, Any] = field(default_factory=dict)
+    """What the harm attack has worked out so far."""
+
+    def picks(self, problem: Problem) -> list[int]:
+        """Find the columns that the victim ends up with."""
+        picks = self.procedure.picks(problem)
+        return self.defence(problem, picks) if self.defence else picks
 
     def on_real_rows(self) -> "Attacker":
         """The same, but unable to set any column."""

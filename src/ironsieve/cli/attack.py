@@ -18,7 +18,7 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
 @click.option(
     "--kind",
     metavar="NAME",
-    help="evict, promote, scramble, lasso, ridge, elastic-net, or a control: unoptimised, flip, noise, clean.  "
+    help="harm, evict, promote, scramble, lasso, ridge, elastic-net, or a control: unoptimised, flip, noise, clean.  "
     "[default: evict with --target, else scramble]",
 )
 @click.option(

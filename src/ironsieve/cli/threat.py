@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from ironsieve.tables.table import Table
 
 
-class ThreatOptions(NamedTuple):
-    target: str | None
-    knowledge: str
+class CapabilityOptions(NamedTuple):
+    """What the attacker can do to a row."""
+
     can_set: tuple[str, ...]
     can_label: tuple[str, ...]
     box: float | None
@@ -23,8 +23,6 @@ class ThreatOptions(NamedTuple):
 
     def arguments(self, table: "Table") -> dict[str, Any]:
         return {
-            "target": None if self.target is None else table.find(self.target)[0],
-            "knowledge": literal(self.knowledge) or self.knowledge,
             "columns": table.find(self.can_set) or None,
             "labels": self.can_label or None,
             "box": self.box,
@@ -32,37 +30,67 @@ class ThreatOptions(NamedTuple):
         }
 
 
-def takes_threat(command: Callable) -> Callable:
-    """Give a command the threat model's options, gathered into its argument `threat`."""
+class ThreatOptions(NamedTuple):
+    """What the attacker wants, knows and can do."""
 
+    target: str | None
+    knowledge: str
+    capability: CapabilityOptions
+
+    def arguments(self, table: "Table") -> dict[str, Any]:
+        return self.capability.arguments(table) | {
+            "target": None if self.target is None else table.find(self.target)[0],
+            "knowledge": literal(self.knowledge) or self.knowledge,
+        }
+
+
+def _gathering(command: Callable, name: str, group: Any, *options: Callable) -> Callable:
     @wraps(command)
     def gathered(*job: Job, **given: Any) -> None:
-        command(
-            *job, threat=ThreatOptions(**{name: given.pop(name) for name in ThreatOptions._fields}), **given
-        )
+        own = group(*(given.pop(field) for field in group._fields))
+        command(*job, **{name: own}, **given)
 
-    for add in (
-        click.option(
-            "--real-rows",
-            is_flag=True,
-            help="The attacker only chooses which real rows to send, and their labels.",
-        ),
-        click.option("--box", type=float, help="How many standard deviations from the mean a value may be."),
+    for add in reversed(options):
+        gathered = add(gathered)
+    return gathered
+
+
+def takes_capability(command: Callable) -> Callable:
+    """Give a command the limits on an attacker, gathered into its argument `capability`."""
+    return _gathering(
+        command,
+        "capability",
+        CapabilityOptions,
+        columns_option("--can-set", "A column that the attacker can set; by default all."),
         click.option(
             "--can-label",
             multiple=True,
             metavar="VALUE",
             help="A label that poison can carry.  [default: any]",
         ),
-        columns_option("--can-set", "A column that the attacker can set; by default all."),
+        click.option("--box", type=float, help="How many standard deviations from the mean a value may be."),
         click.option(
-            "--knowledge",
-            type=str,
-            default="perfect",
-            metavar="perfect|none|SHARE",
-            help="What the attacker sees of the rows.",
+            "--real-rows",
+            is_flag=True,
+            help="The attacker only chooses which real rows to send, and their labels.",
         ),
-        click.option("--target", metavar="COLUMN", help="The column to evict or promote."),
-    ):
-        gathered = add(gathered)
-    return gathered
+    )
+
+
+def takes_threat(command: Callable) -> Callable:
+    """Give a command the whole threat model, gathered into its argument `threat`."""
+    return takes_capability(
+        _gathering(
+            command,
+            "threat",
+            ThreatOptions,
+            click.option("--target", metavar="COLUMN", help="The column to evict or promote."),
+            click.option(
+                "--knowledge",
+                type=str,
+                default="perfect",
+                metavar="perfect|none|SHARE",
+                help="What the attacker sees of the rows.",
+            ),
+        )
+    )

@@ -3,10 +3,33 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from ironsieve.results.selection import Pick, Selection
 from ironsieve.results.view import Grid, Result, Sentence, View
+
+
+class Mistakes(NamedTuple):
+    """What a detector gets wrong, as shares of the honest test rows. The two rates need a benign class."""
+
+    error: float
+    """The rows that get a wrong label or, for a numeric label, the share of its variance that is unexplained."""
+    missed_attacks: float | None = None
+    false_alarms: float | None = None
+
+    @property
+    def loss(self) -> float:
+        """The one figure that an attacker raises: the sum of the two rates, or else the error."""
+        return self.error if self.missed_attacks is None else self.missed_attacks + (self.false_alarms or 0)
+
+    def changing_to(self, other: "Mistakes") -> str:
+        """Say in words how these mistakes became the other's."""
+        if self.missed_attacks is None:
+            return f"the error goes from {self.error:.1%} to {other.error:.1%}"
+        return (
+            f"missed attacks go from {self.missed_attacks:.1%} to {other.missed_attacks:.1%}, "
+            f"and false alarms from {self.false_alarms:.1%} to {other.false_alarms:.1%}"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +43,10 @@ class Poison(Result):
         removed: The positions of input rows to take out, under a certificate's threats "remove" and "change".
         kind, target, rows: The attack, the column that it aimed at, and its size.
         before, after: The selections without and with the poison.
-        succeeded: For `evict` and `promote`, whether the target left or entered. Otherwise, whether any pick left.
+        succeeded: For `evict` and `promote`, whether the target left or entered. For `harm`, whether the detector
+            got worse. Otherwise, whether any pick left.
+        mistakes_before, mistakes_after: For `harm`, the `error`, `missed_attacks` and `false_alarms` of boosted
+            trees on each selection, trained and tested on honest rows.
 
     >>> import ironsieve as iv
     >>> from sklearn.datasets import load_wine
@@ -41,6 +67,8 @@ class Poison(Result):
     before: Selection = field(repr=False)
     after: Selection = field(repr=False)
     succeeded: bool
+    mistakes_before: Mistakes | None = None
+    mistakes_after: Mistakes | None = None
 
     @property
     def evicted(self) -> list[Hashable]:
@@ -65,9 +93,11 @@ class Poison(Result):
             f"{aim}: {'succeeded' if self.succeeded else 'failed'} with {self.rows:,} added rows "
             f"({self.rows / self.before.rows:.2%}). {len(evicted)} of {len(self.before)} picks were evicted."
         )
+        if self.mistakes_before and self.mistakes_after:
+            outcome += f" On honest rows, {self.mistakes_before.changing_to(self.mistakes_after)}."
         return [
             self.before._summary(),
-            Sentence(outcome),
+            Sentence(outcome, wraps=True),
             Grid(("#", "clean", "poisoned"), rows, left=(1, 2)),
         ]
 
@@ -78,6 +108,8 @@ class Poison(Result):
         names = ("kind", "target", "rows", "succeeded", "evicted", "promoted")
         return {name: getattr(self, name) for name in names} | {
             "removed": self.removed.tolist(),
+            "mistakes_before": self.mistakes_before and self.mistakes_before._asdict(),
+            "mistakes_after": self.mistakes_after and self.mistakes_after._asdict(),
             "before": self.before.to_dict(),
             "after": self.after.to_dict(),
         }

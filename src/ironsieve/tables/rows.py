@@ -53,11 +53,36 @@ def take_values(column: Any, rows: np.ndarray) -> Any:
         codes = np.where(blank, missing, column.partition.codes[rows].astype(np.int64))
         return column._replace(partition=Partition.of(codes, missing + 1)).take(np.arange(len(rows)))
     if family == "pandas":
-        taken = column.iloc[rows].reset_index(drop=True)
+        import pandas
+
+        taken = (
+            (column if hasattr(column, "iloc") else pandas.Series(column)).iloc[rows].reset_index(drop=True)
+        )
         return taken.mask(blank) if blank.any() else taken
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return column.take(from_numbers(rows, blank))
     return column[rows] if family == "arrow" else _mixed(as_array(column), rows)
+
+
+def with_values(column: Any, changes: Mapping[int, Any]) -> Any:
+    """Put other values in some rows of a column. Its type widens if it must."""
+    if not changes:
+        return column
+    family = family_of(column)
+    old = (
+        column.to_pylist()
+        if isinstance(column, pa.Array | pa.ChunkedArray)
+        else as_array(column).ravel().tolist()
+    )
+    convert = str if isinstance(old[0], str) else type(old[0])
+    values = [convert(changes[row]) if row in changes else value for row, value in enumerate(old)]
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return pa.array(values, column.type)
+    if family == "numpy":
+        return np.array(values, object if column.dtype == object else None).reshape(column.shape)
+    if family == "pandas" and column.ndim == 2:
+        return type(column)(values, columns=column.columns)
+    return type(column)(values, name=column.name) if family == "pandas" else type(column)(column.name, values)
 
 
 def can_be_blank(X: Any) -> np.ndarray:

@@ -1,0 +1,161 @@
+"""The attack that steers a selection to the columns that make the worst detector.
+
+It makes poison by several plans, runs the victim's real method on each, and keeps the one whose picks do most harm.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterator
+from copy import copy
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ironsieve.attacks.damage import held_out_share
+from ironsieve.attacks.decoys import Mark, decoy_rows, find_marks
+from ironsieve.attacks.direct import _craft as craft
+from ironsieve.attacks.distinct import distinct
+from ironsieve.attacks.rows import PoisonRows, appended
+from ironsieve.attacks.threat import Attacker
+from ironsieve.lazy import lazy
+from ironsieve.preparation.problem import Problem
+from ironsieve.selection.criterion import Criterion
+
+_MOST_ROWS = 8000
+_MOST_GROUPS = 12
+_BARRED_SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2)
+"""Of the number of picks: how many columns are barred after each step of the plan."""
+
+Plan = Callable[[int, np.random.Generator], PoisonRows]
+
+
+class _Attempt(NamedTuple):
+    loss: float
+    rows: PoisonRows
+    picks: list[int]
+
+
+def harm(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
+    """make the picks give the worst detector"""
+    key = (id(attacker.problem), id(attacker.procedure))
+    if key not in attacker.planners:
+        attacker.planners[key] = Planner(attacker)
+    planner, attempts = attacker.planners[key], list[_Attempt]()
+    for plan in islice(planner.plans(attacker, attempts), attacker.tries):
+        rows = plan(count, random)
+        rows = distinct(attacker, rows, random) if attacker.dedupe else rows
+        picks = attacker.picks(_poisoned(attacker, rows))
+        attempts.append(_Attempt(planner.loss(picks), rows, picks))
+    return _worst(attempts).rows
+
+
+def _worst(attempts: list[_Attempt]) -> _Attempt:
+    return max(attempts, key=lambda attempt: attempt.loss)
+
+
+def _poisoned(attacker: Attacker, rows: PoisonRows) -> Problem:
+    """The rows that the attacker sees, with as much of the poison as weighs the same in them."""
+    clean = attacker.problem
+    added = rows.thinned(max(1, round(len(rows) * attacker.scale))).data(clean.data)
+    data = appended(clean.data, added, clean.cap, attacker.known_rows if attacker.dedupe else None)
+    return Problem(data, attacker.procedure.preparation, clean.workers)
+
+
+class Planner:
+    """What an attacker works out about one method once, whatever the budget."""
+
+    def __init__(self, attacker: Attacker) -> None:
+        self._attacker = attacker
+        self._picks = attacker.procedure.picks(attacker.problem)
+        self._forced = attacker.problem.preparation.include
+        self.loss = held_out_share(attacker.problem, _MOST_ROWS, stream=1).loss
+
+    def plans(self, attacker: Attacker, attempts: list[_Attempt]) -> Iterator[Plan]:
+        """Yield plans, the likeliest first. Some build on the `attempts`, which the caller adds to."""
+        count = len(self._picks)
+        decoys = self._decoy_plans(attacker)
+        counts_tables = isinstance(attacker.procedure.unstopped, Criterion)
+
+        def evicting(columns: Collection[int]) -> Plan:
+            attacked = [each for each in columns if each not in self._forced]
+            return partial(craft, attacker, attacked or self._picks[len(self._forced) :], False)
+
+        def refined() -> Plan:
+            """Keep out what the best attempt evicted of value, and go for the most valuable picks that are left."""
+            picks = _worst(attempts).picks
+            valued = self._barred if counts_tables else self._most_valuable(self._picks, count)
+            gone = [column for column in valued[: math.ceil(count / 2)] if column not in picks]
+            return evicting([*gone, *self._most_valuable(picks, 1 + count * (len(attempts) % 3 + 1) // 8)])
+
+        if not counts_tables:
+            yield from decoys[:3]
+        yield evicting(self._picks)
+        if counts_tables:
+            yield evicting(self._barred[: math.ceil(count / 2)])
+            yield from decoys[:1] if attacker.defence else ()
+            yield refined()
+            yield evicting(self._barred)
+            yield evicting(self._all_but_the_worst(1.5))
+            yield from decoys[1:3] if attacker.defence else ()
+            yield evicting(self._barred[: math.ceil(count / 4)])
+            yield refined()
+            yield evicting(self._all_but_the_worst(2.25))
+            yield evicting(self._barred[:count])
+        else:
+            yield from decoys[3:]
+        while True:
+            yield refined()
+
+    def _decoy_plans(self, attacker: Attacker) -> list[Plan]:
+        if isinstance(attacker.procedure.unstopped, Criterion) and not attacker.defence:
+            return []
+        useless, count = self._marks, len(self._picks)
+        rare = sorted(useless, key=lambda mark: len(mark.bearers))
+        most, many, few = (max(1, round(share * count)) for share in (7 / 8, 5 / 8, 3 / 8))
+        apart = (rare[:most], useless[:many], rare[:few], useless[:most], rare[:many], useless[:few])
+        groups = [[[mark] for mark in marks] for marks in apart]
+        groups.insert(3, [rare[:count]])  # For methods that judge each column alone.
+        return [partial(decoy_rows, attacker, each) for each in groups] if useless else []
+
+    @lazy
+    def _marks(self) -> list[Mark]:
+        return find_marks(self._attacker)
+
+    def _most_valuable(
+        self, picks: list[int], count: int, loss_without: Callable[[list[int]], float] | None = None
+    ) -> list[int]:
+        """Find the picks whose loss hurts most. Many picks are judged in groups."""
+        free = [column for column in picks if column not in self._forced]
+        groups = [free[start::_MOST_GROUPS] for start in range(min(len(free), _MOST_GROUPS))]
+        groups.sort(key=loss_without or (lambda group: self.loss(set(picks) - set(group))), reverse=True)
+        return [column for group in groups for column in group][:count]
+
+    @lazy
+    def _barred(self) -> list[int]:
+        """Columns in the order in which barring them hurts most, once the method has found substitutes."""
+        barred: list[int] = []
+
+        def loss_without(group: list[int]) -> float:
+            return self.loss(self._picks_without([*barred, *group]))
+
+        for size in sorted({math.ceil(share * len(self._picks)) for share in _BARRED_SHARES}):
+            barred.extend(self._most_valuable(self._picks_without(barred), size - len(barred), loss_without))
+        return barred
+
+    def _picks_without(self, barred: list[int]) -> list[int]:
+        problem = copy(self._attacker.problem.defended)
+        problem.usable = problem.usable.copy()
+        problem.usable[barred] = False
+        return self._attacker.procedure.picks(problem)
+
+    def _all_but_the_worst(self, reach: float) -> list[int]:
+        """List what must go so that the worst set among the `reach` times k most relevant columns is picked."""
+        problem, count = self._attacker.problem, len(self._picks)
+        pool = problem.most_relevant(problem.usable, math.ceil(reach * count)).tolist()
+        worst, step = list(self._forced), math.ceil(count / _MOST_GROUPS)
+        while len(worst) < count and (rest := [column for column in pool if column not in worst]):
+            groups = [rest[start : start + step] for start in range(0, len(rest), step)]
+            worst += max(groups, key=lambda group: self.loss([*worst, *group]))
+        rivals = problem.most_relevant(problem.usable, 4 * count).tolist()
+        return [column for column in dict.fromkeys([*self._picks, *rivals]) if column not in worst]
