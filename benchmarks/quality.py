@@ -66,9 +66,9 @@ def summary():
         print_row(f"k = {k}", *(f"{gmean(_ratios(every, each)[:, place]):.3f}" for each in SELECTORS[1:]))
 
 
-def each_set(names=TUNING | HELD_OUT):
+def each_set():
     print_header("Data set", "Rows x columns", *SELECTORS, "Ratio to the best peer")
-    for name in names:
+    for name in TUNING | HELD_OUT:
         rows = whole(name)
         means = {each: gmean(errors(each, name)) * (1 if rows.regression else 100) for each in SELECTORS}
         print_row(

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from ironsieve.boosting.table import CodedTable
 from ironsieve.boosting.trees import Growth
 
 _SMALL_TABLE = 1000
 _LARGE_TABLE = 20_000
+_MANY_CHOICES = 50
 
 
 class Effort(NamedTuple):
@@ -24,11 +26,18 @@ class Effort(NamedTuple):
     adoption: Growth
 
 
-def effort_for(rows: int) -> Effort:
-    """A small table is learned slowly and partly forgotten again, or its residuals would soon be only noise."""
-    if rows < _SMALL_TABLE:
-        leaves = min(12, max(4, rows // 15))
-        return Effort(rows, 5, Growth(2, leaves, 0.5, 1.0, 0.85), Growth(2, leaves, 0.4, 2.0, 0.85))
-    if rows < _LARGE_TABLE:
-        return Effort(4000, 5, Growth(2, 16, 0.6, 1.0, 0.95), Growth(4, 16, 0.5, 2.0, 0.95))
-    return Effort(rows // 4, 6, Growth(3, 32, 0.5, 1.0, 0.95), Growth(4, 32, 0.5, 2.0, 0.95))
+def effort_for(table: CodedTable) -> Effort:
+    """Size the steps for a table."""
+    if table.rows < _SMALL_TABLE:
+        # It is learned slowly and partly forgotten again, or its residuals would soon be only noise.
+        adoption = Growth(
+            trees=2, leaves=min(12, max(4, table.rows // 15)), rate=0.4, caution=2.0, memory=0.85
+        )
+        return Effort(table.rows, 5, adoption._replace(rate=0.5, caution=1.0), adoption)
+    adoption = Growth(trees=4, leaves=16, rate=0.5, caution=2.0, memory=0.95)
+    if table.rows >= _LARGE_TABLE:
+        adoption = adoption._replace(leaves=32)
+        return Effort(table.rows // 4, 6, adoption._replace(trees=3, caution=1.0), adoption)
+    if len(table.levels) * table.outputs >= _MANY_CHOICES:
+        return Effort(4000, 10, adoption._replace(rate=0.4, caution=1.0), adoption)
+    return Effort(4000, 5, adoption._replace(trees=2, rate=0.6, caution=1.0), adoption)

@@ -31,7 +31,7 @@ class Search:
     def __init__(self, table: CodedTable, training: np.ndarray, seed: int, workers: Workers) -> None:
         self._table = table
         self._workers = workers
-        self._effort = effort_for(table.rows)
+        self._effort = effort_for(table)
         self._random = np.random.default_rng(seed)
         self._models = Models(table, training)
         self._pair: list[int] | None = None
