@@ -187,6 +187,8 @@ def as_type(array: Any, kind: Any) -> Any:
 def whole(array: Any) -> Any:
     if not isinstance(array, pa.ChunkedArray):
         return array
+    if not array.num_chunks:
+        return pa.nulls(0, array.type)  # Arrow would import pandas for that.
     return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 
