@@ -7,7 +7,8 @@ LAYERS = [
     "errors",
     "lazy",
     "progress",
-    "results",
+    "results.set_aside",
+    "results.view",
     "parallel",
     "counting",
     "info",
@@ -16,6 +17,9 @@ LAYERS = [
     "tables",
     "binning",
     "preparation",
+    "stored",
+    "results",
+    "info.stability",
     "boosting",
     "selection",
     "attacks",
@@ -27,12 +31,17 @@ LAYERS = [
 ]
 
 
+def layer_of(parts):
+    """A module may be a layer of its own, below the rest of its package."""
+    return next((name for name in (".".join(parts[:2]), parts[0]) if name in LAYERS), parts[0])
+
+
 def test_imports_run_one_way():
     root = Path(ironsieve.__file__).parent
     for path in root.rglob("*.py"):
-        layer = path.relative_to(root).parts[0].removesuffix(".py")
+        layer = layer_of(path.relative_to(root).with_suffix("").parts)
         for node in ast.walk(ast.parse(path.read_text("utf-8"))) if layer in LAYERS else ():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("ironsieve."):
-                assert LAYERS.index(node.module.split(".")[1]) <= LAYERS.index(layer), (
-                    f"{path}: {node.module}"
-                )
+                for imported in node.names:
+                    own = layer_of([*node.module.split(".")[1:], imported.name])
+                    assert LAYERS.index(own) <= LAYERS.index(layer), f"{path}: {node.module}"

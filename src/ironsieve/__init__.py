@@ -13,13 +13,20 @@ if TYPE_CHECKING:
     from ironsieve.estimator import Selector as Selector
     from ironsieve.evaluation.audit.audit import Audit as Audit
     from ironsieve.evaluation.audit.audit import audit as audit
+    from ironsieve.evaluation.check.check import Check as Check
+    from ironsieve.evaluation.check.check import check as check
+    from ironsieve.evaluation.update.update import update as update
     from ironsieve.evaluation.validation.validate import Validation as Validation
     from ironsieve.evaluation.validation.validate import validate as validate
     from ironsieve.info import stability as stability
     from ironsieve.preparation.fit_bins import fit_bins as fit_bins
     from ironsieve.preparation.problem import Problem as Problem
+    from ironsieve.results.basis import Revision as Revision
     from ironsieve.results.certificate import Certificate as Certificate
+    from ironsieve.results.check import Drift as Drift
+    from ironsieve.results.check import Shortfall as Shortfall
     from ironsieve.results.poison import Poison as Poison
+    from ironsieve.results.saved import load as load
     from ironsieve.results.selection import Pick as Pick
     from ironsieve.results.selection import Selection as Selection
     from ironsieve.results.set_aside import SetAside as SetAside
@@ -65,6 +72,13 @@ _HOMES = {
     "Problem": "preparation.problem",
     "Step": "selection.greedy",
     "Space": "selection.subset_search.space",
+    "Check": "evaluation.check.check",
+    "check": "evaluation.check.check",
+    "update": "evaluation.update.update",
+    "load": "results.saved",
+    "Shortfall": "results.check",
+    "Drift": "results.check",
+    "Revision": "results.basis",
     "Pick": "results.selection",
     "SetAside": "results.set_aside",
 }

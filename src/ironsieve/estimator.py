@@ -39,6 +39,8 @@ class Selector(SelectorMixin, BaseEstimator):
 
     Attributes:
         selection_: The `Selection` that `fit` made.
+        scores_: Each column's relevance: its mutual information with y, in bits.
+        pvalues_: Each column's p-value against chance, or NaN where nothing is corrected for chance.
         n_features_in_: The number of columns that `fit` saw.
         feature_names_in_: Their names, if they are all text.
 
@@ -99,6 +101,7 @@ class Selector(SelectorMixin, BaseEstimator):
             _warn(f"k={self.k} is greater than n_features={width}, so k='all' is used.")
             parameters["k"] = "all"
         self.selection_ = select(X, y, sample_weight=sample_weight, **parameters)
+        self.scores_, self.pvalues_, *_ = self.selection_.basis.measures.scores
         validate_data(self, _without_dask(container), skip_check_array=True)
         if leaks := tuple(column for column in self.selection_.set_aside if column.reason.is_leak):
             _warn(f"{remarks_on(leaks, ())[0]} To select from such a column all the same, name it in `keep`.")

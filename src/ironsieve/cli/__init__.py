@@ -14,6 +14,7 @@ from ironsieve.cli.attack import attack
 from ironsieve.cli.audit import audit, reproduce
 from ironsieve.cli.certify import certify
 from ironsieve.cli.demo import demo
+from ironsieve.cli.production import apply, check, update
 from ironsieve.cli.select import methods, select
 from ironsieve.cli.terminal import note
 from ironsieve.cli.validate import validate
@@ -22,7 +23,7 @@ from ironsieve.parallel.limits import address_limit
 
 
 @click.group(
-    commands=[select, validate, attack, certify, audit, reproduce, methods, demo],
+    commands=[select, apply, check, update, validate, attack, certify, audit, reproduce, methods, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ironsieve")

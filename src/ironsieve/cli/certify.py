@@ -6,12 +6,15 @@ import click
 from ironsieve.cli.options import (
     Job,
     check_before_reading,
+    check_saving,
     json_option,
     method_option,
     output_option,
+    save_option,
+    save_selection,
     takes_job,
 )
-from ironsieve.cli.terminal import note, show
+from ironsieve.cli.terminal import fail_gate, note, show
 from ironsieve.errors import InputError
 
 
@@ -36,21 +39,33 @@ from ironsieve.errors import InputError
     help="The feature whose attack --output is for.  [default: the cheapest to evict]",
 )
 @output_option("the rows to append or, if the attack takes rows out, the whole edited table")
+@save_option
 @json_option
 def certify(
-    job: Job, method: str, witness: str | None, output: Path | None, wants_json: bool, **design: Any
+    job: Job,
+    method: str,
+    witness: str | None,
+    output: Path | None,
+    save: Path | None,
+    wants_json: bool,
+    **design: Any,
 ) -> None:
-    """Prove how many hostile rows each feature withstands, and find how many evict it."""
+    """Prove how many hostile rows each feature withstands, and find how many evict it.
+
+    With --budget, the exit status is 1 unless every feature is proved safe.
+    """
     import ironsieve as iv
     from ironsieve.io.write import write_table
     from ironsieve.tables.rows import edited
 
     if (witness and not output) or (output and not design["witnesses"]):
         raise InputError("--witness needs --output, and --output needs witnesses.")
+    check_saving(save, job.inputs)
     table, options = job.load(check_before_reading(job, method, output))
     wanted = table.find(witness)
     proof = iv.certify(table, method=method, **design, **options)
     show(proof, wants_json)
+    save_selection(proof.selection.certified(proof), save, job.files)
     if output:
         poisons = [poison for poison in proof.witnesses.values() if wanted in ([], [f"name:{poison.target}"])]
         if not poisons:
@@ -62,3 +77,5 @@ def certify(
         )
         content = "the edited table" if len(poison.removed) else "rows to append"
         note(f"Wrote {output}: {content}, to evict {poison.target}.")
+    if design["budget"] is not None and set(proof.status()) != {"safe"}:
+        fail_gate()

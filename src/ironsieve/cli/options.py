@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from ironsieve.cli.reading import READING, columns_option
-from ironsieve.cli.terminal import announcing_compilation
+from ironsieve.cli.terminal import announcing_compilation, note
 
 if TYPE_CHECKING:
+    from ironsieve.results.selection import Selection
     from ironsieve.selection.options import Options
     from ironsieve.tables.table import Table
 
@@ -35,6 +36,18 @@ def _method_options(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, 
     return {name.replace("-", "_"): value for name, value in name_value_pairs(pairs).items()}
 
 
+def hostile_option(meaning: str, default: str | None = None) -> Callable:
+    return click.option("--hostile", type=literal, default=default, metavar="COUNT|SHARE", help=meaning)
+
+
+jobs_option = click.option("--jobs", type=int, help="Threads.  [default: every core]")
+files_argument = click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+save_option = click.option(
+    "--save",
+    type=click.Path(path_type=Path),
+    metavar="PICKS.json",
+    help="Write the selection, for apply, check, update and --like.",
+)
 _SELECTING = {
     "k": click.option(
         "-k",
@@ -81,7 +94,16 @@ _SELECTING = {
         metavar="FILE",
         help="Rows known to be clean. Implies --robust.",
     ),
-    "jobs": click.option("--jobs", type=int, help="Threads.  [default: every core]"),
+    "like": click.option(
+        "--like",
+        type=click.Path(path_type=Path),
+        metavar="PICKS.json",
+        help="Read the files by the schema of a saved selection, and judge nothing again.",
+    ),
+    "hostile": hostile_option(
+        "With residual and -k auto, pick until `check` passes with so many hostile rows."
+    ),
+    "jobs": jobs_option,
     "options": click.option(
         "--option",
         "options",
@@ -126,16 +148,20 @@ class Job:
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return (*self.files, *filter(None, [self.selecting["trusted"]]))
+        return (*self.files, *filter(None, [self.selecting["trusted"], self.selecting["like"]]))
 
     def load(self, needs_rows: str | None) -> tuple["Table", dict[str, Any]]:
         """The table, and the arguments for `select`. `needs_rows` names what cannot be done in parts."""
+        from ironsieve.results.saved import load
         from ironsieve.tables.read import read, read_for
 
         include = self.selecting["include"]
         reading = {**self.reading, "keep": (*self.reading["keep"], *include)}
+        if like := self.selecting["like"]:
+            reading = reading_like(load(like), self.reading)
         table = read_for(needs_rows, self.files, **reading) if needs_rows else read(self.files, **reading)
         given = {name: value for name, value in self.selecting.items() if value is not None or name == "bins"}
+        given.pop("like", None)
         if "trusted" in given:
             given["trusted"] = self.read_like(table, given["trusted"])
         together = [table.find(bundle.split(",")) for bundle in given["together"]]
@@ -146,6 +172,31 @@ class Job:
         from ironsieve.tables.read import read
 
         return read(files, like=table, **{name: self.reading[name] for name in _FOR_EVERY_FILE})
+
+
+def reading_like(saved: "Selection", reading: dict[str, Any]) -> dict[str, Any]:
+    """Give the arguments with which `read` applies a saved selection's schema."""
+    from ironsieve.schema.matching import for_files
+
+    schema = for_files(saved.schema, reading["label"])
+    # Only a selection from a frame or an array has yet to learn which column is the label.
+    return reading | {"like": schema} | ({} if schema is saved.schema else {"label": None})
+
+
+def check_saving(path: Path | None, inputs: tuple[Path, ...]) -> None:
+    """Refuse at once to save a selection where that cannot work."""
+    from ironsieve.io.write import check_output
+
+    if path:
+        check_output(path, inputs, (".json",))
+
+
+def save_selection(selection: "Selection", path: Path | None, files: tuple[Path, ...]) -> None:
+    """Save a selection, if that was asked for, with the names of the files that it came from."""
+    if path:
+        basis = replace(selection.basis, inputs=tuple(file.name for file in files))
+        replace(selection, basis=basis).save(path)
+        note(f"Wrote {path}.")
 
 
 def check_before_reading(job: Job, method: str, output: Path | None) -> str | None:
@@ -175,7 +226,7 @@ def takes_job(command: Callable) -> Callable:
 
     for add in (
         *reversed([*READING.values(), *_SELECTING.values()]),
-        click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path)),
+        files_argument,
     ):
         gathered = add(gathered)
     return gathered

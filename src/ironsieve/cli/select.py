@@ -7,9 +7,12 @@ import click
 from ironsieve.cli.options import (
     Job,
     check_before_reading,
+    check_saving,
     json_option,
     method_option,
     output_option,
+    save_option,
+    save_selection,
     takes_job,
 )
 from ironsieve.cli.terminal import note, show
@@ -19,15 +22,22 @@ from ironsieve.cli.terminal import note, show
 @method_option
 @takes_job
 @output_option("the picks and the label, without distrusted rows")
+@save_option
+@click.option("--all", "explain", is_flag=True, help="List every column with its scores, picked or not.")
 @json_option
-def select(job: Job, method: str, output: Path | None, wants_json: bool) -> None:
+def select(
+    job: Job, method: str, output: Path | None, save: Path | None, explain: bool, wants_json: bool
+) -> None:
     """Choose features."""
     import ironsieve as iv
     from ironsieve.io.write import write_parts
+    from ironsieve.results.selection import EveryColumn
 
+    check_saving(save, job.inputs)
     table, options = job.load(check_before_reading(job, method, output))
-    selection = iv.select(table, method=method, cumulative=True, **options)
-    show(selection, wants_json)
+    selection = iv.select(table, method=method, cumulative=True, explain=explain, **options)
+    show(EveryColumn(selection) if explain else selection, wants_json)
+    save_selection(selection, save, job.files)
     if output:
         parts = table.source_chunks([*selection.names, table.label])
         write_parts(_without_rows(parts, selection.distrusted), output)

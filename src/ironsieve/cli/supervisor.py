@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 import psutil
 
+from ironsieve.cli.terminal import GATE_FAILED, GATE_NOTE
+
 SUPERVISED = "IRONSIEVE_SUPERVISED"
 # By default these libraries reserve far more addresses than they use, and the limit counts addresses.
 _FRUGAL = {"MALLOC_ARENA_MAX": "1", "OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
@@ -36,7 +38,9 @@ def supervise(arguments: list[str], limit: int) -> int:
             said = _wait(child, limit)
         finally:
             child.kill()
-    crashed = child.returncode < 0 or _SIGNS_OF_NO_MEMORY.search(said)
+    # A failed gate has the status of a crash, and its notes may name a column such as "memory".
+    failed_gate = child.returncode == GATE_FAILED and said.rstrip().endswith(GATE_NOTE.encode())
+    crashed = child.returncode < 0 or (_SIGNS_OF_NO_MEMORY.search(said) and not failed_gate)
     if child.returncode not in _ORDERLY_ENDS and crashed:
         raise MemoryError
     sys.stderr.buffer.write(said)

@@ -1,13 +1,18 @@
 """Notes and progress, on standard error."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 if TYPE_CHECKING:
     from ironsieve.results.view import Result
+
+GATE_FAILED = 1
+"""The exit status of a command that ran well and whose answer is no."""
+GATE_NOTE = "The gate failed, so the exit status is 1."
 
 
 def note(*lines: str) -> None:
@@ -15,6 +20,11 @@ def note(*lines: str) -> None:
 
     for line in lines:
         click.echo(printable(line), err=True)
+
+
+def fail_gate() -> NoReturn:
+    note(GATE_NOTE)
+    sys.exit(GATE_FAILED)
 
 
 def show(result: "Result", wants_json: bool) -> None:

@@ -5,10 +5,13 @@ import click
 
 from ironsieve.cli.options import (
     Job,
+    check_saving,
     json_option,
     methods_option,
     name_value_pairs,
     report_option,
+    save_option,
+    save_selection,
     several,
     takes_job,
 )
@@ -77,14 +80,18 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 )
 @takes_job
 @report_option
+@save_option
 @json_option
-def validate(job: Job, test: tuple[Path, ...], report: Path | None, wants_json: bool, **design: Any) -> None:
+def validate(
+    job: Job, test: tuple[Path, ...], report: Path | None, save: Path | None, wants_json: bool, **design: Any
+) -> None:
     """Compare detectors trained on selected, all and random features. -k takes a list, by default 3,6,12,24."""
     import ironsieve as iv
     from ironsieve.io.write import check_output
 
     if report:
         check_output(report, (*job.inputs, *test), (".html", ".htm"))
+    check_saving(save, (*job.inputs, *test))
     table, options = job.load("Validation")
     if isinstance(options.get("k"), str):
         options["k"] = several(options["k"])
@@ -92,6 +99,7 @@ def validate(job: Job, test: tuple[Path, ...], report: Path | None, wants_json: 
         options["test"] = job.read_like(table, test)
     study = iv.validate(table, **design, **options)
     show(study, wants_json)
+    save_selection(study.selection, save, job.files)
     if report:
         study.to_html(report)
         note(f"Wrote {report}.")

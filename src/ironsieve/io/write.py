@@ -46,29 +46,32 @@ def write_table(table: Any, path: Path) -> None:
 
 
 def write_parts(parts: Iterable[Any], path: Path) -> None:
-    """Arrow tables of one schema, as one file."""
+    """Write Arrow tables of one schema as one file."""
     name = path.name.lower()
     with whole_or_nothing(path) as draft, ExitStack() as files:
         stream = files.enter_context(
             pa.output_stream(draft, compression="gzip" if name.endswith(".gz") else None)
         )
-        parquet = None
-        for number, part in enumerate(parts):
-            if name.endswith(".parquet"):
-                from pyarrow.parquet import ParquetWriter
+        if not name.endswith(".parquet"):
+            write_delimited(parts, stream, "\t" if name.endswith((".tsv", ".tsv.gz")) else ",")
+            return
+        from pyarrow.parquet import ParquetWriter
 
-                parquet = parquet or files.enter_context(ParquetWriter(stream, part.schema))
-                parquet.write_table(part)
-                continue
-            if nested := [field.name for field in part.schema if pa.types.is_nested(field.type)]:
-                raise InputError(f"Column {nested[0]!r} holds lists or records. Write a .parquet file.")
-            safe = pa.Table.from_arrays(
-                list(map(_as_safe_text, part.columns)), list(map(escape, part.column_names))
-            )
-            delimiter = "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
-            pa.csv.write_csv(
-                safe, stream, pa.csv.WriteOptions(include_header=not number, delimiter=delimiter)
-            )
+        parquet = None
+        for part in parts:
+            parquet = parquet or files.enter_context(ParquetWriter(stream, part.schema))
+            parquet.write_table(part)
+
+
+def write_delimited(parts: Iterable[Any], stream: Any, delimiter: str = ",") -> None:
+    """Write Arrow tables of one schema to a binary stream, as text that a spreadsheet does not run."""
+    for number, part in enumerate(parts):
+        if nested := [field.name for field in part.schema if pa.types.is_nested(field.type)]:
+            raise InputError(f"Column {nested[0]!r} holds lists or records. Write a .parquet file.")
+        safe = pa.Table.from_arrays(
+            list(map(_as_safe_text, part.columns)), list(map(escape, part.column_names))
+        )
+        pa.csv.write_csv(safe, stream, pa.csv.WriteOptions(include_header=not number, delimiter=delimiter))
 
 
 def _as_safe_text(column: Any) -> Any:

@@ -18,6 +18,7 @@ from ironsieve.preparation.source_caps import capped
 from ironsieve.schema.apply import applied
 from ironsieve.schema.cells import Cells, to_column
 from ironsieve.schema.kinds import as_codes, find_kind
+from ironsieve.schema.matching import restated, schema_of
 from ironsieve.schema.names import listed_references
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Kind, Roles, Schema
 from ironsieve.schema.summary import summarise, summarise_all
@@ -30,6 +31,10 @@ def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
     """Judge an array or a frame, or revise a table from `read` where the options ask for that."""
     task, categorical = options.get("task", "auto"), options.get("categorical", ())
     vouched = (*listed_references(options.get("keep")), *listed_references(options.get("include")))
+    if options.get("like") is not None:
+        X, y = _like(X, y, schema_of(options["like"]), options), None
+        if not X.survey.is_file:
+            return X
     if not isinstance(X, Table):
         roles = Roles(
             task=task, categorical=categorical, keep=vouched, as_written=options.get("bins", "auto") is None
@@ -67,6 +72,28 @@ def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
     benign = X.roles.benign if y is None else ()
     keep, categorical = with_more(X.roles.keep, revived), with_more(X.roles.categorical, retyped)
     return X.revised(survey, task=task, benign=benign, keep=keep, categorical=categorical)
+
+
+def _like(X: Any, y: Any, schema: Schema, options: Mapping[str, Any]) -> Table:
+    """Apply a schema to any container, by the names of its columns."""
+    task = "regression" if schema.label and schema.label.regression else "classification"
+    if options.get("task", "auto") not in ("auto", task):
+        raise InputError(f"With like=, the task stays {task}.")
+    notes: list[str] = []
+    if not isinstance(X, Table) or y is not None:
+        X = X.X if isinstance(X, Table) else X
+        survey = survey_frame(X, y, options.get("bins", "auto") is None)
+        own = applied(restated(schema, survey), survey, notes)
+        return Table(survey, own, None, tuple(notes), in_chunks=family_of(X) == "dask")
+    if X.survey.is_file and not set(schema.missing) <= set(X.survey.missing):
+        raise InputError(
+            "The saved schema has its own words for no value, so read with read(path, like=...)."
+        )
+    own = restated(schema, X.survey, X.schema.label and X.schema.label.position)
+    own = replace(applied(own, X.survey, notes), dedupe=X.schema.dedupe)
+    if X.roles is None and own == X.schema:
+        return X
+    return Table(X.survey, own, None, tuple(dict.fromkeys((*X.reading_notes, *notes))), in_chunks=X.in_chunks)
 
 
 def is_in_chunks(X: Any) -> bool:

@@ -45,6 +45,14 @@ class RowOptions(TypedDict, total=False):
         Task,
         Option("auto", '"classification", or "regression" for a numeric y. "auto" judges by its values.'),
     ]
+    like: Annotated[
+        Any,
+        Option(
+            None,
+            "A `Selection` or a `Table`, whose column types, label and set-aside columns are applied by name. "
+            "Nothing is judged again, and cells that do not fit are counted.",
+        ),
+    ]
     include: Annotated[Columns, Option((), "Columns to pick first, in this order. They count towards k.")]
     drop: Annotated[Columns, Option((), "Columns never to pick.")]
     keep: Annotated[

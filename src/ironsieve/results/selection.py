@@ -1,11 +1,16 @@
 """The result of a selection."""
 
+import os
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from ironsieve.results.basis import Basis, Guarantee, Revision
+from ironsieve.results.columns import column_grid, column_rows
 from ironsieve.results.set_aside import SetAside, remarks_on
-from ironsieve.results.view import Grid, Result, Sentence, View, decimals
+from ironsieve.results.view import GAP, Grid, Result, Sentence, View, decimals
+from ironsieve.schema.matching import columns_of_x
+from ironsieve.schema.schema import Schema
 
 
 class Pick(NamedTuple):
@@ -28,7 +33,7 @@ class Pick(NamedTuple):
     """False if noise could tell as much, alone or beside another pick. None without the correction for chance."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Selection(Result):
     """The columns that `select` picked, in order, and how it came to them. Printing it shows a table.
 
@@ -45,6 +50,9 @@ class Selection(Result):
         notes: What was done to the input, why the result is shorter than k, and which picks may be noise.
         distrusted: The positions of the rows that `robust` left out.
         layout: The known data set whose columns these are, if any.
+        schema: How the table was read, which `like=` applies to other rows.
+        certificate: What `certify` proved, if the selection was saved with that.
+        revision: What changed and why, if `update` made the selection.
 
     >>> import ironsieve as iv
     >>> from sklearn.datasets import load_wine
@@ -66,6 +74,19 @@ class Selection(Result):
     notes: tuple[str, ...]
     distrusted: tuple[int, ...] = field(default=(), repr=False)
     layout: str | None = field(default=None, repr=False)
+    certificate: Guarantee | None = field(default=None, repr=False)
+    revision: Revision | None = field(default=None, repr=False)
+    basis: Basis = field(kw_only=True, repr=False)
+
+    @property
+    def schema(self) -> Schema:
+        return self.basis.schema
+
+    @property
+    def positions(self) -> list[int]:
+        """Where the picks stand among all the columns of the schema."""
+        columns = columns_of_x(self.schema)
+        return [columns[pick.index] for pick in self.features]
 
     @property
     def indices(self) -> list[int]:
@@ -95,8 +116,74 @@ class Selection(Result):
     def beats_chance(self) -> list[bool | None]:
         return [pick.beats_chance for pick in self.features]
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Selection) and self._compared() == other._compared()
+
+    def __hash__(self) -> int:
+        return hash(self.features)
+
+    def _compared(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "basis"}
+
     def __len__(self) -> int:
         return len(self.features)
+
+    def transform(self, X: Any) -> Any:
+        """Take the picked columns of other rows, in pick order and in the same kind of container.
+
+        Columns are found by name, so their order and any others do not matter. An array has no names, and must
+        have the columns of the first X. A table from `read` gives a `pyarrow.Table`.
+
+        >>> import ironsieve as iv
+        >>> from sklearn.datasets import load_wine
+        >>> X, y = load_wine(return_X_y=True, as_frame=True)
+        >>> list(iv.select(X, y, k=1).transform(X[["hue", "flavanoids"]]))
+        ['flavanoids']
+        """
+        from ironsieve.tables.picked import take_picked
+
+        return take_picked(X, self.schema, self.positions)
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write the picks, the schema and the options to a JSON file, which `iv.load` opens."""
+        from ironsieve.results.saved import save
+
+        save(self, path)
+
+    def certified(self, proof: Any) -> "Selection":
+        """Return the same selection with the sizes of its `Certificate`, which are then saved with it."""
+        sizes = (
+            tuple(None if size is None else int(size) for size in own)
+            for own in (proof.safe_up_to, proof.evicted_by)
+        )
+        guarantee = Guarantee._make((proof.threat, proof.unit, *sizes, proof.assumes, proof.notes))
+        return replace(self, certificate=guarantee)
+
+    def column_rows(self) -> list[dict[str, Any]]:
+        """Give the rows of `to_frame` as plain dictionaries."""
+        return column_rows(self.basis, dict(zip(self.indices, self.scores, strict=True)), self.set_aside)
+
+    def to_frame(self) -> Any:
+        """Describe every column of the table, picked or not, in a pandas frame with a row for each.
+
+        Its columns are `name`, `picked`, `rank`, `score`, `relevance` in bits, `p_value` against chance, `bins`,
+        `missing`, `redundant_with` and `set_aside`. A column is redundant with a pick if, beside that pick, it
+        adds at most a quarter of its relevance. Only the pairs that the method itself compared are known,
+        unless `select` was given `explain=True`.
+
+        >>> import ironsieve as iv
+        >>> from sklearn.datasets import load_wine
+        >>> frame = iv.select(*load_wine(return_X_y=True, as_frame=True), k=2).to_frame()
+        >>> len(frame), int(frame.picked.sum())
+        (13, 2)
+        """
+        import pandas
+
+        rows = self.column_rows()
+        frame = pandas.DataFrame(rows).astype(dict.fromkeys(("score", "relevance", "p_value"), float))
+        # A missing entry would turn names that are whole numbers into floats.
+        frame["redundant_with"] = pandas.Series([row["redundant_with"] for row in rows], dtype=object)
+        return frame.astype(dict.fromkeys(("rank", "bins", "missing"), "Int64"))
 
     def _summary(self) -> Sentence:
         label = "" if self.label is None else f" of {self.label!r}"
@@ -119,16 +206,45 @@ class Selection(Result):
             columns[f"joint MI (of {self.label_entropy:.4f})"] = list(map(decimals, self.cumulative))
         if False in self.beats_chance:
             columns["beats chance"] = ["yes" if beats else "no" for beats in self.beats_chance]
-        return [self._summary(), Grid(list(columns), list(zip(*columns.values(), strict=True)))]
+        view: View = [self._summary(), Grid(list(columns), list(zip(*columns.values(), strict=True)))]
+        if revision := self.revision:
+            view += [GAP, Sentence(revision.answer, wraps=True), *[revision.grid()] * bool(revision.changes)]
+            view += [Sentence(" ".join(revision.advice), wraps=True)]
+        return view
 
     def remarks(self) -> list[str]:
         return remarks_on(self.set_aside, self.notes)
 
     def to_dict(self) -> dict[str, Any]:
+        extras = {"certificate": self.certificate and self.certificate._asdict()}
+        if self.revision:
+            changes = [change._asdict() for change in self.revision.changes]
+            extras["revision"] = self.revision._asdict() | {"changes": changes}
         return {
-            **vars(self),
+            **{
+                name: value
+                for name, value in self._compared().items()
+                if name not in ("certificate", "revision")
+            },
+            **{name: value for name, value in extras.items() if value},
             "features": [pick._asdict() for pick in self.features],
             "set_aside": [column._asdict() for column in self.set_aside],
             "notes": list(self.notes),
             "distrusted": list(self.distrusted),
         }
+
+
+@dataclass(frozen=True)
+class EveryColumn(Result):
+    """A selection that is shown with all the columns of its table."""
+
+    selection: Selection
+
+    def _view(self) -> View:
+        return [self.selection._summary(), column_grid(self.selection.column_rows())]
+
+    def remarks(self) -> list[str]:
+        return list(self.selection.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.selection.to_dict() | {"all_columns": self.selection.column_rows()}

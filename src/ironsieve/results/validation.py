@@ -1,7 +1,7 @@
 """What a validation found."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from ironsieve.results.audit import Estimate
@@ -129,7 +129,7 @@ class Comparison:
         return remarks_on(self.set_aside, self.notes)
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
+        return {each.name: getattr(self, each.name) for each in fields(Comparison)} | {
             "verdict": list(self.verdict),
             "untested": list(self.untested),
             "recommended": self.recommended.to_row(),

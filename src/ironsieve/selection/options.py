@@ -35,6 +35,14 @@ class EstimatorOptions(RowOptions, total=False):
             "Each list is scored as one column, and counts once towards k.",
         ),
     ]
+    hostile: Annotated[
+        int | float | None,
+        Option(
+            None,
+            'How many rows, or what share of them, may be poison. With "residual" and k="auto", picking then goes '
+            "on until `check` passes, or says that it cannot.",
+        ),
+    ]
     jobs: Annotated[int | None, Option(None, "Threads. By default one for each core.")]
     options: Annotated[
         Mapping[str, Any] | None,

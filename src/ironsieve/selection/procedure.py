@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,14 +12,21 @@ from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
+from ironsieve.results.basis import Basis, Settings
 from ironsieve.results.selection import Selection
+from ironsieve.schema.schema import Schema
+from ironsieve.selection.criterion import Pair
 from ironsieve.selection.greedy import Step
+from ironsieve.selection.measures import counts_of, overheard
 from ironsieve.selection.method import Method, Picker, Steps, as_picker, steps_of
 from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.picks import describe_picks
 from ironsieve.selection.registry import check_options, find_method, method_name, option_names
 from ironsieve.selection.scale import load
+from ironsieve.selection.settings import settings_of
 from ironsieve.selection.stopping import Auto, Stop, Stopped, Threshold
+from ironsieve.selection.sufficiency.bounds import TOLERANCE
+from ironsieve.selection.sufficiency.defence import until_enough
 from ironsieve.selection.together import Bundles, bundled, find_bundles
 
 Size = int | float | str | None
@@ -40,6 +47,8 @@ class Procedure:
     count_is_asked: bool = True
     has_own_size: bool = False
     """Whether the method needs no k."""
+    settings: Settings = field(default=Settings({}), compare=False)
+    bundles: Bundles = ()
 
     @staticmethod
     def of(
@@ -59,9 +68,27 @@ class Procedure:
         width = data.features.width
         count = width if open_ended else feature_count(k, width, len(preparation.include))
         stopped = Stopped(found, rules) if rules else found
-        procedure = Procedure(name, stopped, count, preparation, not open_ended, picker.finds_size)
-        together = options.get("together")
-        return procedure._on_bundles(find_bundles(together, data.features), width) if together else procedure
+        bundles = find_bundles(options["together"], data.features) if options.get("together") else ()
+        settings = settings_of(method, k, options, data, preparation, bundles)
+        procedure = Procedure(
+            name, stopped, count, preparation, not open_ended, picker.finds_size, settings, bundles
+        )
+        procedure = procedure._on_bundles(bundles, width) if bundles else procedure
+        hostile = options.get("hostile")
+        if hostile is None:
+            return procedure
+        if name != "residual" or not auto:
+            raise InputError(
+                "hostile needs method='residual' and k='auto', which then go on until the picks are enough."
+            )
+        tolerance = method_options(options).get("tolerance", TOLERANCE)
+        defended = until_enough(procedure.method, bundles, hostile, tolerance)
+        return replace(procedure, method=Picker(defended, finds_size=True, reads_numeric_label=True))
+
+    def with_steps(self, steps: list[Step]) -> "Procedure":
+        """Make a procedure that gives these picks, so that picks which were found otherwise can be described."""
+        picker = replace(self.picker, steps=lambda *_: steps, auto_steps=None)
+        return replace(self, method=picker, count=len(steps))
 
     def _on_bundles(self, bundles: Bundles, width: int) -> "Procedure":
         """Run this with each bundle as one column, and then pick all its members."""
@@ -99,8 +126,10 @@ class Procedure:
     def _as_method_sees(self, problem: Problem) -> Problem:
         return problem.defended.on_values if self.picker.reads_values else problem.defended
 
-    def _steps_and_reason(self, problem: Problem) -> tuple[list[Step], str | None]:
-        source, steps = steps_of(self.method, problem, self.count), []
+    def _steps_and_reason(
+        self, problem: Problem, method: Method | None = None
+    ) -> tuple[list[Step], str | None]:
+        source, steps = steps_of(method or self.method, problem, self.count), []
         try:
             for _ in range(self.count):
                 steps.append(next(source))
@@ -118,12 +147,13 @@ class Procedure:
     def run(self, data: Data, workers: Workers) -> list[int]:
         return self.picks(Problem(data, self.preparation, workers))
 
-    def selection(self, problem: Problem, cumulative: bool = False) -> Selection:
+    def selection(self, problem: Problem, cumulative: bool = False, explain: bool = False) -> Selection:
         """Run the method, and describe its picks."""
         data = problem.data
         distrusted = problem.distrusted
         problem = self._as_method_sees(problem)
-        steps, reason = self._steps_and_reason(problem)
+        pairs: list[Pair] = []
+        steps, reason = self._steps_and_reason(problem, overheard(self.method, data.features.width, pairs))
         notes = data.notes
         if data.regression and self.picker.reads_numeric_label:
             notes += (f"{self.name} reads the label's values. Only the information shown uses its bins.",)
@@ -141,6 +171,8 @@ class Procedure:
             notes += (f"{asked if self.count_is_asked else f'Stopped at {len(steps):,} feature(s)'}: {why}.",)
         picks, remarks = describe_picks(problem, steps, cumulative, self.unstopped)
         picked = {pick.name for pick in picks if not problem.usable[pick.index]}  # Copies within a bundle.
+        counts = counts_of(problem, [step.column for step in steps], pairs, explain)
+        schema = data.schema or Schema(data.features.given_names, data.features.width, {}, None)
         return Selection(
             method=self.name,
             features=picks,
@@ -155,6 +187,7 @@ class Procedure:
             notes=notes + remarks,
             distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
             layout=data.table.layout if data.table else None,
+            basis=Basis(schema, self.settings, counts),
         )
 
 

@@ -31,6 +31,7 @@ def needs_rows(method: str | Method, options: Options) -> str | None:
         f"Fitting {rule.name.upper()} bins": not rule.runs_in_chunks,
         "A stopping rule of your own": not isinstance(options["stop"], Auto | None),
         "Picking columns together": options["together"],
+        "Allowing for hostile rows": options["hostile"] is not None,
         "Weighing rows": options["sample_weight"] is not None,
         "Capping sources": options["groups"] is not None,
     }

@@ -18,6 +18,7 @@ def select(
     method: str | Method = "jmi",
     k: Size = None,
     cumulative: bool = False,
+    explain: bool = False,
     **shared: Unpack[Options],
 ) -> Selection:
     """Pick the columns of X that tell most about y.
@@ -30,6 +31,7 @@ def select(
             than chance, or too little to matter, and "all" ranks every column. By default 10, or as many as
             a method finds by itself.
         cumulative: Also find how much the picks up to each one jointly tell about y.
+        explain: Also compare every column with every pick, so that `to_frame` finds each redundant one.
 
     Returns:
         A `Selection`, whose `names`, `indices` and `scores` are in pick order.
@@ -43,4 +45,4 @@ def select(
     with Workers(shared.get("jobs")) as workers:
         data, preparation, options = prepare(X, y, shared, method, workers)
         procedure = Procedure.of(data, preparation, method, k, options)
-        return procedure.selection(problem_for(data, preparation, workers), cumulative)
+        return procedure.selection(problem_for(data, preparation, workers), cumulative, explain)

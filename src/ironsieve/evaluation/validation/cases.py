@@ -9,11 +9,10 @@ import numpy as np
 from ironsieve.counting.factors import Factor, from_dictionary, joined_factors
 from ironsieve.errors import InputError
 from ironsieve.preparation.data import Data
-from ironsieve.preparation.loading import column_or_values, more_rows
+from ironsieve.preparation.families import usual_benign, values_for_rows
+from ironsieve.preparation.loading import more_rows
 from ironsieve.schema.labels import find_class, two_classes
 from ironsieve.schema.names import listed_references
-
-_BENIGN_NAMES = ("normal", "benign")
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,12 @@ class Cases:
 
 def gather(data: Data, test: Any, benign: object, families: Any, by: Any) -> tuple[Cases, list[Hashable]]:
     """Make the cases. Also return the names of the columns that describe them, which must not be features."""
-    kinds, family_column = _column(data, families, "families")
-    keys, key_column = (None, None) if by is None else _column(data, by, "by")
+    kinds, family_column = values_for_rows(data, families, "families")
+    keys, key_column = (None, None) if by is None else values_for_rows(data, by, "by")
     classes = data.label.values.tolist()
     harmless = [find_class(each, classes, "benign label") for each in listed_references(benign)]
     cases = Cases(
-        data, kinds, keys, np.zeros(data.rows, bool), harmless[0] if harmless else _usual_benign(data)
+        data, kinds, keys, np.zeros(data.rows, bool), harmless[0] if harmless else usual_benign(data)
     )
     if test is not None:
         if families is not None and family_column is None:
@@ -64,26 +63,6 @@ def gather(data: Data, test: Any, benign: object, families: Any, by: Any) -> tup
     return cases.with_one_attack_class(harmless) if harmless else cases, named
 
 
-def _column(data: Data, given: Any, option: str) -> tuple[Factor, Hashable]:
-    """Read an option's values for the rows of `data`. By default they are the classes as the table names them."""
-    assert data.origin
-    values, name = (
-        (data.origin.labels(merge_attacks=False), None)
-        if given is None
-        else column_or_values(data.origin, given, option)
-    )
-    return values if data.positions is None else values.take(data.positions), name
-
-
-def _usual_benign(data: Data) -> Hashable:
-    classes = data.label.values.tolist()
-    if data.origin and data.origin.benign is not None:
-        return data.origin.benign
-    if set(classes) == {0, 1}:
-        return classes[0]
-    return next((name for name in classes if str(name).lower() in _BENIGN_NAMES), None)
-
-
 def _with_test(cases: Cases, test: Any, family_column: str | None) -> Cases:
     data = cases.data
     more = more_rows(test, data, "test")
@@ -91,7 +70,7 @@ def _with_test(cases: Cases, test: Any, family_column: str | None) -> Cases:
         raise InputError("The test rows have no class in common with the training rows.")
     return Cases(
         data.followed_by(more),
-        joined_factors([cases.families, _column(more, family_column, "families")[0]]),
+        joined_factors([cases.families, values_for_rows(more, family_column, "families")[0]]),
         None,
         np.arange(data.rows + more.rows) >= data.rows,
         cases.benign,

@@ -11,6 +11,7 @@ from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
+from ironsieve.results.selection import Selection
 from ironsieve.results.validation import ALL
 from ironsieve.schema.vocabulary import DESTINATION_PORT, PORT_IN_TRAFFIC, is_named
 from ironsieve.selection.procedure import Procedure, Size
@@ -22,6 +23,22 @@ class FeatureSet(NamedTuple):
     procedure: Procedure | None
     """None takes every usable column."""
     without: tuple[int, ...] = ()
+
+    def selection(self, data: Data, preparation: Preparation, workers: Workers) -> Selection:
+        """Describe this set's picks from some rows. The set of all columns is ranked by relevance."""
+        preparation = _without(preparation, self.without)
+        procedure = self.procedure or Procedure.of(data, preparation, "mim", "all", {})
+        options = dict(procedure.settings.options)
+        if preparation.drop:
+            options["drop"] = list(map(data.features.name, preparation.drop))
+        procedure = replace(procedure, settings=procedure.settings._replace(options=options))
+        return procedure.selection(Problem(data, preparation, workers))
+
+
+def _without(preparation: Preparation, columns: tuple[int, ...]) -> Preparation:
+    return replace(
+        preparation, drop=preparation.drop + columns, keep=tuple(set(preparation.keep) - set(columns))
+    )
 
 
 def feature_sets_for(
@@ -62,15 +79,7 @@ class FoldPicks(NamedTuple):
         data: Data, preparation: Preparation, feature_sets: Sequence[FeatureSet], workers: Workers
     ) -> "FoldPicks":
         problems = {
-            without: Problem(
-                data,
-                replace(
-                    preparation,
-                    drop=preparation.drop + without,
-                    keep=tuple(set(preparation.keep) - set(without)),
-                ),
-                workers,
-            )
+            without: Problem(data, _without(preparation, without), workers)
             for without in {each.without for each in feature_sets}
         }
         picks = [

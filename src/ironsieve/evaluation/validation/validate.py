@@ -1,7 +1,8 @@
 """The verb `validate`."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Unpack, get_args
 
@@ -24,8 +25,11 @@ from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.report.page import Reported
 from ironsieve.report.validation import validation_page, validation_view
+from ironsieve.results.selection import Selection
 from ironsieve.results.validation import ALL, RANDOM, Comparison, Scores, Trial
 from ironsieve.results.view import Result, View
+from ironsieve.schema.labels import find_class
+from ironsieve.schema.names import listed_references
 from ironsieve.selection.canonical import canonical_order, equal_rows
 from ironsieve.selection.classifiers import Numbers, as_classifier
 from ironsieve.selection.method import Method
@@ -45,6 +49,7 @@ class Validation(Comparison, Result, Reported):
         verdict: Sentences that say which features to use, and what to beware of.
         recommended: The trial that the verdict recommends. Its `features` are the names.
         trials: One for each method and k, for all features, and for the random sets. `trial` finds one.
+        selection: The recommended set as a `Selection`, which `save` writes.
         untested: The classes, or families, of which no row was tested.
         design: The model, and which rows it was tested on.
 
@@ -54,6 +59,12 @@ class Validation(Comparison, Result, Reported):
     >>> study.recommended.scores.r2 > 0.4
     True
     """
+
+    selection: Selection = field(repr=False, compare=False)
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write the recommended selection to a JSON file, which `iv.load` opens."""
+        self.selection.save(path)
 
     def to_frame(self, by_class: bool = False) -> Any:
         """A pandas frame with one row for each method and k or, `by_class`, for each class of each."""
@@ -220,7 +231,10 @@ def validate(
         )
     trials += [_mean_trial(fmean(sizes), draws) for sizes, draws in sorted(by_chance.items())]
     chosen = recommend(trials, reach, false_alarm_budget)
+    with Workers(jobs) as workers:
+        selection = feature_sets[trials.index(chosen)].selection(training.data, preparation, workers)
     return Validation(
+        selection=_with_benign(selection, benign),
         design=_design(classifier, len(parts), "test" if test is not None else split, shares),
         rows=training.data.rows,
         tested_rows=examiner.rows,
@@ -235,6 +249,16 @@ def validate(
         set_aside=schema.set_aside,
         notes=_notes(cases, repeats, test is not None),
     )
+
+
+def _with_benign(selection: Selection, benign: object) -> Selection:
+    """Put the harmless classes that `validate` was given into the schema, so that later rows are merged alike."""
+    schema, label = selection.schema, selection.schema.label
+    if benign is None or label is None or label.benign:
+        return selection
+    harmless = tuple(find_class(each, label.classes or ()) for each in listed_references(benign))
+    schema = replace(schema, label=label._replace(benign=harmless, closed=True))
+    return replace(selection, basis=replace(selection.basis, schema=schema))
 
 
 def _prepared(

@@ -1,0 +1,166 @@
+"""The commands that take a saved selection: apply, check and update."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ironsieve.cli.options import (
+    check_saving,
+    files_argument,
+    hostile_option,
+    jobs_option,
+    json_option,
+    literal,
+    output_option,
+    reading_like,
+    report_option,
+    save_option,
+    save_selection,
+)
+from ironsieve.cli.reading import READING
+from ironsieve.cli.terminal import announcing_compilation, fail_gate, note, show
+
+if TYPE_CHECKING:
+    from ironsieve.report.page import Reported
+    from ironsieve.results.selection import Selection
+    from ironsieve.tables.table import Table
+
+_OF_ANY_FILE = ("sheet", "header", "missing", "encoding", "stream")
+_OF_LABELLED_FILES = (*_OF_ANY_FILE, "label", "dedupe")
+_GATE_OPTIONS = (
+    hostile_option("How many rows, or what share of them, may be poison.  [default: 0]", "0"),
+    click.option(
+        "--tolerance",
+        default=0.01,
+        show_default=True,
+        help="The shortfall that passes in errors, missed attacks and false alarms, or in R².",
+    ),
+    click.option(
+        "--class-tolerance",
+        default=0.1,
+        show_default=True,
+        help="The shortfall that passes within one class.",
+    ),
+    click.option(
+        "--families", metavar="COLUMN", help="Each row's kind of attack.  [default: the label as written]"
+    ),
+    jobs_option,
+    report_option,
+    json_option,
+)
+
+
+def _takes_saved(reading_names: tuple[str, ...], *options: Callable) -> Callable:
+    """Give a command a saved selection, files and these options. Those of reading are gathered as `reading`."""
+
+    def decorate(command: Callable) -> Callable:
+        @wraps(command)
+        def gathered(**given: Any) -> None:
+            reading = {name: given.pop(name) for name in reading_names}
+            with announcing_compilation():
+                command(reading=reading, **given)
+
+        picks = click.argument("picks", metavar="PICKS.json", type=click.Path(path_type=Path))
+        for add in reversed([picks, files_argument, *options, *(READING[name] for name in reading_names)]):
+            gathered = add(gathered)
+        return gathered
+
+    return decorate
+
+
+@click.command()
+@_takes_saved(_OF_ANY_FILE, output_option("the picked columns to a file instead of standard output"))
+def apply(picks: Path, files: tuple[Path, ...], reading: dict[str, Any], output: Path | None) -> None:
+    """Take the saved picks out of new rows, which need no label. "-" is standard input."""
+    import ironsieve as iv
+    from ironsieve.io.write import check_output, write_delimited, write_parts
+    from ironsieve.tables.picked import read_picked
+
+    if output:
+        check_output(output, (picks, *files))
+    saved = iv.load(picks)
+    if not len(saved):
+        raise iv.InputError(f"{picks}: The selection has no picks.")
+    chunks, notes = read_picked(files, saved.schema, saved.positions, **reading)
+    note(*notes)
+    if output:
+        write_parts(chunks, output)
+        note(f"Wrote {output}.")
+    else:
+        write_delimited(chunks, sys.stdout.buffer)
+
+
+@click.command()
+@_takes_saved(_OF_LABELLED_FILES, *_GATE_OPTIONS)
+def check(
+    picks: Path,
+    files: tuple[Path, ...],
+    reading: dict[str, Any],
+    report: Path | None,
+    wants_json: bool,
+    **gate: Any,
+) -> None:
+    """Ask whether the saved picks are still enough on new, labelled rows. If not, the exit status is 1."""
+    import ironsieve as iv
+
+    found = iv.check(*_loaded(picks, files, reading, report), **gate)
+    show(found, wants_json)
+    _write_report(found, report)
+    if not found.passed:
+        fail_gate()
+
+
+@click.command()
+@_takes_saved(
+    _OF_LABELLED_FILES,
+    save_option,
+    click.option(
+        "--max-picks",
+        type=int,
+        help="Add nothing beyond this many picks.  [default: 1.5 times the first number]",
+    ),
+    click.option("--method", metavar="NAME", help="Another method than the saved one."),
+    click.option("-k", type=literal, metavar="COUNT|FRACTION|auto", help="Another k than the saved one."),
+    *_GATE_OPTIONS,
+)
+def update(
+    picks: Path,
+    files: tuple[Path, ...],
+    reading: dict[str, Any],
+    save: Path | None,
+    report: Path | None,
+    wants_json: bool,
+    **design: Any,
+) -> None:
+    """Select again, but give up a saved pick only where the honest rows provably lose little by it."""
+    import ironsieve as iv
+
+    check_saving(save, files)
+    newer = iv.update(*_loaded(picks, files, reading, report), **design)
+    show(newer, wants_json)
+    save_selection(newer, save, files)
+    _write_report(newer, report)
+
+
+def _loaded(
+    picks: Path, files: tuple[Path, ...], reading: dict[str, Any], report: Path | None
+) -> tuple["Selection", "Table"]:
+    import ironsieve as iv
+    from ironsieve.io.write import check_output
+    from ironsieve.tables.read import read_for
+
+    if report:
+        check_output(report, (picks, *files), (".html", ".htm"))
+    saved = iv.load(picks)
+    reading = reading_like(saved, reading) | {"dedupe": reading["dedupe"] or saved.schema.dedupe}
+    return saved, read_for("Judging a detector", files, scheduler=None, **reading)
+
+
+def _write_report(result: "Reported", path: Path | None) -> None:
+    if path:
+        result.to_html(path)
+        note(f"Wrote {path}.")

@@ -1,0 +1,1 @@
+"""Whether saved picks are still enough on new rows."""

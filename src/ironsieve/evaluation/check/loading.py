@@ -1,0 +1,64 @@
+"""Load new rows as a saved selection says, and find its picks among their columns."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ironsieve.counting.factors import Factor
+from ironsieve.errors import InputError
+from ironsieve.preparation.data import Data
+from ironsieve.preparation.families import values_for_rows
+from ironsieve.preparation.loading import as_table, in_memory, is_in_chunks
+from ironsieve.preparation.options import Preparation
+from ironsieve.results.selection import Selection
+from ironsieve.schema.matching import for_files, matched, name_at
+from ironsieve.selection.options import Options
+from ironsieve.selection.procedure import prepare
+from ironsieve.selection.settings import saved_options
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """Rows in memory under a saved selection's schema and options."""
+
+    data: Data
+    preparation: Preparation
+    options: Options
+    families: Factor | None
+    picks: list[int]
+    renamed: dict[str, Hashable]
+    """The present name of each saved column, by the text of its saved name."""
+
+    @staticmethod
+    def of(saved: Selection, X: Any, y: Any, families: Any, given: Options) -> "NewRows":
+        """Load X and y. The `given` options take the place of the saved ones."""
+        if not isinstance(saved, Selection):
+            raise InputError(
+                f"The first argument must be a Selection, not a {type(saved).__name__}. Open a saved one with "
+                "iv.load(path)."
+            )
+        if saved.schema.label is None:
+            raise InputError("The selection was made without a label, so no detector can be judged.")
+        bins = given.get("bins", saved.basis.settings.options.get("bins", "auto"))
+        table = as_table(X, y, {"like": saved, "bins": bins})
+        table = in_memory(table, "Judging a detector") if is_in_chunks(table) else table
+        survey = table.survey
+        schema = for_files(saved.schema) if survey.is_file else saved.schema
+        places = matched(schema, survey.names, survey.width, saved.positions)
+        renamed = {str(name_at(schema, position)): survey.name(place) for position, place in places.items()}
+        options = saved_options(saved.basis.settings, renamed) | given
+        data, preparation, options = prepare(table, None, options)
+        kinds, column = (None, None) if data.regression else values_for_rows(data, families, "families")
+        if data.regression and families is not None:
+            raise InputError("families belong to classes, and this label is numeric.")
+        picks = [table.file_columns.index(places[position]) for position in saved.positions]
+        if column is not None and column in data.features.names:
+            leak = data.features.names.index(column)
+            preparation = replace(preparation, drop=(*preparation.drop, leak))
+        return NewRows(data, preparation, options, kinds, picks, renamed)
+
+    def find(self, names: Iterable[Hashable]) -> list[int]:
+        """Find the positions among the features of columns that are given by their saved names."""
+        present = self.data.features.names
+        renamed = (self.renamed.get(str(name)) for name in names)
+        return [present.index(name) for name in renamed if name in present]

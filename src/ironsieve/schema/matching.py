@@ -1,0 +1,117 @@
+"""Find a saved schema's columns in another table, by name, and restate the schema for that table."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+
+from ironsieve.errors import InputError
+from ironsieve.results.set_aside import SECOND_LABEL, Reason
+from ironsieve.schema.infer import UNUSED, Survey
+from ironsieve.schema.names import plain_name
+from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Schema
+
+UNKNOWN = Reason("unknown", "not in the saved schema")
+
+
+def schema_of(like: object) -> Schema:
+    """Find the schema in what a user gave as `like`."""
+    schema = getattr(getattr(like, "selection", like), "schema", like)
+    if not isinstance(schema, Schema):
+        raise InputError(
+            f"like takes a Selection, a Table or a Schema, not a {type(like).__name__}. Open a saved "
+            "selection with iv.load(path)."
+        )
+    return schema
+
+
+def name_at(schema: Schema, position: int) -> Hashable:
+    return f"x{position}" if schema.names is None else schema.names[position]
+
+
+def columns_of_x(schema: Schema) -> Sequence[int]:
+    """List the positions that make up X. All columns of a frame stay in it, even those that are set aside."""
+    if not schema.is_file:
+        return range(schema.width)
+    others = {*schema.set_aside, schema.label and schema.label.position}
+    return [position for position in range(schema.width) if position not in others]
+
+
+def matched(
+    schema: Schema, names: Sequence[Hashable] | None, width: int, needed: Iterable[int]
+) -> dict[int, int]:
+    """Map the schema's positions to those of a table, which must have the `needed` ones.
+
+    Names match as they are or else without case and punctuation. Where either side has no names, the table must
+    have the columns of X in their order.
+    """
+    if names is None or schema.names is None:
+        own = columns_of_x(schema)
+        if width != len(own):
+            raise InputError(
+                f"Columns without names are matched by position, so X must have the {len(own):,} columns that "
+                f"the selection was made from, but it has {width:,}."
+            )
+        return dict(zip(own, range(width), strict=True))
+    if list(names) == list(schema.names):
+        return {position: position for position in range(width)}
+    found: dict[int, int] = {}
+    repeated: set[int] = set()
+    for spell in (str, plain_name):
+        if len(found) < schema.width:
+            theirs = _by_spelling(map(spell, names), set(found.values()))
+            for spelling, own in _by_spelling(map(spell, schema.names), {*found, *repeated}).items():
+                others = theirs.get(spelling, []) if spelling or spell is str else []
+                if len(own) == len(others) == 1:
+                    found[own[0]] = others[0]
+                elif others and spell is str:
+                    repeated.update(own)
+    if absent := [position for position in needed if position not in found]:
+        name = schema.names[absent[0]]
+        if absent[0] in repeated:
+            raise InputError(f"Several columns are named {name!r}, so it cannot be found by name.")
+        more = f" (nor {len(absent) - 1:,} more)" * (len(absent) > 1)
+        raise InputError(f"The table has no column {name!r}{more}, which the selection needs.")
+    return found
+
+
+def _by_spelling(spellings: Iterable[str], taken: set[int]) -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for position, spelling in enumerate(spellings):
+        if position not in taken:
+            positions.setdefault(spelling, []).append(position)
+    return positions
+
+
+def restated(schema: Schema, survey: Survey, own_label: int | None = None) -> Schema:
+    """Restate a schema in the positions of another table. `own_label` serves if the saved label is not found."""
+    if survey.is_file:
+        schema = for_files(schema, None if own_label is None else survey.name(own_label))
+    set_aside, label = schema.set_aside, schema.label
+    needed = (position for position in columns_of_x(schema) if position not in set_aside)
+    places = matched(schema, survey.names, survey.width, needed)
+    strangers = set(range(survey.width)).difference(places.values())
+    columns = dict.fromkeys(strangers, ColumnSchema(set_aside=UNUSED if survey.is_file else UNKNOWN))
+    columns |= {places[position]: own for position, own in schema.columns.items() if position in places}
+    if label:
+        place = places.get(label.position, own_label)
+        if place is not None and (survey.has_y or not survey.is_file):
+            columns[place], place = ColumnSchema(set_aside=SECOND_LABEL), None
+        columns.pop(GIVEN_LABEL if place is None else place, None)
+        label = label._replace(position=GIVEN_LABEL if place is None else place)
+    return replace(
+        schema, names=survey.names, width=survey.width, columns=columns, label=label, is_file=survey.is_file
+    )
+
+
+def for_files(schema: Schema, label_name: Hashable = None) -> Schema:
+    """Restate a schema whose label was given beside the table, for files in which the label is a column."""
+    label = schema.label
+    if schema.is_file and not (label and label.position == GIVEN_LABEL):
+        return schema
+    names = [str(name_at(schema, position)) for position in range(schema.width)]
+    if label:
+        # A file without a header calls its last column by its position too.
+        unnamed = f"x{schema.width}" if schema.names is None else "label"
+        name = str(next(each for each in (label_name, label.name, unnamed) if each is not None))
+        names += [name] * (name not in names)
+        label = label._replace(position=names.index(name), name=name)
+    return replace(schema, names=names, width=len(names), label=label, is_file=True)
