@@ -84,7 +84,8 @@ def test_workbook(tmp_path):
         [2, "1.5", None, "b"],
     ):
         book.active.append(row)
-    book.create_sheet("notes").append(["text"])
+    book.create_sheet("notes").append(["text", "more"])
+    book["notes"].append([1, 2])
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(iv.InputError, match=r"'notes'.*--sheet"):
         iv.read(tmp_path / "t.xlsx")

@@ -27,6 +27,7 @@ def test_workbook_cell_types(tmp_path):
     book.active.append(["Total", None, None, 1.25])
     book.active["D2"].number_format = "0%"
     book.create_sheet("lists").append(["text"])
+    book.create_sheet("Read me").append(["text"])
     book["lists"].sheet_state = "hidden"
     book.save(tmp_path / "t.xlsx")
     assert iv.read(tmp_path / "t.xlsx").X.to_pydict() == {
@@ -38,6 +39,15 @@ def test_workbook_cell_types(tmp_path):
         "rate": [None, 2],
         "agent": ["007", "7"],
     }
+
+
+@pytest.mark.parametrize(("amount", "count"), [("1.234,5", "1.934"), ("1,234.5", "1,934")])
+def test_numbers_in_text_cells_share_their_marks(tmp_path, amount, count):
+    book = openpyxl.Workbook()
+    for row in (["amount", "count", "rate", "label"], [amount, count, 1.234, "a"]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert iv.read(tmp_path / "t.xlsx").X.to_pylist() == [{"amount": 1234.5, "count": 1934, "rate": 1.234}]
 
 
 def test_parquet_extension_types(tmp_path):

@@ -132,6 +132,11 @@ def _matched(
     about: dict[Header, Chunk], known: Sequence[Any], needed: Collection[Any]
 ) -> tuple[list[Any], dict[Header, list[int]]]:
     """List all names, and where each header's columns go. Order, case and punctuation do not matter."""
+    first = next(iter(about))
+    if (
+        len(about) == 1 and not known and about[first].omitted == "zero"
+    ):  # These can have millions of columns.
+        return list(first[1]), {first: list(range(len(first[1])))}
     positions = {name: position for position, name in enumerate(known)}
     places = {}
     for header in about:

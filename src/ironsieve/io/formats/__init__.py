@@ -31,7 +31,7 @@ BINARY_FORMATS = (
 TEXT_FORMATS = (
     Format("arff", rb"(?i)(?:\s*%[^\r\n]*[\r\n])*\s*@relation\b"),
     Format("zeek", rb"#separator "),
-    Format("json_records", rb'\s*(?:\[\s*)?\{\s*"'),
+    Format("json_records", rb'(?:\s*(?://|#|```)[^\r\n]*+)*+\s*(?:\[\s*)?\{\s*"'),
     Format(
         "libsvm",
         rb"(?:\s*(?:#[^\r\n]*|[-+]?[\d.]+[ \t]*)[\r\n]){0,100}?\s*"

@@ -57,7 +57,7 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
     chunk = Chunk(
         columns,
         names,
-        notes=[f"Skipped {dialect.skipped_lines} line(s) above the header."] * bool(dialect.skipped_lines),
+        notes=list(dialect.notes),
         line_of=partial(line_of_row, text, first_line, dialect),
         from_text=True,
         decimal_comma=dialect.decimal_comma,

@@ -11,7 +11,7 @@ from itertools import islice
 from ironsieve.errors import InputError
 from ironsieve.io.chunk import MISSING, ReadOptions
 from ironsieve.io.cleaning import unique_names
-from ironsieve.io.formats.headers import is_header, is_numeral
+from ironsieve.io.formats.headers import is_header, is_numeral, is_units
 from ironsieve.io.formats.known_headers import known_names
 from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 
@@ -20,7 +20,7 @@ _DELIMITERS = "\t;,| "  # By preference: where tabs or semicolons fit, commas ar
 RULER = r"[-=+|:,;\s]*(---|===)[-=+|:,;\s]*"
 _GAPS = {" ": rb"[ \t]+", "\t": rb"[ \t]{2,}|\t"}  # If values hold single spaces, wider gaps split them.
 _COMMENT = re.compile(r"#+ +(?![ ,;|\t]|of )")  # "#" and "# of bytes" are names.
-_DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})")
+_FRACTION = r"-?(\d+{point}(\d\d?|\d{{4,}})|(0|\d{{4,}}|\d+({group}\d{{3}})+){point}\d+)"
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Dialect:
     """The columns that are not worth trying as numbers."""
     header: list[str] | None = None
     """As it is written, since joined files repeat it."""
-    skipped_lines: int = 0
-    """Titles and the like, above the header."""
+    notes: tuple[str, ...] = ()
+    """What was skipped at the top."""
     start: int = 0
     """The offset in bytes of the first row of data."""
     quoted: bool = True
@@ -87,9 +87,14 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
     if header and re.fullmatch(RULER, "".join(lines[consumed : consumed + 1])):
         consumed += 1
     body = [cells for cells, end in rows if len(cells) == width and end > consumed]
+    titles = sum(end < rows[top][1] for _, end in everything) if header else 0
+    notes = [f"Skipped {titles} line(s) above the header."] * bool(titles)
+    if header and body and is_units(body[0], body[1:]):
+        consumed = next(end for cells, end in rows if cells is body[0])
+        notes.append(f"Skipped line {consumed}, which holds units or a second header.")
+        del body[0]
     names = unique_names(header or known_names(body, width), width)
     cells = {cell for row in body for cell in row}
-    shows_comma = delimiter == ";" and any(map(_DECIMAL_COMMA.fullmatch, cells))
     missing = ["", *options.missing, *cells.intersection(MISSING)]
     words = {cell for cell in cells if cell[:1].isalpha() and cell not in missing and not is_numeral(cell)}
     return Dialect(
@@ -102,15 +107,24 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
             if not words.isdisjoint(own) or set(own) <= set(missing)
         ),
         header,
-        sum(end < rows[top][1] for _, end in everything) if header else 0,
+        tuple(notes),
         sum(len(line.encode()) for line in lines[:consumed]),
-        decimal_comma=shows_comma or (False if delimiter == "," else None),
+        decimal_comma=delimiter != "," and has_decimal_comma(cells, delimiter == ";"),
         is_short=len(lines) < SAMPLE_LINES and sum(map(len, lines)) <= 2**18,
         is_aligned=is_aligned,
         is_guessed=True,
         starts_with_words=2 * sum(bool(re.match(r"[^\W\d]|#", row[0])) for row in body) > len(body),
         escapes_quotes=bool(header and len(rows[top][0]) < width and not header[0]),
     )
+
+
+def has_decimal_comma(cells: set[str], is_likely: bool = False) -> bool | None:
+    """Tell which mark these cells use for decimals. None if they show neither, or both unless a comma `is_likely`."""
+    comma, point = (
+        any(map(re.compile(_FRACTION.format(point=f"[{point}]", group=f"[{group}]")).fullmatch, cells))
+        for point, group in (",.", ".,")
+    )
+    return comma if comma != point or (comma and is_likely) else None
 
 
 def squeezed(text: bytes, delimiter: str) -> bytes:

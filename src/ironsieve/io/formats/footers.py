@@ -17,7 +17,7 @@ FOOTER = "comment or footer line"
 NFDUMP_SUMMARY = re.compile(rb"Summary(?<![^\r\n]Summary)[\r\n]+(?:flows,bytes,.*?[\r\n]+(?:[\d,.]+|\Z)|\Z)")
 _TOTAL = r"(?i)\s*(grand |sub)?totals?:?\s*"
 _MARKED = re.compile(
-    rf"""(?i)[\s"]*(\#|//|%|--|\*|\W?\d[\d,]*\s(rows?|records?|lines?)\b|((grand\s|sub)?totals?|summary)\b"""
+    rf"""(?i)[\s"]*(\#|```|//|%|--|\*|\W?\d[\d,]*\s(rows?|records?|lines?)\b|((grand\s|sub)?totals?|summary)\b"""
     rf"|[^\W\d]+(\s\w+){{0,3}}:\s)|{RULER}$"
 )
 _PROSE = re.compile(r'[\s"]*[^\W\d]+ [^\W\d]+ ')

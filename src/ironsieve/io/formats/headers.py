@@ -35,6 +35,14 @@ def is_header(first: list[str], body: list[list[str]], label: object) -> bool:
     return _is_numbered(columns) or (not has_numbers and 2 * recurring < len(first))
 
 
+def is_units(first: list[str], body: list[list[str]]) -> bool:
+    """Whether the row below the header has no number and no value that comes again, but words above numbers."""
+    columns = [(top, below) for top, *below in zip(first, *body, strict=True) if top not in MISSING]
+    if any(is_numeral(top) or top in below for top, below in columns):
+        return False
+    return any(2 * sum(map(is_numeral, below)) > len(below) > 2 for _, below in columns)
+
+
 def _is_numbered(columns: list[tuple[str, ...]]) -> bool:
     """Whether the first cells are numbers that name their columns, such as positions, wavelengths or gene ids."""
     numbered = [column for column in columns if is_numeral(column[0])]

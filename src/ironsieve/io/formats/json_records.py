@@ -20,13 +20,13 @@ from ironsieve.io.cleaning import may_be_rounded, unique_names
 from ironsieve.io.formats.csv_lines import whole_lines
 from ironsieve.io.limits import MOST_TEXT_COLUMNS, check_width
 
-_BETWEEN = re.compile(r"[\s,\[\]]*")
+_BETWEEN = re.compile(r"(?:[\s,\[\]]+|(?://|#|```)[^\r\n]*)*")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
 _PLAIN = (pa.string(), pa.int64(), pa.bool_(), pa.null())
 
 
 def reader(head: bytes, options: ReadOptions) -> TextReader:
-    is_lines = re.match(rb"\s*\{[^\r\n]*\}[ \t]*([\r\n]|\Z)", head)
+    is_lines = re.match(rb"[^\[{]*\{[^\r\n]*\}[ \t]*([\r\n]|\Z)", head)
     return TextReader(
         partial(_parse, head.lstrip()[:1] == b"["), whole_rows=whole_lines if is_lines else None
     )
@@ -36,7 +36,7 @@ def _parse(is_array: bool, text: bytes, first_line: int, as_text: Collection[str
     fields = _typed_fields(text, is_array, as_text) or _written_fields(text.decode(), first_line)
     names = list(dict.fromkeys(name for name, _ in fields))
     unique = dict(zip(names, unique_names(names, len(names)), strict=True))
-    columns = [_joined(column) for _, column in fields]
+    columns = [_joined(_dated(column)) for _, column in fields]
     return Chunk(columns, [unique[name] for name, _ in fields], from_text=True, omitted="missing")
 
 
@@ -127,6 +127,12 @@ def _spread(texts: dict[int, Any], rows: int) -> Any:
 
 def _as_records(texts: Any) -> Any:
     return pa.StructArray.from_arrays([texts], ["json"], mask=texts.is_null())
+
+
+def _dated(column: Any) -> Any:
+    """Arrow reads a date as a time at midnight."""
+    is_dates = column.type == pa.timestamp("s") and not (to_numbers(column)[0] % 86_400).any()
+    return column.cast(pa.date32()) if is_dates else column
 
 
 def _joined(column: Any) -> Any:
