@@ -51,7 +51,7 @@ def parsed(block: Block, as_text: Collection[str]) -> Chunk:
     with naming(block.file):
         try:
             chunk = block.parse(as_text)
-        except pa.ArrowException as error:
+        except (pa.ArrowException, UnicodeError) as error:
             if isinstance(error, MemoryError):
                 raise
             raise InputError(f"Cannot be read as a table: {error}") from error

@@ -73,7 +73,8 @@ def check_quotes(text: bytes, first_line: int, dialect: Dialect, rows: int) -> N
     if not (dialect.quoted and b'"' in text):
         return
     line_end = _line_end(text)
-    if rows >= count_lines(text) + (not text.endswith(line_end)) and not text.count(b'"') % 2:
+    last_line = text[text.rfind(line_end, 0, -1) + 1 :]
+    if rows >= count_lines(text) + (not text.endswith(line_end)) and not last_line.count(b'"') % 2:
         return
     for field in _quoted_fields(dialect).finditer(text):
         is_stray = field[0].count(b'"') % 2 == 1

@@ -1,6 +1,7 @@
 """CSV, TSV and their relatives."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from functools import partial
 from typing import Any
@@ -15,7 +16,7 @@ from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
 from ironsieve.io.cleaning import drop_filler_rows, may_be_rounded
 from ironsieve.io.formats.csv_lines import check_quotes, is_blank, line_of_row, whole_rows, without_footers
 from ironsieve.io.formats.dialect import Dialect, find_dialect, squeezed
-from ironsieve.io.formats.footers import FOOTER, drop_footer_rows
+from ironsieve.io.formats.footers import FOOTER, drop_footer_rows, without_spaced_remarks
 from ironsieve.io.limits import MOST_LINE_BYTES, MOST_TEXT_COLUMNS, check_width
 
 
@@ -31,17 +32,19 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
     if dialect.escapes_quotes:
         text = re.sub(rb'\\"(?=[^%b\r\n])' % dialect.delimiter.encode(), b'""', text)
     text = squeezed(text, dialect.delimiter) if dialect.is_aligned else text
+    text, remarks = without_spaced_remarks(text, dialect)
+    skipped = Counter({FOOTER: remarks})
     if not re.search(rb"\S", text):
-        return Chunk([], names)
+        return Chunk([], names, skipped=skipped)
     texts = {*dialect.texts, *as_text}.intersection(names)
     step = min(MOST_LINE_BYTES, max(2**20, 2**11 * len(names)))
-    footers = 0
     try:
         columns = _read(dialect, text, step, texts)
         check_quotes(text, first_line, dialect, len(columns[0]))
     except pa.ArrowInvalid:
         check_quotes(text, first_line, dialect, 0)
         text, footers = without_footers(text, first_line, dialect)
+        skipped[FOOTER] += footers
         text += b"\n"  # Arrow refuses an empty text.
         step = MOST_LINE_BYTES  # The rows are sound now, but one may be longer than a step.
         columns = _read(dialect, text, step, texts)
@@ -58,13 +61,13 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
         columns,
         names,
         notes=list(dialect.notes),
+        skipped=skipped,
         line_of=partial(line_of_row, text, first_line, dialect),
         from_text=True,
         decimal_comma=dialect.decimal_comma,
         index=names[:1] if dialect.has_index else (),
         guessed_from_rows=dialect.is_short,
     )
-    chunk.skipped[FOOTER] = footers
     drop_filler_rows(chunk, dialect.header)
     drop_footer_rows(chunk, dialect)
     return chunk

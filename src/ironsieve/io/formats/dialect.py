@@ -11,13 +11,13 @@ from itertools import islice
 from ironsieve.errors import InputError
 from ironsieve.io.chunk import MISSING, ReadOptions
 from ironsieve.io.cleaning import unique_names
-from ironsieve.io.formats.headers import is_header, is_numeral, is_units
+from ironsieve.io.formats.headers import is_header, is_numeral, is_units, names_label
 from ironsieve.io.formats.known_headers import known_names
 from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 
 SAMPLE_LINES = 100
 _DELIMITERS = "\t;,| "  # By preference: where tabs or semicolons fit, commas are decimal ones.
-RULER = r"[-=+|:,;\s]*(---|===)[-=+|:,;\s]*"
+RULER = r"[-=+|:,;\s]*(--|==)[-=+|:,;\s]*"
 _GAPS = {" ": rb"[ \t]+", "\t": rb"[ \t]{2,}|\t"}  # If values hold single spaces, wider gaps split them.
 _COMMENT = re.compile(r"#+ +(?![ ,;|\t]|of )")  # "#" and "# of bytes" are names.
 _FRACTION = r"-?(\d+{point}(\d\d?|\d{{4,}})|(0|\d{{4,}}|\d+({group}\d{{3}})+){point}\d+)"
@@ -167,6 +167,10 @@ def _find_header(
     first, *body = (rows[index][0] for index in fitting if index >= top)
     if options.header is False:
         return top, None
+    if body and names_label(body[0], options.label) and is_units(body[0], body[1:]):
+        return fitting[fitting.index(top) + 1], body[
+            0
+        ]  # The first row was a title, or named groups of columns.
     if is_header(first, body, options.label):
         return top, first
     if top and len(short := rows[top - 1][0]) == width - 1 > 1:

@@ -8,17 +8,18 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from ironsieve.io.arrow import from_numbers, is_among, is_text, to_mask
+from ironsieve.io.arrow import from_numbers, is_text, matches, to_mask, to_numbers
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.cleaning import drop_rows
 from ironsieve.io.formats.dialect import RULER, Dialect
 
 FOOTER = "comment or footer line"
 NFDUMP_SUMMARY = re.compile(rb"Summary(?<![^\r\n]Summary)[\r\n]+(?:flows,bytes,.*?[\r\n]+(?:[\d,.]+|\Z)|\Z)")
-_TOTAL = r"(?i)\s*(grand |sub)?totals?:?\s*"
+_TOTAL = r"(?i)\s*((grand |sub)?totals?|sum|mean|average):?\s*"
+_COUNT = r"\W?\d[\d,]*\s(?:rows?|records?|lines?)\b"
 _MARKED = re.compile(
-    rf"""(?i)[\s"]*(\#|```|//|%|--|\*|\W?\d[\d,]*\s(rows?|records?|lines?)\b|((grand\s|sub)?totals?|summary)\b"""
-    rf"|[^\W\d]+(\s\w+){{0,3}}:\s)|{RULER}$"
+    rf"""(?i)[\s"]*(\#|```|//|%|--|\*|©|{_COUNT}|((grand\s|sub)?totals?|summary)\b|[^\W\d]+(\s\w+){{0,3}}:\s)"""
+    rf"|{RULER}$"
 )
 _PROSE = re.compile(r'[\s"]*[^\W\d]+ [^\W\d]+ ')
 
@@ -27,11 +28,22 @@ def is_footer(line: str, fields: int, dialect: Dialect) -> bool:
     """Whether a line that does not fill the columns is a remark, rather than a damaged row."""
     if not dialect.is_guessed:
         return False
-    if _MARKED.match(line):
+    if _MARKED.match(line) or (fields == 1 and line.strip()[:1].isalpha() and not dialect.starts_with_words):
         return True
-    if fields == 1:
-        return bool(_PROSE.match(line)) or (line.strip()[:1].isalpha() and not dialect.starts_with_words)
-    return bool(_PROSE.match(line)) and len(dialect.texts) < len(dialect.names) and not re.search(r"\d", line)
+    if dialect.delimiter == " " and dialect.starts_with_words:
+        return (
+            bool(_PROSE.match(line))
+            and len(dialect.texts) < len(dialect.names)
+            and not re.search(r"\d", line)
+        )
+    return bool(_PROSE.match(line)) and (fields == 1 or not dialect.starts_with_words)
+
+
+def without_spaced_remarks(text: bytes, dialect: Dialect) -> tuple[bytes, int]:
+    """Blank and count the comments and counts of rows, whose words can fill columns that spaces split."""
+    if dialect.delimiter != " " or not (b"#" in text or b" row" in text):
+        return text, 0
+    return re.subn(rb"(?m)^(?:# |%b)[^\r\n]*" % _COUNT.encode(), b"", text)
 
 
 def drop_footer_rows(chunk: Chunk, dialect: Dialect) -> None:
@@ -39,26 +51,33 @@ def drop_footer_rows(chunk: Chunk, dialect: Dialect) -> None:
     first, *others = chunk.columns
     if not (dialect.is_guessed and is_text(first)):
         return
-    # "Total" can also be a category, so a row of totals must lack what cannot be added up.
-    unsummed = [
-        column for name, column in zip(dialect.names[1:], others, strict=True) if name in dialect.texts
+    rows = np.arange(chunk.rows)
+    if dialect.starts_with_words:  # "Total" can be a category here, so its row must lack what has no sum.
+        texts = [
+            column for name, column in zip(dialect.names[1:], others, strict=True) if name in dialect.texts
+        ]
+        rows = _blank_in(texts or others[-1:], rows)
+    else:
+        rows = rows[to_mask(pc.match_substring_regex(first, r'^[\s"]*[\pL#(\[*©/%`]'))]
+    cells = first.take(from_numbers(rows))
+    totals = rows[matches(cells, _TOTAL)]
+    alone = np.setdiff1d(_blank_in(others, rows), totals)
+    remarks = [
+        row
+        for row, cell in zip(alone, first.take(from_numbers(alone)).to_pylist(), strict=True)
+        if " " in cell.strip() and is_footer(cell, 1, dialect)
     ]
-    unsummed = unsummed or (others[-1:] if dialect.starts_with_words else [])
-    rows = _blank_in(unsummed, np.arange(chunk.rows))
-    totals = rows[to_mask(pc.match_substring_regex(first.take(from_numbers(rows)), f"^{_TOTAL}$"))]
-    rows = np.setdiff1d(_blank_in(others, rows), totals)
-    alone = first.take(from_numbers(rows)).to_pylist()
-    remarks = rows[np.array([" " in cell.strip() and is_footer(cell, 1, dialect) for cell in alone], bool)]
-    if not dialect.starts_with_words:
-        remarks = np.union1d(remarks, np.flatnonzero(to_mask(pc.starts_with(first, "# "))))
-        remarks = np.union1d(remarks, np.flatnonzero(is_among(first, ["#"] * (dialect.delimiter == " "))))
-    drop_rows(chunk, {"total row": totals, FOOTER: remarks})
+    drop_rows(
+        chunk, {"total row": totals, FOOTER: np.union1d(np.array(remarks, int), rows[matches(cells, "# .*")])}
+    )
 
 
 def _blank_in(columns: list, rows: np.ndarray) -> np.ndarray:
     """Keep those of the rows that are blank in all of these columns."""
     for column in columns:
         if len(rows):
-            blank = is_among(column, ["", " "]) if is_text(column) else to_mask(column.is_null())
+            blank = (
+                to_numbers(pc.binary_length(column))[0] == 0 if is_text(column) else to_mask(column.is_null())
+            )
             rows = rows[blank[rows]]
     return rows

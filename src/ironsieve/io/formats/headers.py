@@ -14,12 +14,15 @@ def is_numeral(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def is_header(first: list[str], body: list[list[str]], label: object) -> bool:
-    """Whether a row names the columns of the rows below it. `label` is the column that the user asked for."""
+def names_label(cells: list[str], label: object) -> bool:
+    """Whether a row holds a usual name for the label, or the one that the user asked for."""
     asked = str(label).strip().lower() if isinstance(label, str) and not label.isdecimal() else None
-    if any(cell.lower() in (*LABEL_NAMES, asked) for cell in first):
-        return True
-    if first == [f"x{index}" for index in range(len(first))]:
+    return any(cell.lower() in (*LABEL_NAMES, asked) for cell in cells)
+
+
+def is_header(first: list[str], body: list[list[str]], label: object) -> bool:
+    """Whether a row names the columns of the rows below it."""
+    if names_label(first, label) or first == [f"x{index}" for index in range(len(first))]:
         return True
     if not body:
         return not any(map(is_numeral, first))

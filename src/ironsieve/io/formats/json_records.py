@@ -115,7 +115,9 @@ def _as_text(value: Any) -> str | None:
     if isinstance(value, list):
         joined = None if None in value or not value else ",".join(map(str, map(_as_text, value)))
         return joined and (joined if re.search("[A-Za-z]", joined) else f"[{joined}]")
-    return str(value).lower() if isinstance(value, bool) else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value and value.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair.
 
 
 def _spread(texts: dict[int, Any], rows: int) -> Any:
