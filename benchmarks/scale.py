@@ -49,24 +49,35 @@ def write_csv(path, batches):
     return path
 
 
-def best_process(command):
-    return min((process(command) for _ in range(3)), key=lambda run: run.seconds)
+def best_process(command, runs=3):
+    return min((process(command) for _ in range(runs)), key=lambda run: run.seconds)
 
 
-def gigabyte():
-    with tempfile.TemporaryDirectory() as folder:
-        path = write_csv(Path(folder) / "flows.csv", flows(8_500_000, 40))
-        print_header(
-            f"A CSV of {path.stat().st_size / 1e9:.2f} GB, 40 columns", "Seconds", "Ratio", "Peak MB"
-        )
-        parsing = best_process([sys.executable, "-c", f"import pyarrow.csv as c; c.read_csv({str(path)!r})"])
-        for name, run in (
-            ("`pyarrow.csv.read_csv`", parsing),
-            ("`ironsieve select`", best_process([IRONSIEVE, "select", path])),
-            ("`ironsieve select --stream`", best_process([IRONSIEVE, "select", path, "--stream"])),
-        ):
+# read_csv holds six times the text, so it gets the larger file half a gigabyte at a time.
+PARSING = """
+import mmap, sys, pyarrow as pa, pyarrow.csv as csv
+file = open(sys.argv[1], "rb")
+names, text = file.readline().decode().split(","), mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+start = file.tell()
+while start < len(text):
+    end = text.rfind(b"\\n", start, start + 550_000_000) + 1
+    csv.read_csv(pa.py_buffer(text)[start:end], csv.ReadOptions(column_names=names))
+    start = end
+"""
+
+
+def beside_parsing():
+    print_header("A CSV of 40 columns", "`pyarrow.csv.read_csv`", "`ironsieve select`", "Ratio", "Peak MB")
+    for rows, runs in ((4_000_000, 3), (40_000_000, 1)):
+        with tempfile.TemporaryDirectory() as folder:
+            path = write_csv(Path(folder) / "flows.csv", flows(rows, 40))
+            parsing = best_process([sys.executable, "-c", PARSING, path], runs)
+            run = best_process([IRONSIEVE, "select", path], runs)
             print_row(
-                name, f"{run.seconds:.1f}", f"{run.seconds / parsing.seconds:.2f}", f"{run.megabytes:,.0f}"
+                f"{rows:,} rows, {path.stat().st_size / 1e9:.1f} GB",
+                *(f"{each.seconds:.1f} s" for each in (parsing, run)),
+                f"{run.seconds / parsing.seconds:.2f}",
+                f"{run.megabytes:,.0f}",
             )
 
 

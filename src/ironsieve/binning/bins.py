@@ -55,4 +55,4 @@ def pooled(factor: Factor, kept: tuple[Any, ...]) -> Partition:
 def _mapped(factor: Factor, level_of_value: np.ndarray, levels: int) -> Partition:
     """Missing values get one more level."""
     look_up = np.append(level_of_value, levels).astype(code_type(levels + factor.has_missing))
-    return Partition.of(look_up[factor.partition.codes], levels + factor.has_missing)
+    return Partition.of(look_up.take(factor.partition.codes), levels + factor.has_missing)

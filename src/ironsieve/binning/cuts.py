@@ -50,7 +50,9 @@ def quantile_starts(counts: np.ndarray, bins: int) -> np.ndarray:
     """
     if len(counts) <= bins:
         return np.arange(1, len(counts))
-    light, shares = counts.sum(), bins  # t = light / shares, kept as a fraction so that ties are exact.
+    light, shares = counts[0] * 0, bins  # t = light / shares, kept as a fraction so that ties are exact.
+    for count in counts:  # numba's own sum would make each process import scipy.linalg.
+        light += count
     while True:
         heavy, rest = 0, light - light
         for count in counts:

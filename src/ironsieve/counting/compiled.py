@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable)
@@ -35,7 +36,9 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba's own method first imports all that it can compile, which is a third of a short run.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # Damaged bytes can make unpickling raise anything.
             with suppress(OSError):
                 self.flush()

@@ -79,7 +79,7 @@ def from_dictionary(codes: np.ndarray, dictionary: list[Any], ordered: bool | No
     values = np.fromiter(distinct, object, len(distinct))
     if numeric and (native := np.array(distinct)).tolist() == distinct:
         values = native
-    return _without_unused(renumber[codes], values, numeric if ordered is None else ordered)
+    return _without_unused(renumber.take(codes), values, numeric if ordered is None else ordered)
 
 
 def joined_factors(factors: Sequence[Factor]) -> Factor:

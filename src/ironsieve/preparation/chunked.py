@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ironsieve.binning.bins import Bins, Cuts
 from ironsieve.binning.chunked.fitting import Agreed, agree, as_factor_of_values, quantile_cuts
@@ -222,6 +223,7 @@ def _coded(bins: Bins, label_cuts: Cuts, classes: int, rows: ChunkRows) -> Sampl
 
 def _gathered(chunks: Chunks[Sample], data: ChunkedData) -> Sample:
     """Join the chunks' codes. At a byte a cell they often fit where the values do not."""
+    pa.default_memory_pool().release_unused()  # The parser's, which would otherwise count towards the peak.
     codes = np.empty((data.rows, data.features.width), np.uint8, order="F")
     levels, labels, top = np.zeros(data.features.width, np.int64), [], 0
     for chunk in chunks:

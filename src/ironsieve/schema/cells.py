@@ -129,10 +129,9 @@ def typed(column: Any, schema: ColumnSchema) -> Any:
 def _typed_texts(column: Texts, schema: ColumnSchema) -> Any:
     forms = column.forms
     if schema.kind == Kind.NAME:  # One file may have saved as 3.0 what another saved as 3.
+        has_numerals = (forms == Form.NUMERAL).any()
         return (
-            column.texts
-            if column.is_declared
-            else pc.replace_substring_regex(column.texts, r"^(-?\d+)\.0$", r"\1")
+            pc.replace_substring_regex(column.texts, r"^(-?\d+)\.0$", r"\1") if has_numerals else column.texts
         )
     values = column.values(schema.second_reading)
     if schema.kind == Kind.DATE:
@@ -176,6 +175,13 @@ def as_numbers(column: Any, kind: Kind, second_reading: bool = False) -> np.ndar
         is_read = column.forms == Form.DATE if kind == Kind.DATE else column.forms >= Form.NUMERAL
         return np.where(is_read, column.values(second_reading), np.nan)[column.rows.codes]
     return to_floats(_undated(typed(column, ColumnSchema(kind))))
+
+
+def read_column(column: Any, schema: ColumnSchema) -> Column:
+    """Do as `to_column` after `typed`, but read each distinct name only once."""
+    if isinstance(column, Texts) and schema.kind in (Kind.NAME, Kind.CODE):
+        return from_dictionary(column.rows.codes, _typed_texts(column, schema).to_pylist(), ordered=False)
+    return to_column(typed(column, schema))
 
 
 def to_column(array: Any) -> Column:

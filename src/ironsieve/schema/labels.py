@@ -14,7 +14,7 @@ from ironsieve.errors import InputError, unknown
 from ironsieve.io.chunk import LABEL_NAMES, MISSING
 from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.parallel.chunks import Chunks
-from ironsieve.schema.cells import Cells, to_column, typed
+from ironsieve.schema.cells import Cells, read_column
 from ironsieve.schema.kinds import as_codes, find_kind
 from ironsieve.schema.names import spelling_key
 from ironsieve.schema.schema import ColumnSchema, Decision, Kind, LabelSchema, Roles, Task
@@ -58,7 +58,7 @@ def _as_written(position: int, column: ColumnSchema, cells: Cells) -> Factor:
     is_plain = column.kind == Kind.CODE and not column.has_words
     key = position, column._replace(kind=Kind.NUMBER) if is_plain else column
     if key not in cells.numbered:
-        cells.numbered[key] = as_factor(to_column(typed(cells.column(position), key[1])))
+        cells.numbered[key] = as_factor(read_column(cells.column(position), key[1]))
     return cells.numbered[key]
 
 

@@ -13,7 +13,7 @@ from ironsieve.io.limits import MOST_DENSE_BYTES
 from ironsieve.io.matrix import Matrix
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import LocalChunks
-from ironsieve.schema.cells import Cells, Column, to_column, typed
+from ironsieve.schema.cells import Cells, Column, read_column, to_column, typed
 from ironsieve.schema.names import Columns, find_columns
 from ironsieve.schema.schema import Kind, Schema
 
@@ -87,9 +87,13 @@ def features_of(chunks: Sequence[Cells], schema: Schema, positions: Sequence[int
     if isinstance(matrix, Matrix):
         matrix.check_dense()
     threads = pa.cpu_count() if len(chunks) > 1 and rows >= _THREADED_ROWS else 1
-    columns = LocalChunks.of(positions, threads).map(
-        lambda position: to_column(typed_column(chunks, schema, position))
-    )
+
+    def read(position: int) -> Column:
+        if len(chunks) == 1:
+            return read_column(chunks[0].column(position), schema.column(position))
+        return to_column(typed_column(chunks, schema, position))
+
+    columns = LocalChunks.of(positions, threads).map(read)
     return replace(features, columns=list(columns))
 
 

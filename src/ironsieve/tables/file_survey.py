@@ -164,6 +164,8 @@ def _aligned(
     places: dict[Header, list[int]], about: dict[Header, Chunk], width: int, chunk: _Parsed
 ) -> Cells:
     cells, place = chunk.cells, places[chunk.header]
+    if place == list(range(width)) and not isinstance(cells.columns, Matrix):
+        return cells
     is_zero = about[chunk.header].omitted == "zero"
     columns = [from_numbers(np.zeros(cells.rows, np.int8)) if is_zero else pa.nulls(cells.rows)] * width
     for own, position in reversed(list(enumerate(place))):  # Of a name that comes twice, the first counts.

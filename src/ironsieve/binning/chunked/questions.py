@@ -97,7 +97,9 @@ class Tally(NamedTuple):
             return self
         ranks = self.counts.cumsum()
         ends = [0, 1, len(ranks) - 2, len(ranks) - 1]
-        kept = np.union1d(ranks.searchsorted(np.arange(most) * int(ranks[-1]) // most), ends)
+        is_kept = np.zeros(len(ranks), bool)
+        is_kept[ranks.searchsorted(np.arange(most) * int(ranks[-1]) // most)] = is_kept[ends] = True
+        kept = np.flatnonzero(is_kept)
         return Tally(self.values[kept], np.diff(ranks[kept], prepend=0), False)
 
 
