@@ -67,6 +67,16 @@ def test_like(read):
         read("code,label\n1,new\n", like=train)
 
 
+def test_like_a_selection_from_a_frame(read):
+    train = read(CLEAN)
+    picked = iv.select(train.X, train.y, k=1)
+    assert (
+        read(CLEAN.replace("label", "verdict"), like=picked, label="verdict").y.tolist() == train.y.tolist()
+    )
+    with pytest.raises(iv.InputError, match="like takes"):
+        read(CLEAN, like="picks.json")
+
+
 def test_sparse_files_of_unequal_width(read, tmp_path):
     train = read("1 1:1 3:3\n0 2:2\n", "train")
     assert read("1 1:5 9:1\n", "wider", like=train).X.toarray().tolist() == [[5, 0, 0]]

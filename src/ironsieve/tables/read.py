@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -14,11 +14,15 @@ from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.parallel.memory import check_fits, most_bytes, most_threads
 from ironsieve.schema.apply import applied
 from ironsieve.schema.kinds import find_kind
+from ironsieve.schema.matching import for_files, schema_of
 from ironsieve.schema.names import Columns, find_columns, listed_references
 from ironsieve.schema.schema import Kind, Roles, Schema
 from ironsieve.tables.duplicates import count_duplicates, distinct_rows
 from ironsieve.tables.file_survey import survey_files
 from ironsieve.tables.table import Table
+
+if TYPE_CHECKING:
+    from ironsieve import Selection
 
 IN_MEMORY_BYTES = 2**27
 _MOST_CARRIED_BYTES = 2**28
@@ -34,7 +38,7 @@ def read(
     drop: Columns = (),
     keep: Columns = (),
     dedupe: bool = False,
-    like: Table | Schema | None = None,
+    like: "Table | Selection | Schema | None" = None,
     header: bool | None = None,
     missing: Iterable[str] | str = (),
     day_first: bool | None = None,
@@ -56,7 +60,7 @@ def read(
         drop: Columns to set aside.
         keep: Columns not to set aside.
         dedupe: Keep one of each set of rows with the same features and label.
-        like: A training table, whose schema is applied in the place of `label` to `keep`.
+        like: A training table or a `Selection`, whose schema is applied in the place of `label` to `keep`.
         header: Whether the first row holds names, if that cannot be told from the file.
         missing: More texts that mean "no value".
         day_first: Whether 01/02/2020 is in February, if the column does not show that.
@@ -75,9 +79,10 @@ def read(
     """
     missing = (missing,) if isinstance(missing, str) else tuple(missing)
     roles = Roles(label, tuple(listed_references(benign)), "auto", categorical, drop, keep, day_first)
-    given: Schema | None = getattr(like, "schema", like)  # type: ignore[arg-type]
-    if given:
-        if any(map(listed_references, (label, benign, categorical, drop, keep))):
+    saved = None if like is None else schema_of(like)
+    if given := saved and for_files(saved, label):
+        # A schema that was made from a frame may not know the name of the label's column.
+        if any(map(listed_references, (label if given is saved else None, benign, categorical, drop, keep))):
             raise InputError("With like=, the label and the columns come from that table.")
         label, missing = given.label and given.label.name, (*given.missing, *missing)
     if scheduler and stream is False:
