@@ -1,8 +1,10 @@
 """A selection in production: the speed of `check`, its bound under poison, its verdicts, and `update`."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from common import DATA, best_seconds, print_header, print_row
+from sklearn.ensemble import RandomForestClassifier
 
 import ironsieve as iv
 
@@ -56,7 +58,11 @@ def bound():
             X, y = pa.concat_tables([second.X, poison.X]), np.concatenate([second.y, poison.y])
             gate = iv.check(picked, X, y, hostile=poison.rows, suggest=False)
             honest = gate.wrong_with_picks[: second.rows].mean() - gate.wrong_with_all[: second.rows].mean()
-            print_row(name, kind, *(f"{100 * each:.2f}" for each in (gate.shortfall, honest, gate.shortfall_at_most)))
+            print_row(
+                name,
+                kind,
+                *(f"{100 * each:.2f}" for each in (gate.shortfall, honest, gate.shortfall_at_most)),
+            )
 
 
 def clean_resamples(trials=TRIALS):
@@ -71,38 +77,56 @@ def clean_resamples(trials=TRIALS):
         print_row(name, *(f"{count} of {trials}" for count in passed))
 
 
-def withheld_families(method="jmi", k=3):
-    """Pick without one family, and then meet it. A forest judges whether the picks miss it."""
-    print_header("Data", "Family", "Rows", "Missed with picks", "With all", "Gate", "Missed after `update`", "Added")
+def withheld_families():
+    """Pick without one family, and then meet it, with `hostile=0.02`. A forest judges who misses it.
+
+    Good picks see nearly every real family. So four picks by Fisher's score meet the family as it is, and twelve by
+    `residual` meet it in disguise, with the values of harmless rows in every pick.
+    """
+    print_header(
+        "Data", "Picks", "Families that they miss", "Gate fails on that family", "`update` finds it again"
+    )
     for name in SETS:
         table = traffic(name)
-        families = families_of(table)
-        first, second = halves(table, 0)
-        later = table.take(second)
-        for family, rows in zip(*np.unique(families[second], return_counts=True), strict=True):
-            if family == table.benign or rows < 30:
-                continue
-            picked = iv.select(table.take(first[families[first] != family]), method=method, k=k)
-            miss = _forest(later, table.take(first), families[first] == family)
-            before, at_best = miss(picked.names), miss(table.names)
-            if before - at_best > 0.1:
-                gate = iv.check(picked, later, hostile=0.02, suggest=False)
-                newer = iv.update(picked, later, hostile=0.02)
-                shares = (f"{share:.0%}" for share in (before, at_best))
-                verdict = "passes" if gate else "fails"
-                after = f"{miss(newer.names):.0%}"
-                print_row(name, family, rows, *shares, verdict, after, len(newer.revision.added))
+        first, second = map(table.take, halves(table, 0))
+        names, sizes = np.unique(families_of(second), return_counts=True)
+        for method, k in (("fisher", 4), ("residual", 12)):
+            missed = failed = found = 0
+            for family in names[(sizes >= 30) & (names != table.benign)]:
+                is_known = families_of(first) != family
+                picked = iv.select(first.take(np.flatnonzero(is_known)), method=method, k=k)
+                later, test = (
+                    _disguised(half, family, picked.names if method == "residual" else [])
+                    for half in (second, first)
+                )
+                miss = _forest(later, second.y, test[~is_known], table.benign)
+                before, at_best = miss(picked.names), miss(table.names)
+                if before - at_best > 0.2:
+                    rows = later, families_of(second)
+                    gate = iv.check(picked, *rows, hostile=0.02, suggest=False)
+                    missed += 1
+                    failed += family in [each.of for each in gate.failures]
+                    found += miss(iv.update(picked, *rows, hostile=0.02).names) - at_best <= 0.1
+            print_row(name, f"{k} by `{method}`", missed, failed, found)
 
 
-def _forest(training, test, is_of_family):
-    """Make a function that gives the share of a family's test rows that a forest on some columns misses."""
-    from sklearn.ensemble import RandomForestClassifier
+def _disguised(table, family, columns):
+    """Give a family's rows, in these columns, the values of random harmless rows."""
+    frame, families = table.X.to_pandas(), families_of(table)
+    donors = np.arange(table.rows)
+    harmless = np.flatnonzero(families == table.benign)
+    donors[families == family] = np.random.default_rng(0).choice(harmless, np.sum(families == family))
+    return frame.assign(**{name: frame[name].to_numpy()[donors] for name in columns})
 
-    frame = pa.concat_tables([training.X, test.X], promote_options="permissive").to_pandas()
-    ranks = frame.apply(lambda column: column.factorize(sort=True)[0])
+
+def _forest(X, y, attacks, benign):
+    """Make a function that gives the share of some attacks that a forest on some columns of X misses."""
+    ranks = (
+        pd.concat([X, attacks]).apply(lambda column: column.factorize(sort=True)[0]).reset_index(drop=True)
+    )
 
     def miss(names):
-        forest = RandomForestClassifier(20, random_state=0).fit(ranks[names][: training.rows], training.y)
-        return np.mean(forest.predict(ranks[names][training.rows :][is_of_family]) == training.benign)
+        forest = RandomForestClassifier(20, random_state=0).fit(ranks[names][: len(X)], y)
+        return np.mean(forest.predict(ranks[names][len(X) :]) == benign)
 
     return miss

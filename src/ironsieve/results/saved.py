@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -147,7 +148,7 @@ def _profile(pick: dict[str, Any]) -> Profile | None:
     if not (spread := field(pick, "spread", dict, None)):
         return None
     ordered = "edges" in spread
-    values = fields(spread, "edges", float) if ordered else fields(spread, "categories")
+    values = fields(spread, "edges", float, bool, Decimal) if ordered else fields(spread, "categories")
     rows = fields(spread, "rows", float)
     if len(rows) != len(values) + 2:
         raise ValueError("a pick's counts do not fit its bins")

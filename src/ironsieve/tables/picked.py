@@ -75,6 +75,10 @@ def read_picked(
     saved_names = [names[position] for position in positions]
     chunks = (chunk.rename_columns(saved_names) for chunk in picked_chunks(table, narrow, places))
     # Which rows repeat, and which other columns there are, does not bear on the output.
-    return chunks, [
-        note for note in table.notes if "--dedupe" not in note and not note.startswith("Left out")
-    ]
+    notes = [note for note in table.notes if "--dedupe" not in note and "training table" not in note]
+    empty = (
+        name
+        for name, place in zip(saved_names, places, strict=True)
+        if not table.survey.summary(place).present
+    )
+    return chunks, [*notes, *(f"Column {name!r} has no value in any row." for name in empty)]

@@ -64,7 +64,7 @@ def revise(
                     return found._replace(passed=False)
         return None
 
-    if len(wanted) <= limit and not objection(wanted):
+    if 0 < len(wanted) <= limit and not objection(wanted):
         picks, waiting, leaving = wanted, [], []
     for bundle in dict.fromkeys(with_its_bundle(column, bundles) for column in leaving):
         trial = [column for column in picks if column not in bundle]

@@ -74,6 +74,8 @@ def update(
     basis, data = selection.basis, new.data
     notes = check_repeatable(basis.settings, given | {"method": method})
     options = new.options
+    if options["hostile"] is not None:  # A defended selection is defended against today's number.
+        options = options | {"hostile": hostile}
     if method is not None and method_name(method) != selection.method:
         options = options | {"options": given.get("options"), "hostile": None}
     size = basis.settings.options.get("k") if k is None else k
@@ -93,7 +95,7 @@ def update(
             for each in picks
         ]
         newer = procedure.with_steps(steps).selection(problem)
-    sets = {frozenset(names): names for names in (*basis.earlier, tuple(selection.names))}
+    sets = {frozenset(each): tuple(map(data.features.name, each)) for each in (*earlier, new.picks)}
     basis = replace(newer.basis, earlier=tuple(sets.values()))
     return UpdatedSelection(
         **vars(replace(newer, notes=(*newer.notes, *notes), revision=revision, basis=basis))
