@@ -12,9 +12,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import ironsieve as iv
+from ironsieve.boosting.folds import stratified_folds
 from ironsieve.counting.factors import as_factor
 from ironsieve.preparation.loading import as_table
-from ironsieve.selection.canonical import equal_rows, stratified_folds
+from ironsieve.selection.canonical import equal_rows
 from ironsieve.selection.method import as_picker
 from ironsieve.selection.registry import METHODS
 from ironsieve.selection.subset_search import conflicts

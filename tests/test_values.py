@@ -24,6 +24,7 @@ SPELLINGS = [
         ["$1,200.50", "-$3", "$-3", "(4.50)", "12 \N{EURO SIGN}", "USD 7", "$1.5B"],
         [1200.5, -3, -3, -4.5, 12, 7, 1.5e9],
     ),
+    (["144.48-", "1,200.50-", "3.5"], [-144.48, -1200.5, 3.5]),
     (["2.1 M", "15k", "3 G", "950", "1.5 KB", "3+"], [2.1e6, 15e3, 3e9, 950, 1500, 3]),
     (
         ["01:02:03", "1:30 PM", "1 days 02:00:00", "1h30m", "PT2M", "250 ms", "-0:30"],
@@ -113,3 +114,15 @@ def test_odd_columns_of_frames():
     assert set(picked.names) == {"mixed", "cut", "month", "bytes"}
     assert min(picked.relevance) > 0.6
     assert iv.select(pa.table(X[["lists", "bytes"]]), y).names == ["bytes"]
+
+
+def test_curly_and_straight_apostrophes_spell_one_class():
+    y = ["O'Brien", "O\N{RIGHT SINGLE QUOTATION MARK}Brien", "Smith", "Smith"] * 30
+    assert iv.select(np.arange(120)[:, None] % 4, y, k=1).classes == 2
+
+
+def test_a_field_that_is_nested_in_one_file_is_written_as_json(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"v": {"w": [{"n": 1}]}, "u": [{"n": 1}], "label": 0}\n' * 5)
+    (tmp_path / "b.jsonl").write_text('{"v": {"w": "none"}, "u": "none", "label": 1}\n' * 5)
+    written = iv.read([tmp_path / "a.jsonl", tmp_path / "b.jsonl"]).source["u"].to_pylist()
+    assert written == ['[{"n": 1}]'] * 5 + ["none"] * 5

@@ -148,7 +148,8 @@ class Job:
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        return (*self.files, *filter(None, [self.selecting["trusted"], self.selecting["like"]]))
+        others = filter(None, [self.selecting["trusted"], self.selecting["like"]])
+        return (*self.files, *self.reading["label_file"], *others)
 
     def load(self, needs_rows: str | None) -> tuple["Table", dict[str, Any]]:
         """The table, and the arguments for `select`. `needs_rows` names what cannot be done in parts."""

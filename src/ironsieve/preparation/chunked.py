@@ -1,6 +1,6 @@
 """`Data` and `Problem` for a table that is worked on in chunks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -173,6 +173,12 @@ class ChunkedProblem(Problem):
             codes = ChunkedCodes(chunks, data.rows, levels, data.class_rows)
             self.sample = ChunkedSample.of(codes, by_class, self.debias)
         self.entropies = entropies_of(self.sample, np.arange(width), self.workers)
+
+    @property
+    def cuts(self) -> tuple[np.ndarray | None, Mapping[int, Cuts]]:
+        if self.rule.is_textbook:
+            return None, {}
+        return np.empty((len(self._cuts), 0)), dict(enumerate(self._cuts))
 
     @lazy
     def _agreed(self) -> list[Agreed]:

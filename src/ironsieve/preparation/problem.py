@@ -1,5 +1,6 @@
 """From checked rows and options to coded rows and the columns that may be picked."""
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ironsieve.binning.bins import Cuts
 from ironsieve.binning.coding import Coded, code_features
 from ironsieve.binning.cuts import common_classes
 from ironsieve.binning.rules import rule_for
@@ -84,6 +86,13 @@ class Problem:
         label, categorical = self.data.label.partition, frozenset(preparation.categorical)
         self._coded = code_features(self.data.features, self.rule, label, weights, categorical, self.workers)
         return self._coded.codes
+
+    @property
+    def cuts(self) -> tuple[np.ndarray | None, Mapping[int, Cuts]]:
+        """The edges of plain numbers, and the other columns' cuts. Exact values and sparse columns have none."""
+        if self.rule.is_textbook or self._coded is None:
+            return None, {}
+        return self._coded.edges, self._coded.other_cuts
 
     def _set_aside(self, why: dict[int, Reason]) -> None:
         vouched = {*self.preparation.include, *self.preparation.keep}

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 from ironsieve.errors import InputError
 from ironsieve.results.set_aside import SECOND_LABEL, Reason
@@ -32,7 +33,7 @@ def columns_of_x(schema: Schema) -> Sequence[int]:
     if not schema.is_file:
         return range(schema.width)
     others = {*schema.set_aside, schema.label and schema.label.position}
-    return [position for position in range(schema.width) if position not in others]
+    return tuple(filterfalse(others.__contains__, range(schema.width)))
 
 
 def matched(

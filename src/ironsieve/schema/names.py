@@ -11,6 +11,7 @@ from ironsieve.errors import InputError, unknown
 Columns = Iterable[Hashable] | Hashable
 """One reference to a column, or several."""
 _PUNCTUATION = re.compile(r"[\W_]+")
+_TYPEWRITER = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212", "''\"\"----")
 
 
 def find_columns(references: Columns, names: Sequence[Hashable]) -> list[int]:
@@ -78,5 +79,6 @@ def is_placeholder(name: Hashable) -> bool:
 
 
 def spelling_key(text: str) -> str:
-    """Spell text without the case, spacing and last period that vary between writers."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+    """Spell text without the case, spacing, curly quotes, dashes and last period that vary between writers."""
+    folded = unicodedata.normalize("NFKC", text).casefold().translate(_TYPEWRITER)
+    return " ".join(folded.split()).removesuffix(".")

@@ -12,7 +12,7 @@ _APOSTROPHE = "\N{RIGHT SINGLE QUOTATION MARK}"
 _CURRENCY = r"(?:us|r|c|a)?[$¢-¥₠-₿฿]|usd|eur|gbp|chf|jpy|cny|inr|cad|aud"
 _MEASURE = (
     rf"(?i)(?P<sign>[(+-]?) ?(?P<money>{_CURRENCY})? ?(?P<minus>-?)(?P<digits>[\d.,' ]*\d) ?"
-    rf"(?P<unit>%|\+|[kmgt]?b|(?-i:[kKMGT])|bn)? ?(?:{_CURRENCY})?\)?"
+    rf"(?P<unit>%|\+|[kmgt]?b|(?-i:[kKMGT])|bn)? ?(?:{_CURRENCY})?(?P<end>[)-]?)"
 )
 _POWERS = {"%": -2, "k": 3, "kb": 3, "m": 6, "mb": 6, "g": 9, "gb": 9, "bn": 9, "t": 12, "tb": 12}
 _SECONDS = {
@@ -51,7 +51,7 @@ def bare_numerals(texts: Any, decimal_comma: bool) -> Any:
 
 
 def measures(texts: Any, decimal_comma: bool) -> np.ndarray:
-    """Read percentages, money, sizes such as 2.1 M, and "3+". Any other text gives NaN."""
+    """Read percentages, money, sizes such as 2.1 M, "3+", and a ledger's "144.48-". Any other text gives NaN."""
     if not matches(texts, _MEASURE).any():
         return np.full(len(texts), np.nan)
     part = captured(texts, _MEASURE)
@@ -66,7 +66,8 @@ def measures(texts: Any, decimal_comma: bool) -> np.ndarray:
         # As an exponent, so that 12.3% is exactly the number 0.123.
         scaled = pc.replace_substring_regex(digits, r"^(.+)$", rf"\1e{power}")
         values = np.where(powers == power, to_floats(scaled.cast(pa.float64())), values)
-    return np.where(matches(part["sign"], "[(-]") | matches(part["minus"], "-"), -values, values)
+    is_negative = matches(part["sign"], "[(-]") | matches(part["minus"], "-") | matches(part["end"], "-")
+    return np.where(is_negative, -values, values)
 
 
 def durations(texts: Any) -> np.ndarray:

@@ -27,14 +27,6 @@ def canonical_order(equals: Partition, label: Partition, weights: np.ndarray | N
     )
 
 
-def stratified_folds(equals: Partition, label: Partition, folds: int, seed: int) -> np.ndarray:
-    """Each row's fold. The distinct rows of each class are dealt out in a random order."""
-    classes = np.zeros(equals.levels, label.codes.dtype)
-    np.maximum.at(classes, equals.codes, label.codes)
-    order = np.lexsort((np.random.default_rng(seed).permutation(equals.levels), classes))
-    return (order.argsort() % folds)[equals.codes]
-
-
 def group_folds(groups: Partition, folds: int) -> np.ndarray:
     """Find each row's fold, keeping groups whole. The largest go first, each to the fold with the fewest rows."""
     sizes = groups.sizes()

@@ -113,7 +113,7 @@ def overheard(method: Method, width: int, pairs: list[Pair]) -> Method:
 def counts_of(problem: Problem, picks: list[int], pairs: list[Pair], thorough: bool) -> Counts:
     """Gather the counts. Only if `thorough` are the rows read again, for what the method had no need of."""
     entropies, sample = problem.entropies, problem.sample
-    edges, other_cuts = _cuts(problem)
+    edges, other_cuts = problem.cuts
     if thorough:
         pairs = [
             _against_all(problem, pick) for pick in picks[: max(1, 64 * _MOST_PAIRS // len(problem.usable))]
@@ -138,15 +138,6 @@ def _against_all(problem: Problem, pick: int) -> Pair:
     h_f, h_fy = entropies.alone
     h_fs, h_fsy = entropies.given(entropies.column(pick))
     return Pair(h_f, h_f[pick], problem.sample.label_entropy, h_fs, h_fy, h_fy[pick], h_fsy)
-
-
-def _cuts(problem: Problem) -> tuple[np.ndarray | None, Mapping[int, Cuts]]:
-    """Find the edges of plain numbers, and the other columns' cuts. Exact values and sparse columns have none."""
-    if problem.rule.is_textbook:
-        return None, {}
-    if isinstance(problem, ChunkedProblem):
-        return np.empty((len(problem._cuts), 0)), dict(enumerate(problem._cuts))
-    return (problem._coded.edges, problem._coded.other_cuts) if problem._coded else (None, {})
 
 
 def _missing(problem: Problem) -> np.ndarray:

@@ -18,6 +18,7 @@ from ironsieve.results.set_aside import SetAside
 from ironsieve.schema.cells import Cells
 from ironsieve.schema.infer import UNUSED, Survey, infer_schema
 from ironsieve.schema.labels import read_label, two_classes
+from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.names import Columns, find_column, listed_references
 from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema
 from ironsieve.tables.features import Features, features_of, typed_column
@@ -108,10 +109,7 @@ class Table:
     @lazy
     def file_columns(self) -> Sequence[int]:
         """For each column of X, its position in the file. All columns of a frame stay in X."""
-        if not self.survey.is_file:
-            return range(self.schema.width)
-        others = {*self.schema.set_aside, self.schema.label and self.schema.label.position}
-        return tuple(position for position in range(self.schema.width) if position not in others)
+        return columns_of_x(self.schema)
 
     @lazy
     def names(self) -> list[Hashable]:

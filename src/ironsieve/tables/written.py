@@ -1,11 +1,12 @@
 """A column as it is written out again: typed where that loses nothing, and otherwise as the text that it was."""
 
+import json
 from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 
-from ironsieve.io.arrow import as_type, common_type, from_numbers
+from ironsieve.io.arrow import as_type, common_type, from_numbers, from_texts
 from ironsieve.schema.cells import typed
 from ironsieve.schema.schema import ColumnSchema, Kind
 from ironsieve.schema.summary import Summary
@@ -34,4 +35,8 @@ def written(cells: Any, column: ColumnSchema, kind: Any) -> Any:
         if kind == pa.large_string():
             return cells.texts.take(from_numbers(cells.rows.codes))
         cells = typed(cells, column._replace(kind=Kind.NUMBER))
+    elif pa.types.is_nested(cells.type) and not pa.types.is_nested(kind):
+        cells = from_texts(
+            [value if value is None else json.dumps(value, default=str) for value in cells.to_pylist()]
+        )
     return as_type(cells, kind)

@@ -4,10 +4,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ironsieve.boosting.folds import stratified_folds
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
 from ironsieve.evaluation.validation.cases import Cases
-from ironsieve.selection.canonical import group_folds, stratified_folds
+from ironsieve.selection.canonical import group_folds
 
 Split = Literal["stratified", "group", "time", "family"]
 MOST_FAMILIES = 50

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ironsieve.boosting.folds import stratified_folds
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.preparation.floats import numeric_label
 from ironsieve.preparation.problem import Problem
-from ironsieve.selection.canonical import canonical_order, equal_rows, group_folds, stratified_folds
+from ironsieve.selection.canonical import canonical_order, equal_rows, group_folds
 from ironsieve.selection.classifiers import Numbers, as_classifier, fitted
 from ironsieve.selection.subset_search.measures import Measure, Subset
 
