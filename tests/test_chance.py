@@ -193,6 +193,13 @@ def test_joint_information_is_honest(options):
     assert picked.cumulative == pytest.approx([picked.relevance[0]] * 10, abs=0.01)
 
 
+@pytest.mark.parametrize("options", [{}, {"balance": True}, {"debias": False}])
+def test_merging_equal_rows_leaves_the_joint_information(planted, options, monkeypatch):
+    apart = iv.select(*planted, cumulative=True, **options).cumulative
+    monkeypatch.setattr("ironsieve.info.joint._TALL", 1)
+    assert iv.select(*planted, cumulative=True, **options).cumulative == pytest.approx(apart, abs=1e-12)
+
+
 def test_picks_that_do_not_beat_chance_are_marked(planted):
     picked = iv.select(*planted, k=5)
     assert picked.beats_chance == [True, True, True, False, False]

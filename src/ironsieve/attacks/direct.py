@@ -21,23 +21,23 @@ _REMOVED_AFTER_ROUND = (0, 0.3, 0.55, 0.75, 0.9, 1)
 
 def evict(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """drive the target out of the selection"""
-    return _craft(attacker, [attacker.target], False, count, random)  # type: ignore[list-item]
+    return craft(attacker, [attacker.target], False, count, random)  # type: ignore[list-item]
 
 
 def promote(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """bring the target into the selection"""
-    return _craft(attacker, [attacker.target], True, count, random)  # type: ignore[list-item]
+    return craft(attacker, [attacker.target], True, count, random)  # type: ignore[list-item]
 
 
 def scramble(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """replace as many of the picks as possible"""
     picks = attacker.procedure.picks(attacker.problem)
-    return _craft(attacker, picks[len(attacker.procedure.preparation.include) :], False, count, random)
+    return craft(attacker, picks[len(attacker.procedure.preparation.include) :], False, count, random)
 
 
 def harmful_rows(attacker: Attacker, count: int, random: np.random.Generator) -> np.ndarray:
     """The present rows whose removal does most to evict the target."""
-    clean, columns, goal = _field(attacker, [attacker.target], False)  # type: ignore[list-item]
+    clean, columns, goal = field(attacker, [attacker.target], False)  # type: ignore[list-item]
     kept, removed = np.arange(clean.data.rows), np.empty(0, int)
     for size in _round_sizes(_REMOVED_AFTER_ROUND, count):
         problem = Problem(clean.data.take(kept), clean.preparation, clean.workers) if len(removed) else clean
@@ -46,10 +46,11 @@ def harmful_rows(attacker: Attacker, count: int, random: np.random.Generator) ->
     return removed
 
 
-def _craft(
+def craft(
     attacker: Attacker, attacked: list[int], promote: bool, count: int, random: np.random.Generator
 ) -> PoisonRows:
-    clean, columns, goal = _field(attacker, attacked, promote)
+    """Make so many rows that keep the attacked columns out or, with `promote`, bring them in."""
+    clean, columns, goal = field(attacker, attacked, promote)
     seen = max(1, round(count * attacker.scale))  # In the attacker's own data, this many rows weigh the same.
     poison, problem = PoisonRows.copies(np.empty(0, int), clean.data.features.width), clean
     for size in _round_sizes(_ADDED_AFTER_ROUND if clean.rule.is_fitted else (0, 1), seen):
@@ -57,7 +58,7 @@ def _craft(
             problem = Problem(
                 clean.data.followed_by(poison.data(clean.data), clean.cap), clean.preparation, clean.workers
             )
-        poison += Round(attacker, problem, columns, goal, seen, random).rows_to_add(size)
+        poison += Round(attacker, problem, columns, goal, seen, random, poison).rows_to_add(size)
     return poison.thinned(count)
 
 
@@ -65,8 +66,8 @@ def _round_sizes(shares: tuple[float, ...], count: int) -> list[int]:
     return np.diff(np.unique(np.ceil(np.array(shares) * count)).astype(int)).tolist()
 
 
-def _field(attacker: Attacker, attacked: list[int], promote: bool) -> tuple[Problem, np.ndarray, Goal]:
-    """The problem to plan on, the columns that take part, and the goal among those."""
+def field(attacker: Attacker, attacked: list[int], promote: bool) -> tuple[Problem, np.ndarray, Goal]:
+    """Find the problem to plan on, the columns that take part, and the goal among those."""
     clean, k = attacker.problem, attacker.procedure.size(attacker.problem)
     forced = clean.preparation.include
     columns = np.union1d(

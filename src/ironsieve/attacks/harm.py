@@ -14,7 +14,7 @@ import numpy as np
 
 from ironsieve.attacks.damage import held_out_share
 from ironsieve.attacks.decoys import Mark, decoy_rows, find_marks
-from ironsieve.attacks.direct import _craft as craft
+from ironsieve.attacks.direct import craft
 from ironsieve.attacks.distinct import distinct
 from ironsieve.attacks.rows import PoisonRows, appended
 from ironsieve.attacks.threat import Attacker

@@ -8,10 +8,11 @@ import numpy as np
 
 from ironsieve.attacks.rows import PoisonRows
 from ironsieve.attacks.score_gaps import Goal, ScoreGaps, Slopes
-from ironsieve.attacks.tables import GrowingTables, add_cells, improve_row, row_costs
+from ironsieve.attacks.tables import GrowingTables, add_cells, improve_row, middle_rows, row_costs
 from ironsieve.attacks.threat import Attacker
 from ironsieve.counting.codes import BYTE_LEVELS
 from ironsieve.counting.factors import Factor
+from ironsieve.counting.partition import Partition
 from ironsieve.info.pairs import PairTables
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import spans
@@ -34,6 +35,8 @@ class _Batch(NamedTuple):
 
 
 class Round:
+    """Plans on a problem: the attacker's rows, followed by the `poison` that earlier rounds have made."""
+
     def __init__(
         self,
         attacker: Attacker,
@@ -42,13 +45,18 @@ class Round:
         goal: Goal,
         budget: int,
         random: np.random.Generator,
+        poison: PoisonRows | None = None,
     ) -> None:
-        self.attacker, self.problem, self.columns, self.goal = attacker, problem, columns, goal
+        self.attacker = attacker
+        self.problem = problem
+        self.columns = columns
+        self.goal = goal
         self.budget = budget
         self.random = random
         self.criterion = _stand_in(attacker.procedure.unstopped).corrected(problem.sample.debias)
         self.is_free = attacker.capability.columns[columns]
         self._matters = np.zeros(len(columns), bool)
+        self._last_row: np.ndarray | None = None
         sample, blanks = problem.sample, attacker.capability.blanks
         self.codes = [sample.codes.column(column).codes[: attacker.problem.data.rows] for column in columns]
         levels = sample.codes.levels.copy()
@@ -56,20 +64,32 @@ class Round:
             self.is_free & (blanks is not None and blanks[columns]) & (levels[columns] != BYTE_LEVELS)
         )
         for column in columns[self.can_be_blank].tolist():
-            values = problem.data.features.column(column)
-            levels[column] += not (
-                values.has_missing if isinstance(values, Factor) else np.isnan(values).any()
-            )
+            values = (attacker.problem if poison else problem).data.features.column(column)
+            is_missing = values.has_missing if isinstance(values, Factor) else np.isnan(values.max())
+            levels[column] += not (is_missing or (poison and BLANK in poison.cells[:, column]))
         sample = replace(sample, codes=replace(sample.codes, levels=levels))
+        if attacker.capability.new_labels and sample.class_weights is None:
+            sample = replace(sample, label=self._with_new_class(sample.label))
         self.tables = GrowingTables(sample, PairTables(sample, columns, problem.workers))
 
-    def rows_to_add(self, count: int) -> PoisonRows:
-        """Batch by batch, the row that lowers the race's loss most."""
-        sizes = [
-            stop - start for start, stop in spans(count, -(-self.attacker.batches * count // self.budget))
-        ]
+    def _with_new_class(self, label: Partition) -> Partition:
+        """Number the classes as the attacker's rows do, and make room for one more after them."""
+        known = self.attacker.problem.sample.label
+        numbers = np.full(label.levels, known.levels)
+        numbers[label.codes[: len(known.codes)]] = known.codes[: len(label.codes)]
+        return Partition.of(numbers[label.codes], known.levels + 1)
+
+    def rows_to_add(self, count: int, fewest: int | None = None) -> PoisonRows:
+        """Add, batch by batch, the row that lowers the race's loss most.
+
+        With `fewest`, stop as soon as there are that many rows and the attacked columns are out.
+        """
+        spanned = spans(count, -(-self.attacker.batches * count // self.budget))
+        sizes = [stop - start for start, stop in spanned]
         # Poison moves the bins of a numeric label, and may change their number.
         allowed = self.attacker.classes[self.attacker.classes < self.tables.classes].tolist()
+        known = self.attacker.problem.sample.label.levels
+        allowed += [known] * (self.attacker.capability.new_labels and known < self.tables.classes)
         batches, likely = [], allowed
         for number, size in enumerate(sizes):
             # Of very many classes, trying all now and then is enough.
@@ -78,10 +98,16 @@ class Round:
             )
             likely = [batch.label for batch in ranked[:_LIKELY_CLASSES]]
             batches.append(ranked[0])
-            self.tables.add(*batches[-1][1:])
+            self._last_row = ranked[0].levels
+            self.tables.add(*ranked[0][1:])
+            vars(self).pop("gaps", None)
+            if fewest is not None and spanned[number][1] >= fewest and self.gaps.keeps_out:
+                break
+        sizes = sizes[: len(batches)]
         bases, levels, classes = (
             np.repeat([batch[part] for batch in batches], sizes, axis=0) for part in range(3)
         )
+        is_new, classes = classes == known, classes % known
         if self.attacker.capability.columns.all():
             bases = self.attacker.rows_of_classes(classes, self.random)
         self._tell_copies_apart(levels[0])
@@ -96,7 +122,9 @@ class Round:
                 if self._matters[position]
                 else bases
             )
-        return PoisonRows(bases, cells, self.attacker.rows_of_classes(classes, self.random))
+        return PoisonRows(
+            bases, cells, np.where(is_new, -1, self.attacker.rows_of_classes(classes, self.random))
+        )
 
     def _varied(self, position: int, levels: np.ndarray, examples: np.ndarray) -> np.ndarray:
         """Any value of each level, instead of always the same."""
@@ -130,17 +158,28 @@ class Round:
         return np.stack([codes[rows] for codes in self.codes], axis=1, dtype=np.int64)
 
     @lazy
+    def _starts(self) -> tuple[np.ndarray, np.ndarray]:
+        rows = self.random.integers(len(self.codes[0]), size=256)
+        return rows, self._levels_of(rows)
+
+    @lazy
+    def gaps(self) -> ScoreGaps:
+        """The race with the rows added so far."""
+        return ScoreGaps(self.criterion, self.tables, self.goal)
+
+    @lazy
     def _examples(self) -> np.ndarray:
         """For each level of each column, a clean row to take the value from."""
         examples = np.full(self.tables.starts[-1], _BARRED)
         for position in np.flatnonzero(self.is_free).tolist():
-            rows = self.attacker.by_value(int(self.columns[position]))
-            codes = self.codes[position][rows]
-            firsts = np.flatnonzero(np.concatenate([[True], codes[1:] != codes[:-1]]))
+            column = int(self.columns[position])
+            values = self.problem.data.features.column(column)
+            is_binned = (
+                getattr(values, "ordered", True) and column not in self.problem.preparation.categorical
+            )
             # The middle of a bin is likeliest to stay in it when the edges move.
-            examples[self.tables.starts[position] + codes[firsts].astype(int)] = rows[
-                (firsts + np.append(firsts[1:], len(rows))) // 2
-            ]
+            middles = examples[self.tables.starts[position] :]
+            middle_rows(self.codes[position], self.attacker.by_value(column), is_binned, middles)
         examples[self.tables.starts[1:][self.can_be_blank] - 1] = BLANK
         return examples
 
@@ -153,7 +192,7 @@ class Round:
                 settable = np.flatnonzero(
                     self._examples[self.tables.starts[own] : self.tables.starts[own + 1]] != _BARRED
                 )
-                if len(twins) and row[own] == twins[0] and len(settable) > 1:
+                if row[own] == (twins[0] if len(twins) else row[other]) and len(settable) > 1:
                     row[own] = settable[settable != row[own]][0]
 
     def _best_batches(self, size: int, labels: list[int]) -> list[_Batch]:
@@ -167,21 +206,25 @@ class Round:
         ends = np.concatenate([links[:, 0], links[:, 2]])
         order = ends.argsort(kind="stable")
         touching, bounds = order % len(links), ends[order].searchsorted(np.arange(len(self.columns) + 1))
-        bases = self.random.integers(len(self.codes[0]), size=16 if self.is_free.all() else 256)
-        starts, arguments = self._levels_of(bases), (tables.counts, tables.starts, links, link_slopes)
+        arguments = tables.counts, tables.starts, links, link_slopes
+        if self.is_free.all():
+            # Any row will do as a start, and the last one is seldom far from the best.
+            drawn = self.random.integers(len(self._starts[0]), size=4)
+            bases, starts = (each[drawn] for each in self._starts)
+            starts[0] = starts[0] if self._last_row is None else self._last_row
+        else:
+            bases = self.random.integers(len(self.codes[0]), size=256)
+            starts = self._levels_of(bases)
+        allowed = self._examples != _BARRED
         options = []
         for label in labels:
             weight = size * (1.0 if class_weights is None else class_weights[label])
-            best = row_costs(*arguments, starts, label, weight).argsort()[: max(1, 4 // tables.classes)]
-            rows = starts[best]
-            for row in rows:
-                improve_row(*arguments, row, label, weight, self._examples != _BARRED, touching, bounds)
-            costs = row_costs(*arguments, rows, label, weight) - slopes.label * np.log(
-                tables.class_sizes[label] + 0.4 * weight
-            )
-            options.append(
-                (costs.min(), _Batch(bases[best[costs.argmin()]], rows[costs.argmin()], label, weight))
-            )
+            best = row_costs(*arguments, starts, label, weight).argmin()
+            row = starts[best].copy()
+            improve_row(*arguments, row, label, weight, allowed, touching, bounds)
+            cost = row_costs(*arguments, row[None], label, weight)[0]
+            cost -= slopes.label * math.log(tables.class_sizes[label] + 0.4 * weight)
+            options.append((cost, _Batch(bases[best], row, label, weight)))
         return [batch for _, batch in sorted(options, key=lambda option: option[0])]
 
     def _slopes(self) -> Slopes:
@@ -194,9 +237,8 @@ class Round:
             attacked = goal.attacked.copy()
             attacked[[column for column in path if attacked[column]][: -math.ceil(goal.k / 4)]] = False
             goal = replace(goal, attacked=attacked)
-        return ScoreGaps(self.criterion, self.tables, goal).slopes(
-            self.budget / self.tables.total, self.attacker.sharpness
-        )
+        gaps = self.gaps if goal is self.goal else ScoreGaps(self.criterion, self.tables, goal)
+        return gaps.slopes(self.budget / self.tables.total, self.attacker.sharpness)
 
     def _links(self, slopes: Slopes, least_share: float) -> tuple[np.ndarray, np.ndarray]:
         """The tables that matter, as `row_costs` takes them."""

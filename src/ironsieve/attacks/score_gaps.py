@@ -11,9 +11,10 @@ import numpy as np
 from ironsieve.attacks.tables import GrowingTables
 from ironsieve.info.sums import entropy_of
 from ironsieve.selection.criterion import Criterion, Pair
-from ironsieve.selection.greedy import next_step
+from ironsieve.selection.greedy import TIE, next_step
 
 _NUDGE = 1e-6
+_NUDGES = _NUDGE * np.eye(len(Pair._fields))[:, :, None, None]
 
 
 @dataclass(frozen=True)
@@ -38,29 +39,44 @@ class ScoreGaps:
     """The picks go to the rivals alone. An attacked column that leads at no step is out."""
 
     def __init__(self, criterion: Criterion, tables: GrowingTables, goal: Goal) -> None:
-        self.criterion, self.goal = criterion, goal
-        self.alone, self.h_y = tables.entropies(-1), entropy_of(tables.class_sizes)
+        self.criterion = criterion
+        self.goal = goal
+        self.h_y = entropy_of(tables.class_sizes)
+        self._count(tables)
         self.relevance = self.alone[0] + self.h_y - self.alone[1]
-        combined, open_ = criterion.start(self.relevance), ~goal.attacked
+        combined = criterion.start(self.relevance)
+        open_ = ~goal.attacked
+        rivals = int(np.count_nonzero(open_))
+        self.scores = np.empty((min(goal.k, rivals + 1), len(open_)))
+        self.open = np.empty(self.scores.shape, bool)
         self.path: list[int] = []
-        scores, opens, joints = [], [], []
-        for step in range(min(goal.k, int(open_.sum()) + 1)):
+        self._slots: list[int] = []
+        for step in range(len(self.scores)):
             if step and criterion.term:
-                joints.append(tables.entropies(self.path[-1]))
-                combined = criterion.absorb(combined, criterion.term(self._pair(self.path[-1], *joints[-1])))
-            scores.append(criterion.score(self.relevance, combined, step))
-            opens.append(open_.copy())
-            if open_.any():
-                self.path.append(
-                    next_step(
-                        scores[-1], open_, goal.forced[step] if step < len(goal.forced) else None
-                    ).column
-                )
-        self.scores, self.open, self.joints = (
-            np.array(scores),
-            np.array(opens),
-            np.array(joints).reshape(-1, 2, len(open_)),
-        )
+                self._slots += tables.open(self.path[-1:])
+                if self._slots[-1] >= len(self._joints):
+                    self._count(tables)
+                combined = criterion.absorb(combined, self._terms[self._slots[-1] - 1])
+            self.scores[step] = criterion.score(self.relevance, combined, step)
+            self.open[step] = open_
+            if step < rivals:
+                forced = goal.forced[step] if step < len(goal.forced) else None
+                self.path.append(next_step(self.scores[step], open_, forced).column)
+
+    def _count(self, tables: GrowingTables) -> None:
+        """Find the terms for every column that has a slot at once."""
+        self._joints = tables.of_every_slot()
+        self.alone = self._joints[0]
+        if self.criterion.term and len(self._joints) > 1:
+            pair = self._pair(tables.givens[1:, None], self._joints[1:, 0], self._joints[1:, 1])
+            self._terms = self.criterion.term(pair) + np.zeros_like(pair.h_fs)
+
+    @property
+    def keeps_out(self) -> bool:
+        """Whether no attacked column leads at any step."""
+        free = slice(len(self.goal.forced), None)
+        bars = np.where(self.open[free], self.scores[free], -np.inf).max(axis=1, keepdims=True)
+        return bool((self.scores[free, self.goal.attacked] < bars - TIE).all())
 
     def _pair(self, selected: int | np.ndarray, h_fs: np.ndarray, h_fsy: np.ndarray) -> Pair:
         h_f, h_fy = self.alone
@@ -69,16 +85,17 @@ class ScoreGaps:
     def slopes(self, reach: float, sharpness: float) -> Slopes:
         """`reach` is about how many bits the attacker can move an entropy by: nearer rivals count for more."""
         criterion, steps, width = self.criterion, *self.scores.shape
-        given = np.array(self.path[: len(self.joints)], int)
+        given = np.array(self.path[: len(self._slots)], int)
         of_relevance = np.full((steps, width), float(criterion.with_relevance or not criterion.term))
         of_relevance[0] = 1
         of_terms = np.zeros((steps, len(given), width))
         partials = np.zeros((len(Pair._fields), len(given), width))
         if criterion.term and len(given):
-            pair = self._pair(given[:, None], self.joints[:, 0], self.joints[:, 1])
-            terms = criterion.term(pair)
-            for field, (name, value) in enumerate(pair._asdict().items()):
-                partials[field] = (criterion.term(pair._replace(**{name: value + _NUDGE})) - terms) / _NUDGE
+            pair = self._pair(given[:, None], *self._joints[self._slots].swapaxes(0, 1))
+            terms = self._terms[np.array(self._slots) - 1]
+            # One call nudges each entropy in turn, along a new first axis.
+            nudged = Pair(*(value + nudges for value, nudges in zip(pair, _NUDGES, strict=True)))
+            partials += (criterion.term(nudged) - terms) / _NUDGE
             partials = partials.round(4).clip(-50, 50)
             of_terms += np.tri(steps, len(given), -1)[:, :, None]
             if criterion.combine == "mean":

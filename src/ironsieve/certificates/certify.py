@@ -4,24 +4,23 @@ import math
 from dataclasses import replace
 from typing import Any, Unpack, get_args
 
-from ironsieve.attacks.campaign import Campaign
-from ironsieve.attacks.threat import Capability, Threat
+from ironsieve.attacks.threat import Capability, Threat, describe_threat
 from ironsieve.certificates.limits import why_no_proof
 from ironsieve.certificates.radii import Prover
+from ironsieve.certificates.witnesses import UserInput, find_witnesses
 from ironsieve.counting.weights import are_whole
 from ironsieve.errors import check_number, unknown
-from ironsieve.io.frames import as_container
 from ironsieve.parallel.memory import NeedsMemory
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.loading import in_memory, is_in_chunks
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.certificate import Bracket, Certificate
 from ironsieve.results.poison import Poison
+from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare
 from ironsieve.selection.scale import problem_for
-from ironsieve.tables.rows import can_be_blank
 
 _THREATS = {
     "add": "The attacker appends {unit} with any values and labels.",
@@ -46,6 +45,10 @@ def certify(
     budget: int | None = None,
     witnesses: bool = True,
     effort: float = 1,
+    columns: Columns = None,
+    labels: Any = None,
+    box: float | None = None,
+    real_rows: bool = False,
     **shared: Unpack[Options],
 ) -> Certificate:
     """For each selected column: how many hostile rows it provably withstands, and how many did evict it.
@@ -57,6 +60,8 @@ def certify(
         budget: A size to judge each column against, as safe, broken or undecided.
         witnesses: Also attack. Without, `evicted_by` is None.
         effort: How long to search, against the default. With less, the brackets get wider.
+        columns, labels, box, real_rows: Limits on the witnesses' attacker, as for `attack`. The proof covers an
+            attacker without them.
         method, k: As for `select`.
 
     Returns:
@@ -87,7 +92,11 @@ def certify(
                 Procedure.of(data, preparation, method, k, options),
                 problem_for(data, preparation, workers),
             )
-            return certificate(problem, procedure, threat, budget, effort, (X, y) if witnesses else None)
+            if not witnesses:
+                return certificate(problem, procedure, threat, budget, effort, None)
+            capability = Capability.of(data, columns, labels, box, real_rows)
+            user_input = X, y, {"method": method, "k": k, **shared}
+            return certificate(problem, procedure, threat, budget, effort, user_input, capability)
 
     try:
         proof = proved(X)
@@ -106,9 +115,10 @@ def certificate(
     threat: Threat,
     budget: int | None,
     effort: float,
-    user_input: tuple[Any, Any] | None,
+    user_input: UserInput | None,
+    capability: Capability | None = None,
 ) -> Certificate:
-    """Witnesses are made only with the `user_input` that the problem came from."""
+    """Prove a procedure's picks and, given the `user_input` that the problem came from, attack them."""
     selection, unit = procedure.selection(problem), "sources" if problem.cap else "rows"
     radii: list[int] | list[None] = [None] * len(selection)
     notes = []
@@ -122,8 +132,12 @@ def certificate(
     if user_input and problem.cap and threat == "remove":
         notes.append("No attack that takes out whole sources is tried.")
     elif user_input and len(selection):
-        found = _witnesses(
-            problem, procedure, threat, dict(zip(selection.indices, radii, strict=True)), effort, *user_input
+        capability = capability or Capability.of(problem.data)
+        if not capability.columns.all() or capability.labels is not None or capability.box is not None:
+            notes.append(f"For the evictions: {describe_threat(problem.data, 'perfect', capability)}")
+        proved = dict(zip(selection.indices, radii, strict=True))
+        found = find_witnesses(
+            problem, procedure, replace(capability, threat=threat), proved, effort, user_input
         )
     sizes = {column: math.ceil(poison.rows / (problem.cap or 1)) for column, poison in found.items()}
     brackets = tuple(
@@ -132,44 +146,6 @@ def certificate(
     return Certificate(
         selection, threat, unit, brackets, _assumptions(problem, threat, unit), tuple(notes), budget, found
     )
-
-
-def _witnesses(
-    problem: Problem,
-    procedure: Procedure,
-    threat: Threat,
-    radii: dict[int, int | None],
-    effort: float,
-    X: Any,
-    y: Any,
-) -> dict[int, Poison]:
-    blanks = can_be_blank(problem.data.table.X if problem.data.table else as_container(X))
-    capability = replace(Capability.of(problem.data), blanks=blanks, threat="add" if problem.cap else threat)
-    campaign = Campaign.of(problem, procedure, capability)
-    most = (
-        problem.data.rows
-        if capability.threat == "add"
-        else (problem.data.rows - problem.sample.label.levels) // 2
-    )
-    edits, looseness = {}, 1.5
-    for column, radius in reversed(radii.items()):
-        proved = (radius or 0) * (problem.cap or 1)
-        if column not in problem.preparation.include and proved < most:
-            aimed = campaign.aimed(target=column)
-            if (
-                edit := aimed.least(
-                    "evict", most, proved, round(looseness * proved) + 1 if radius is not None else None
-                )
-            ) is not None:
-                edit = aimed.polished(edit, proved) if effort >= 1 else edit
-                edits[column], looseness = edit, len(edit) / proved if proved >= 10 else looseness
-    # A poison often evicts more than its own target, and some of those cheaper than their own did.
-    for edit in sorted(edits.values(), key=len):
-        for column in set(radii) - set(procedure.picks(campaign.poisoned(edit))):
-            edits[column] = min(edits.get(column, edit), edit, key=len)
-    return {
-        column: campaign.aimed(target=column).report("evict", edit, X, y) for column, edit in edits.items()
-    }
 
 
 def _assumptions(problem: Problem, threat: Threat, unit: str) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from ironsieve.counting.compiled import kernel
 from ironsieve.counting.partition import Partition
 from ironsieve.info.sample import Sample
 from ironsieve.parallel.threads import Workers
@@ -20,8 +21,22 @@ class Cells(NamedTuple):
 
     @staticmethod
     def of(table: np.ndarray) -> "Cells":
-        used = table.ravel().nonzero()[0]
-        return Cells(used // table.shape[1], used % table.shape[1], table.take(used))
+        return Cells(*_cells_of(np.ascontiguousarray(table)))
+
+
+@kernel
+def _cells_of(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    levels, classes, weights = (
+        np.empty(table.size, np.int64),
+        np.empty(table.size, np.int64),
+        np.empty(table.size),
+    )
+    used = 0
+    for level in range(len(table)):
+        for own in range(table.shape[1]):
+            levels[used], classes[used], weights[used] = level, own, table[level, own]
+            used += table[level, own] > 0
+    return levels[:used], classes[:used], weights[:used]
 
 
 class Backend(ABC):

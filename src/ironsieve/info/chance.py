@@ -13,10 +13,23 @@ from ironsieve.counting.compiled import helper, kernel
 from ironsieve.counting.partition import Partition
 from ironsieve.info.backend import Backend, Cells
 from ironsieve.info.significance import Evidence
-from ironsieve.info.sums import entropy_of
+from ironsieve.info.sums import n_log_n
 from ironsieve.lazy import lazy
 
-_FEW_TERMS = 512
+_SMALL_BLOCK = 256
+
+
+@helper
+def _log(value: float) -> float:
+    """The natural logarithm to 14 digits. Unlike the C library's, it lets a loop run on vectors."""
+    bits = np.float64(value).view(np.int64)
+    exponent = (bits - 0x3FE6A09E667F3BCD) >> 52  # Leaves a mantissa within a factor of the root of 2 from 1.
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
+    ratio = (mantissa - 1) / (mantissa + 1)
+    square, series = ratio * ratio, 1 / 17
+    for odd in range(15, 0, -2):
+        series = series * square + 1 / odd
+    return np.int32(exponent) * math.log(2) + 2 * ratio * series
 
 
 @helper
@@ -25,11 +38,10 @@ def excess(mean: float, spread: float = 1.0) -> float:
 
     `spread` scales the part that is due to the variance of n, for a count of rows that weigh differently.
     """
-    if mean < 1e-300:
-        return 0.0
-    # The series keeps the digits that 1 + 1 / mean would lose.
-    first = mean * math.log(1 + 1 / mean) if mean < 1e4 else 1 - (1 / 2 - 1 / (3 * mean)) / mean
-    return first - spread * mean * mean / ((2 * mean + 7 / 3) * mean + 4)
+    inverse = 1 / max(mean, 1e-100)
+    # The series keeps the digits that 1 + inverse would lose.
+    first = mean * _log(1 + inverse) if mean < 1e4 else 1 - (1 / 2 - inverse / 3) * inverse
+    return first - spread / (2 + (7 / 3 + 4 * inverse) * inverse)
 
 
 class Shares(NamedTuple):
@@ -46,33 +58,38 @@ class Shares(NamedTuple):
         return Shares(distinct / total, distinct.searchsorted(sizes), np.append(0, levels.cumsum()))
 
 
-def block_terms(blocks: np.ndarray, classes: np.ndarray, sizes: np.ndarray, grains: np.ndarray) -> np.ndarray:
-    """Describe a split of the rows for `information_by_chance`, from the weight of each class in each block."""
-    terms = _block_terms(blocks, classes, sizes, grains)
-    if len(terms) <= _FEW_TERMS:
-        return terms
-    terms = terms[np.lexsort([terms[:, 1], terms[:, 0]])]
-    firsts = np.flatnonzero(np.diff(terms[:, :2], axis=0, prepend=0).any(axis=1))
-    return np.column_stack([terms[firsts, :2], np.add.reduceat(terms[:, 2], firsts)])
-
-
 @kernel
 def _block_terms(
     blocks: np.ndarray, classes: np.ndarray, sizes: np.ndarray, grains: np.ndarray
 ) -> np.ndarray:
-    """Each term is (a block's size in independent rows, its spread, a factor). The whole sample is taken off."""
+    """Describe a split of the rows, from the weight of each class in each block.
+
+    Each term is (a block's size in independent rows, its spread, a factor). The whole sample's are taken off.
+    """
     terms = np.empty((len(sizes) + len(grains), 3))
-    class_sizes, total = np.zeros(len(grains)), 0.0
+    class_sizes = np.zeros(len(grains))
     for cell in range(len(sizes)):
         class_sizes[classes[cell]] += sizes[cell]
-        total += sizes[cell]
     found = start = 0
-    to_bits = 1 / (total * math.log(2))
+    to_bits = 1 / (class_sizes.sum() * math.log(2))
     for stop in range(1, len(sizes) + 1):
         if stop == len(sizes) or blocks[stop] != blocks[start]:
             found = _add_block(classes[start:stop], sizes[start:stop], grains, to_bits, terms, found)
             start = stop
-    return terms[: _add_block(np.arange(len(grains)), class_sizes, grains, -to_bits, terms, found)]
+    found = _add_block(np.arange(len(grains)), class_sizes, grains, -to_bits, terms, found)
+    # Where there are very many blocks, most are small and alike.
+    first_of_size, kept = np.full(_SMALL_BLOCK, -1), 0
+    for term in range(found):
+        size = terms[term, 0]
+        if size < _SMALL_BLOCK and size == int(size) and terms[term, 1] == 1:
+            if first_of_size[int(size)] >= 0:
+                terms[first_of_size[int(size)], 2] += terms[term, 2]
+                continue
+            first_of_size[int(size)] = kept
+        for part in range(3):
+            terms[kept, part] = terms[term, part]
+        kept += 1
+    return terms[:kept]
 
 
 @helper
@@ -83,7 +100,7 @@ def _add_block(
     for cell in range(len(sizes)):
         size += sizes[cell]
         mean_grain += sizes[cell] * grains[classes[cell]]
-    for cell in range(len(sizes)):
+    for cell in range(len(sizes) * (size > 0)):
         grain = grains[classes[cell]]
         if grain != last_grain:
             # A block that is lighter than one row still falls as one.
@@ -96,42 +113,60 @@ def _add_block(
     return found
 
 
-@helper
-def _of_level(share: float, terms: np.ndarray) -> float:
-    if share >= 1:
-        return 0.0
-    bits = 0.0
+@kernel
+def _of_levels(shares: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    odds, bits = np.empty(len(shares)), np.zeros(len(shares))
+    for level in range(len(shares)):
+        odds[level] = shares[level] / max(1 - shares[level], 1e-100)
     for term in range(len(terms)):
-        bits += terms[term, 2] * excess(terms[term, 0] * share / (1 - share), terms[term, 1])
-    return (1 - share) * bits
-
-
-@kernel
-def information_by_chance(
-    distinct: np.ndarray, of_level: np.ndarray, starts: np.ndarray, slots: np.ndarray, terms: np.ndarray
-) -> np.ndarray:
-    """Find the mean I(f; block), in bits, of the columns f in these slots of some `Shares`."""
-    known, result = np.full(len(distinct), np.nan), np.empty(len(slots))
-    for position in range(len(slots)):
-        bits = 0.0
-        for level in range(starts[slots[position]], starts[slots[position] + 1]):
-            kind = np.uintp(of_level[np.uintp(level)])
-            if np.isnan(known[kind]):
-                known[kind] = _of_level(distinct[kind], terms)
-            bits += known[kind]
-        result[position] = bits
-    return result
-
-
-@kernel
-def _of_one_column(levels: np.ndarray, weights: np.ndarray, terms: np.ndarray) -> float:
-    total, size, bits = weights.sum(), 0.0, 0.0
-    for cell in range(len(levels)):
-        size += weights[cell]
-        if cell + 1 == len(levels) or levels[cell + 1] != levels[cell]:
-            bits += _of_level(size / total, terms)
-            size = 0.0
+        size, spread, factor = terms[term, 0], terms[term, 1], terms[term, 2]
+        for level in range(len(shares)):
+            bits[level] += factor * (1 - shares[level]) * excess(size * odds[level], spread)
     return bits
+
+
+@kernel
+def by_chance(
+    distinct: np.ndarray, of_level: np.ndarray, starts: np.ndarray, slots: np.ndarray,
+    levels: np.ndarray, classes: np.ndarray, weights: np.ndarray,
+    class_weights: np.ndarray, grains: np.ndarray, with_class: bool,
+) -> tuple[np.ndarray, float, float]:  # fmt: skip
+    """Compare the columns f in these slots of some `Shares` with a partition s, which is given as its `Cells`.
+
+    Returns the mean I(f; s) and I(f; class | s) as two rows, the mean I(s; class), and H(s), all in bits.
+    """
+    sizes, level_sizes, level_rows = (
+        np.empty(len(weights)),
+        np.zeros(levels[-1] + 1),
+        np.zeros(levels[-1] + 1),
+    )
+    for cell in range(len(weights)):
+        sizes[cell] = weights[cell] * class_weights[classes[cell]]
+        level_sizes[levels[cell]] += sizes[cell]
+        level_rows[levels[cell]] += weights[cell]
+    total, rows, entropy = level_sizes.sum(), level_rows.sum(), 0.0
+    for level in range(len(level_sizes)):
+        entropy -= n_log_n(level_sizes[level] / total)
+        level_rows[level] /= rows
+    means = np.zeros((2, len(slots)))
+    for row in range(1 + with_class):
+        blocks = np.arange(len(sizes)) if row else levels
+        by_share = _of_levels(distinct, _block_terms(blocks, classes, sizes, grains))
+        for position in range(len(slots)):
+            bits = -means[0, position]
+            for level in range(starts[slots[position]], starts[slots[position] + 1]):
+                bits += by_share[np.uintp(of_level[np.uintp(level)])]
+            means[row, position] = bits
+    if not with_class:
+        return means, 0.0, entropy
+    class_sizes, each_class = np.zeros(len(grains)), np.arange(len(grains))
+    for cell in range(len(sizes)):
+        class_sizes[classes[cell]] += sizes[cell]
+    return (
+        means,
+        _of_levels(level_rows, _block_terms(each_class, each_class, class_sizes, grains)).sum(),
+        entropy,
+    )
 
 
 def corrected(
@@ -152,57 +187,28 @@ class Chance:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._sample = backend.sample
-        self._last: tuple[Partition, Cells] | None = None
 
     @lazy
     def _shares(self) -> Shares:
         return Shares.of(self._backend.level_sizes(), self._sample.codes.levels[self._backend.columns])
 
     @lazy
-    def _class_terms(self) -> np.ndarray:
-        sizes = self._sample.class_sizes.astype(float)
-        classes = np.flatnonzero(sizes)
-        return block_terms(classes, classes, sizes[classes], self._sample.grains)
+    def _class_weights(self) -> np.ndarray:
+        weights = self._sample.class_weights
+        return np.ones(self._sample.label.levels) if weights is None else weights.astype(float)
 
-    def _cells(self, given: Partition) -> Cells:
-        last = self._last
-        if last is None or last[0] is not given:
-            last = self._last = given, self._backend.cells(given)
-        return last[1]
-
-    def _weighed(self, given: Partition) -> Cells:
-        cells, class_weights = self._cells(given), self._sample.class_weights
-        return (
-            cells
-            if class_weights is None
-            else cells._replace(weights=cells.weights * class_weights[cells.classes])
+    def beside(
+        self, given: Partition | None, columns: np.ndarray, with_class: bool
+    ) -> tuple[np.ndarray, float, float]:
+        """Compare columns with a partition, or with none, as `by_chance` does."""
+        sample, known = self._sample, self._backend.columns
+        slots = columns if len(known) == len(sample.codes.levels) else known.searchsorted(columns)
+        cells = (
+            Cells.of(sample.class_sizes[None] / self._class_weights)
+            if given is None
+            else self._backend.cells(given)
         )
-
-    def entropy(self, given: Partition) -> float:
-        """Find H(given) from the cells that are counted anyway."""
-        levels, _, sizes = self._weighed(given)
-        return entropy_of(np.bincount(levels, sizes))
-
-    def _slots(self, columns: np.ndarray) -> np.ndarray:
-        every_column = len(self._backend.columns) == len(self._sample.codes.levels)
-        return columns if every_column else self._backend.columns.searchsorted(columns)
-
-    def with_class(self, columns: np.ndarray) -> np.ndarray:
-        """Find the mean I(f; class) of each column f."""
-        return information_by_chance(*self._shares, self._slots(columns), self._class_terms)
-
-    def of_partition(self, given: Partition) -> float:
-        """Find the mean I(given; class)."""
-        cells = self._cells(given)
-        return _of_one_column(cells.levels, cells.weights, self._class_terms)
-
-    def beside(self, given: Partition, columns: np.ndarray, and_class: bool) -> np.ndarray:
-        """Find the mean I(f; given) of each column f, or the mean I(f; given and class)."""
-        levels, classes, sizes = self._weighed(given)
-        terms = block_terms(
-            np.arange(len(sizes)) if and_class else levels, classes, sizes, self._sample.grains
-        )
-        return information_by_chance(*self._shares, self._slots(columns), terms)
+        return by_chance(*self._shares, slots, *cells, self._class_weights, sample.grains, with_class)
 
     @lazy
     def _independent_rows(self) -> float:

@@ -5,6 +5,7 @@ from copy import copy
 import numpy as np
 
 from ironsieve.counting.partition import Partition
+from ironsieve.counting.simd.vectors import LANES
 from ironsieve.info.backend import Backend
 from ironsieve.info.chance import Chance, corrected
 from ironsieve.info.dense import DenseBackend
@@ -34,7 +35,7 @@ class Entropies:
         self.columns = columns
         self._backend = backend(sample, columns, workers)
         self._chance = Chance(self._backend)
-        self._kept: dict[int, np.ndarray] = {}
+        self._kept: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def column(self, slot: int) -> Partition:
         return self._backend.column(slot)
@@ -75,19 +76,15 @@ class Entropies:
         entropies = self._backend.entropies(given, with_class)
         if not self.sample.debias:
             return entropies
-        of_pair = self._chance.beside(given, self.columns, and_class=False)
-        of_label: np.ndarray | float = 0.0
-        if with_class:
-            of_label = self._chance.beside(given, self.columns, and_class=True) - of_pair
-            if slot is not None and len(self._kept) * len(self.columns) < _MOST_KEPT:
-                self._kept[slot] = np.array([entropies[0] - entropies[1], of_label])
-            of_label += self._chance.of_partition(given)
-        return corrected(entropies, self._counted_alone[0] + self._chance.entropy(given), of_pair, of_label)
+        means, of_given, h_given = self._chance.beside(given, self.columns, with_class)
+        if with_class and slot is not None and len(self._kept) * len(self.columns) < _MOST_KEPT:
+            self._kept[slot] = entropies[0] - entropies[1], means[1]
+        return corrected(entropies, self._counted_alone[0] + h_given, means[0], means[1] + of_given)
 
     def of_partition(self, partition: Partition) -> tuple[float, float]:
         """Find H(partition) and H(partition, class)."""
         sample = self.sample
-        by_chance = self._chance.of_partition(partition) if sample.debias else 0.0
+        by_chance = self._chance.beside(partition, self.columns[:1], True)[1] if sample.debias else 0.0
         return sample.entropy(partition), sample.entropy(partition.join(sample.label)) + by_chance
 
     @lazy
@@ -97,17 +94,21 @@ class Entropies:
 
     def evidence_beside(self, givens: list[int], among: np.ndarray) -> Evidence:
         """Find the plug-in I(f; class | s), with a row for each slot s in `givens` and the slots f in `among`."""
-        fewer = type(self._backend)(self.sample, self.columns[among], self._backend.workers)
+        backend = self._backend
+        if len(self.columns) > LANES:  # Fewer columns take no less time to count.
+            backend = type(backend)(self.sample, self.columns[among], backend.workers)
 
-        def beside(slot: int) -> np.ndarray:
+        def beside(slot: int) -> tuple[np.ndarray, np.ndarray]:
             if slot in self._kept:
-                return self._kept[slot][:, among]
+                return self._kept[slot]
             given = self.column(slot)
-            h_fs, h_fsy = fewer.entropies(given, True)
-            of_pair, of_triple = (self._chance.beside(given, fewer.columns, each) for each in (False, True))
-            return np.array([h_fs - h_fsy, of_triple - of_pair])
+            h_fs, h_fsy = backend.entropies(given, True)
+            return h_fs - h_fsy, self._chance.beside(given, backend.columns, True)[0][1]
 
-        less_unexplained, expected = np.stack(list(map(beside, givens)), axis=1)
+        found = [
+            [part if len(part) == len(among) else part[among] for part in beside(slot)] for slot in givens
+        ]
+        less_unexplained, expected = np.array(found).swapaxes(0, 1)
         h_s, h_sy = self._counted_alone[:, givens, None]
         return self._chance.evidence(less_unexplained + (h_sy - h_s), expected)
 
@@ -121,4 +122,4 @@ class Entropies:
 
     @lazy
     def _by_chance(self) -> np.ndarray:
-        return self._chance.with_class(self.columns)
+        return self._chance.beside(None, self.columns, True)[0][1]

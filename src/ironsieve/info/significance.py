@@ -12,6 +12,7 @@ import numpy as np
 
 _LEAST_MEAN = 0.5  # One degree of freedom.
 _PLAUSIBLE = 0.01
+_NORMAL = NormalDist()
 
 
 class Evidence(NamedTuple):
@@ -46,4 +47,6 @@ class Evidence(NamedTuple):
 
     def _bar(self, level: float) -> Any:
         mean = np.maximum(self.expected, _LEAST_MEAN)
-        return mean * (1 - 1 / (9 * mean) - NormalDist().inv_cdf(level) / np.sqrt(9 * mean)) ** 3
+        spread = (9 * mean) ** -0.5
+        root = 1 - spread * (spread + _NORMAL.inv_cdf(level))
+        return mean * root * root * root

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ironsieve.info.joint import Known
+from ironsieve.info.joint import gains
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.selection import Pick
 from ironsieve.selection.chance import beat_chance, is_too_small, level_for_each
@@ -59,20 +59,14 @@ def _joint_information(
 ) -> list[float | None]:
     """Add up what each pick tells beyond the earlier ones, less the share of it that chance explains."""
     sample, partitions = problem.sample.jointly(columns)
-    known = Known.nothing(sample)
     joint: list[float | None] = []
     total = best = 0.0
-    for partition, verdict in zip(partitions, verdicts, strict=False):
-        if not sample.debias:
-            total += known.gain(partition)
-        else:
-            evidence = known.evidence(partition)
-            # The best of many noise columns lies above the mean of chance, so a doubtful pick must earn its gain.
-            if evidence.found > 1e-9 and (verdict or evidence.beats_chance(level_for_each(problem))):
-                as_counted = evidence.found / (evidence.rows * math.log(2))
-                gain = as_counted if sample.weights is None else known.gain(partition)
-                total += gain * (1 - evidence.expected / evidence.found)
+    for (gain, evidence), verdict in zip(gains(sample, partitions, problem.workers), verdicts, strict=False):
+        if evidence is None:
+            total += gain
+        # The best of many noise columns lies above the mean of chance, so a doubtful pick must earn its gain.
+        elif evidence.found > 1e-9 and (verdict or evidence.beats_chance(level_for_each(problem))):
+            total += gain * (1 - evidence.expected / evidence.found)
         best = max(best, min(total, sample.label_entropy))
         joint.append(best)
-        known = known.after(partition)
     return joint + [None] * (len(columns) - len(joint))

@@ -202,7 +202,7 @@ def audit(
 
 def _certificate(data: Data, procedure: Procedure, user_input: tuple[Any, Any]) -> Certificate:
     return certificate(
-        Problem(data, procedure.preparation, Workers(1)), procedure, "add", None, 0.5, user_input
+        Problem(data, procedure.preparation, Workers(1)), procedure, "add", None, 0.5, (*user_input, None)
     )
 
 
