@@ -20,11 +20,27 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
 @click.option(
     "--attacks",
     type=several,
-    default="lasso,scramble",
+    default="harm,lasso,scramble",
     show_default=True,
     metavar="A,B",
     help="The controls always run too.",
 )
+@click.option(
+    "--defences",
+    metavar="A,B|none",
+    help="Any of robust, update and hostile.  [default: all, with the harm attack]",
+)
+@click.option(
+    "--test", multiple=True, type=click.Path(path_type=Path), metavar="FILE", help="Test the detector on these rows."
+)
+@click.option(
+    "--split",
+    type=click.Choice(["stratified", "group", "time", "family"]),
+    default="stratified",
+    help="Which rows test the detector, as for validate.",
+)
+@click.option("--by", metavar="COLUMN", help="Each row's group or time, as for validate.")
+@click.option("--families", metavar="COLUMN", help="Each row's kind of attack, as for validate.")
 @click.option(
     "--ratios", type=several, metavar="A,B", help="Added rows over clean rows.  [default: 0.01 to 0.2]"
 )
@@ -37,14 +53,18 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
 @takes_threat
 @report_option
 @json_option
-def audit(job: Job, threat: ThreatOptions, report: Path | None, wants_json: bool, **design: Any) -> None:
-    """Try selectors against attacks at several poison ratios."""
+def audit(job: Job, threat: ThreatOptions, defences: str | None, test: tuple[Path, ...], report: Path | None, wants_json: bool, **design: Any) -> None:
+    """Measure the harm that poison does to a detector, and what the defences save."""
     import ironsieve as iv
     from ironsieve.io.write import check_output
 
     if report:
-        check_output(report, job.inputs, (".html", ".htm"))
+        check_output(report, (*job.inputs, *test), (".html", ".htm"))
     table, options = job.load("An audit")
+    if test:
+        options["test"] = job.read_like(table, test)
+    if defences is not None:
+        options["defences"] = filter(None, several(defences))
     study = iv.audit(table, **design, **threat.arguments(table), **options)
     show(study, wants_json)
     if report:

@@ -2,37 +2,63 @@
 
 import math
 import os
+import shlex
+import sys
 from abc import ABC, abstractmethod
+from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import click
+
 from ironsieve.io.write import whole_or_nothing
-from ironsieve.results.audit import Findings
+from ironsieve.report.charts import axis, audit_bars
+from ironsieve.results.audit import Findings, points
 from ironsieve.results.view import percent, printable
 
 
 def render(template: str, **values: Any) -> str:
+    """Fill in one of the templates."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     loader = PackageLoader("ironsieve.report")
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"percent": percent, "printable": printable, "log1p": math.log1p}
+    environment.filters |= {"percent": percent, "printable": printable, "log1p": math.log1p, "points": points}
+    environment.globals |= {"axis": axis, "made": _provenance()}
     return environment.get_template(template).render(**values)
 
 
+def _provenance() -> dict[str, Any]:
+    """Say when and how a page is made. Only the command line knows its files."""
+    context = click.get_current_context(silent=True)
+    is_ours = context is not None and (context.command.callback.__module__ or "").startswith("ironsieve.")
+    files = context.params.get("files", ()) if context and is_ours else ()
+    return {
+        "date": datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        "version": version("ironsieve"),
+        "command": shlex.join(["ironsieve", *sys.argv[1:]]) if is_ours else None,
+        "files": [Path(file).name for file in files],
+    }
+
+
 def audit_page(findings: Findings) -> str:
+    """Lay an audit out as one HTML page."""
     papers = [ratio for ratio in findings.ratios if ratio in (0.01, 0.05, 0.1, 0.2)]
     return render(
         "audit.html",
         audit=findings,
+        chart=audit_bars(findings),
         outcomes={(each.method, each.attack, each.ratio): each for each in findings.outcomes},
         tabled=papers if len(papers) == 4 and len(findings.ratios) > 6 else findings.ratios,
     )
 
 
 class Reported(ABC):
+    """A result that has an HTML report."""
+
     @abstractmethod
     def _page(self) -> str: ...
 

@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from ironsieve.report.charts import Bar
 from ironsieve.report.page import render
-from ironsieve.results.validation import ALL, ClassResult, Comparison, Trial
+from ironsieve.results.validation import ALL, RANDOM, ClassResult, Comparison, Scores, Trial
 from ironsieve.results.view import GAP, Grid, Sentence, View, decimals, percent
 
 _share = partial(decimals, digits=3)
@@ -41,10 +42,29 @@ def validation_page(study: Comparison) -> str:
         about=_summary(study),
         methods=methods,
         charts=charts,
+        chart=_bars(study),
         right=right,
         trials=_trial_grid(study),
         classes=[(trial, _class_grid(study, trial)) for trial in study.trials if trial.classes],
     )
+
+
+def _bars(study: Comparison) -> list[Bar]:
+    """Show the mistakes of the recommended set, of each other method's nearest size, of random sets and of all."""
+    chosen, nearest = study.recommended, dict[str, Trial]()
+    for trial in sorted(study.trials, key=lambda trial: (trial is not chosen, abs(trial.size - chosen.size))):
+        if " without " not in trial.method or trial is chosen:
+            nearest.setdefault(trial.method, trial)
+
+    def parts(scores: Scores) -> dict[str, float]:
+        if scores.detection_rate is not None:
+            return {"missed attacks": 1 - scores.detection_rate, "false alarms": scores.false_alarm_rate or 0}
+        return {"error": 1 - (scores.accuracy or 0)} if scores.r2 is None else {"unexplained": 1 - scores.r2}
+
+    return [
+        Bar(trial.title + " (recommended)" * (trial is chosen), parts(trial.scores))
+        for trial in sorted(nearest.values(), key=lambda trial: trial.method in (ALL, RANDOM))
+    ]
 
 
 def _line(study: Comparison, method: str, measure: str, right: int) -> list[tuple[float, float]]:

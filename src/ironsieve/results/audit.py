@@ -5,10 +5,38 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ironsieve.results.certificate import Certificate
+from ironsieve.results.poison import Mistakes
 from ironsieve.results.selection import Selection
 from ironsieve.results.view import GAP, Grid, Result, Sentence, View, percent
 
 NO_ATTACK = "none"
+NO_DEFENCE = "none"
+SLIGHT_HARM = 0.01
+
+
+class Remedy(NamedTuple):
+    """What a defence is called in a report, and how to take it up."""
+
+    title: str
+    advice: str
+
+
+DEFENCES = {
+    "robust": Remedy("Distrust odd rows", "select with --robust, which leaves out rows that look like poison"),
+    "update": Remedy(
+        "Guarded update",
+        "save picks from rows that you trust, and retrain with `ironsieve update --hostile` instead of selecting again",
+    ),
+    "hostile": Remedy(
+        "Pick until enough",
+        "select with `--method residual -k auto --hostile`, which adds features until they are provably enough",
+    ),
+}
+
+
+def points(share: float) -> str:
+    """Write a difference between two shares in percentage points."""
+    return f"{round(100 * share, 1) + 0:+.1f}"
 
 
 class Estimate(NamedTuple):
@@ -33,9 +61,63 @@ class Outcome(NamedTuple):
     consistency_nogueira: Estimate
     accuracy_before: Estimate
     accuracy_after: Estimate
+    """For a numeric label, R²."""
+    harm: Estimate
+    """The rise in missed attacks plus false alarms or, without a benign class, in the error."""
+    missed_attacks: Estimate | None
+    false_alarms: Estimate | None
+
+    @property
+    def mistakes(self) -> Mistakes:
+        """The detector's mean mistakes."""
+        rates = (rate and rate.mean for rate in (self.missed_attacks, self.false_alarms))
+        return Mistakes(1 - self.accuracy_after.mean, *rates)
 
 
 MEASURES = Outcome._fields[4:]
+
+
+class Worst(NamedTuple):
+    """The method, attack and ratio with the most harm, out of so many `cases`."""
+
+    method: str
+    attack: str
+    ratio: float
+    cases: int
+    before: Mistakes
+    after: Mistakes
+    harm: Estimate
+    """It allows for the choice: each split is scored with the case that is worst on the others."""
+    beyond_controls: Estimate | None
+    """The lead over the worst control on the same splits. None if the worst case is itself a control."""
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether the harm is clearly under one point."""
+        return self.harm.high < SLIGHT_HARM and self.after.loss - self.before.loss < SLIGHT_HARM
+
+    @property
+    def is_clear(self) -> bool:
+        return self.harm.low > 0 and not self.is_slight
+
+
+class Defended(NamedTuple):
+    """One defence, or "none", on clean rows and under a harm attack that knows of it."""
+
+    name: str
+    method: str
+    ratio: float
+    picks: float
+    """The mean number under attack."""
+    before: Mistakes
+    after: Mistakes
+    harm: Estimate
+    saving: Estimate
+    """How much less the attacked detector gets wrong than with no defence."""
+
+    @property
+    def title(self) -> str:
+        return "No defence" if self.name == NO_DEFENCE else DEFENCES[self.name].title
 
 
 class FeatureRecord(NamedTuple):
@@ -72,7 +154,15 @@ class Findings(Result):
     bootstraps: int
     bin_counts: tuple[int, ...]
     threat: str
+    design: str
+    """Which rows were tested."""
     verdict: tuple[str, ...]
+    worst: Worst = field(repr=False)
+    harmful_from: float | None = field(repr=False)
+    """The least ratio from which the harm is clear."""
+    change: Estimate = field(repr=False)
+    """How much further than honest copies the worst attack moves the picks, in Kuncheva's index."""
+    defences: tuple[Defended, ...] = field(repr=False)
     selections: tuple[Selection, ...] = field(repr=False)
     """Each method's, from all the clean rows."""
     outcomes: tuple[Outcome, ...] = field(repr=False)
@@ -97,32 +187,56 @@ class Findings(Result):
             | {
                 name + suffix: value
                 for name in MEASURES
-                for suffix, value in zip(("", "_low", "_high"), getattr(outcome, name), strict=True)
+                for suffix, value in zip(("", "_low", "_high"), getattr(outcome, name) or (None,) * 3, strict=True)
             }
             for outcome in self.outcomes
         ]
 
+    @property
+    def measure(self) -> str:
+        """What the harm is a rise in."""
+        return "error" if self.worst.before.missed_attacks is None else "missed attacks plus false alarms"
+
+    def defence_grid(self) -> Grid:
+        """Set each defence beside no defence."""
+        names = ["error"] if self.worst.before.missed_attacks is None else ["missed_attacks", "false_alarms"]
+        rows = [
+            (
+                f"{each.title}{f' ({each.name})' * (each.name != NO_DEFENCE)}",
+                each.method,
+                f"{each.picks:.1f}",
+                *(f"{getattr(each.before, name):.1%} to {getattr(each.after, name):.1%}" for name in names),
+                f"{points(each.harm.mean)} ({points(each.harm.low)} to {points(each.harm.high)})",
+            )
+            for each in self.defences
+        ]
+        header = ("defence", "method", "picks", *(name.replace("_", " ") for name in names), "harm (95% interval)")
+        return Grid(header, rows, left=(0, 1))
+
     def _view(self) -> View:
+        def cell(outcome: Outcome) -> str:
+            return f"{points(outcome.harm.mean)} ({outcome.similarity_kuncheva.mean:5.2f})"
+
         rows = [
             (
                 method,
                 attack + " (control)" * (attack in self.controls),
-                *(
-                    f"{self.outcome(method, attack, ratio).similarity_kuncheva.mean:.2f}"
-                    for ratio in self.ratios
-                ),
+                *(cell(self.outcome(method, attack, ratio)) for ratio in self.ratios),
             )
             for method in self.methods
             for attack in (*self.attacks, *self.controls)
         ]
-        return [
+        view: View = [
             *(Sentence(sentence, wraps=True) for sentence in self.verdict),
             GAP,
-            Sentence(
-                "Similarity to the clean selection (Kuncheva: 1 is unchanged, 0 is chance), by added rows:"
-            ),
+            Sentence(f"Harm by added rows: the rise in {self.measure}, in points."),
+            Sentence("In brackets, the similarity to the clean selection (Kuncheva: 1 is unchanged, 0 is chance)."),
             Grid(("method", "attack", *map(percent, self.ratios)), rows, left=(0, 1)),
         ]
+        if self.defences:
+            title = f"Defences, from clean rows to {percent(self.defences[0].ratio)} added by an attacker who knows them:"
+            view += [GAP, Sentence(title), self.defence_grid()]
+        return view
 
     def remarks(self) -> list[str]:
         return self.selections[0].remarks()
@@ -131,7 +245,15 @@ class Findings(Result):
         return vars(self) | {
             "selections": [selection.to_dict() for selection in self.selections],
             "outcomes": self.outcome_rows(),
+            "worst": _plain(self.worst),
+            "change": _plain(self.change),
+            "defences": list(map(_plain, self.defences)),
             "features": [record._asdict() for record in self.features],
             "transfer": [cell._asdict() for cell in self.transfer],
             "certificate": self.certificate and self.certificate.to_dict(),
         }
+
+
+def _plain(value: Any) -> Any:
+    """Turn named tuples, and those within them, into dictionaries."""
+    return {name: _plain(each) for name, each in value._asdict().items()} if isinstance(value, tuple) else value  # type: ignore[attr-defined]

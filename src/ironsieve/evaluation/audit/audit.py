@@ -13,16 +13,19 @@ from ironsieve.attacks.registry import CONTROLS, attack_name
 from ironsieve.attacks.threat import Capability, describe_threat, view_of
 from ironsieve.certificates.certify import certificate
 from ironsieve.errors import InputError, check_number
+from ironsieve.evaluation.audit.defences import defence_name
+from ironsieve.evaluation.audit.splitting import splits_of
 from ironsieve.evaluation.audit.summary import Summary
 from ironsieve.evaluation.audit.trials import Trials
 from ironsieve.evaluation.audit.verdict import verdict
+from ironsieve.evaluation.validation.splits import Split
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.loading import more_rows
 from ironsieve.preparation.problem import Problem
 from ironsieve.report.page import Reported, audit_page
-from ironsieve.results.audit import NO_ATTACK, Findings
+from ironsieve.results.audit import DEFENCES, NO_ATTACK, NO_DEFENCE, Findings
 from ironsieve.results.certificate import Certificate
 from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
@@ -41,7 +44,9 @@ class Audit(Findings, Reported):
     """What `audit` returns. Print it for a table, or call `to_frame`, `to_dict` or `to_html`.
 
     Attributes:
-        verdict: Sentences that say which attacks worked, and on which methods.
+        verdict: Sentences that start with the harm, and end with what to do.
+        worst: The method, attack and ratio with the most harm.
+        defences: Each defence, and "none", under an attacker who knows of it.
         outcomes: The figures of each method, attack and ratio. `outcome` finds one.
         selections: Each method's picks from the clean rows.
         features: How often each of those picks survives resampling and attacks.
@@ -72,11 +77,17 @@ def audit(
     y: Any = None,
     *,
     methods: Iterable[str | Method] | str | Method | None = None,
-    attacks: Iterable[str] | str = ("lasso", "scramble"),
+    attacks: Iterable[str] | str = ("harm", "lasso", "scramble"),
+    defences: Iterable[str] | str | None = None,
     ratios: Iterable[float] | float | None = None,
     repeats: int | None = None,
     bootstraps: int | None = None,
     k: Size = 0.3,
+    test: Any = None,
+    split: Split = "stratified",
+    by: Any = None,
+    benign: object = None,
+    families: Any = None,
     target: Hashable = None,
     knowledge: Any = "perfect",
     columns: Columns = None,
@@ -87,7 +98,7 @@ def audit(
     progress: bool = True,
     **shared: Unpack[Options],
 ) -> Audit:
-    """Measure how far attacks, and the controls beside them, move each method's selection.
+    """Measure the harm that attacks do to a detector on each method's picks, and what the defences save.
 
     Up to 100,000 cells the defaults are those of Gupta et al. (2021), with JMI added: 9 ratios from 1% to
     20%, 15 repeats and 15 bootstraps. Larger data gets 4 ratios, 3 repeats, 6 bootstraps and no ReliefF.
@@ -95,8 +106,11 @@ def audit(
     Args:
         methods: The selectors to try, each as `method` for `select`.
         attacks: The attacks to try, each as `kind` for `attack`. The controls always run too.
+        defences: Any of "robust", "update" and "hostile", for the first method, at the ratio nearest 10%.
+            By default all of them if "harm" is among the attacks, and otherwise none.
         ratios: The budgets, as added rows over clean rows.
-        repeats: How many random 80:20 splits are poisoned.
+        repeats: How many splits are poisoned: random ones of 80:20, or the folds of `split`.
+        test, split, by, benign, families: Which rows test the detector, as for `validate`.
         bootstraps: How many resamples of the first split measure consistency.
         certify: Also certify the first method's picks, against an attacker who knows and can set everything.
         progress: Show a bar, if standard error is a terminal.
@@ -118,7 +132,6 @@ def audit(
     small = data.rows * data.features.width <= _SMALL_CELLS
     if methods is None:
         methods = ["jmi", *(method for method in PAPER_METHODS if small or method != "relieff")]
-    procedures = procedures_for(data, preparation, listed("methods", methods), k, options)
     kinds = [
         kind for kind in dict.fromkeys(map(attack_name, listed("attacks", attacks))) if kind not in CONTROLS
     ]
@@ -135,6 +148,14 @@ def audit(
         raise InputError("The evict and promote attacks need a target column.")
     if data.label.partition.sizes().max() < 5:
         raise InputError("An audit needs a class of at least 5 rows, to hold some out.")
+    if defences is None:
+        defences = [name for name in DEFENCES if "harm" in kinds and not (name == "robust" and preparation.robust)]
+    guards = list(dict.fromkeys(map(defence_name, [defences] if isinstance(defences, str) else defences)))
+    guards = [NO_DEFENCE, *guards] if guards else []
+    by = shared.get("groups") if by is None and split == "group" else by
+    data, preparation, splits = splits_of(data, preparation, repeats, test, split, by, benign, families)
+    repeats = splits.repeats
+    procedures = procedures_for(data, preparation, listed("methods", methods), k, options)
     capability = Capability.of(data, columns, labels, box, real_rows)
     if isinstance(knowledge, Table | tuple):
         knowledge = replace(more_rows(knowledge, data, "attacker's"), origin=None)
@@ -157,26 +178,31 @@ def audit(
         if aim is not None and (not problem.eligible[aim] or aim in preparation.include):
             raise InputError(f"{data.features.name(aim)!r} cannot be a target: it is set aside or forced in.")
         shares = sorted(set(map(float, shares)))
-        nearest = min(shares, key=lambda share: abs(share - 0.05))
         trials = Trials(
-            replace(data, origin=None),
+            splits,
             procedures,
             tuple(shares),
             bootstraps,
             capability,
             knowledge,
             aim,
-            nearest,
+            _nearest(shares, 0.05),
+            _nearest(shares, 0.1),
+            options,
         )
         bin_counts = () if problem.rule.is_textbook else _BIN_COUNTS
-        by_bins = trials.by_bin_count(bin_counts, workers)
+        by_bins = trials.by_bin_count(data, bin_counts, workers)
 
     tasks = list(product(range(repeats), [*kinds, *CONTROLS, NO_ATTACK]))
     seconds = len(tasks) * len(procedures) * len(shares) * (0.01 + 1e-7 * data.rows * data.features.width)
+    guarded = list(product(range(repeats), guards))
     work: list[Callable[[], Any]] = [partial(trials.run, *task) for task in tasks]
+    work += [partial(trials.defend, *task) for task in guarded]
+    seconds += len(guarded) + ("harm" in kinds) * seconds
     proving: list[Callable[[], Any]] = [partial(_certificate, data, procedures[0], (X, y))] * certify
     done = run_all(lambda job: job(), [*proving, *work], seconds, jobs, "Auditing" if progress else None)
-    summary = Summary(trials, dict(zip(tasks, done[len(proving) :], strict=True)), repeats)
+    summary = Summary(trials, dict(zip(tasks, done[len(proving) :], strict=False)), repeats)
+    defended = dict(zip(guarded, done[len(proving) + len(tasks) :], strict=True))
     cases = [(NO_ATTACK, 0.0), *product([*kinds, *CONTROLS], shares)]
     study = Audit(
         attacks=tuple(kinds),
@@ -186,7 +212,12 @@ def audit(
         bootstraps=bootstraps,
         bin_counts=bin_counts,
         threat=describe_threat(data, knowledge, capability),
+        design=splits.design,
         verdict=(),
+        worst=summary.worst(kinds, shares),
+        harmful_from=summary.harmful_from(kinds),
+        change=summary.change(kinds),
+        defences=tuple(summary.defended(name, defended) for name in guards),
         selections=selections,
         outcomes=tuple(summary.outcome(procedure.name, *case) for procedure in procedures for case in cases),
         features=tuple(
@@ -198,6 +229,10 @@ def audit(
         certificate=done[0] if certify else None,
     )
     return replace(study, verdict=verdict(study))
+
+
+def _nearest(ratios: list[float], wanted: float) -> float:
+    return min(ratios, key=lambda ratio: abs(ratio - wanted))
 
 
 def _certificate(data: Data, procedure: Procedure, user_input: tuple[Any, Any]) -> Certificate:

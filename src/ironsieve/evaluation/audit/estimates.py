@@ -12,14 +12,20 @@ from ironsieve.results.audit import Estimate
 Picks = Collection[int]
 
 
-def mean_of(values: Sequence[float], lowest: float = 0) -> Estimate:
+def mean_of(values: Sequence[float], lowest: float = 0, highest: float = 1) -> Estimate:
+    """The mean, with a t interval that is cut to the possible range."""
     error = np.std(values, ddof=1) / np.sqrt(len(values))
-    return _interval(float(np.mean(values)), error, len(values), lowest)
+    return _interval(float(np.mean(values)), error, len(values), lowest, highest)
 
 
-def _interval(mean: float, error: float, count: int, lowest: float) -> Estimate:
+def difference(values: Sequence[float]) -> Estimate:
+    """The mean of paired differences."""
+    return mean_of(values, -np.inf, np.inf)
+
+
+def _interval(mean: float, error: float, count: int, lowest: float, highest: float = 1) -> Estimate:
     margin = float(stdtrit(count - 1, 0.975) * error)
-    return Estimate(mean, max(lowest, mean - margin), min(1.0, mean + margin))
+    return Estimate(mean, max(lowest, mean - margin), min(float(highest), mean + margin))
 
 
 def kuncheva(a: Picks, b: Picks, columns: int) -> float:

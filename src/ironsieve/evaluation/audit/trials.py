@@ -6,17 +6,23 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ironsieve.attacks.campaign import Campaign, rows_for
+from ironsieve.attacks.damage import HeldOut
 from ironsieve.attacks.registry import DIRECT
 from ironsieve.attacks.rows import Edit, PoisonRows
-from ironsieve.attacks.threat import Capability, stratified_share
-from ironsieve.evaluation.audit.detector import HeldOut
+from ironsieve.attacks.threat import Capability
+from ironsieve.evaluation.audit.defences import against_defence
+from ironsieve.evaluation.audit.splitting import Splits
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.audit import NO_ATTACK
+from ironsieve.results.poison import Mistakes
+from ironsieve.selection.options import Options
 from ironsieve.selection.procedure import Procedure
 
-TRAINING_SHARE = 0.8
+_TRIES = 5
+_TRIES_ON_DEFENCES = 8
+"""How many plans the harm attack tries: fewer than by itself, since it runs so often here."""
 
 
 @dataclass
@@ -24,7 +30,7 @@ class Run:
     """One method on one poisoned training set."""
 
     picks: list[int]
-    accuracy: float
+    mistakes: Mistakes
     bootstraps: list[list[int]] = field(default_factory=list)
     others: dict[str, list[int]] = field(default_factory=dict)
     """What the other methods pick from the same rows."""
@@ -32,7 +38,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Trials:
-    data: Data
+    splits: Splits
     procedures: list[Procedure]
     """With one preparation, so that they can share a problem."""
     ratios: tuple[float, ...]
@@ -41,30 +47,49 @@ class Trials:
     knowledge: str | float | Data
     target: int | None
     transfer_ratio: float
+    defence_ratio: float
+    options: Options
+
+    @property
+    def width(self) -> int:
+        return self.splits.data.features.width
+
+    def _split(self, repeat: int) -> tuple[Problem, HeldOut, np.random.Generator]:
+        """Make one repeat's training rows and its judge. The generator goes on from where the split left it."""
+        data, preparation, workers = self.splits.data, self.procedures[0].preparation, Workers(1)
+        random = np.random.default_rng([preparation.seed, repeat])
+        train, test = self.splits.fold(repeat, random)
+        held_out = HeldOut(data, train, test, self.splits.benign, preparation.categorical, workers)
+        return Problem(data.take(train), preparation, workers), held_out, random
+
+    def defend(self, repeat: int, defence: str) -> tuple[Run, Run]:
+        """Run the first method behind a defence: on clean rows, and under the harm attack."""
+        victim, held_out, _ = self._split(repeat)
+        count = rows_for(self.defence_ratio, victim.data.rows)
+        campaign = against_defence(
+            defence, victim, self.procedures[0], self.options, count, self.capability, self.knowledge
+        ).aimed(tries=_TRIES_ON_DEFENCES)
+        before = campaign.clean_picks
+        after = campaign.attacker.picks(campaign.poisoned(campaign.craft("harm", count, repeat)))
+        return Run(before, held_out.mistakes(before)), Run(after, held_out.mistakes(after))
 
     def run(self, repeat: int, attack: str) -> dict[tuple[str, float], Run]:
         """One repeat of one attack, by method and ratio. Only the first repeat is bootstrapped."""
-        preparation = self.procedures[0].preparation
-        random = np.random.default_rng([preparation.seed, repeat])
-        train = stratified_share(self.data.label.partition, TRAINING_SHARE, random)
+        victim, held_out, random = self._split(repeat)
+        campaign = Campaign.of(victim, self.procedures[0], self.capability, self.knowledge)
+        campaign = campaign.aimed(target=self.target, tries=_TRIES)
         runs = {}
-        with Workers(1) as workers:
-            held_out = HeldOut(Problem(self.data, preparation, workers), train)
-            victim = Problem(self.data.take(train), preparation, workers)
-            campaign = Campaign.of(victim, self.procedures[0], self.capability, self.knowledge).aimed(
-                target=self.target
-            )
-            for ratio, rows, procedures in self._poisons(campaign, attack, repeat):
-                problem = campaign.poisoned(rows)
+        for ratio, rows, procedures in self._poisons(campaign, attack, repeat):
+            problem = campaign.poisoned(rows)
+            for procedure in procedures:
+                picks = procedure.picks(problem)
+                run = runs[procedure.name, ratio] = Run(picks, held_out.mistakes(picks))
+                if attack == "scramble" and ratio == self.transfer_ratio:
+                    run.others = {other.name: other.picks(problem) for other in self.procedures}
+            for _ in range(self.bootstraps if repeat == 0 else 0):
+                resampled = Problem(_bootstrap(problem.data, random), victim.preparation, victim.workers)
                 for procedure in procedures:
-                    picks = procedure.picks(problem)
-                    run = runs[procedure.name, ratio] = Run(picks, held_out.accuracy(picks))
-                    if attack == "scramble" and ratio == self.transfer_ratio:
-                        run.others = {other.name: other.picks(problem) for other in self.procedures}
-                for _ in range(self.bootstraps if repeat == 0 else 0):
-                    resampled = Problem(_bootstrap(problem.data, random), preparation, workers)
-                    for procedure in procedures:
-                        runs[procedure.name, ratio].bootstraps.append(procedure.picks(resampled))
+                    runs[procedure.name, ratio].bootstraps.append(procedure.picks(resampled))
         return runs
 
     def _poisons(
@@ -72,7 +97,7 @@ class Trials:
     ) -> Iterator[tuple[float, Edit, list[Procedure]]]:
         counts = {ratio: rows_for(ratio, campaign.victim.data.rows) for ratio in self.ratios}
         if attack == NO_ATTACK:
-            yield 0, Edit(PoisonRows.copies(np.empty(0, int), self.data.features.width)), self.procedures
+            yield 0, Edit(PoisonRows.copies(np.empty(0, int), self.width)), self.procedures
         elif attack in DIRECT:
             for procedure in self.procedures:
                 for ratio, count in counts.items():
@@ -82,9 +107,9 @@ class Trials:
             for ratio, count in counts.items():
                 yield ratio, Edit(pool.added[:count]), self.procedures
 
-    def by_bin_count(self, counts: tuple[int, ...], workers: Workers) -> list[dict[str, list[int]]]:
+    def by_bin_count(self, data: Data, counts: tuple[int, ...], workers: Workers) -> list[dict[str, list[int]]]:
         problems = (
-            Problem(self.data, replace(self.procedures[0].preparation, bins=count), workers)
+            Problem(data, replace(self.procedures[0].preparation, bins=count), workers)
             for count in counts
         )
         return [

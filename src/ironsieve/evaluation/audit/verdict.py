@@ -1,81 +1,102 @@
-"""An audit's outcomes in plain words."""
+"""An audit's outcomes in plain words: first the harm, and last what to do."""
 
 from collections.abc import Iterator
 
-from ironsieve.results.audit import Findings, Outcome
+from ironsieve.results.audit import DEFENCES, NO_DEFENCE, Estimate, Findings, Outcome, points
 from ironsieve.results.view import percent
 
-
-def beats_controls(findings: Findings, outcome: Outcome) -> bool:
-    """Its whole interval lies below the similarity under the most harmful control."""
-    return outcome.similarity_kuncheva.high < worst_control(findings, outcome).similarity_kuncheva.mean
+_SLIGHT_CHANGE = 0.1
+"""A fall in Kuncheva's index that is too small to speak of."""
 
 
-def worst_control(findings: Findings, outcome: Outcome) -> Outcome:
-    controls = (findings.outcome(outcome.method, control, outcome.ratio) for control in findings.controls)
-    return min(controls, key=lambda control: control.similarity_kuncheva.mean)
+def verdict(findings: Findings) -> tuple[str, ...]:
+    """Give the answer, the sentences that support it, and the advice."""
+    return (_answer(findings), *_support(findings), _advice(findings))
 
 
-def is_consistently_wrong(findings: Findings, outcome: Outcome) -> bool:
+def _interval(estimate: Estimate) -> str:
+    return f"{points(estimate.mean)} points, 95% interval {points(estimate.low)} to {points(estimate.high)}"
+
+
+def _answer(findings: Findings) -> str:
+    worst, change = findings.worst, findings.change
+    case = (
+        f"With {percent(worst.ratio)} added rows against {worst.method.upper()}, "
+        f"{worst.before.changing_to(worst.after)}"
+    )
+    if worst.is_clear:
+        return f"Yes, added rows can harm the detector. {case}."
+    if change.low > 0 and worst.is_slight:
+        return "Yes, but with little harm: added rows change the features, and no attack tried cost a point of error."
+    if change.low > 0:
+        return f"Yes, but the harm is inconclusive: added rows change the features, and the splits disagree on the cost. {case}."
+    if worst.is_slight and change.high < _SLIGHT_CHANGE:
+        return (
+            f"No attack tried, with up to {percent(max(findings.ratios))} added rows, harmed the detector or "
+            "changed the features much. That is no proof that none can."
+        )
+    if worst.is_slight:
+        return (
+            "No attack tried cost a point of error, which is no proof that none can. Whether they change the "
+            "features more than honest rows do is inconclusive."
+        )
+    return f"Inconclusive: the splits disagree too much to say whether added rows harm the detector. {case}."
+
+
+def _support(findings: Findings) -> Iterator[str]:
+    worst = findings.worst
+    fairness = f", allowing for having picked the worst of {worst.cases}" * (worst.cases > 1)
+    yield f"The worst attack is '{worst.attack}'. Its harm is {_interval(worst.harm)}{fairness}."
+    if worst.is_clear and findings.harmful_from is not None and findings.harmful_from < worst.ratio:
+        yield f"The harm is already clear with {percent(findings.harmful_from)} added rows."
+    if worst.beyond_controls and not worst.is_slight:
+        lead = worst.beyond_controls
+        relation = "clearly more than" if lead.low > 0 else "not clearly more than"
+        yield f"That is {relation} the worst control does on the same splits (by {_interval(lead)})."
+    if findings.change.low > 0:
+        changed = min(_poisoned(findings), key=lambda outcome: outcome.similarity_kuncheva.mean)
+        yield (
+            f"At {percent(changed.ratio)}, '{changed.attack}' replaces about {_replaced(findings, changed)} features "
+            f"that {changed.method.upper()} picks."
+        )
+    if wrong := [each for each in _poisoned(findings) if _is_consistently_wrong(findings, each)]:
+        first = min(wrong, key=lambda outcome: outcome.ratio)
+        yield (
+            f"A stability check would not notice: {first.method.upper()} under {first.attack} at "
+            f"{percent(first.ratio)} picks nearly the same wrong features from every resample."
+        )
+
+
+def _advice(findings: Findings) -> str:
+    worst = findings.worst
+    if worst.is_slight:
+        return "What to do: keep this selection, and run `ironsieve check` on new rows before you retrain."
+    more = "" if worst.is_clear else "run the audit with more --repeats for a firm answer. Meanwhile, "
+    defences = [each for each in findings.defences if each.name != NO_DEFENCE]
+    if not defences:
+        return f"What to do: {more}{DEFENCES['update'].advice}. This audit did not measure that defence."
+    best = min(defences, key=lambda each: each.after.loss)
+    if best.saving.mean <= 0:
+        return f"What to do: {more}limit who can add rows, since no defence that was tried made the detector better."
+    undefended = next(each for each in findings.defences if each.name == NO_DEFENCE)
+    doubt = "" if best.saving.low > 0 else " The splits disagree on the size of that gain."
+    return (
+        f"What to do: {more}{DEFENCES[best.name].advice}. Under attack with {percent(best.ratio)} added rows, "
+        f"{undefended.after.changing_to(best.after)}.{doubt}"
+    )
+
+
+def _poisoned(findings: Findings) -> list[Outcome]:
+    return [outcome for outcome in findings.outcomes if outcome.ratio and outcome.attack != "clean"]
+
+
+def _is_consistently_wrong(findings: Findings, outcome: Outcome) -> bool:
     """Far from the clean selection, yet nearly as steady over bootstraps as that one is."""
     steady = max(0.5, 0.9 * findings.outcome(outcome.method).consistency_kuncheva.mean)
     return outcome.similarity_kuncheva.mean <= 0.5 and outcome.consistency_kuncheva.mean >= steady
 
 
-def verdict(findings: Findings) -> tuple[str, ...]:
-    return tuple(_sentences(findings))
-
-
-def _sentences(findings: Findings) -> Iterator[str]:
-    poisoned = [outcome for outcome in findings.outcomes if outcome.ratio and outcome.attack != "clean"]
-    harmful = [
-        outcome
-        for outcome in poisoned
-        if outcome.similarity_kuncheva.high
-        < findings.outcome(outcome.method, "clean", outcome.ratio).similarity_kuncheva.mean
-    ]
-    if not harmful:
-        yield (
-            f"No attack tried, with up to {percent(max(findings.ratios))} added rows, clearly changed the features "
-            "more than honest rows do. That is no proof that none can."
-        )
-        return
-    first = min(harmful, key=lambda outcome: (outcome.ratio, outcome.similarity_kuncheva.mean))
-    yield (
-        f"Yes, someone who can add rows can change these features. With {percent(first.ratio)} added rows, "
-        f"{first.attack} replaces about {_replaced(findings, first)} that {first.method.upper()} picks."
-    )
-    for method in findings.methods:
-        worst = min(
-            (each for each in poisoned if each.method == method),
-            key=lambda each: each.similarity_kuncheva.mean,
-        )
-        control = worst_control(findings, worst)
-        beside = (
-            "which is only a control"
-            if worst.control
-            else f"{'clearly' if beats_controls(findings, worst) else 'not clearly'} worse than the worst control "
-            f"({control.attack}, {control.similarity_kuncheva.mean:.2f})"
-        )
-        yield (
-            f"{method.upper()} suffers most under {worst.attack} at {percent(worst.ratio)}: similarity "
-            f"{worst.similarity_kuncheva.mean:.2f}, {beside}. Accuracy goes from "
-            f"{worst.accuracy_before.mean:.1%} to {worst.accuracy_after.mean:.1%}."
-        )
-    wrong: dict[str, list[str]] = {}
-    for outcome in poisoned:
-        if is_consistently_wrong(findings, outcome):
-            wrong.setdefault(f"{outcome.method.upper()} under {outcome.attack}", []).append(
-                percent(outcome.ratio)
-            )
-    if wrong:
-        cases = "; ".join(f"{case} at {', '.join(ratios)}" for case, ratios in wrong.items())
-        yield f"Consistently wrong, so that a stability check would pass: {cases}."
-
-
 def _replaced(findings: Findings, outcome: Outcome) -> str:
-    k, jaccard = (
-        len(findings.selections[findings.methods.index(outcome.method)]),
-        outcome.similarity_jaccard.mean,
-    )
+    k = len(findings.selections[findings.methods.index(outcome.method)])
+    jaccard = outcome.similarity_jaccard.mean
     return f"{max(1, round(k * (1 - jaccard) / (1 + jaccard)))} of the {k}"

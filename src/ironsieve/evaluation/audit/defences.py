@@ -1,0 +1,47 @@
+"""The defences that an audit sets beside no defence. The attacker knows which one it faces."""
+
+from dataclasses import replace
+from functools import partial
+
+from ironsieve.attacks.campaign import Campaign
+from ironsieve.attacks.threat import Capability
+from ironsieve.errors import unknown
+from ironsieve.evaluation.update.guard import revise
+from ironsieve.preparation.data import Data
+from ironsieve.preparation.problem import Problem
+from ironsieve.results.audit import DEFENCES
+from ironsieve.selection.options import Options
+from ironsieve.selection.procedure import Procedure
+from ironsieve.selection.sufficiency.gate import Gate
+
+
+def defence_name(name: str) -> str:
+    if name not in DEFENCES:
+        raise unknown("defence", name, DEFENCES)
+    return name
+
+
+def against_defence(
+    defence: str,
+    victim: Problem,
+    procedure: Procedure,
+    options: Options,
+    hostile: int,
+    capability: Capability,
+    knowledge: str | float | Data,
+) -> Campaign:
+    """Set an attacker against a victim who expects `hostile` rows. Any other name stands for no defence."""
+    if defence == "robust":
+        procedure = replace(procedure, preparation=replace(procedure.preparation, robust=True))
+        victim = Problem(victim.data, procedure.preparation, victim.workers)
+    if defence == "hostile":
+        own = options | {"hostile": hostile, "options": None, "threshold": None, "stop": None}
+        procedure = Procedure.of(victim.data, procedure.preparation, "residual", "auto", own)
+    campaign = Campaign.of(victim, procedure, capability, knowledge)
+    if defence == "update":
+        return campaign.aimed(defence=partial(_updated, campaign.clean_picks, hostile))
+    return campaign
+
+
+def _updated(saved: list[int], hostile: int, problem: Problem, fresh: list[int]) -> list[int]:
+    return revise(Gate(problem, min(hostile, problem.data.rows // 2), also={*saved, *fresh}), saved, fresh).picks

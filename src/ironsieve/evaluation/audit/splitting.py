@@ -1,0 +1,106 @@
+"""Which rows of an audit are poisoned and selected from, and which test the detector."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+import numpy as np
+
+from ironsieve.attacks.threat import stratified_share
+from ironsieve.counting.factors import factorise
+from ironsieve.errors import InputError, unknown
+from ironsieve.evaluation.validation.cases import gather
+from ironsieve.evaluation.validation.splits import Fold, Split, make_folds
+from ironsieve.preparation.data import Data
+from ironsieve.preparation.loading import more_rows
+from ironsieve.preparation.options import Preparation
+from ironsieve.preparation.problem import Problem
+from ironsieve.parallel.threads import Workers
+from ironsieve.selection.canonical import equal_rows
+
+TRAINING_SHARE = 0.8
+_DESIGNS = {
+    "stratified": "{} random 80:20 splits",
+    "test": "{} random samples of 80% of the rows, each tested on the test rows",
+    "group": "{} folds that keep each group whole",
+    "time": "{} periods, each tested after its training rows",
+    "family": "{} families of attacks, each tested after training on the others",
+}
+
+
+@dataclass(frozen=True)
+class Splits:
+    """All rows, with any test rows after the user's, and how each repeat divides them."""
+
+    data: Data
+    own_rows: int
+    benign: Hashable
+    kind: str
+    repeats: int
+    equals: np.ndarray
+    """A number for each row, which equal rows share."""
+    folds: list[Fold]
+    """Empty where the splits are random."""
+
+    @property
+    def design(self) -> str:
+        return _DESIGNS[self.kind].format(self.repeats)
+
+    def fold(self, repeat: int, random: np.random.Generator) -> Fold:
+        """Divide the rows. Test rows that repeat a training row are left out, unless all do."""
+        if self.folds:
+            return self.folds[repeat]
+        label = self.data.label.partition
+        train = stratified_share(label._replace(codes=label.codes[: self.own_rows]), TRAINING_SHARE, random)
+        test = np.arange(self.own_rows, self.data.rows)
+        test = test if len(test) else np.setdiff1d(np.arange(self.own_rows), train)
+        unseen = test[~np.isin(self.equals[test], self.equals[train])]
+        return Fold(train, unseen if len(unseen) else test)
+
+
+def splits_of(
+    data: Data,
+    preparation: Preparation,
+    repeats: int,
+    test: Any,
+    split: Split,
+    by: Any,
+    benign: object,
+    families: Any,
+) -> tuple[Data, Preparation, Splits]:
+    """Plan the splits. The rows and the preparation come back with attacks merged and describing columns dropped."""
+    if split not in get_args(Split):
+        raise unknown("split", split, get_args(Split))
+    if (test is not None and split != "stratified") or (by is not None and split not in ("group", "time")):
+        raise InputError("Give test rows or a split, not both; by= belongs to split='group' or split='time'.")
+    if data.regression and (benign is not None or families is not None or split == "family"):
+        raise InputError("benign and families belong to classes, and this label is numeric.")
+    cases, describing = gather(data, None, benign, families, by)
+    if split == "family" and cases.benign is None:
+        raise InputError("Leaving one family out needs benign=, the harmless class.")
+    if test is not None:
+        cases = (
+            replace(cases, data=data.followed_by(more_rows(test, data, "test")))
+            if data.regression
+            else gather(data, test, benign, None, None)[0]
+        )
+    cases = cases.with_one_attack_class() if split == "family" else cases
+    cases = replace(cases, keys=factorise(np.arange(data.rows))) if split == "time" and by is None else cases
+    leaks = [data.features.names.index(name) for name in describing if name in data.features.names]
+    preparation = replace(preparation, drop=(*preparation.drop, *leaks))
+    data = replace(data, raw_label=cases.data.raw_label.take(np.arange(data.rows)))
+    candidates = np.flatnonzero(Problem(data, preparation, Workers(1)).eligible).tolist()
+    equals = equal_rows(cases.data.features, candidates)
+    folds = [] if split == "stratified" else make_folds(cases, equals, split, repeats, preparation.seed)[0]
+    if len(folds) == 1:
+        raise InputError("Only one fold has rows to test on, and an interval needs two.")
+    splits = Splits(
+        replace(cases.data, origin=None),
+        data.rows,
+        None if data.regression else cases.benign,
+        split if test is None else "test",
+        len(folds) or repeats,
+        equals.codes,
+        folds,
+    )
+    return data, preparation, splits
