@@ -15,6 +15,7 @@ from ironsieve.parallel import processes as parallel
 
 HOSTILE = {"size": "<script>document.title='ran'</script>", "rate": "$x^$ & {{ 1 }}"}
 DESIGN = {"methods": ["mim", "jmi"], "ratios": [0.02, 0.5], "repeats": 3, "bootstraps": 5, "k": 3}
+DESIGN["attacks"] = ["lasso", "scramble"]
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,8 @@ def test_a_strong_attack_shows_in_every_view(study):
     assert attacked.similarity_kuncheva.mean < 0
     assert attacked.accuracy_after.mean < attacked.accuracy_before.mean - 0.05
     assert study.verdict[0].startswith("Yes")
-    assert "MIM under scramble at 50%" in study.verdict[-1]
+    assert "MIM under scramble at 50%" in study.verdict[-2]
+    assert study.verdict[-1].startswith("What to do")
     rate = next(feature for feature in study.features if feature.name == HOSTILE["rate"])
     assert (rate.bootstraps, rate.bin_counts, rate.survival["scramble"][1], rate.survival["clean"][1]) == (
         1,
@@ -60,7 +62,7 @@ def test_transfer_to_the_same_method_is_the_attack_itself(study):
 
 
 def test_a_harmless_attack_gets_a_verdict_that_claims_no_proof(planted):
-    study = iv.audit(*planted, methods="mim", ratios=0.002, k=3, repeats=2, bootstraps=3)
+    study = iv.audit(*planted, methods="mim", attacks="scramble", ratios=0.002, k=3, repeats=2, bootstraps=3)
     assert "no proof" in study.verdict[0]
 
 
@@ -115,6 +117,9 @@ def test_the_page_fits_the_window_in_chromium(study, tmp_path, width):
         ({"repeats": 1}, "repeats must"),
         ({"ratios": []}, "empty"),
         ({"ratios": [0]}, "ratio must"),
+        ({"defences": "updat"}, "Did you mean 'update'"),
+        ({"split": "group"}, "needs by="),
+        ({"by": "window"}, "belongs to split"),
         ({"attacks": "evict"}, "need a target"),
         ({"methods": "mim", "beta": 1}, "option 'beta'"),
     ],
@@ -132,7 +137,7 @@ def test_the_command(run, flows_file):
         "audit", flows_file, *design.split(), "--can-set", "rate", "--knowledge", 0.8, "--report", report
     )
     assert status == 0
-    assert re.search(r"fisher +flip \(control\) +-?\d\.\d\d", out)
+    assert re.search(r"fisher +flip \(control\) +[+-]\d+\.\d \([ -]\d\.\d\d\)", out)
     assert "knows 80% of the rows, sets only rate" in report.read_text("utf-8")
 
 
@@ -158,7 +163,7 @@ def test_the_replay_lands_near_the_published_numbers(shared, tmp_path):
 
 @pytest.mark.parametrize(("method", "k"), [("jmi", "auto"), ("cfs", None), ("fcbf", None)])
 def test_methods_that_find_their_own_size(method, k, planted):
-    design = {"ratios": 0.2, "repeats": 2, "bootstraps": 3, "certify": False}
+    design = {"ratios": 0.2, "repeats": 2, "bootstraps": 3, "certify": False, "attacks": "scramble"}
     study = iv.audit(*planted, methods=method, k=k, **design)
     assert study.selections[0].indices == iv.select(*planted, method=method, k=k).indices
     assert study.outcome(method, "scramble", 0.2).similarity_jaccard.mean < 0.8

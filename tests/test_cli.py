@@ -78,8 +78,14 @@ def test_control_codes_do_not_reach_the_terminal(run, letters):
 def test_demo(run):
     status, out, _ = run("demo")
     assert status == 0
-    assert re.search(r"worst perimeter +#+-*x", out)
-    assert "scramble" in out
+    assert "Yes, added rows can harm the detector." in out
+    attacked, _, defended = re.split(r"\n[34]\. ", out)
+    rises = [
+        float(after) - float(before)
+        for part in (attacked, defended)
+        for before, after in re.findall(r"from ([\d.]+)% to ([\d.]+)%", " ".join(part.split()))
+    ]
+    assert rises[0] > 5 > 1 > rises[1]
 
 
 def test_the_headline_command(run, shared):

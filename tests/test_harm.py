@@ -1,5 +1,7 @@
 """The attack that makes the picks give the worst detector."""
 
+import json
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits
@@ -57,3 +59,24 @@ def test_harm_to_a_regression_is_unexplained_variance(two_families):
 def test_harm_needs_a_budget_and_no_target(two_families, options):
     with pytest.raises(iv.InputError, match="spends a budget"):
         iv.attack(*two_families, kind="harm", **options)
+
+
+def test_the_attack_on_update_replays_and_gains_little(two_families):
+    X, y = two_families
+    saved = iv.select(X, y, method="mim", k=3)
+    poison = iv.attack(X, y, kind="harm", ratio=0.3, update=saved)
+    after = iv.update(saved, np.vstack([X, poison.X]), np.append(y, poison.y), hostile=600)
+    assert after.indices == poison.after.indices
+    assert poison.mistakes_after.loss < poison.mistakes_before.loss + 0.02
+
+
+def test_the_command_attacks_an_update_with_its_saved_options(run, flows_file):
+    saved, poison = flows_file.with_name("picks.json"), flows_file.with_name("poison.csv")
+    run("select", flows_file, "--method", "mim", "-k", 2, "--bins", 4, "--benign", "normal", "--save", saved)
+    options = ["--kind", "harm", "--rows", 80, "--update", saved, "--output", poison, "--json"]
+    status, out, err = run("attack", flows_file, *options)
+    assert status == 0, err
+    after = json.loads(out)["after"]
+    again = json.loads(run("update", saved, flows_file, poison, "--hostile", 80, "--json")[1])
+    assert (after["method"], after["n_bins"], after["rows"]) == ("mim", 4, 480)
+    assert [pick["name"] for pick in after["features"]] == [pick["name"] for pick in again["features"]]

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 # Loaded on first use: numba and scikit-learn take a second to import, and `--help` needs neither.
 if TYPE_CHECKING:
     from ironsieve import info as info
-    from ironsieve.attacks.attack import attack as attack
     from ironsieve.binning.bins import Bins as Bins
     from ironsieve.certificates.certify import certify as certify
     from ironsieve.errors import InputError as InputError
     from ironsieve.estimator import Selector as Selector
+    from ironsieve.evaluation.attack import attack as attack
     from ironsieve.evaluation.audit.audit import Audit as Audit
     from ironsieve.evaluation.audit.audit import audit as audit
     from ironsieve.evaluation.check.check import Check as Check
@@ -53,7 +53,7 @@ _HOMES = {
     "fit_bins": "preparation.fit_bins",
     "info": "info",
     "read": "tables.read",
-    "attack": "attacks.attack",
+    "attack": "evaluation.attack",
     "Poison": "results.poison",
     "certify": "certificates.certify",
     "Certificate": "results.certificate",

@@ -30,20 +30,28 @@ def replayed(poison: Poison, data: Data, asked: Mapping[str, Any]) -> Selection:
     # What is exported after a removal lacks the merged rows too, and the margins do not allow for those.
     if poison.rows < schema.weakest.margin and not (schema.dedupe and len(poison.removed)):
         return poison.after
-    kept = np.delete(np.arange(table.rows), poison.removed)
-    judged = _judged_again(table.take(kept) if len(poison.removed) else table, poison)
-    if data.sources is None and _reading(judged.schema) == _reading(schema):
+    joined, options = with_poison(poison, data, asked)
+    if data.sources is None and _reading(joined.schema) == _reading(schema):
         return poison.after
+    return select(joined, **options)
+
+
+def with_poison(poison: Poison, data: Data, asked: Mapping[str, Any]) -> tuple[Table, dict[str, Any]]:
+    """Make the table that the input and the exported poison are read as, and fit the arguments `asked` to it."""
+    table = data.origin
+    assert table
+    kept = np.delete(np.arange(table.rows), poison.removed)
+    joined = _appended(table.take(kept) if len(poison.removed) else table, poison)
     rows = np.append(kept, table.rows + np.arange(len(poison.y)))
-    if schema.dedupe:
-        distinct = distinct_rows(judged)
+    if table.schema.dedupe:
+        distinct = distinct_rows(joined)
         rows = rows[: len(distinct)]  # The clean rows come first, and were merged before.
-        judged = replace(judged.take(distinct), schema=replace(judged.schema, dedupe=True))
-    return select(judged, **{**asked, **_row_options(asked, data, poison, rows)})
+        joined = joined.take(distinct)
+    return joined, {**asked, **_row_options(asked, data, poison, rows)}
 
 
-def _judged_again(table: Table, poison: Poison) -> Table:
-    """Append the poison's cells, and infer the schema from all rows."""
+def _appended(table: Table, poison: Poison) -> Table:
+    """Append the poison's cells, and infer the schema from all rows unless it was given."""
     survey = table.survey if len(poison.removed) else table.unmerged or table.survey
     chunks = list(survey.chunks)
     if count := len(poison.y):
@@ -54,9 +62,8 @@ def _judged_again(table: Table, poison: Poison) -> Table:
         else:
             chunks += survey_frame(poison.X, poison.y, as_written=False).chunks
     joined, rows = LocalChunks.of(chunks), survey.rows + count
-    return table.revised(
-        replace(survey, chunks=joined, rows=rows, summaries=summarise_all(joined, rows, survey.width))
-    )
+    survey = replace(survey, chunks=joined, rows=rows, summaries=summarise_all(joined, rows, survey.width))
+    return replace(table, survey=survey) if table.roles is None else table.revised(survey)
 
 
 def _reading(schema: Schema) -> tuple[Any, ...]:

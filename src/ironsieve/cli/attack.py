@@ -1,6 +1,10 @@
+"""The command `attack`."""
+
+from dataclasses import replace
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from ironsieve.cli.options import (
     Job,
@@ -26,6 +30,12 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
 )
 @click.option("--ratio", type=float, help="The budget as added rows over clean rows.")
 @click.option("--least", is_flag=True, help="Seek the fewest rows within the budget.")
+@click.option(
+    "--update",
+    type=click.Path(path_type=Path),
+    metavar="PICKS.json",
+    help="Attack `ironsieve update` of this saved selection, in the place of `select`.",
+)
 @method_option
 @takes_job
 @takes_threat
@@ -38,6 +48,7 @@ def attack(
     rows: int | None,
     ratio: float | None,
     least: bool,
+    update: Path | None,
     method: str,
     output: Path | None,
     wants_json: bool,
@@ -46,15 +57,22 @@ def attack(
     import ironsieve as iv
     from ironsieve.io.write import write_table
 
+    job = replace(job, selecting=job.selecting | {"like": update}) if update else job
     check_before_reading(job, method, output)
     table, options = job.load("An attack")
+    options["method"] = method
+    if update:  # The saved options hold, but for those that were typed.
+        source = click.get_current_context().get_parameter_source
+        options = {
+            name: value for name, value in options.items() if source(name) is not ParameterSource.DEFAULT
+        }
+        options["update"] = iv.load(update)
     poison = iv.attack(
         table,
         kind=kind,
         rows=rows,
         ratio=ratio,
         least=least,
-        method=method,
         **threat.arguments(table),
         **options,
     )

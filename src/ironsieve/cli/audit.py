@@ -31,7 +31,11 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
     help="Any of robust, update and hostile.  [default: all, with the harm attack]",
 )
 @click.option(
-    "--test", multiple=True, type=click.Path(path_type=Path), metavar="FILE", help="Test the detector on these rows."
+    "--test",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Test the detector on these rows.",
 )
 @click.option(
     "--split",
@@ -44,7 +48,7 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
 @click.option(
     "--ratios", type=several, metavar="A,B", help="Added rows over clean rows.  [default: 0.01 to 0.2]"
 )
-@click.option("--repeats", type=int, help="Random splits.  [default: 15, or 3 on large data]")
+@click.option("--repeats", type=int, help="Random splits.  [default: 15, or 4 on large data]")
 @click.option("--bootstraps", type=int, help="Resamples that measure consistency.  [default: 15, or 6]")
 @click.option(
     "--certify/--no-certify", default=True, help="Also certify the first method's picks, for the report."
@@ -53,7 +57,15 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
 @takes_threat
 @report_option
 @json_option
-def audit(job: Job, threat: ThreatOptions, defences: str | None, test: tuple[Path, ...], report: Path | None, wants_json: bool, **design: Any) -> None:
+def audit(
+    job: Job,
+    threat: ThreatOptions,
+    defences: str | None,
+    test: tuple[Path, ...],
+    report: Path | None,
+    wants_json: bool,
+    **design: Any,
+) -> None:
     """Measure the harm that poison does to a detector, and what the defences save."""
     import ironsieve as iv
     from ironsieve.io.write import check_output

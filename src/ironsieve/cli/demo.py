@@ -1,3 +1,5 @@
+"""The command `demo`."""
+
 from pathlib import Path
 
 import click
@@ -5,31 +7,45 @@ import click
 from ironsieve.cli.options import report_option
 from ironsieve.cli.terminal import announcing_compilation, note
 
+_PICKS = 10
+_RATIO = 0.1
+
 
 @click.command()
 @report_option
 def demo(report: Path | None) -> None:
-    """Select, certify and audit on the breast cancer data that ships with scikit-learn."""
+    """Select, attack, measure the harm and defend, on the handwritten digits that ship with scikit-learn."""
     import pyarrow as pa
-    from sklearn.datasets import load_breast_cancer
+    from sklearn.datasets import load_digits
 
     import ironsieve as iv
     from ironsieve.io.write import check_output
-    from ironsieve.report.text import bracket_chart
 
     if report:
         check_output(report, (), (".html", ".htm"))
-    data = load_breast_cancer()
-    X, y = pa.table(dict(zip(data.feature_names.tolist(), data.data.T, strict=True))), data.target
+    digits = load_digits()
+    X, y = pa.table(dict(zip(digits.feature_names, digits.data.T, strict=True))), digits.target
     with announcing_compilation():
-        picked = iv.select(X, y, method="mim", k=6, cumulative=True)
-        click.echo(f"SELECT, from the Wisconsin breast cancer data\n{picked}")
-        proof = iv.certify(X, y, method="mim", k=6)
-        click.echo(f"\nCERTIFY\n{proof}\n\n{bracket_chart(proof)}")
+        picked = iv.select(X, y, method="residual", k=_PICKS)
+        click.echo(f"1. SELECT the {_PICKS} pixels that tell most about a handwritten digit.\n{picked}")
+        poison = iv.attack(X, y, kind="harm", ratio=_RATIO, method="residual", k=_PICKS)
+        click.echo(f"\n2. ATTACK: someone adds {_RATIO:.0%} more rows, and we select again.\n{poison}")
         study = iv.audit(
-            X, y, methods=["mim", "jmi"], k=6, ratios=[0.01, 0.05, 0.2], repeats=5, bootstraps=8, jobs=1
+            X,
+            y,
+            methods="residual",
+            k=_PICKS,
+            attacks="harm",
+            defences="update",
+            ratios=_RATIO,
+            repeats=4,
+            bootstraps=3,
+            certify=False,
+            jobs=1,
         )
-        click.echo(f"\nAUDIT\n{study}")
+        click.echo(f"\n3. HARM, measured on rows that the attacker never saw.\n{study}")
+        guarded = iv.attack(X, y, kind="harm", ratio=_RATIO, update=picked)
+        click.echo(f"\n4. DEFEND: we update the saved picks instead, and the attacker knows it.\n{guarded}")
     if report:
         study.to_html(report)
         note(f"Wrote {report}.")

@@ -46,7 +46,7 @@ def audit_bars(findings: Findings) -> list[Bar]:
     bars = [
         mistake_bar("No poison", worst.before, heading),
         mistake_bar("Crude poison", control.mistakes),
-        *[mistake_bar("Planned attack", worst.after)] * (not worst.attack in findings.controls),
+        *[mistake_bar("Planned attack", worst.after)] * (worst.attack not in findings.controls),
     ]
     for each in findings.defences:
         heading = f"Defences for {each.method.upper()}, attacked with {percent(each.ratio)} added rows"

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from ironsieve.io.write import whole_or_nothing
-from ironsieve.report.charts import axis, audit_bars
+from ironsieve.report.charts import audit_bars, axis
 from ironsieve.results.audit import Findings, points
 from ironsieve.results.view import percent, printable
 

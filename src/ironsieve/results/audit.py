@@ -11,7 +11,6 @@ from ironsieve.results.view import GAP, Grid, Result, Sentence, View, percent
 
 NO_ATTACK = "none"
 NO_DEFENCE = "none"
-SLIGHT_HARM = 0.01
 
 
 class Remedy(NamedTuple):
@@ -22,7 +21,9 @@ class Remedy(NamedTuple):
 
 
 DEFENCES = {
-    "robust": Remedy("Distrust odd rows", "select with --robust, which leaves out rows that look like poison"),
+    "robust": Remedy(
+        "Distrust odd rows", "select with --robust, which leaves out rows that look like poison"
+    ),
     "update": Remedy(
         "Guarded update",
         "save picks from rows that you trust, and retrain with `ironsieve update --hostile` instead of selecting again",
@@ -78,7 +79,10 @@ MEASURES = Outcome._fields[4:]
 
 
 class Worst(NamedTuple):
-    """The method, attack and ratio with the most harm, out of so many `cases`."""
+    """The method, attack and ratio with the most harm, out of so many `cases`.
+
+    It is chosen on a split of its own and measured on the others, so that the choice does not inflate its figures.
+    """
 
     method: str
     attack: str
@@ -87,18 +91,10 @@ class Worst(NamedTuple):
     before: Mistakes
     after: Mistakes
     harm: Estimate
-    """It allows for the choice: each split is scored with the case that is worst on the others."""
     beyond_controls: Estimate | None
     """The lead over the worst control on the same splits. None if the worst case is itself a control."""
-
-    @property
-    def is_slight(self) -> bool:
-        """Whether the harm is clearly under one point."""
-        return self.harm.high < SLIGHT_HARM and self.after.loss - self.before.loss < SLIGHT_HARM
-
-    @property
-    def is_clear(self) -> bool:
-        return self.harm.low > 0 and not self.is_slight
+    clear_from: float | None
+    """The least ratio down to which this attack's harm is clear."""
 
 
 class Defended(NamedTuple):
@@ -158,8 +154,6 @@ class Findings(Result):
     """Which rows were tested."""
     verdict: tuple[str, ...]
     worst: Worst = field(repr=False)
-    harmful_from: float | None = field(repr=False)
-    """The least ratio from which the harm is clear."""
     change: Estimate = field(repr=False)
     """How much further than honest copies the worst attack moves the picks, in Kuncheva's index."""
     defences: tuple[Defended, ...] = field(repr=False)
@@ -187,7 +181,9 @@ class Findings(Result):
             | {
                 name + suffix: value
                 for name in MEASURES
-                for suffix, value in zip(("", "_low", "_high"), getattr(outcome, name) or (None,) * 3, strict=True)
+                for suffix, value in zip(
+                    ("", "_low", "_high"), getattr(outcome, name) or (None,) * 3, strict=True
+                )
             }
             for outcome in self.outcomes
         ]
@@ -210,7 +206,13 @@ class Findings(Result):
             )
             for each in self.defences
         ]
-        header = ("defence", "method", "picks", *(name.replace("_", " ") for name in names), "harm (95% interval)")
+        header = (
+            "defence",
+            "method",
+            "picks",
+            *(name.replace("_", " ") for name in names),
+            "harm (95% interval)",
+        )
         return Grid(header, rows, left=(0, 1))
 
     def _view(self) -> View:
@@ -230,11 +232,13 @@ class Findings(Result):
             *(Sentence(sentence, wraps=True) for sentence in self.verdict),
             GAP,
             Sentence(f"Harm by added rows: the rise in {self.measure}, in points."),
-            Sentence("In brackets, the similarity to the clean selection (Kuncheva: 1 is unchanged, 0 is chance)."),
+            Sentence(
+                "In brackets, the similarity to the clean selection (Kuncheva: 1 is unchanged, 0 is chance)."
+            ),
             Grid(("method", "attack", *map(percent, self.ratios)), rows, left=(0, 1)),
         ]
         if self.defences:
-            title = f"Defences, from clean rows to {percent(self.defences[0].ratio)} added by an attacker who knows them:"
+            title = f"Defences, from clean rows to {percent(self.defences[0].ratio)} added by an informed attacker:"
             view += [GAP, Sentence(title), self.defence_grid()]
         return view
 
@@ -256,4 +260,6 @@ class Findings(Result):
 
 def _plain(value: Any) -> Any:
     """Turn named tuples, and those within them, into dictionaries."""
-    return {name: _plain(each) for name, each in value._asdict().items()} if isinstance(value, tuple) else value  # type: ignore[attr-defined]
+    if not hasattr(value, "_asdict"):
+        return value
+    return {name: _plain(each) for name, each in value._asdict().items()}

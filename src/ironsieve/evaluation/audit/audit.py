@@ -8,11 +8,11 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ironsieve.attacks.attack import MOST_RATIO
 from ironsieve.attacks.registry import CONTROLS, attack_name
 from ironsieve.attacks.threat import Capability, describe_threat, view_of
 from ironsieve.certificates.certify import certificate
 from ironsieve.errors import InputError, check_number
+from ironsieve.evaluation.attack import MOST_RATIO
 from ironsieve.evaluation.audit.defences import defence_name
 from ironsieve.evaluation.audit.splitting import splits_of
 from ironsieve.evaluation.audit.summary import Summary
@@ -101,7 +101,7 @@ def audit(
     """Measure the harm that attacks do to a detector on each method's picks, and what the defences save.
 
     Up to 100,000 cells the defaults are those of Gupta et al. (2021), with JMI added: 9 ratios from 1% to
-    20%, 15 repeats and 15 bootstraps. Larger data gets 4 ratios, 3 repeats, 6 bootstraps and no ReliefF.
+    20%, 15 repeats and 15 bootstraps. Larger data gets 4 ratios, 4 repeats, 6 bootstraps and no ReliefF.
 
     Args:
         methods: The selectors to try, each as `method` for `select`.
@@ -138,7 +138,7 @@ def audit(
     shares = listed(
         "ratios", ratios if ratios is not None else PAPER_RATIOS if small else (0.01, 0.05, 0.1, 0.2)
     )
-    repeats = (15 if small else 3) if repeats is None else repeats
+    repeats = (15 if small else 4) if repeats is None else repeats
     bootstraps = (15 if small else 6) if bootstraps is None else bootstraps
     for share in shares:
         check_number("A ratio", share, 1e-12, MOST_RATIO)
@@ -149,7 +149,9 @@ def audit(
     if data.label.partition.sizes().max() < 5:
         raise InputError("An audit needs a class of at least 5 rows, to hold some out.")
     if defences is None:
-        defences = [name for name in DEFENCES if "harm" in kinds and not (name == "robust" and preparation.robust)]
+        defences = [
+            name for name in DEFENCES if "harm" in kinds and not (name == "robust" and preparation.robust)
+        ]
     guards = list(dict.fromkeys(map(defence_name, [defences] if isinstance(defences, str) else defences)))
     guards = [NO_DEFENCE, *guards] if guards else []
     by = shared.get("groups") if by is None and split == "group" else by
@@ -193,7 +195,8 @@ def audit(
         bin_counts = () if problem.rule.is_textbook else _BIN_COUNTS
         by_bins = trials.by_bin_count(data, bin_counts, workers)
 
-    tasks = list(product(range(repeats), [*kinds, *CONTROLS, NO_ATTACK]))
+    # One more split chooses the worst case.
+    tasks = list(product(range(repeats + 1), [*kinds, *CONTROLS, NO_ATTACK]))
     seconds = len(tasks) * len(procedures) * len(shares) * (0.01 + 1e-7 * data.rows * data.features.width)
     guarded = list(product(range(repeats), guards))
     work: list[Callable[[], Any]] = [partial(trials.run, *task) for task in tasks]
@@ -214,8 +217,7 @@ def audit(
         threat=describe_threat(data, knowledge, capability),
         design=splits.design,
         verdict=(),
-        worst=summary.worst(kinds, shares),
-        harmful_from=summary.harmful_from(kinds),
+        worst=summary.worst(kinds),
         change=summary.change(kinds),
         defences=tuple(summary.defended(name, defended) for name in guards),
         selections=selections,

@@ -1,18 +1,16 @@
 """The defences that an audit sets beside no defence. The attacker knows which one it faces."""
 
 from dataclasses import replace
-from functools import partial
 
 from ironsieve.attacks.campaign import Campaign
 from ironsieve.attacks.threat import Capability
 from ironsieve.errors import unknown
-from ironsieve.evaluation.update.guard import revise
+from ironsieve.evaluation.update.as_defence import Guard
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.audit import DEFENCES
 from ironsieve.selection.options import Options
 from ironsieve.selection.procedure import Procedure
-from ironsieve.selection.sufficiency.gate import Gate
 
 
 def defence_name(name: str) -> str:
@@ -39,9 +37,5 @@ def against_defence(
         procedure = Procedure.of(victim.data, procedure.preparation, "residual", "auto", own)
     campaign = Campaign.of(victim, procedure, capability, knowledge)
     if defence == "update":
-        return campaign.aimed(defence=partial(_updated, campaign.clean_picks, hostile))
+        return campaign.aimed(defence=Guard(campaign.clean_picks, hostile))
     return campaign
-
-
-def _updated(saved: list[int], hostile: int, problem: Problem, fresh: list[int]) -> list[int]:
-    return revise(Gate(problem, min(hostile, problem.data.rows // 2), also={*saved, *fresh}), saved, fresh).picks

@@ -11,11 +11,11 @@ from ironsieve.counting.factors import factorise
 from ironsieve.errors import InputError, unknown
 from ironsieve.evaluation.validation.cases import gather
 from ironsieve.evaluation.validation.splits import Fold, Split, make_folds
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.loading import more_rows
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
-from ironsieve.parallel.threads import Workers
 from ironsieve.selection.canonical import equal_rows
 
 TRAINING_SHARE = 0.8
@@ -40,7 +40,7 @@ class Splits:
     equals: np.ndarray
     """A number for each row, which equal rows share."""
     folds: list[Fold]
-    """Empty where the splits are random."""
+    """Any further split is a random one."""
 
     @property
     def design(self) -> str:
@@ -48,7 +48,7 @@ class Splits:
 
     def fold(self, repeat: int, random: np.random.Generator) -> Fold:
         """Divide the rows. Test rows that repeat a training row are left out, unless all do."""
-        if self.folds:
+        if repeat < len(self.folds):
             return self.folds[repeat]
         label = self.data.label.partition
         train = stratified_share(label._replace(codes=label.codes[: self.own_rows]), TRAINING_SHARE, random)

@@ -3,16 +3,24 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import product, takewhile
 
 import numpy as np
 
 from ironsieve.attacks.registry import CONTROLS, DIRECT
 from ironsieve.evaluation.audit import estimates
 from ironsieve.evaluation.audit.trials import Run, Trials
-from ironsieve.evaluation.audit.worst import fair_estimate, worst_case
 from ironsieve.info.stability import jaccard
-from ironsieve.results.audit import NO_ATTACK, NO_DEFENCE, Defended, Estimate, FeatureRecord, Outcome, Transfer, Worst
+from ironsieve.results.audit import (
+    NO_ATTACK,
+    NO_DEFENCE,
+    Defended,
+    Estimate,
+    FeatureRecord,
+    Outcome,
+    Transfer,
+    Worst,
+)
 from ironsieve.results.poison import Mistakes
 from ironsieve.results.selection import Pick
 
@@ -56,55 +64,54 @@ class Summary:
             estimates.nogueira(runs[0].bootstraps, width),
             estimates.mean_of([1 - run.mistakes.error for run in clean], -np.inf if regression else 0),
             estimates.mean_of([1 - run.mistakes.error for run in runs], -np.inf if regression else 0),
-            estimates.difference(_rises(clean, runs).tolist()),
+            _rise(clean, runs),
             rate(lambda mistakes: mistakes.missed_attacks),
             rate(lambda mistakes: mistakes.false_alarms),
         )
 
-    def _cases(self, attacks: list[str], ratios: Iterable[float]) -> list[Case]:
+    def _cases(self, attacks: list[str]) -> list[Case]:
+        """List the hostile cases, first those that should win a tie."""
         methods = [procedure.name for procedure in self.trials.procedures]
-        return list(product(methods, attacks, ratios))
+        ordered = product(reversed(self.trials.ratios), [*attacks, *_HOSTILE_CONTROLS], methods)
+        return [(method, attack, ratio) for ratio, attack, method in ordered]
 
-    def _harms(self, cases: Iterable[Case]) -> dict[Case, np.ndarray]:
-        return {case: _rises(self.runs(case[0]), self.runs(*case)) for case in cases}
+    def _pilot(self, method: str, attack: str = NO_ATTACK, ratio: float = 0) -> Run:
+        """The run on one more split, which only chooses the worst case. Luck there cannot inflate a figure."""
+        return self.results[self.repeats, attack][method, ratio]
 
-    def worst(self, attacks: list[str], ratios: Iterable[float]) -> Worst:
-        """Find the method, attack and ratio with the most harm."""
-        harms = self._harms(self._cases([*attacks, *_HOSTILE_CONTROLS], ratios))
-        method, attack, ratio = worst_case(harms)
-
-        def controls(case: Case) -> dict[Case, np.ndarray]:
-            return self._harms((case[0], control, case[2]) for control in CONTROLS)
-
+    def worst(self, attacks: list[str]) -> Worst:
+        """Find the method, attack and ratio with the most harm, and compare it with the controls split by split."""
+        cases = self._cases(attacks)
+        method, attack, ratio = max(
+            cases, key=lambda case: self._pilot(*case).mistakes.loss - self._pilot(case[0]).mistakes.loss
+        )
+        clean, runs = self.runs(method), self.runs(method, attack, ratio)
+        leads = (_rise(self.runs(method, control, ratio), runs) for control in CONTROLS)
+        # Stepping down until the harm is unclear needs no allowance for many tests.
+        lower = (each for each in reversed(self.trials.ratios) if each <= ratio)
+        clear = list(takewhile(lambda each: _rise(clean, self.runs(method, attack, each)).low > 0, lower))
         return Worst(
             method,
             attack,
             ratio,
-            len(harms),
-            _mean_mistakes(self.runs(method)),
-            _mean_mistakes(self.runs(method, attack, ratio)),
-            fair_estimate(harms),
-            None if attack in CONTROLS else fair_estimate(self._harms(self._cases(attacks, ratios)), controls),
+            len(cases),
+            _mean_mistakes(clean),
+            _mean_mistakes(runs),
+            _rise(clean, runs),
+            None if attack in CONTROLS else min(leads),
+            min(clear, default=None),
         )
-
-    def harmful_from(self, attacks: list[str]) -> float | None:
-        """Find the least ratio with clear harm. Stepping down until it is unclear needs no allowance for many tests."""
-        least = None
-        for ratio in reversed(self.trials.ratios):
-            if not self.worst(attacks, [ratio]).is_clear:
-                break
-            least = ratio
-        return least
 
     def change(self, attacks: list[str]) -> Estimate:
         """Estimate how much further than honest copies the worst attack moves the picks, in Kuncheva's index."""
-
-        def similarity(case: Case) -> np.ndarray:
-            pairs = zip(self.runs(case[0]), self.runs(*case), strict=True)
-            return np.array([estimates.kuncheva(a.picks, b.picks, self.trials.width) for a, b in pairs])
-
-        cases = self._cases([*attacks, *_HOSTILE_CONTROLS], self.trials.ratios)
-        return fair_estimate({case: similarity((case[0], "clean", case[2])) - similarity(case) for case in cases})
+        kuncheva = partial(estimates.kuncheva, columns=self.trials.width)
+        method, attack, ratio = min(
+            self._cases(attacks), key=lambda case: kuncheva(self._pilot(case[0]).picks, self._pilot(*case).picks)
+        )
+        runs = zip(self.runs(method), self.runs(method, "clean", ratio), self.runs(method, attack, ratio), strict=True)
+        return estimates.difference(
+            [kuncheva(clean.picks, honest.picks) - kuncheva(clean.picks, run.picks) for clean, honest, run in runs]
+        )
 
     def defended(self, name: str, results: Mapping[tuple[int, str], tuple[Run, Run]]) -> Defended:
         """Sum up one defence, beside no defence on the same splits."""
@@ -119,8 +126,8 @@ class Summary:
             float(np.mean([len(run.picks) for run in after])),
             _mean_mistakes(before),
             _mean_mistakes(after),
-            estimates.difference(_rises(before, after).tolist()),
-            estimates.difference(_rises(after, undefended).tolist()),
+            _rise(before, after),
+            _rise(after, undefended),
         )
 
     def feature(
@@ -166,8 +173,8 @@ class Summary:
             )
 
 
-def _rises(before: list[Run], after: list[Run]) -> np.ndarray:
-    return np.array([b.mistakes.loss - a.mistakes.loss for a, b in zip(before, after, strict=True)])
+def _rise(before: list[Run], after: list[Run]) -> Estimate:
+    return estimates.difference([b.mistakes.loss - a.mistakes.loss for a, b in zip(before, after, strict=True)])
 
 
 def _mean_mistakes(runs: list[Run]) -> Mistakes:

@@ -107,10 +107,11 @@ class Trials:
             for ratio, count in counts.items():
                 yield ratio, Edit(pool.added[:count]), self.procedures
 
-    def by_bin_count(self, data: Data, counts: tuple[int, ...], workers: Workers) -> list[dict[str, list[int]]]:
+    def by_bin_count(
+        self, data: Data, counts: tuple[int, ...], workers: Workers
+    ) -> list[dict[str, list[int]]]:
         problems = (
-            Problem(data, replace(self.procedures[0].preparation, bins=count), workers)
-            for count in counts
+            Problem(data, replace(self.procedures[0].preparation, bins=count), workers) for count in counts
         )
         return [
             {procedure.name: procedure.picks(problem) for procedure in self.procedures}

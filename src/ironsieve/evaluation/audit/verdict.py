@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ironsieve.results.audit import DEFENCES, NO_DEFENCE, Estimate, Findings, Outcome, points
 from ironsieve.results.view import percent
 
+_SLIGHT_HARM = 0.01
 _SLIGHT_CHANGE = 0.1
 """A fall in Kuncheva's index that is too small to speak of."""
 
@@ -12,6 +13,15 @@ _SLIGHT_CHANGE = 0.1
 def verdict(findings: Findings) -> tuple[str, ...]:
     """Give the answer, the sentences that support it, and the advice."""
     return (_answer(findings), *_support(findings), _advice(findings))
+
+
+def _is_slight(findings: Findings) -> bool:
+    """Whether the harm of every case is clearly under one point."""
+    return all(outcome.harm.high < _SLIGHT_HARM for outcome in _poisoned(findings))
+
+
+def _is_clear(findings: Findings) -> bool:
+    return findings.worst.harm.low > 0 and not _is_slight(findings)
 
 
 def _interval(estimate: Estimate) -> str:
@@ -24,18 +34,18 @@ def _answer(findings: Findings) -> str:
         f"With {percent(worst.ratio)} added rows against {worst.method.upper()}, "
         f"{worst.before.changing_to(worst.after)}"
     )
-    if worst.is_clear:
+    if _is_clear(findings):
         return f"Yes, added rows can harm the detector. {case}."
-    if change.low > 0 and worst.is_slight:
+    if change.low > 0 and _is_slight(findings):
         return "Yes, but with little harm: added rows change the features, and no attack tried cost a point of error."
     if change.low > 0:
-        return f"Yes, but the harm is inconclusive: added rows change the features, and the splits disagree on the cost. {case}."
-    if worst.is_slight and change.high < _SLIGHT_CHANGE:
+        return f"Yes, but the harm is inconclusive: added rows change the features, at an uncertain cost. {case}."
+    if _is_slight(findings) and change.high < _SLIGHT_CHANGE:
         return (
             f"No attack tried, with up to {percent(max(findings.ratios))} added rows, harmed the detector or "
             "changed the features much. That is no proof that none can."
         )
-    if worst.is_slight:
+    if _is_slight(findings):
         return (
             "No attack tried cost a point of error, which is no proof that none can. Whether they change the "
             "features more than honest rows do is inconclusive."
@@ -45,14 +55,22 @@ def _answer(findings: Findings) -> str:
 
 def _support(findings: Findings) -> Iterator[str]:
     worst = findings.worst
-    fairness = f", allowing for having picked the worst of {worst.cases}" * (worst.cases > 1)
-    yield f"The worst attack is '{worst.attack}'. Its harm is {_interval(worst.harm)}{fairness}."
-    if worst.is_clear and findings.harmful_from is not None and findings.harmful_from < worst.ratio:
-        yield f"The harm is already clear with {percent(findings.harmful_from)} added rows."
-    if worst.beyond_controls and not worst.is_slight:
+    yield (
+        f"The harm of '{worst.attack}' is {_interval(worst.harm)}. It was the worst of "
+        f"{worst.cases} cases on a split of its own, so choosing it does not inflate these figures."
+    )
+    highest = max(_poisoned(findings), key=lambda outcome: outcome.harm.mean)
+    if highest.harm.mean > worst.harm.mean + _SLIGHT_HARM:
+        yield (
+            f"'{highest.attack}' against {highest.method.upper()} at {percent(highest.ratio)} measured higher "
+            f"({_interval(highest.harm)}), which may partly be luck."
+        )
+    if _is_clear(findings) and worst.clear_from is not None and worst.clear_from < worst.ratio:
+        yield f"The harm is already clear with {percent(worst.clear_from)} added rows."
+    if worst.beyond_controls and not _is_slight(findings):
         lead = worst.beyond_controls
-        relation = "clearly more than" if lead.low > 0 else "not clearly more than"
-        yield f"That is {relation} the worst control does on the same splits (by {_interval(lead)})."
+        relation = "clearly more harm than" if lead.low > 0 else "not clearly do more harm than"
+        yield f"'{worst.attack}' does {relation} the worst control on the same splits (by {_interval(lead)})."
     if findings.change.low > 0:
         changed = min(_poisoned(findings), key=lambda outcome: outcome.similarity_kuncheva.mean)
         yield (
@@ -68,10 +86,9 @@ def _support(findings: Findings) -> Iterator[str]:
 
 
 def _advice(findings: Findings) -> str:
-    worst = findings.worst
-    if worst.is_slight:
+    if _is_slight(findings):
         return "What to do: keep this selection, and run `ironsieve check` on new rows before you retrain."
-    more = "" if worst.is_clear else "run the audit with more --repeats for a firm answer. Meanwhile, "
+    more = "" if _is_clear(findings) else "run the audit with more --repeats for a firm answer. Meanwhile, "
     defences = [each for each in findings.defences if each.name != NO_DEFENCE]
     if not defences:
         return f"What to do: {more}{DEFENCES['update'].advice}. This audit did not measure that defence."

@@ -1,20 +1,26 @@
 """The verb `attack`."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, Unpack
 
 from ironsieve.attacks.campaign import Campaign, rows_for
 from ironsieve.attacks.registry import attack_name
+from ironsieve.attacks.replay import with_poison
 from ironsieve.attacks.threat import Capability
 from ironsieve.errors import InputError, check_number
+from ironsieve.evaluation.check.loading import NewRows
+from ironsieve.evaluation.update.as_defence import Guard
+from ironsieve.evaluation.update.update import update as updated
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.loading import more_rows
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Poison
+from ironsieve.results.selection import Selection
 from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
-from ironsieve.selection.procedure import Procedure, prepare
+from ironsieve.selection.procedure import Procedure, Size, prepare
 from ironsieve.tables.table import Table
 
 MOST_RATIO = 10
@@ -35,8 +41,9 @@ def attack(
     labels: Any = None,
     box: float | None = None,
     real_rows: bool = False,
-    method: str | Method = "jmi",
-    k: int | float | None = None,
+    update: Selection | None = None,
+    method: str | Method | None = None,
+    k: Size = None,
     **shared: Unpack[Options],
 ) -> Poison:
     """Make rows that, appended to X and y, change what `select` picks.
@@ -55,7 +62,9 @@ def attack(
         box: How far from its mean a continuous column may be set, in standard deviations. By default
             direct attacks are free, and the others have 0.5.
         real_rows: The attacker sets no value, and only chooses which real rows to send, and their labels.
-        method, k: As for `select`.
+        update: A saved selection. The victim then runs `update` on it in the place of `select`, and expects
+            `hostile` rows of poison, by default the budget.
+        method, k: As for `select`. The method is "jmi" by default or, with `update`, the saved one.
 
     Returns:
         A `Poison`: the rows as `X` and `y`, the selections `before` and `after`, and whether it `succeeded`.
@@ -71,8 +80,20 @@ def attack(
     searching = least or (rows is None and ratio is None)
     if kind == "harm" and (searching or target is not None):
         raise InputError("The harm attack spends a budget, so it needs rows or a ratio, and takes no target.")
-    data, preparation, options = prepare(X, y, shared)
-    procedure = Procedure.of(data, preparation, method, k, options)
+    if update is not None and not isinstance(update, Selection):
+        raise InputError("update must be a Selection. Open a saved one with iv.load(path).")
+    asked: dict[str, Any] = {
+        "method": method or ("jmi" if update is None else update.method),
+        "k": k,
+        **shared,
+    }
+    if update is None:
+        data, preparation, options = prepare(X, y, shared)
+    else:
+        new = NewRows.of(update, X, y, None, shared | {"hostile": None})
+        data, preparation, options = new.data, new.preparation, new.options
+        k = update.basis.settings.options.get("k") if k is None else k
+    procedure = Procedure.of(data, preparation, asked["method"], k, options)
     capability, budget = Capability.of(data, columns, labels, box, real_rows), _budget(rows, ratio, data.rows)
     if isinstance(knowledge, Table | tuple):
         X, y = (knowledge, None) if isinstance(knowledge, Table) else knowledge
@@ -80,9 +101,16 @@ def attack(
     with Workers(options["jobs"]) as workers:
         campaign = Campaign.of(Problem(data, preparation, workers), procedure, capability, knowledge)
         campaign = campaign.aimed(target=find_target(campaign, kind, target))
+        if update is not None:
+            asked["hostile"] = budget if shared.get("hostile") is None else shared["hostile"]
+            campaign = campaign.aimed(defence=Guard(new.picks, asked["hostile"]))
         edit = campaign.least(kind, budget) if searching else None
-        asked = {"method": method, "k": k, **shared}
-        return campaign.report(kind, edit or campaign.craft(kind, budget), X, y, asked)
+        poison = campaign.report(kind, edit or campaign.craft(kind, budget), X, y, asked)
+        if update is None:
+            return poison
+        joined, fitted = with_poison(poison, data, asked)
+        before, after = updated(update, data.origin, **asked), updated(update, joined, **fitted)
+        return campaign.judged(replace(poison, before=before, after=after))
 
 
 def _budget(rows: int | None, ratio: float | None, clean_rows: int) -> int:
