@@ -14,16 +14,16 @@ from ironsieve.attacks.registry import CONTROLS
 from ironsieve.evaluation.audit.summary import Summary
 from ironsieve.evaluation.audit.trials import Run
 from ironsieve.evaluation.audit.verdict import verdict
+from ironsieve.report.charts import axis
 from ironsieve.results.audit import Estimate
 from ironsieve.results.poison import Mistakes
-from ironsieve.report.charts import axis
 
 QUICK = {"methods": "mim", "ratios": 0.3, "k": 3, "repeats": 3, "bootstraps": 3, "certify": False, "jobs": 1}
 
 
 @pytest.fixture(scope="module")
 def study(two_families):  # noqa: F811
-    return iv.audit(*two_families, attacks="harm", defences=["update"], **QUICK | {"repeats": 4})
+    return iv.audit(*two_families, attacks="harm", defences=["update"], **QUICK | {"repeats": 6})
 
 
 def worst_of(loss, methods, repeats):

@@ -106,11 +106,20 @@ class Summary:
         """Estimate how much further than honest copies the worst attack moves the picks, in Kuncheva's index."""
         kuncheva = partial(estimates.kuncheva, columns=self.trials.width)
         method, attack, ratio = min(
-            self._cases(attacks), key=lambda case: kuncheva(self._pilot(case[0]).picks, self._pilot(*case).picks)
+            self._cases(attacks),
+            key=lambda case: kuncheva(self._pilot(case[0]).picks, self._pilot(*case).picks),
         )
-        runs = zip(self.runs(method), self.runs(method, "clean", ratio), self.runs(method, attack, ratio), strict=True)
+        runs = zip(
+            self.runs(method),
+            self.runs(method, "clean", ratio),
+            self.runs(method, attack, ratio),
+            strict=True,
+        )
         return estimates.difference(
-            [kuncheva(clean.picks, honest.picks) - kuncheva(clean.picks, run.picks) for clean, honest, run in runs]
+            [
+                kuncheva(clean.picks, honest.picks) - kuncheva(clean.picks, run.picks)
+                for clean, honest, run in runs
+            ]
         )
 
     def defended(self, name: str, results: Mapping[tuple[int, str], tuple[Run, Run]]) -> Defended:
@@ -174,7 +183,9 @@ class Summary:
 
 
 def _rise(before: list[Run], after: list[Run]) -> Estimate:
-    return estimates.difference([b.mistakes.loss - a.mistakes.loss for a, b in zip(before, after, strict=True)])
+    return estimates.difference(
+        [b.mistakes.loss - a.mistakes.loss for a, b in zip(before, after, strict=True)]
+    )
 
 
 def _mean_mistakes(runs: list[Run]) -> Mistakes:

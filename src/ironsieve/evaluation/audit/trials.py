@@ -21,7 +21,6 @@ from ironsieve.selection.options import Options
 from ironsieve.selection.procedure import Procedure
 
 _TRIES = 5
-_TRIES_ON_DEFENCES = 8
 """How many plans the harm attack tries: fewer than by itself, since it runs so often here."""
 
 
@@ -68,7 +67,7 @@ class Trials:
         count = rows_for(self.defence_ratio, victim.data.rows)
         campaign = against_defence(
             defence, victim, self.procedures[0], self.options, count, self.capability, self.knowledge
-        ).aimed(tries=_TRIES_ON_DEFENCES)
+        ).aimed(tries=_TRIES)
         before = campaign.clean_picks
         after = campaign.attacker.picks(campaign.poisoned(campaign.craft("harm", count, repeat)))
         return Run(before, held_out.mistakes(before)), Run(after, held_out.mistakes(after))
