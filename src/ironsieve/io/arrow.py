@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import accumulate
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -71,9 +71,11 @@ def from_numbers(numbers: np.ndarray, missing: np.ndarray | None = None) -> Any:
 
 
 def from_texts(texts: Sequence[str | None]) -> Any:
-    encoded = [(text or "").encode() for text in texts]
+    missing = np.array([text is None for text in texts], bool) if None in texts else None
+    encoded = list(
+        map(str.encode, (text or "" for text in texts) if missing is not None else cast(Any, texts))
+    )
     offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64)
-    missing = np.array([text is None for text in texts], bool)
     buffers = [_validity(missing), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 

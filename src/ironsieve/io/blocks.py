@@ -100,9 +100,10 @@ class _Utf8:
 def _text_blocks(file: InputFile, options: ReadOptions) -> Iterator[Block]:
     stream = _Utf8(file, options.encoding)
     text, reader = _opened(stream, options)
-    size = min(max(int(file.size) // (2 * pa.cpu_count()), LEAST_BLOCK_BYTES), MOST_BLOCK_BYTES)
     offset, line = reader.start, 1 + count_lines(text[: reader.start])
     text = text[offset:]
+    least = LEAST_BLOCK_BYTES * max(1, text.find(b"\n") // 512)  # Each block costs some time for each column.
+    size = min(max(int(file.size) // (2 * pa.cpu_count()), least), MOST_BLOCK_BYTES)
     while True:
         more = stream.read(max(size - len(text), len(text)))
         text += more

@@ -35,10 +35,12 @@ def dates(texts: Any) -> np.ndarray:
 
     The rows are equal where the spelling leaves no choice. What is no date gives NaN.
     """
-    lowered = pc.utf8_lower(texts)
     readings = np.full((2, len(texts)), np.nan)
-    open_rows = np.arange(len(texts))
+    open_rows = np.flatnonzero(matches(texts, rf"(?i).*(\d[-/. ]\d|{_MONTH}).*"))
+    lowered = pc.utf8_lower(texts.take(from_numbers(open_rows)))
     for spelling in _SPELLINGS:
+        if not len(open_rows):
+            break
         pattern = _WEEKDAY + spelling + _CLOCK
         fits = matches(lowered, pattern)
         if fits.any():
@@ -48,8 +50,6 @@ def dates(texts: Any) -> np.ndarray:
             second = _midnights(part["year"], day, month) if spelling == _EITHER_ORDER else first
             readings[:, open_rows[fits]] = np.array([first, second]) + _time_of_day(part)
             lowered, open_rows = lowered.filter(from_numbers(~fits)), open_rows[~fits]
-        if not len(open_rows):
-            break
     return readings
 
 

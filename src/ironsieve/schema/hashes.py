@@ -40,13 +40,15 @@ def stand_ins(column: np.ndarray | Factor) -> np.ndarray:
         return np.ascontiguousarray(column, np.float64)
     values = column.values
     if not fits_float(values):
-        hashes = (text_hashes(from_texts(list(map(str, values.tolist())))) >> np.uint64(2)).view(np.float64)
-        exact = [
-            not isinstance(value, str) and (isinstance(value, float) or abs(value) <= 2**53)
-            for value in values.tolist()
-        ]
-        values = np.where(exact, values, hashes)
+        listed = values.tolist()
+        hashes = (text_hashes(from_texts(list(map(str, listed)))) >> np.uint64(2)).view(np.float64)
+        is_all_text = set(map(type, listed)) == {str}
+        values = hashes if is_all_text else np.where(list(map(_is_exact_as_float, listed)), values, hashes)
     return np.append(values.astype(np.float64), np.nan)[column.partition.codes]
+
+
+def _is_exact_as_float(value: Any) -> bool:
+    return not isinstance(value, str) and (isinstance(value, float) or abs(value) <= 2**53)
 
 
 def value_hashes(column: np.ndarray | Factor) -> np.ndarray:

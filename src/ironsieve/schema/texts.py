@@ -126,7 +126,7 @@ _READERS: tuple[tuple[Form, Callable[[Any, bool], Any]], ...] = (
 )
 """Each gives one reading or two of every text, and is tried on those that the earlier ones leave."""
 _MAY_BE_A_VALUE = (
-    r"(?is)([^a-z]*|(usd|eur|gbp|chf|jpy|cny|inr|cad|aud)[^a-z]*|(us|r|c|a)[$][^a-z]*|pt?"
+    r"(?is)([^a-z/#:_@<>]*|(usd|eur|gbp|chf|jpy|cny|inr|cad|aud)[^a-z]*|(us|r|c|a)[$][^a-z]*|pt?"
     r"|(mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[^a-z].*)"
     "[0-9\N{FULLWIDTH DIGIT ZERO}-\N{FULLWIDTH DIGIT NINE}].{0,60}|[+-]?(inf|infinity|nan)|true|false"
 )
