@@ -60,6 +60,8 @@ class Survey:
     guessed_from_rows: bool = False
     has_open_columns: bool = False
     """Whether a row can bring a column of its own, as in JSON."""
+    is_indexed: bool = False
+    """Whether the names only number the columns, as in LIBSVM. There can be millions, and they say nothing."""
 
     def name(self, position: int) -> Hashable:
         if position == GIVEN_LABEL:
@@ -109,7 +111,7 @@ def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
     )
     known = {position: why for position, why in known.items() if position not in kept}
     known |= dict.fromkeys(dropped, reasons.DROPPED)
-    suggestive = [] if roles.as_written else vocabulary.suggestive(survey.names)
+    suggestive = [] if roles.as_written or survey.is_indexed else vocabulary.suggestive(survey.names)
     in_traffic = layout is not None or vocabulary.is_traffic(list(map(survey.name, suggestive)))
     judge = _Judge(survey, roles, label, set(suggestive), in_traffic, notes, decisions)
     doubtful = {
@@ -167,7 +169,7 @@ def _label_position(survey: Survey, roles: Roles, layout: Layout | None) -> int 
     if roles.label is not None:
         return find_column(roles.label, names)
     position = layout.label_position(names) if layout else None
-    position = named_label(names) if position is None else position
+    position = named_label(names) if position is None and not survey.is_indexed else position
     if position is None and survey.label is not None:
         return names.index(survey.label)
     is_unnamed = position is None and all(map(is_placeholder, names))

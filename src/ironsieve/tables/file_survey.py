@@ -101,6 +101,7 @@ def survey_files(
         label=first.label,
         index=sorted(saved),
         has_open_columns=all(chunk.omitted for chunk in about.values()),
+        is_indexed=all(chunk.omitted == "zero" for chunk in about.values()),
         guessed_from_rows=len(files) == 1 and first.guessed_from_rows,
     )
 

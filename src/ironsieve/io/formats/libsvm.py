@@ -70,7 +70,7 @@ def _parse(form: str, text: bytes, first_line: int, _: object) -> Chunk:
     notes = ["Left out the query ids (qid)."] if b"qid:" in text else []
     names = [*["label"] * has_label, *(f"x{index}" for index in range(first, last + 1))]
     cells = unrounded(Matrix(matrix if has_label else matrix[:, 1:]), written)
-    return Chunk(cells, names, notes=notes, omitted="zero")
+    return Chunk(cells, names, notes=notes, label="label" if has_label else None, omitted="zero")
 
 
 def _numbers(text: bytes) -> np.ndarray:
