@@ -1,10 +1,10 @@
 """How tight and how quick the certificates are. Any poison within a proved radius stops the run."""
 
 import statistics
-import time
 from collections import defaultdict
+from functools import partial
 
-from common import DATA, print_header, print_row, real_sets
+from common import DATA, print_header, print_row, real_sets, timed
 
 import ironsieve as iv
 
@@ -47,9 +47,31 @@ def tightness():
 
 
 def speed():
-    table = iv.read(DATA / "ids/KDDTrain.zip", benign="normal")
-    print_header("KDDTrain+, JMI, k = 12", "Seconds")
-    for name, witnesses in (("Proofs", False), ("Proofs and witnesses", True)):
-        start = time.perf_counter()
-        checked(table, None, k=12, witnesses=witnesses)
-        print_row(name, f"{time.perf_counter() - start:.1f}")
+    """Whole `certify` calls with the default options."""
+    tables = {
+        "spambase": iv.read(DATA / "uci/spambase.csv.gz", label=-1),
+        "KDDTrain+": iv.read(DATA / "ids/KDDTrain.zip", benign="normal"),
+    }
+    checked(tables["spambase"], None, k=3)
+    print_header("JMI, k = 12", "Proofs, seconds", "Proofs and witnesses, seconds")
+    for name, table in tables.items():
+        calls = (partial(checked, table, None, k=12, witnesses=witnesses) for witnesses in (False, True))
+        print_row(name, *(f"{timed(call)[1]:.1f}" for call in calls))
+
+
+def traffic():
+    """The radii on real traffic, with two classes and with every attack as a class of its own."""
+    nsl_kdd, cic = (
+        DATA / "ids/KDDTrain+_20Percent.txt.gz",
+        sorted((DATA / "ids/cicids2017_improved").iterdir()),
+    )
+    print_header("Sum of the 12 radii", "mim", "jmi")
+    for name, table in {
+        "NSL-KDD 20%, 2 classes": iv.read(nsl_kdd, benign="normal"),
+        "NSL-KDD 20%, every class": iv.read(nsl_kdd),
+        "UNSW-NB15": iv.read(DATA / "ids/UNSW_NB15_training-set.zip"),
+        "CIC-IDS2017, 2 classes": iv.read(cic, benign="BENIGN"),
+        "CIC-IDS2017, every class": iv.read(cic),
+    }.items():
+        proofs = (iv.certify(table, method=method, k=12, witnesses=False) for method in ("mim", "jmi"))
+        print_row(name, *(f"{sum(proof.safe_up_to):,}" for proof in proofs))

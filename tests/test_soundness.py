@@ -187,7 +187,7 @@ def evicts_a_certified_feature(method, threat, kind, seed):
         picks = procedure.picks(clean)
         return (
             len(picks) == 2
-            and all(map(Prover(clean, procedure, threat).checker(size), picks))
+            and all(map(Prover(clean, procedure, threat).is_safe, picks, [size] * 2))
             and (procedure, picks)
         )
 

@@ -12,7 +12,7 @@ import numpy as np
 from ironsieve.binning import cuts
 
 _ROUNDING = 1e-9
-_MOST_TIGHT = 96
+_MOST_TIGHT = 32
 
 
 class Budget(NamedTuple):

@@ -133,61 +133,41 @@ def _dearest_placing(
 ) -> float:
     """At least the largest total of sign * (cost - centre[cell of s]) over the rows, wherever the atoms fall."""
     by_f, by_s, total = np.zeros(len(f.cells)), np.zeros(len(s.cells)), 0.0
+    f_starts, f_cells, f_loose, _ = f
+    s_starts, s_cells, s_loose, _ = s
     for a in range(table.shape[0]):
-        f_options = range(f.starts[a], f.starts[a + 1])
-        f_chooses = len(f_options) > 1 and not f.loose[a]
+        f_chooses = f_starts[a + 1] - f_starts[a] > 1 and not f_loose[a]
         for b in range(table.shape[1]):
-            s_options = range(s.starts[b], s.starts[b + 1])
-            s_chooses = len(s_options) > 1 and not s.loose[b]
-            if f_chooses and s_chooses:
-                best = -np.inf
-                for p in f_options:
-                    for q in s_options:
-                        best = max(best, _placed(table, a, b, f, p, p + 1, s, q, q + 1, costs, centre, sign))
-                total += best
-            elif f_chooses:
-                for p in f_options:
-                    by_f[p] += _placed(
-                        table, a, b, f, p, p + 1, s, s.starts[b], s.starts[b + 1], costs, centre, sign
-                    )
-            elif s_chooses:
-                for q in s_options:
-                    by_s[q] += _placed(
-                        table, a, b, f, f.starts[a], f.starts[a + 1], s, q, q + 1, costs, centre, sign
-                    )
-            else:
-                total += _placed(
-                    table,
-                    a,
-                    b,
-                    f,
-                    f.starts[a],
-                    f.starts[a + 1],
-                    s,
-                    s.starts[b],
-                    s.starts[b + 1],
-                    costs,
-                    centre,
-                    sign,
-                )
-    return total + _best_choices(by_f, f.starts) + _best_choices(by_s, s.starts)
-
-
-@helper
-def _placed(
-    table: np.ndarray, a: int, b: int, f: Placements, f_start: int, f_stop: int, s: Placements,
-    s_start: int, s_stop: int, costs: np.ndarray, centre: np.ndarray, sign: float,
-) -> float:  # fmt: skip
-    """The rows of atoms a and b, with each class free to take the dearest of these options."""
-    total = 0.0
-    for y in range(table.shape[2]):
-        if table[a, b, y] > 0:
+            rows = 0.0
+            for y in range(table.shape[2]):
+                rows += table[a, b, y]
+            if not rows:
+                continue
+            p_first, p_stop, q_first, q_stop = f_starts[a], f_starts[a + 1], s_starts[b], s_starts[b + 1]
+            s_chooses = q_stop - q_first > 1 and not s_loose[b]
+            # An atom that moves as one tries each of its cells. A loose one has them all open at once.
+            p_step = 1 if f_chooses else p_stop - p_first
+            q_step = 1 if s_chooses else q_stop - q_first
             best = -np.inf
-            for p in range(f_start, f_stop):
-                for q in range(s_start, s_stop):
-                    best = max(best, sign * (costs[f.cells[p], s.cells[q], y] - centre[s.cells[q]]))
-            total += table[a, b, y] * best
-    return total
+            for p in range(p_first, p_stop, p_step):
+                for q in range(q_first, q_stop, q_step):
+                    placed = 0.0
+                    for y in range(table.shape[2]):
+                        if table[a, b, y] > 0:
+                            dearest = -np.inf
+                            for cell in range(p, p + p_step):
+                                for other in range(q, q + q_step):
+                                    cost = costs[f_cells[cell], s_cells[other], y] - centre[s_cells[other]]
+                                    dearest = max(dearest, sign * cost)
+                            placed += table[a, b, y] * dearest
+                    if f_chooses == s_chooses:
+                        best = max(best, placed)
+                    elif f_chooses:
+                        by_f[p] += placed
+                    else:
+                        by_s[q] += placed
+            total += best if f_chooses == s_chooses else 0.0
+    return total + _best_choices(by_f, f.starts) + _best_choices(by_s, s.starts)
 
 
 @helper

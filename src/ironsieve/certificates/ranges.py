@@ -154,7 +154,11 @@ class Ranges:
         def bound(f: int) -> tuple[float, float]:
             return self._bound(table[self.starts[f] : self.starts[f + 1]], f, s, s_is_class, centre)
 
-        return Interval(*np.array([bound(f) for f in range(len(self.atoms))]).T)
+        workers = self.candidates.problem.workers
+        found = workers.map(
+            bound, range(len(self.atoms)), workers.worth(20 * table.size - 50_000 * len(self.atoms))
+        )
+        return Interval(*np.array(found).T)
 
     def label_given_pair(self, s: int) -> Interval:
         """G(y | f, s), with the correction for what f tells by chance beside s."""

@@ -1,3 +1,5 @@
+"""The result of `certify`."""
+
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -11,6 +13,8 @@ Status = Literal["safe", "broken", "undecided"]
 
 
 class Bracket(NamedTuple):
+    """Two sizes of poison, between which lies the smallest that evicts a pick."""
+
     safe_up_to: int | None
     """No poison of this size or less evicts it. None where there is no proof."""
     evicted_by: int | None
@@ -24,10 +28,28 @@ class Bracket(NamedTuple):
 
 @dataclass(frozen=True)
 class Certificate(Result):
+    """How many hostile rows each pick provably withstands, and how many did evict it. Printing it shows a table.
+
+    Attributes:
+        selection: The selection that it concerns. `names` and `indices` list its picks.
+        threat: "add", "remove" or "change".
+        unit: What sizes count: "rows" or "sources".
+        brackets: A `Bracket` for each pick. `safe_up_to` and `evicted_by` list their two ends.
+        assumes: What the attacker is taken to be able to do.
+        notes: Why there is no proof, or what kept the radii from being larger.
+        budget: The size that `status` judges by default.
+        witnesses: The poison behind each `evicted_by`, by the column's position in X.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> proof = iv.certify(*load_breast_cancer(return_X_y=True), method="mim", k=6, witnesses=False)
+    >>> proof.status(budget=1)[0]
+    'safe'
+    """
+
     selection: Selection = field(repr=False)
     threat: str
     unit: str
-    """What sizes count: "rows" or "sources"."""
     brackets: tuple[Bracket, ...]
     assumes: tuple[str, ...] = field(repr=False)
     notes: tuple[str, ...]
