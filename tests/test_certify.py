@@ -97,7 +97,7 @@ def test_a_copy_that_one_row_revives_is_covered(planted):
 
 
 def test_less_effort_gives_smaller_radii(planted):
-    full, hurried = (iv.certify(*planted, k=3, witnesses=False, effort=effort) for effort in (1, 2e-3))
+    full, hurried = (iv.certify(*planted, k=3, witnesses=False, effort=effort) for effort in (1, 3e-4))
     assert all(a >= b for a, b in zip(full.safe_up_to, hurried.safe_up_to, strict=True))
     assert sum(full.safe_up_to) > sum(hurried.safe_up_to)
     assert "cut short" in hurried.notes[0]

@@ -116,11 +116,25 @@ def test_no_rows_within_the_radius_evict_the_pick(kind, variant, tmp_path):
     def poisons(radius):
         return (hostile_rows(clean, radius, random) for _ in range(8))
 
-    path = tmp_path / f"flows.{['csv', 'tsv', 'jsonl'][(variant + KINDS.index(kind)) % 3]}"
+    path = tmp_path / f"flows.{['csv', 'tsv'][(variant + KINDS.index(kind)) % 2]}"
     proof, evicting = evictions(clean, poisons, path, reading)
     assert proof.names[0] not in ("next", "noise", "ticket")
     assert proof.safe_up_to[0] >= (2 if kind == "nearly words" else 15)
     assert evicting == [] and "schema" not in " ".join(proof.assumes)
+
+
+@pytest.mark.parametrize("kind", ["names", "nearly words"])
+def test_json_lines_have_a_radius_only_under_a_saved_schema(kind, tmp_path):
+    clean, random, path = clean_table(kind), np.random.default_rng(0), tmp_path / "flows.jsonl"
+    table = iv.read(write(clean, path))
+    proof = iv.certify(table, k=1, witnesses=False)
+    assert proof.safe_up_to == [0] and "--like" in proof.notes[0]
+
+    def poisons(radius):
+        return (hostile_rows(clean, radius, random).assign(extra="1") for _ in range(6))
+
+    proof, evicting = evictions(clean, poisons, path, like=iv.select(table, k=1))
+    assert proof.safe_up_to[0] >= 15 and evicting == []
 
 
 def test_that_test_fails_without_the_schemas_margins(tmp_path, monkeypatch):

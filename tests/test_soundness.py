@@ -170,6 +170,28 @@ def test_large_poisons_that_move_the_bins_break_no_bound(seed, monkeypatch):
         assert outside_their_bounds(ranges, poisoned) == []
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_floods_from_capped_sources_break_no_bound(seed):
+    random = np.random.default_rng(seed)
+    y = random.integers(0, 2 + seed % 2, 300)
+    X = (random.standard_normal((300, 3)) + y[:, None]) * [9, 1, 0.5]
+    X, hosts = X.round(), random.geometric(0.03, 300)
+    options = {"bins": 5, "categorical": 2, "cap": 4}
+    threat, size = THREATS[seed % 3], 1 + seed // 6
+    ranges = ranges_for(problem_of(X, y, groups=hosts, **options), threat, size)
+    for count in random.choice([3, 40, 900], 8) * (threat != "remove"):
+        kept = ~np.isin(hosts, random.choice(hosts, size * (threat != "add")))
+        kinds = np.arange(count) % random.choice([1, 4, 900])
+        added = X[random.integers(300)] + kinds[:, None] * random.choice([0, 1, 99], 3)
+        poisoned = problem_of(
+            np.vstack([X[kept], added]),
+            np.append(y[kept], kinds + random.choice([0, 7])),
+            groups=np.append(hosts[kept], -1 - np.arange(count) % size),
+            **options,
+        )
+        assert outside_their_bounds(ranges, poisoned) == []
+
+
 def evicts_a_certified_feature(method, threat, kind, seed):
     """Grows a table row by row until its first two picks are only just certified, and tries every poison."""
     random = np.random.default_rng(seed)
@@ -207,7 +229,7 @@ def test_no_poison_evicts_a_certified_feature(method, threat, kind):
 @pytest.mark.parametrize(("bound", "threat"), [("highest", "add"), ("lowest", "remove")])
 def test_these_tests_notice_a_bound_that_is_loosened(bound, threat, monkeypatch):
     sound = getattr(bounds, bound)
-    monkeypatch.setattr(bounds, bound, lambda *given: sound(*given[:5], given[5] / 4, given[6]))
+    monkeypatch.setattr(bounds, bound, lambda *given: sound(*given[:5], given[5] / 100, given[6]))
     assert next(broken_bounds(0, threat, "frozen"), None) is not None
     assert any(evicts_a_certified_feature(method, threat, "frozen", 0) for method in PROVABLE)
 

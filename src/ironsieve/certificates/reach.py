@@ -124,7 +124,7 @@ class Reach:
         return low, high
 
     def _unbeaten(self, sets: np.ndarray, judging: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Flag the columns that no `judging` one is sure to beat, guess at the scores, and say where any could judge."""
+        """Flag the columns that no `judging` one is sure to beat, guess at the scores, and say where one judged."""
         margin = self._margin if self.provable.scales_with_rows or not sets.any() else 2 * TIE
         if self.provable.criterion.combine == "min" and sets.any():
             found = (self._unbeaten_minima(*each, margin) for each in zip(sets, judging, strict=True))

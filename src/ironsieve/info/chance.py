@@ -44,6 +44,15 @@ def excess(mean: float, spread: float = 1.0) -> float:
     return first - spread / (2 + (7 / 3 + 4 * inverse) * inverse)
 
 
+@helper
+def _total(values: np.ndarray) -> float:
+    # Loading a kernel that calls `sum` would import scipy.linalg.
+    total = 0.0
+    for value in values:
+        total += value
+    return total
+
+
 class Shares(NamedTuple):
     """The share of the rows at each level of some columns. Most repeat, so each is listed once."""
 
@@ -71,7 +80,7 @@ def _block_terms(
     for cell in range(len(sizes)):
         class_sizes[classes[cell]] += sizes[cell]
     found = start = 0
-    to_bits = 1 / (class_sizes.sum() * math.log(2))
+    to_bits = 1 / (_total(class_sizes) * math.log(2))
     for stop in range(1, len(sizes) + 1):
         if stop == len(sizes) or blocks[stop] != blocks[start]:
             found = _add_block(classes[start:stop], sizes[start:stop], grains, to_bits, terms, found)
@@ -144,7 +153,7 @@ def by_chance(
         sizes[cell] = weights[cell] * class_weights[classes[cell]]
         level_sizes[levels[cell]] += sizes[cell]
         level_rows[levels[cell]] += weights[cell]
-    total, rows, entropy = level_sizes.sum(), level_rows.sum(), 0.0
+    total, rows, entropy = _total(level_sizes), _total(level_rows), 0.0
     for level in range(len(level_sizes)):
         entropy -= n_log_n(level_sizes[level] / total)
         level_rows[level] /= rows
@@ -164,7 +173,7 @@ def by_chance(
         class_sizes[classes[cell]] += sizes[cell]
     return (
         means,
-        _of_levels(level_rows, _block_terms(each_class, each_class, class_sizes, grains)).sum(),
+        _total(_of_levels(level_rows, _block_terms(each_class, each_class, class_sizes, grains))),
         entropy,
     )
 
@@ -189,7 +198,7 @@ class Chance:
         self._sample = backend.sample
 
     @lazy
-    def _shares(self) -> Shares:
+    def shares(self) -> Shares:
         return Shares.of(self._backend.level_sizes(), self._sample.codes.levels[self._backend.columns])
 
     @lazy
@@ -208,7 +217,7 @@ class Chance:
             if given is None
             else self._backend.cells(given)
         )
-        return by_chance(*self._shares, slots, *cells, self._class_weights, sample.grains, with_class)
+        return by_chance(*self.shares, slots, *cells, self._class_weights, sample.grains, with_class)
 
     @lazy
     def _independent_rows(self) -> float:

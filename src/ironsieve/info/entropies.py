@@ -7,7 +7,7 @@ import numpy as np
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.simd.vectors import LANES
 from ironsieve.info.backend import Backend
-from ironsieve.info.chance import Chance, corrected
+from ironsieve.info.chance import Chance, Shares, corrected
 from ironsieve.info.dense import DenseBackend
 from ironsieve.info.sample import Sample
 from ironsieve.info.significance import Evidence
@@ -36,6 +36,11 @@ class Entropies:
         self._backend = backend(sample, columns, workers)
         self._chance = Chance(self._backend)
         self._kept: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+
+    @property
+    def shares(self) -> Shares:
+        """The share of the rows at each level of each column."""
+        return self._chance.shares
 
     def column(self, slot: int) -> Partition:
         return self._backend.column(slot)

@@ -1,5 +1,6 @@
 """The result of `certify`."""
 
+import os
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -94,6 +95,10 @@ class Certificate(Result):
                 f"There is no witness for column {index!r}; there is for {sorted(self.witnesses)}."
             )
         return self.witnesses[index]
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write the selection with this certificate to a JSON file, which `iv.load` opens."""
+        self.selection.certified(self).save(path)
 
     def _view(self) -> View:
         def size(count: int | None, absent: str) -> str:

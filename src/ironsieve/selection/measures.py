@@ -125,7 +125,7 @@ def counts_of(problem: Problem, picks: list[int], pairs: list[Pair], thorough: b
         problem.copies,
         pairs[: len(picks)],
         entropies.evidence if sample.debias or thorough else None,
-        None if edges is None else entropies._chance._shares,
+        None if edges is None else entropies.shares,
         problem.data.rows if sample.row_weights is None else sample.row_weights.sum(),
         edges,
         other_cuts,

@@ -202,7 +202,9 @@ def audit(
     work: list[Callable[[], Any]] = [partial(trials.run, *task) for task in tasks]
     work += [partial(trials.defend, *task) for task in guarded]
     seconds += len(guarded) + ("harm" in kinds) * seconds
-    proving: list[Callable[[], Any]] = [partial(_certificate, data, procedures[0], (X, y))] * certify
+    proving: list[Callable[[], Any]] = [
+        partial(_certificate, data, procedures[0], (X, y), capability)
+    ] * certify
     done = run_all(lambda job: job(), [*proving, *work], seconds, jobs, "Auditing" if progress else None)
     summary = Summary(trials, dict(zip(tasks, done[len(proving) :], strict=False)), repeats)
     defended = dict(zip(guarded, done[len(proving) + len(tasks) :], strict=True))
@@ -237,9 +239,17 @@ def _nearest(ratios: list[float], wanted: float) -> float:
     return min(ratios, key=lambda ratio: abs(ratio - wanted))
 
 
-def _certificate(data: Data, procedure: Procedure, user_input: tuple[Any, Any]) -> Certificate:
+def _certificate(
+    data: Data, procedure: Procedure, user_input: tuple[Any, Any], capability: Capability
+) -> Certificate:
     return certificate(
-        Problem(data, procedure.preparation, Workers(1)), procedure, "add", None, 0.5, (*user_input, None)
+        Problem(data, procedure.preparation, Workers(1)),
+        procedure,
+        "add",
+        None,
+        0.5,
+        (*user_input, None),
+        capability,
     )
 
 
