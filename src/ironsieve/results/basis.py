@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 from ironsieve.binning.bins import Cuts
-from ironsieve.results.check import points
+from ironsieve.results.check import Shortfall, points
 from ironsieve.results.view import Grid
 from ironsieve.schema.schema import Schema
 
@@ -60,6 +60,8 @@ class Basis:
     """The files that a command read."""
     earlier: tuple[tuple[Hashable, ...], ...] = ()
     """Each set of picks that `update` has replaced, the oldest first."""
+    beside_saved: tuple[Shortfall, ...] = ()
+    """For the report of an update: how the picks do with the saved ones in the place of all columns."""
 
 
 class Guarantee(NamedTuple):

@@ -176,7 +176,7 @@ class Findings(Result):
             )
             for each in (*self.overall, *classes[:shown])
         ]
-        header = ("", "rows", "with picks", "with all", "shortfall", "at most", "tolerance", "")
+        header = ("", "rows", "with picks", "with all", "shortfall", "at most", "tolerance", "result")
         return Grid(header, rows, left=(0, 7))
 
     def drift_grid(self) -> Grid:

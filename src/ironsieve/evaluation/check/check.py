@@ -10,7 +10,8 @@ from ironsieve.evaluation.check.loading import NewRows
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
-from ironsieve.report.page import Reported, render
+from ironsieve.report.gates import check_page
+from ironsieve.report.page import Reported
 from ironsieve.results.check import Findings, in_words
 from ironsieve.results.selection import Selection
 from ironsieve.selection.options import Options
@@ -47,7 +48,7 @@ class Check(Findings, Reported):
     """
 
     def _page(self) -> str:
-        return render("check.html", gate=self)
+        return check_page(self)
 
 
 def check(

@@ -9,7 +9,8 @@ from ironsieve.evaluation.check.loading import NewRows
 from ironsieve.evaluation.update.guard import default_max_picks, revise
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.problem import Problem
-from ironsieve.report.page import Reported, render
+from ironsieve.report.gates import update_page
+from ironsieve.report.page import Reported
 from ironsieve.results.selection import Selection
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Method
@@ -25,7 +26,7 @@ class UpdatedSelection(Selection, Reported):
     """A `Selection` that `update` made, which also has a report: `to_html`."""
 
     def _page(self) -> str:
-        return render("update.html", selection=self, revision=self.revision)
+        return update_page(self)
 
 
 def update(
@@ -94,9 +95,10 @@ def update(
             Step(each, scores.get(each, float(problem.entropies.relevance[each])), -math.inf)
             for each in picks
         ]
+        beside_saved = gate.verdict(picks, new.picks).overall
         newer = procedure.with_steps(steps).selection(problem)
     sets = {frozenset(each): tuple(map(data.features.name, each)) for each in (*earlier, new.picks)}
-    basis = replace(newer.basis, earlier=tuple(sets.values()))
+    basis = replace(newer.basis, earlier=tuple(sets.values()), beside_saved=beside_saved)
     return UpdatedSelection(
         **vars(replace(newer, notes=(*newer.notes, *notes), revision=revision, basis=basis))
     )
