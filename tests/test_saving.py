@@ -230,3 +230,9 @@ def test_like_on_arrays_and_every_verb(planted):
         iv.select(X, y, like=picked, task="regression")
     with pytest.raises(iv.InputError, match=r"iv\.load"):
         iv.select(X, y, like="picks.json")
+
+
+def test_certify_limits_the_attacker_of_its_witnesses(run, flows_file, tmp_path):
+    limits = ("--can-label", "dos", "--real-rows")
+    assert run("certify", flows_file, "-k", 1, *limits, "--output", rows := tmp_path / "rows.csv")[0] == 0
+    assert set(pd.read_csv(rows).label) == {"dos"}

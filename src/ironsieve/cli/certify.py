@@ -15,6 +15,7 @@ from ironsieve.cli.options import (
     takes_job,
 )
 from ironsieve.cli.terminal import fail_gate, note, show
+from ironsieve.cli.threat import CapabilityOptions, takes_capability
 from ironsieve.errors import InputError
 
 
@@ -33,6 +34,7 @@ from ironsieve.errors import InputError
 @click.option("--effort", type=float, default=1.0, help="How long to search, against the default.")
 @method_option
 @takes_job
+@takes_capability
 @click.option(
     "--witness",
     metavar="COLUMN",
@@ -44,6 +46,7 @@ from ironsieve.errors import InputError
 def certify(
     job: Job,
     method: str,
+    capability: CapabilityOptions,
     witness: str | None,
     output: Path | None,
     save: Path | None,
@@ -63,7 +66,7 @@ def certify(
     check_saving(save, job.inputs)
     table, options = job.load(check_before_reading(job, method, output))
     wanted = table.find(witness)
-    proof = iv.certify(table, method=method, **design, **options)
+    proof = iv.certify(table, method=method, **design, **capability.arguments(table), **options)
     show(proof, wants_json)
     save_selection(proof.selection.certified(proof), save, job.files)
     if output:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 from ironsieve.binning.bins import Cuts
-from ironsieve.results.check import Shortfall, points
+from ironsieve.results.check import Shortfall, in_words, points
 from ironsieve.results.view import Grid
 from ironsieve.schema.schema import Schema
 
@@ -119,13 +119,14 @@ class Revision(NamedTuple):
     @property
     def answer(self) -> str:
         """Say in a sentence or two what changed, and what that can cost."""
-        refused = f" Refused {len(self.refused):,} change(s)." * bool(self.refused)
+        refused = f" Refused {len(self.refused):,} of the proposed changes." * bool(self.refused)
         if not self.added and not self.dropped:
             return f"The picks stay as they were.{refused}"
         whichever = f", whichever {self.hostile:,} rows are hostile" * bool(self.hostile)
+        added, dropped = (in_words(names) or "nothing" for names in (self.added, self.dropped))
         return (
-            f"Added {len(self.added):,} column(s) and dropped {len(self.dropped):,}.{refused} Beside the saved "
-            f"picks, the honest rows lose at most {points(max(0, self.loss_at_most))} points{whichever}."
+            f"Added {added}. Dropped {dropped}.{refused} Beside the saved picks, the honest rows lose at most "
+            f"{points(max(0, self.loss_at_most))} points{whichever}."
         )
 
     @property

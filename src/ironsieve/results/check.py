@@ -60,7 +60,7 @@ class Shortfall(NamedTuple):
     @property
     def outcome(self) -> str:
         is_within = self.at_most <= self.tolerance + 1e-12
-        return "FAILS" if not self.passed else "passes" if is_within else "too few rows"
+        return "FAILS" if not self.passed else "passes" if is_within else "within chance"
 
     def __str__(self) -> str:
         return (
@@ -135,10 +135,15 @@ class Findings(Result):
         whichever = f", whichever {self.hostile:,} of the {self.rows:,} rows are hostile" * bool(self.hostile)
         if self.passed:
             return f"Passed. {picks} are still enough{whichever}: beside all columns, {self.overall[0]}."
-        worst = max(self.failures, key=lambda each: each.excess)
-        is_shown = any(each.measured > each.tolerance for each in self.failures)
-        state = "are no longer enough" if is_shown else "cannot be shown to be enough"
-        return f"Failed. {picks} {state}: beside all columns, {worst}."
+        if shown := next((each for each in self.failures if each.measured > each.tolerance), None):
+            return (
+                f"Failed. {picks} are no longer enough: they give {shown.with_picks:.1%} {shown.title}, where "
+                f"all columns give {shown.with_all:.1%}."
+            )
+        return (
+            f"Failed. {picks} cannot be shown to be enough: if {self.hostile:,} rows are hostile, "
+            f"{self.failures[0]}."
+        )
 
     @property
     def advice(self) -> list[str]:
@@ -147,7 +152,7 @@ class Findings(Result):
         if self.would_close:
             effect = "close the gap" if self.passes_with_them else "narrow the gap, but not close it"
             sentences.append(
-                f"Adding {in_words(self.would_close)} would {effect}. `ironsieve update` can add them."
+                f"Adding {in_words(self.would_close)} would {effect}. `ironsieve update` can do that."
             )
         elif not self.passed:
             sentences.append(

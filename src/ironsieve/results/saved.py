@@ -31,10 +31,11 @@ def load(path: str | os.PathLike) -> Selection:
     Raises:
         InputError: If the file is damaged, or was written in a newer version of the format.
 
-    >>> import ironsieve as iv
+    >>> import ironsieve as iv, tempfile
     >>> from sklearn.datasets import load_wine
-    >>> iv.select(*load_wine(return_X_y=True, as_frame=True), k=1).save("picks.json")
-    >>> iv.load("picks.json").names
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     iv.select(*load_wine(return_X_y=True, as_frame=True), k=1).save(f"{folder}/picks.json")
+    ...     iv.load(f"{folder}/picks.json").names
     ['flavanoids']
     """
     return read_document(path, _selection)

@@ -202,6 +202,10 @@ class Selection(Result):
             "MI (bits)": list(map(decimals, self.relevance)),
             "lead": list(map(decimals, self.leads)),
         }
+        if self.revision:  # Its picks were scored in different runs.
+            del columns["score"]
+        if all(lead is None for lead in self.leads):
+            del columns["lead"]
         if any(value is not None for value in self.cumulative):
             columns[f"joint MI (of {self.label_entropy:.4f})"] = list(map(decimals, self.cumulative))
         if False in self.beats_chance:

@@ -130,8 +130,7 @@ def _notes(problem: Problem, verdict: Verdict, without_bins: int) -> list[str]:
         )
     if unseen := [each.of for each in verdict.classes if each.with_all > 0.5]:
         notes.append(
-            f"Even with all columns most rows of {len(unseen):,} class(es) are misjudged, so the gate says "
-            f"little about them: {in_words(unseen)}."
+            f"Even all columns miss most rows of {in_words(unseen)}, so the gate says little about those rows."
         )
     if without_bins:
         notes.append("Drift is not tested, since a selection from exact values or a sparse X keeps no bins.")

@@ -51,10 +51,11 @@ def revise(
     while waiting and waiting[0][0] in needed and len(picks) + len(waiting[0]) <= limit:
         picks += waiting.pop(0)
     references = [*earlier, saved, picks]
+    could_pass = not gate.verdict(picks).failures
     refusals: dict[int, Shortfall] = {}
 
     def objection(trial: list[int]) -> Shortfall | None:
-        """Find a loss that the honest rows could suffer beside a set whose columns the trial does not all have."""
+        """Find a loss that the honest rows could suffer beside a set that has other columns, or a new failure."""
         for reference in reversed(references):
             if not set(reference) <= set(trial):
                 verdict = gate.verdict(trial, reference)
@@ -62,7 +63,7 @@ def revise(
                 unproved = (each for each in verdict.overall if each.outcome != "passes")
                 if found := next(unproved, None) or next(iter(verdict.failures), None):
                     return found._replace(passed=False)
-        return None
+        return next(iter(gate.verdict(trial).failures), None) if could_pass else None
 
     if 0 < len(wanted) <= limit and not objection(wanted):
         picks, waiting, leaving = wanted, [], []
