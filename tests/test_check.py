@@ -178,6 +178,8 @@ def test_update_asks_for_code_that_was_not_saved():
 def test_a_defended_selection_goes_on_until_the_gate_passes():
     X, y = poisoned(*traffic(1, 20_000, worms=12), 400)
     defended = iv.select(X, y, method="residual", k="auto", hostile=400)
+    plain = iv.select(X, y, method="residual", k="auto")
+    assert defended.names[: len(plain)] == plain.names
     assert set("abf") <= set(defended.names)
     assert "the picks are enough" in " ".join(defended.notes)
     assert iv.check(defended, X, y, hostile=400).passed
