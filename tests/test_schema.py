@@ -256,3 +256,11 @@ def test_one_value_does_not_revive_the_column_after_a_trailing_delimiter(tmp_pat
         "nameless",
         37,
     )
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64, float])
+@pytest.mark.parametrize("levels", [2, 5, 10])
+def test_the_screen_clears_counts_in_random_order(dtype, levels):
+    counts = np.random.default_rng(0).integers(0, levels, (2000, 20)).astype(dtype)
+    assert screen.screen(counts).passes(2000, False).all()
+    assert screen.screen_column(counts[:, 0].astype(float)).passes(2000, False)

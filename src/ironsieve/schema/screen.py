@@ -4,6 +4,7 @@ The counts here are lower bounds that add over chunks. A column that passes is o
 `leaks` fail by more than `reach`, so screening never changes a decision.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,24 +43,30 @@ def is_inner(position: Any, width: int) -> Any:
     return (position >= _EDGE) & (position < width - _EDGE)
 
 
-def screen(matrix: Any, share: float) -> Screen:
-    """Count in each column of a NumPy or SciPy matrix. This share of the rows is mostly enough."""
+def screen(matrix: Any) -> Screen:
+    """Count in each column of a NumPy or SciPy matrix."""
     rows = matrix.shape[0]
     if not isinstance(matrix, np.ndarray):
         entries = np.diff(matrix.indptr)
         counts = np.array([rows - entries, rows - 1 - 2 * entries, rows - 1 - entries]).clip(0)
         doubtful = np.flatnonzero(~Screen(*counts).passes(rows, False))
         for batch in np.array_split(doubtful, 1 + rows * len(doubtful) // 2**22) if len(doubtful) else ():
-            counts[:, batch] = screen(matrix[:, batch].toarray(), 1)
+            counts[:, batch] = screen(matrix[:, batch].toarray())
         return Screen(*counts)
-    counts = np.zeros((4, matrix.shape[1]), np.int64)
-    head = read_only(matrix[: int(share * rows) + 50])
-    head = head.view(np.uint8) if head.dtype == bool else head
-    if head.flags.c_contiguous and head.shape[1] > 1:
-        _count_by_rows(head, rows // 8, counts)
-    else:
-        _count_by_columns(head.T, rows // 8, counts)
-    return Screen(counts[0], counts[1], counts[2])
+    matrix = matrix.view(np.uint8) if matrix.dtype == bool else matrix
+    count = _count_by_rows if matrix.flags.c_contiguous and matrix.shape[1] > 1 else _count_by_columns
+    for head in _heads(matrix):
+        counts = np.zeros((4, matrix.shape[1]), np.int64)
+        count(head if count is _count_by_rows else head.T, rows // 8, counts)
+        if (found := Screen(*counts[:3])).passes(rows, True).all():
+            break
+    return found
+
+
+def _heads(values: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield ever more rows. Fractions pass on the first 45%, and whole numbers in random order on 85%."""
+    for share in (0.45, 0.85, 1)[values.dtype.kind != "f" :]:
+        yield read_only(values[: int(share * len(values)) + 50])
 
 
 def still_doubtful(matrix: np.ndarray, found: Screen, columns: np.ndarray) -> np.ndarray:
@@ -79,7 +86,10 @@ def still_doubtful(matrix: np.ndarray, found: Screen, columns: np.ndarray) -> np
 
 def screen_column(numbers: np.ndarray) -> Screen:
     """Count in one column of floats."""
-    return Screen(*_count_column(read_only(numbers[: int(0.6 * len(numbers)) + 50]), len(numbers) // 8))
+    for head in _heads(numbers):
+        if (found := Screen(*_count_column(head, len(numbers) // 8))).passes(len(numbers), False):
+            break
+    return found
 
 
 @helper

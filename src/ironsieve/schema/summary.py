@@ -61,7 +61,7 @@ def summarise_all(chunks: Chunks[Cells], rows: int, width: int, screens: bool = 
         matrix = cells.columns
         if not isinstance(matrix, Matrix):
             return None
-        return set(matrix.levels), screen(matrix.numbers, 0.45) if screens else Screen()
+        return set(matrix.levels), screen(matrix.numbers) if screens else Screen()
 
     found = chunks.map(of_matrix).reduce(
         lambda a, b: a and b and (a[0] | b[0], a[1].merged(b[1])), "Checking types"
