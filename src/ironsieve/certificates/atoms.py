@@ -111,6 +111,7 @@ def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -
         must_stay &= counts - budget.removed > lowest_counts.max(initial=0) + budget.added + 1e-5
     must_stay |= len(counts) + budget.new_values <= bins
     own = int(may_stay.sum())
+    affordable = int(np.sort((lowest - 1e-6 - counts).clip(0)).cumsum().searchsorted(budget.added, "right"))
     options = np.eye(own + 2, dtype=bool)
     options[:own, own] = ~must_stay[may_stay]
     return Atoms(
@@ -118,5 +119,5 @@ def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -
         options,
         np.zeros(own + 2, bool),
         new_cells,
-        own + 2 + new_cells,
+        min(own, max(affordable, bins * may_be_few)) + 2 + new_cells,
     )

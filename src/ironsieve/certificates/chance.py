@@ -31,6 +31,8 @@ class Margins(NamedTuple):
     new_blocks: float
     """How many more levels of a column, or lines of a table, added rows can open."""
     new_classes: float = 0.0
+    most_levels: float = math.inf
+    """How many of a column's cells can hold rows at once."""
 
 
 @helper
@@ -84,6 +86,13 @@ def _unexplained(table: np.ndarray) -> float:
 
 
 @kernel
+def _largest_sum(of_levels: np.ndarray, f: Margins) -> float:
+    """Add up the levels that give most, as many as can exist at once, and the last entry for each new level."""
+    at_once = int(min(f.most_levels, len(of_levels) - 1))
+    return np.sort(of_levels[:-1])[::-1][:at_once].sum() + min(f.new_blocks, 1e100) * of_levels[-1]
+
+
+@kernel
 def correction(
     f: Margins, table: Margins, rows: float, budget: Budget, entropy: float
 ) -> tuple[float, float]:
@@ -91,23 +100,24 @@ def correction(
     added, removed = budget.added, budget.removed
     fewest, most = max(rows - removed, 1e-9), rows + added
     few_cells = added > 0 and f.new_blocks + table.new_blocks + table.new_classes < _FEW_NEW
-    least_rise = least_fall = most_fall = 0.0
-    # The rising sum with the present rows alone, with all added rows in each level, and in each cell as well.
-    as_it_is = levels_filled = cells_filled = 0.0
-    for level in range(len(f.least) + 1):
+    least_rise = least_fall = 0.0
+    # For each level, and last for a new one: the falling sum at most, and the rising sum with the present rows
+    # alone, with all added rows in the level, and with them in each cell as well.
+    tops = np.zeros((4, len(f.least) + 1))
+    for level in range(len(f.least) + (f.new_blocks > 0)):
         is_new = level == len(f.least)
-        repeats = min(f.new_blocks, 1e100) if is_new else 1.0
         low = 0.0 if is_new else max(0.0, f.least[level, 0] - removed) / most
         high = 0.0 if is_new else min(1.0, f.most[level, 0] / fewest)
-        filled = min(1.0, high + added / fewest) if repeats else 0.0
+        filled = min(1.0, high + added / fewest)
         least_rise += (1 - filled) * _of_level(low, table.least, -removed, 0.0, 0.0, True)
         least_fall += (1 - filled) * _of_level(low, table.least, -removed, 0.0, 0.0, False)
-        most_fall += 0.0 if is_new else (1 - low) * _of_level(filled, table.most, 0.0, 0.0, 0.0, False)
-        as_it_is += (1 - low) * _of_level(high, table.most, 0.0, 0.0, 0.0, True)
-        levels_filled += repeats * (1 - low) * _of_level(filled, table.most, 0.0, 0.0, 0.0, True)
+        tops[0, level] = 0.0 if is_new else _of_level(filled, table.most, 0.0, 0.0, 0.0, False)
+        tops[1, level] = _of_level(high, table.most, 0.0, 0.0, 0.0, True)
+        tops[2, level] = _of_level(filled, table.most, 0.0, 0.0, 0.0, True)
         if few_cells:
-            in_cells = _of_level(filled, table.most, added, table.new_blocks, table.new_classes, True)
-            cells_filled += repeats * (1 - low) * in_cells
+            tops[3, level] = _of_level(filled, table.most, added, table.new_blocks, table.new_classes, True)
+        tops[:, level] *= 1 - low
+    most_fall, as_it_is, levels_filled, cells_filled = [_largest_sum(each, f) for each in tops]
     # Otherwise each added row pays the steepest slope: along its level, and along its block and class.
     most_rise = min(levels_filled, as_it_is + added * _unexplained(table.most) / fewest)
     most_rise += added * (entropy * math.log(2) + STEEPEST_FALL)

@@ -202,8 +202,10 @@ class Ranges:
     @lazy
     def _level_margins(self) -> list[Margins]:
         return [
-            Margins(least.sum(axis=1, keepdims=True), most.sum(axis=1, keepdims=True), new_cells)
-            for (least, most), new_cells in zip(self._margins, self._new_cells, strict=True)
+            Margins(least.sum(axis=1)[:, None], most.sum(axis=1)[:, None], new_cells, 0.0, float(most_levels))
+            for (least, most), new_cells, most_levels in zip(
+                self._margins, self._new_cells, self._most_levels, strict=True
+            )
         ]
 
     def _by_chance(self, table: Margins) -> Interval:
