@@ -11,11 +11,12 @@ from common import DATA, print_header, print_row
 
 import ironsieve as iv
 from ironsieve.attacks.campaign import Campaign, rows_for
-from ironsieve.attacks.damage import HeldOut, usual_benign
+from ironsieve.attacks.damage import HeldOut
 from ironsieve.attacks.threat import Capability
 from ironsieve.evaluation.audit.defences import against_defence
 from ironsieve.evaluation.update.guard import revise
 from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.families import usual_benign
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.procedure import Procedure, prepare
 from ironsieve.selection.sufficiency.gate import Gate
@@ -50,7 +51,9 @@ class Trial:
         order = np.random.default_rng(seed).permutation(data.rows)
         cut = min(TRAINING_ROWS, 2 * data.rows // 3)
         train, test, workers = order[:cut], order[cut : cut + TEST_ROWS], Workers(None)
-        self.loss = HeldOut(data, train, test, usual_benign(data), (), workers).loss
+        self.loss = HeldOut(
+            data, train, test, None if data.regression else usual_benign(data), (), workers
+        ).loss
         self.victim = Problem(data.take(train), preparation, workers)
 
     def campaign(self, method, k, defence, ratio) -> Campaign:
@@ -81,6 +84,11 @@ def _table(header, measure, cells, summary):
             print_row(name, f"{ratio:.0%}", *cells(lines[-1]))
     print_row("Mean", "", *cells(np.mean(lines, axis=0)))
     print(f"\n{summary(np.array(lines))}")
+
+
+def _let_through(lines):
+    """The second column's harm as a share of the first's. A gain does not make up for a loss elsewhere."""
+    return f"{lines[:, 1].clip(0).sum() / lines[:, 0].clip(0).sum():.0%} of the harm, counting no gain against a loss"
 
 
 def _signed(values):
@@ -124,9 +132,9 @@ def _worst_of_both(trial, plain, defended, ratio):
     return trial.outcome(plain, naive), max(outcomes, key=lambda outcome: outcome[0])
 
 
-def _through_update(method):
+def through_update():
     def measure(trial, ratio):
-        plain, guarded = (trial.campaign(method, K, defence, ratio) for defence in ("none", "update"))
+        plain, guarded = (trial.campaign("residual", K, defence, ratio) for defence in ("none", "update"))
         (undefended, _), (harm, picks, poison) = _worst_of_both(trial, plain, guarded, ratio)
         problem, saved = guarded.poisoned(poison), guarded.clean_picks
         fresh = guarded.attacker.procedure.picks(problem)
@@ -138,21 +146,12 @@ def _through_update(method):
 
     def summary(lines):
         return (
-            f"`update` lets through {lines[:, 1].clip(0).sum() / lines[:, 0].clip(0).sum():.0%} of the harm, "
-            f"counting no gain against a loss. "
+            f"`update` lets through {_let_through(lines)}. "
             f"Its bound is broken in {np.count_nonzero(lines[:, 5])} of {len(lines)} cases."
         )
 
     header = ("Selecting again", "`update`", "Honest rows' loss", "Its bound", "Picks")
     _table(header, measure, lambda line: [*_signed(line[:4]), f"{line[4]:.1f}"], summary)
-
-
-def through_update():
-    _through_update("residual")
-
-
-def through_update_of_jmi():
-    _through_update("jmi")
 
 
 def through_first_selection():
@@ -166,8 +165,8 @@ def through_first_selection():
 
     def summary(lines):
         return (
-            f"`hostile` lets through {lines[:, 1].clip(0).sum() / lines[:, 0].clip(0).sum():.0%} of the harm, counting "
-            f"no gain against a loss. It takes {lines[:, 4].sum() / lines[:, 2].sum():.2f} times the picks of a clean "
+            f"`hostile` lets through {_let_through(lines)}. "
+            f"It takes {lines[:, 4].sum() / lines[:, 2].sum():.2f} times the picks of a clean "
             f"selection, and {lines[:, 4].sum() / lines[:, 3].sum():.2f} times those of an attacked one."
         )
 

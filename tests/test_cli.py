@@ -78,14 +78,9 @@ def test_control_codes_do_not_reach_the_terminal(run, letters):
 def test_demo(run):
     status, out, _ = run("demo")
     assert status == 0
-    assert "Yes, added rows can harm the detector." in out
-    attacked, _, defended = re.split(r"\n[34]\. ", out)
-    rises = [
-        float(after) - float(before)
-        for part in (attacked, defended)
-        for before, after in re.findall(r"from ([\d.]+)% to ([\d.]+)%", " ".join(part.split()))
-    ]
-    assert rises[0] > 5 > 1 > rises[1]
+    assert float(re.search(r"makes ([\d.]+) times as many mistakes", out)[1]) > 1.3
+    defended, undefended = re.search(r"(\d+) of the 10 stay, where selecting again kept (\d+)", out).groups()
+    assert int(defended) > int(undefended)
 
 
 def test_the_headline_command(run, shared):

@@ -8,11 +8,10 @@ from ironsieve.attacks.threat import stratified_share
 from ironsieve.boosting.detector import Detector
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
+from ironsieve.preparation.families import usual_benign
 from ironsieve.preparation.floats import numeric_label
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Mistakes
-
-_BENIGN_NAMES = ("normal", "benign")
 
 
 class HeldOut:
@@ -75,7 +74,7 @@ def held_out_share(problem: Problem, most_rows: int, stream: int) -> HeldOut:
         sample,
         train,
         test if len(test) else train,
-        usual_benign(data),
+        None if data.regression else usual_benign(data),
         preparation.categorical,
         problem.workers,
     )
@@ -83,15 +82,3 @@ def held_out_share(problem: Problem, most_rows: int, stream: int) -> HeldOut:
 
 def _share(flags: np.ndarray, weights: np.ndarray) -> float:
     return float(weights[flags].sum() / (weights.sum() or 1))
-
-
-def usual_benign(data: Data) -> Hashable:
-    """Find the harmless class: the one that `read` was given, 0 of 0 and 1, "normal" or "benign"."""
-    if data.regression:
-        return None
-    classes = data.label.values.tolist()
-    if data.origin and data.origin.benign is not None:
-        return data.origin.benign
-    if set(classes) == {0, 1}:
-        return classes[0]
-    return next((name for name in classes if str(name).lower() in _BENIGN_NAMES), None)

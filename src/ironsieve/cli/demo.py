@@ -1,6 +1,7 @@
 """The command `demo`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,6 +16,7 @@ _RATIO = 0.1
 @report_option
 def demo(report: Path | None) -> None:
     """Select, attack, measure the harm and defend, on the handwritten digits that ship with scikit-learn."""
+    import numpy as np
     import pyarrow as pa
     from sklearn.datasets import load_digits
 
@@ -30,22 +32,22 @@ def demo(report: Path | None) -> None:
         click.echo(f"1. SELECT the {_PICKS} pixels that tell most about a handwritten digit.\n{picked}")
         poison = iv.attack(X, y, kind="harm", ratio=_RATIO, method="residual", k=_PICKS)
         click.echo(f"\n2. ATTACK: someone adds {_RATIO:.0%} more rows, and we select again.\n{poison}")
-        study = iv.audit(
-            X,
-            y,
-            methods="residual",
-            k=_PICKS,
-            attacks="harm",
-            defences="update",
-            ratios=_RATIO,
-            repeats=4,
-            bootstraps=3,
-            certify=False,
-            jobs=1,
+        before, after = poison.mistakes_before, poison.mistakes_after
+        assert before and after
+        click.echo(
+            f"\n3. HARM: a reader of digits on the poisoned picks makes {after.error / before.error:.1f} times as "
+            "many mistakes, although it was trained on honest rows alone."
         )
-        click.echo(f"\n3. HARM, measured on rows that the attacker never saw.\n{study}")
-        guarded = iv.attack(X, y, kind="harm", ratio=_RATIO, update=picked)
-        click.echo(f"\n4. DEFEND: we update the saved picks instead, and the attacker knows it.\n{guarded}")
-    if report:
-        study.to_html(report)
-        note(f"Wrote {report}.")
+        poisoned = pa.concat_tables([X, poison.X]), np.append(y, poison.y)
+        guarded = iv.update(picked, *poisoned, hostile=poison.rows)
+        kept = len(set(picked.names) & set(guarded.names))
+        click.echo(
+            f"\n4. DEFEND: we update the saved picks from the same poisoned rows. {kept} of the {_PICKS} stay, where "
+            f"selecting again kept {_PICKS - len(poison.evicted)}.\n{guarded}"
+        )
+        if report:
+            design: dict[str, Any] = {"attacks": "harm", "defences": "update", "repeats": 4, "bootstraps": 3}
+            iv.audit(X, y, methods="residual", k=_PICKS, ratios=_RATIO, certify=False, **design).to_html(
+                report
+            )
+            note(f"Wrote {report}.")

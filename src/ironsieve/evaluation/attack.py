@@ -1,5 +1,6 @@
 """The verb `attack`."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any, Unpack
@@ -18,6 +19,7 @@ from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Poison
 from ironsieve.results.selection import Selection
 from ironsieve.schema.names import Columns
+from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare
@@ -63,7 +65,7 @@ def attack(
             direct attacks are free, and the others have 0.5.
         real_rows: The attacker sets no value, and only chooses which real rows to send, and their labels.
         update: A saved selection. The victim then runs `update` on it in the place of `select`, and expects
-            `hostile` rows of poison, by default the budget.
+            `hostile` rows of poison, by default the budget. `before` holds the saved picks.
         method, k: As for `select`. The method is "jmi" by default or, with `update`, the saved one.
 
     Returns:
@@ -109,8 +111,11 @@ def attack(
         if update is None:
             return poison
         joined, fitted = with_poison(poison, data, asked)
-        before, after = updated(update, data.origin, **asked), updated(update, joined, **fitted)
-        return campaign.judged(replace(poison, before=before, after=after))
+        saved = [
+            Step(column, score, -math.inf) for column, score in zip(new.picks, update.scores, strict=True)
+        ]
+        before = procedure.with_steps(saved).selection(campaign.victim)
+        return campaign.judged(replace(poison, before=before, after=updated(update, joined, **fitted)))
 
 
 def _budget(rows: int | None, ratio: float | None, clean_rows: int) -> int:

@@ -1,11 +1,9 @@
 """What only the command line prints."""
 
 import json
-import math
 from statistics import fmean
 from typing import Any
 
-from ironsieve.results.certificate import Bracket, Certificate
 from ironsieve.results.view import Grid, percent
 
 
@@ -42,23 +40,4 @@ def paper_text(outcomes: list[dict[str, Any]]) -> str:
             table("Consistency", "consistency", "dataset", attacked),
             table("Mean similarity over the data sets", "similarity", "attack", poisoned),
         ]
-    )
-
-
-def bracket_chart(proof: Certificate, width: int = 40) -> Grid:
-    """One bar for each feature, on a logarithmic scale."""
-    most = max(size or 1 for bracket in proof.brackets for size in bracket)
-
-    def bar(bracket: Bracket) -> str:
-        safe, evicted = (
-            round(width * math.log1p(size) / math.log1p(most))
-            for size in (bracket.safe_up_to or 0, bracket.evicted_by or most)
-        )
-        return "#" * safe + "-" * (evicted - safe) + "x" * (bracket.evicted_by is not None)
-
-    rows = [(name, bar(bracket)) for name, bracket in zip(proof.names, proof.brackets, strict=True)]
-    return Grid(
-        ("", f"# proved safe, - undecided, x evicted (log scale, to {most:,} {proof.unit})"),
-        rows,
-        left=(0, 1),
     )

@@ -56,7 +56,7 @@ def _answer(findings: Findings) -> str:
 def _support(findings: Findings) -> Iterator[str]:
     worst = findings.worst
     yield (
-        f"The harm of '{worst.attack}' is {_interval(worst.harm)}. It was the worst of "
+        f"The attack '{worst.attack}' costs {_interval(worst.harm)}. It was the worst of "
         f"{worst.cases} cases on a split of its own, so choosing it does not inflate these figures."
     )
     highest = max(_poisoned(findings), key=lambda outcome: outcome.harm.mean)
@@ -70,7 +70,7 @@ def _support(findings: Findings) -> Iterator[str]:
     if worst.beyond_controls and not _is_slight(findings):
         lead = worst.beyond_controls
         relation = "clearly more harm than" if lead.low > 0 else "not clearly do more harm than"
-        yield f"'{worst.attack}' does {relation} the worst control on the same splits (by {_interval(lead)})."
+        yield f"That attack does {relation} the worst control on the same splits (by {_interval(lead)})."
     if findings.change.low > 0:
         changed = min(_poisoned(findings), key=lambda outcome: outcome.similarity_kuncheva.mean)
         yield (
