@@ -22,7 +22,7 @@ _MOST_SETS = 6000
 _MOST_GUESSES = 5
 _GROWTH = 1.15  # Intervals widen a little more slowly than the poison grows.
 _FEW_SOURCES = 0.02
-_EFFORT = 4e10  # Roughly nanoseconds, but counted and not timed, so that results repeat.
+_EFFORT = 6e10  # Roughly nanoseconds, but counted and not timed, so that results repeat.
 
 
 class Prover:
@@ -86,11 +86,15 @@ class Prover:
         free = [column for column in reversed(columns) if column not in self.problem.preparation.include]
         safe = {column: asked if asked and self.is_safe(column, asked) else 0 for column in free}
         for done, column in enumerate(tracked(free, "Proving", len(free))):
+            # A column may spend up to twice its share of the effort that is left.
+            kept_back = max(0.0, self.candidates.effort) * max(0.0, 1 - 2 / (len(free) - done))
+            self.candidates.effort -= kept_back
             for size in self._safe_sizes(column, safe[column]):
                 safe[column] = size
                 # So that every column has a radius, should the effort run out.
                 far_behind = [other for other in free[done:] if 2 * safe[other] < size]
                 safe |= {other: size for other in far_behind if self.is_safe(other, size)}
+            self.candidates.effort = max(0.0, self.candidates.effort) + kept_back
         self._at_limit = self.most in safe.values() and self.most < self.limits.units
         return [safe.get(column, self.limits.units) for column in columns]
 
