@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_diabetes
 
+from ironsieve.boosting import detector
 from ironsieve.boosting.detector import Detector
 from ironsieve.boosting.folds import stratified_folds, units_of
 from ironsieve.boosting.trees import Growth, grow
@@ -147,3 +149,18 @@ def test_rows_that_repeat_only_for_want_of_combinations_are_dealt_one_by_one():
     X = np.random.default_rng(0).integers(0, 2, (400, 2))
     y = X[:, 0] ^ X[:, 1]
     assert (Detector(as_data(X, y), range(2), Workers(1)).out_of_fold([0, 1]) == y).all()
+
+
+def test_a_detector_does_not_overfit_a_small_noisy_table():
+    X, y = load_diabetes(return_X_y=True)
+    predicted = Detector(as_data(X, y), range(10), Workers(1)).out_of_fold(range(10))
+    assert ((predicted - y) ** 2).mean() < 0.65 * y.var()
+
+
+def test_thinning_large_classes_keeps_the_rare_ones(monkeypatch):
+    monkeypatch.setattr(detector, "_MOST_CLASS_ROWS", 300)
+    y = np.append(np.zeros(4000, int), np.arange(1, 10).repeat(40))
+    X = y[:, None] + np.random.default_rng(0).random((len(y), 2)) / 2
+    predicted = Detector(as_data(X, y), range(2), Workers(1)).out_of_fold(range(2))
+    assert (predicted == y)[y > 0].mean() > 0.8
+    assert (predicted == y)[y == 0].mean() > 0.98

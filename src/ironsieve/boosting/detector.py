@@ -7,7 +7,7 @@ import numpy as np
 
 from ironsieve.boosting.folds import is_coarse, stratified_folds, units_of
 from ironsieve.boosting.models import Batch, Models
-from ironsieve.boosting.table import code_table, only_columns
+from ironsieve.boosting.table import CodedTable, code_table, only_columns
 from ironsieve.boosting.trees import Growth
 from ironsieve.counting.partition import Partition
 from ironsieve.parallel.threads import Workers
@@ -15,7 +15,7 @@ from ironsieve.preparation.data import Data
 from ironsieve.tables.duplicates import row_hashes
 
 FOLDS = 3
-GROWTH = Growth(trees=30, leaves=31, rate=0.4)
+_MOST_CLASS_ROWS = 12_000
 
 
 class Detector:
@@ -74,7 +74,9 @@ class Detector:
         models = Models(table, np.ascontiguousarray(training))
         if len(columns):
             places = sorted(self._places[column] for column in columns)
-            models.extend(places, Batch(np.arange(table.rows), table.weights), GROWTH, self._workers)
+            models.extend(
+                places, Batch(np.arange(table.rows), _thinned(table)), _growth(table.rows), self._workers
+            )
         return models
 
     def _predictions(self, margins: np.ndarray) -> np.ndarray:
@@ -86,3 +88,24 @@ class Detector:
         in_given_order = np.empty_like(predicted)
         in_given_order[self._order] = predicted
         return in_given_order
+
+
+def _growth(rows: int) -> Growth:
+    """Grow smaller trees, more slowly, on few rows. Otherwise all columns would do worse than a few."""
+    share = min(1, rows / 3000)
+    return Growth(trees=30, leaves=round(3 + 28 * share), rate=0.2 + 0.2 * share)
+
+
+def _thinned(table: CodedTable) -> np.ndarray:
+    """Let every n-th row of a large class weigh for n, if there are many classes, since each row costs for each.
+
+    With few classes all rows are kept, because a rare attack can hide in a large class.
+    """
+    if table.classes < 8:
+        return table.weights
+    weights = table.weights.copy()
+    for large in np.flatnonzero(np.bincount(table.target.astype(np.intp)) >= 2 * _MOST_CLASS_ROWS):
+        rows = np.flatnonzero(table.target == large)
+        step = len(rows) // _MOST_CLASS_ROWS
+        weights[rows] *= step * (np.arange(len(rows)) % step == 0)
+    return weights
