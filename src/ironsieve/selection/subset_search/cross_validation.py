@@ -97,9 +97,8 @@ class CrossValidation:
         if sources := problem.data.sources:
             fold_of = group_folds(Partition.of(sources.codes[rows], sources.levels), self.folds)
         else:
-            fold_of = stratified_folds(equals, problem.sample.label, self.folds, problem.preparation.seed)[
-                rows
-            ]
+            sample, seed = problem.sample, problem.preparation.seed
+            fold_of = stratified_folds(equals, sample.label, self.folds, seed, sample.weights)[rows]
         if len(np.unique(fold_of)) < self.folds:
             raise InputError(f"There are too few distinct rows for {self.folds} folds.")
         return [
