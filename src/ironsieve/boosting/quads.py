@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from ironsieve.counting.simd.vectors import address_in
+from ironsieve.counting.simd.vectors import load_and_store
 
 QUAD = 4
 single: Any = np.float32
@@ -27,22 +27,7 @@ class _QuadModel(models.PrimitiveModel):
 
 
 quad = _Quad("ironsieve_quad")
-
-
-@intrinsic
-def load(_: Any, array: Any, offset: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(address_in(context, builder, signature, args, _FLOATS), align=4)
-
-    return quad(array, types.intp), generate
-
-
-@intrinsic
-def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], address_in(context, builder, signature, args, _FLOATS), align=4)
-
-    return types.void(array, types.intp, quad), generate
+load, store = load_and_store(quad, _FLOATS, align=4)
 
 
 @intrinsic

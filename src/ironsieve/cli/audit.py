@@ -11,6 +11,7 @@ from ironsieve.cli.options import (
     several,
     takes_job,
 )
+from ironsieve.cli.splits import split_options
 from ironsieve.cli.terminal import announcing_compilation, note, show
 from ironsieve.cli.threat import ThreatOptions, takes_threat
 
@@ -30,21 +31,7 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
     metavar="A,B|none",
     help="Any of robust, update and hostile.  [default: all, with the harm attack]",
 )
-@click.option(
-    "--test",
-    multiple=True,
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Test the detector on these rows.",
-)
-@click.option(
-    "--split",
-    type=click.Choice(["stratified", "group", "time", "family"]),
-    default="stratified",
-    help="Which rows test the detector, as for validate.",
-)
-@click.option("--by", metavar="COLUMN", help="Each row's group or time, as for validate.")
-@click.option("--families", metavar="COLUMN", help="Each row's kind of attack, as for validate.")
+@split_options
 @click.option(
     "--ratios", type=several, metavar="A,B", help="Added rows over clean rows.  [default: 0.01 to 0.2]"
 )

@@ -15,6 +15,7 @@ from ironsieve.cli.options import (
     several,
     takes_job,
 )
+from ironsieve.cli.splits import split_options
 from ironsieve.cli.terminal import note, show
 
 
@@ -24,26 +25,8 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 
 @click.command()
 @methods_option("jmi,cmim,mrmr,residual")
-@click.option(
-    "--test",
-    multiple=True,
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Test on these rows instead of cross-validating.",
-)
-@click.option(
-    "--split",
-    type=click.Choice(["stratified", "group", "time", "family"]),
-    default="stratified",
-    help="How the folds are made. 'family' leaves out one kind of attack at a time.",
-)
-@click.option(
-    "--by", metavar="COLUMN", help="Each row's group or time.  [default: --groups, or the row order]"
-)
+@split_options
 @click.option("--folds", type=int, default=3, show_default=True)
-@click.option(
-    "--families", metavar="COLUMN", help="Each row's kind of attack.  [default: the label as written]"
-)
 @click.option(
     "--share",
     "shares",

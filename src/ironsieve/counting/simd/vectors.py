@@ -50,20 +50,27 @@ def subtract(_: Any, a: Any, b: Any) -> Any:
     return vector(vector, vector), lambda _, builder, __, args: builder.sub(*args)
 
 
-@intrinsic
-def load(_: Any, array: Any, offset: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(address_in(context, builder, signature, args, BYTES), align=1)
+def load_and_store(kind: Any, lanes: Any, align: int) -> tuple[Any, Any]:
+    """Make the intrinsics that read and write a vector of this numba and LLVM type at array[offset]."""
 
-    return vector(array, types.intp), generate
+    @intrinsic
+    def load(_: Any, array: Any, offset: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.load(address_in(context, builder, signature, args, lanes), align=align)
+
+        return kind(array, types.intp), generate
+
+    @intrinsic
+    def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            builder.store(args[2], address_in(context, builder, signature, args, lanes), align=align)
+
+        return types.void(array, types.intp, kind), generate
+
+    return load, store
 
 
-@intrinsic
-def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], address_in(context, builder, signature, args, BYTES), align=1)
-
-    return types.void(array, types.intp, vector), generate
+load, store = load_and_store(vector, BYTES, align=1)
 
 
 @intrinsic
