@@ -9,6 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
 
 import ironsieve as iv
+from ironsieve.io.arrow import is_text
 
 METHODS = ["mim", "mrmr", "jmi", "disr"]
 
@@ -80,10 +81,7 @@ def cost_on_clean_data():
     print_header("Data", "Rows distrusted", "With trusted", "Accuracy, no defence", "Robust", "Trusted")
     for name, X, y, k in real_sets():
         codes = pa.table(
-            [
-                c.combine_chunks().dictionary_encode().indices if c.type == pa.string() else c
-                for c in X.columns
-            ],
+            [c.combine_chunks().dictionary_encode().indices if is_text(c) else c for c in X.columns],
             X.column_names,
         )
         runs = []
