@@ -55,6 +55,7 @@ class Detector:
         table = code_table(self._data, named, data.weights if weights is None else weights, workers)
         self._order = np.lexsort((table.weights, table.target, self._hashes))
         self._table = table.take(self._order)
+        self._batch = Batch(np.arange(table.rows), _thinned(self._table))
 
     def out_of_fold(self, columns: Sequence[int], seed: int = 0, folds: int = FOLDS) -> np.ndarray:
         """Predict each row by a model that has seen neither it, nor a row equal to it, nor its group."""
@@ -74,9 +75,7 @@ class Detector:
         models = Models(table, np.ascontiguousarray(training))
         if len(columns):
             places = sorted(self._places[column] for column in columns)
-            models.extend(
-                places, Batch(np.arange(table.rows), _thinned(table)), _growth(table.rows), self._workers
-            )
+            models.extend(places, self._batch, _growth(table.rows), self._workers)
         return models
 
     def _predictions(self, margins: np.ndarray) -> np.ndarray:

@@ -5,14 +5,16 @@ import click
 
 from ironsieve.cli.options import (
     Job,
+    check_reporting,
     json_option,
     methods_option,
     report_option,
     several,
     takes_job,
+    write_report,
 )
 from ironsieve.cli.splits import split_options
-from ironsieve.cli.terminal import announcing_compilation, note, show
+from ironsieve.cli.terminal import announcing_compilation, show
 from ironsieve.cli.threat import ThreatOptions, takes_threat
 
 
@@ -55,10 +57,8 @@ def audit(
 ) -> None:
     """Measure the harm that poison does to a detector, and what the defences save."""
     import ironsieve as iv
-    from ironsieve.io.write import check_output
 
-    if report:
-        check_output(report, (*job.inputs, *test), (".html", ".htm"))
+    check_reporting(report, (*job.inputs, *test))
     table, options = job.load("An audit")
     if test:
         options["test"] = job.read_like(table, test)
@@ -66,9 +66,7 @@ def audit(
         options["defences"] = filter(None, several(defences))
     study = iv.audit(table, **design, **threat.arguments(table), **options)
     show(study, wants_json)
-    if report:
-        study.to_html(report)
-        note(f"Wrote {report}.")
+    write_report(study, report)
 
 
 @click.command()

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from ironsieve.cli.options import report_option
-from ironsieve.cli.terminal import announcing_compilation, note
+from ironsieve.cli.options import check_reporting, report_option, write_report
+from ironsieve.cli.terminal import announcing_compilation
 
 _PICKS = 10
 _RATIO = 0.1
@@ -21,10 +21,8 @@ def demo(report: Path | None) -> None:
     from sklearn.datasets import load_digits
 
     import ironsieve as iv
-    from ironsieve.io.write import check_output
 
-    if report:
-        check_output(report, (), (".html", ".htm"))
+    check_reporting(report, ())
     digits = load_digits()
     X, y = pa.table(dict(zip(digits.feature_names, digits.data.T, strict=True))), digits.target
     with announcing_compilation():
@@ -47,7 +45,6 @@ def demo(report: Path | None) -> None:
         )
         if report:
             design: dict[str, Any] = {"attacks": "harm", "defences": "update", "repeats": 4, "bootstraps": 3}
-            iv.audit(X, y, methods="residual", k=_PICKS, ratios=_RATIO, certify=False, **design).to_html(
-                report
+            write_report(
+                iv.audit(X, y, methods="residual", k=_PICKS, ratios=_RATIO, certify=False, **design), report
             )
-            note(f"Wrote {report}.")

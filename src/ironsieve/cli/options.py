@@ -13,6 +13,7 @@ from ironsieve.cli.reading import READING, columns_option
 from ironsieve.cli.terminal import announcing_compilation, note
 
 if TYPE_CHECKING:
+    from ironsieve.report.page import Reported
     from ironsieve.results.selection import Selection
     from ironsieve.selection.options import Options
     from ironsieve.tables.table import Table
@@ -200,6 +201,21 @@ def save_selection(selection: "Selection", path: Path | None, files: tuple[Path,
         note(f"Wrote {path}.")
 
 
+def check_reporting(path: Path | None, inputs: tuple[Path, ...]) -> None:
+    """Refuse at once to write a report where that cannot work."""
+    from ironsieve.io.write import check_output
+
+    if path:
+        check_output(path, inputs, (".html", ".htm"))
+
+
+def write_report(result: "Reported", path: Path | None) -> None:
+    """Write a result's report, if that was asked for."""
+    if path:
+        result.to_html(path)
+        note(f"Wrote {path}.")
+
+
 def check_before_reading(job: Job, method: str, output: Path | None) -> str | None:
     """Refuse a bad method or output at once. Returns what, if anything, needs all the rows in memory."""
     from ironsieve.io.write import check_output
@@ -215,6 +231,13 @@ def several(text: str) -> list[Any]:
     return [literal(part.strip()) for part in text.split(",")]
 
 
+def with_options(command: Callable, *options: Callable) -> Callable:
+    """Add options and arguments to a command, so that its help lists them in this order."""
+    for add in reversed(options):
+        command = add(command)
+    return command
+
+
 def takes_job(command: Callable) -> Callable:
     """Give a command the shared options, gathered into its first argument."""
 
@@ -225,9 +248,4 @@ def takes_job(command: Callable) -> Callable:
         with announcing_compilation():
             command(Job(files, reading, selecting), **given)
 
-    for add in (
-        *reversed([*READING.values(), *_SELECTING.values()]),
-        files_argument,
-    ):
-        gathered = add(gathered)
-    return gathered
+    return with_options(gathered, files_argument, *READING.values(), *_SELECTING.values())

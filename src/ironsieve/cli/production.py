@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ironsieve.cli.options import (
+    check_reporting,
     check_saving,
     files_argument,
     hostile_option,
@@ -20,12 +21,13 @@ from ironsieve.cli.options import (
     report_option,
     save_option,
     save_selection,
+    with_options,
+    write_report,
 )
 from ironsieve.cli.reading import READING
 from ironsieve.cli.terminal import announcing_compilation, fail_gate, note, show
 
 if TYPE_CHECKING:
-    from ironsieve.report.page import Reported
     from ironsieve.results.selection import Selection
     from ironsieve.tables.table import Table
 
@@ -65,9 +67,9 @@ def _takes_saved(reading_names: tuple[str, ...], *options: Callable) -> Callable
                 command(reading=reading, **given)
 
         picks = click.argument("picks", metavar="PICKS.json", type=click.Path(path_type=Path))
-        for add in reversed([picks, files_argument, *options, *(READING[name] for name in reading_names)]):
-            gathered = add(gathered)
-        return gathered
+        return with_options(
+            gathered, picks, files_argument, *options, *(READING[name] for name in reading_names)
+        )
 
     return decorate
 
@@ -109,7 +111,7 @@ def check(
 
     found = iv.check(*_loaded(picks, files, reading, report), **gate)
     show(found, wants_json)
-    _write_report(found, report)
+    write_report(found, report)
     if not found.passed:
         fail_gate()
 
@@ -143,24 +145,16 @@ def update(
     newer = iv.update(*_loaded(picks, files, reading, report), **design)
     show(newer, wants_json)
     save_selection(newer, save, files)
-    _write_report(newer, report)
+    write_report(newer, report)
 
 
 def _loaded(
     picks: Path, files: tuple[Path, ...], reading: dict[str, Any], report: Path | None
 ) -> tuple["Selection", "Table"]:
     import ironsieve as iv
-    from ironsieve.io.write import check_output
     from ironsieve.tables.read import read_for
 
-    if report:
-        check_output(report, (picks, *files), (".html", ".htm"))
+    check_reporting(report, (picks, *files))
     saved = iv.load(picks)
     reading = reading_like(saved, reading) | {"dedupe": reading["dedupe"] or saved.schema.dedupe}
     return saved, read_for("Judging a detector", files, scheduler=None, **reading)
-
-
-def _write_report(result: "Reported", path: Path | None) -> None:
-    if path:
-        result.to_html(path)
-        note(f"Wrote {path}.")

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from ironsieve.cli.options import with_options
+
 _OPTIONS = (
     click.option(
         "--test",
@@ -29,6 +31,4 @@ _OPTIONS = (
 
 
 def split_options(command: Callable) -> Callable:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(command, *_OPTIONS)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from ironsieve.cli.options import Job, literal
+from ironsieve.cli.options import Job, literal, with_options
 from ironsieve.cli.reading import columns_option
 
 if TYPE_CHECKING:
@@ -50,9 +50,7 @@ def _gathering(command: Callable, name: str, group: Any, *options: Callable) -> 
         own = group(*(given.pop(field) for field in group._fields))
         command(*job, **{name: own}, **given)
 
-    for add in reversed(options):
-        gathered = add(gathered)
-    return gathered
+    return with_options(gathered, *options)
 
 
 def takes_capability(command: Callable) -> Callable:

@@ -5,6 +5,7 @@ import click
 
 from ironsieve.cli.options import (
     Job,
+    check_reporting,
     check_saving,
     json_option,
     methods_option,
@@ -14,9 +15,10 @@ from ironsieve.cli.options import (
     save_selection,
     several,
     takes_job,
+    write_report,
 )
 from ironsieve.cli.splits import split_options
-from ironsieve.cli.terminal import note, show
+from ironsieve.cli.terminal import show
 
 
 def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | None:
@@ -70,10 +72,8 @@ def validate(
 ) -> None:
     """Compare detectors trained on selected, all and random features. -k takes a list, by default 3,6,12,24."""
     import ironsieve as iv
-    from ironsieve.io.write import check_output
 
-    if report:
-        check_output(report, (*job.inputs, *test), (".html", ".htm"))
+    check_reporting(report, (*job.inputs, *test))
     check_saving(save, (*job.inputs, *test))
     table, options = job.load("Validation")
     if isinstance(options.get("k"), str):
@@ -83,6 +83,4 @@ def validate(
     study = iv.validate(table, **design, **options)
     show(study, wants_json)
     save_selection(study.selection, save, job.files)
-    if report:
-        study.to_html(report)
-        note(f"Wrote {report}.")
+    write_report(study, report)

@@ -8,7 +8,8 @@ from ironsieve.results.basis import Basis
 from ironsieve.results.set_aside import SetAside
 from ironsieve.results.view import Grid, decimals
 from ironsieve.schema.infer import UNUSED
-from ironsieve.schema.matching import columns_of_x, name_at
+from ironsieve.schema.matching import columns_of_x
+from ironsieve.schema.names import name_at
 
 
 def column_rows(
@@ -28,7 +29,7 @@ def column_rows(
     for position in sorted(in_x.keys() | outside.keys()):
         index, own = in_x.get(position, (-1, [math.nan] * 5))
         relevance, p_value, bins, missing, twin = (None if math.isnan(each) else each for each in own)
-        name = name_at(schema, position)
+        name = name_at(schema.names, position)
         reason = None if index in ranks else reasons.get(name, outside.get(position))
         rows.append(
             {
@@ -40,7 +41,7 @@ def column_rows(
                 "p_value": p_value,
                 "bins": None if bins is None else round(bins),
                 "missing": None if missing is None else round(missing),
-                "redundant_with": None if twin is None else name_at(schema, positions[int(twin)]),
+                "redundant_with": None if twin is None else name_at(schema.names, positions[int(twin)]),
                 "set_aside": reason and str(reason),
             }
         )

@@ -20,7 +20,14 @@ from ironsieve.schema.kinds import as_codes, find_kind
 from ironsieve.schema.labels import count_values, find_label, has_few_values, named_label, read_label
 from ironsieve.schema.layouts import Layout, find_layout
 from ironsieve.schema.leaks import Suspect, find_leak
-from ironsieve.schema.names import find_column, find_columns, is_placeholder, listed_references, spelling_key
+from ironsieve.schema.names import (
+    find_column,
+    find_columns,
+    is_placeholder,
+    listed_references,
+    name_at,
+    spelling_key,
+)
 from ironsieve.schema.schema import (
     GIVEN_LABEL,
     ColumnSchema,
@@ -66,7 +73,7 @@ class Survey:
     def name(self, position: int) -> Hashable:
         if position == GIVEN_LABEL:
             return self.y_name
-        return f"x{position}" if self.names is None else self.names[position]
+        return name_at(self.names, position)
 
     def find(self, references: Any) -> list[int]:
         if not (references := listed_references(references)):

@@ -7,7 +7,7 @@ from itertools import filterfalse
 from ironsieve.errors import InputError
 from ironsieve.results.set_aside import SECOND_LABEL, Reason
 from ironsieve.schema.infer import UNUSED, Survey
-from ironsieve.schema.names import plain_name
+from ironsieve.schema.names import name_at, plain_name
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Schema
 
 UNKNOWN = Reason("unknown", "not in the saved schema")
@@ -22,10 +22,6 @@ def schema_of(like: object) -> Schema:
             "selection with iv.load(path)."
         )
     return schema
-
-
-def name_at(schema: Schema, position: int) -> Hashable:
-    return f"x{position}" if schema.names is None else schema.names[position]
 
 
 def columns_of_x(schema: Schema) -> Sequence[int]:
@@ -108,7 +104,7 @@ def for_files(schema: Schema, label_name: Hashable = None) -> Schema:
     label = schema.label
     if schema.is_file and not (label and label.position == GIVEN_LABEL):
         return schema
-    names = [str(name_at(schema, position)) for position in range(schema.width)]
+    names = [str(name_at(schema.names, position)) for position in range(schema.width)]
     if label:
         # A file without a header calls its last column by its position too.
         unnamed = f"x{schema.width}" if schema.names is None else "label"

@@ -73,6 +73,11 @@ def plain_name(name: Hashable) -> str:
     return _PUNCTUATION.sub("", str(name).lower())
 
 
+def name_at(names: Sequence[Hashable] | None, position: int) -> Hashable:
+    """Give a column's name or, if the table has no names, its placeholder."""
+    return f"x{position}" if names is None else names[position]
+
+
 def is_placeholder(name: Hashable) -> bool:
     """Whether this is the name that a column without one is given."""
     return isinstance(name, str) and name[:1] == "x" and name[1:].isdecimal()

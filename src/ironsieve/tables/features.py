@@ -14,7 +14,7 @@ from ironsieve.io.matrix import Matrix
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.schema.cells import Cells, Column, read_column, to_column, typed
-from ironsieve.schema.names import Columns, find_columns
+from ironsieve.schema.names import Columns, find_columns, name_at
 from ironsieve.schema.schema import Kind, Schema
 
 _SPARSE_SHARE = 0.01  # Denser than this, the dense kernels are faster.
@@ -37,7 +37,7 @@ class Features:
         return self if self.sparse is None else replace(self, sparse=None, matrix=Matrix(self.sparse).dense())
 
     def name(self, index: int) -> Hashable:
-        return f"x{index}" if self.given_names is None else self.given_names[index]
+        return name_at(self.given_names, index)
 
     @lazy
     def names(self) -> list[Hashable]:

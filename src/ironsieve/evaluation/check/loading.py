@@ -11,7 +11,8 @@ from ironsieve.preparation.families import values_for_rows
 from ironsieve.preparation.loading import as_table, in_memory, is_in_chunks
 from ironsieve.preparation.options import Preparation
 from ironsieve.results.selection import Selection
-from ironsieve.schema.matching import for_files, matched, name_at
+from ironsieve.schema.matching import for_files, matched
+from ironsieve.schema.names import name_at
 from ironsieve.selection.options import Options
 from ironsieve.selection.procedure import prepare
 from ironsieve.selection.settings import saved_options
@@ -45,7 +46,9 @@ class NewRows:
         survey = table.survey
         schema = for_files(saved.schema) if survey.is_file else saved.schema
         places = matched(schema, survey.names, survey.width, saved.positions)
-        renamed = {str(name_at(schema, position)): survey.name(place) for position, place in places.items()}
+        renamed = {
+            str(name_at(schema.names, position)): survey.name(place) for position, place in places.items()
+        }
         options = saved_options(saved.basis.settings, renamed) | given
         data, preparation, options = prepare(table, None, options)
         kinds, column = (None, None) if data.regression else values_for_rows(data, families, "families")
