@@ -37,7 +37,7 @@ def run(capsys):
         except SystemExit as stop:
             status = stop.code
         out, err = capsys.readouterr()
-        return status, out, "".join(line for line in err.splitlines(True) if not line.startswith("Compiling"))
+        return status, out, err
 
     return run
 

@@ -1,11 +1,12 @@
-"""Notes and progress, on standard error."""
+"""What commands write: results on standard output, and notes and progress on standard error."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NoReturn
 
 import click
+
+from ironsieve.progress import paused, working
 
 if TYPE_CHECKING:
     from ironsieve.results.view import Result
@@ -15,40 +16,38 @@ GATE_FAILED = 1
 GATE_NOTE = "The gate failed, so the exit status is 1."
 
 
+def say(text: object) -> None:
+    """Write to standard output, clear of the line of progress."""
+    with paused():
+        click.echo(text)
+
+
 def note(*lines: str) -> None:
+    """Write to standard error, with any control characters spelled out."""
     from ironsieve.results.view import printable
 
     for line in lines:
-        click.echo(printable(line), err=True)
+        with paused():
+            click.echo(printable(line), err=True)
 
 
 def fail_gate() -> NoReturn:
+    """End a command whose answer is no."""
     note(GATE_NOTE)
     sys.exit(GATE_FAILED)
 
 
 def show(result: "Result", wants_json: bool) -> None:
+    """Write a result, as text or as JSON, after its notes."""
     from ironsieve.report.text import as_json
 
     note(*result.remarks())
-    click.echo(as_json(result.to_dict()) if wants_json else result)
+    say(as_json(result.to_dict()) if wants_json else result)
 
 
-@contextmanager
-def announcing_compilation() -> Iterator[None]:
-    """Explain the pause, if a kernel is not in the cache."""
-    from numba.core import event
+def showing_progress() -> AbstractContextManager:
+    """Show that the running command is at work, and what it is doing, if it takes long."""
+    return working(f"ironsieve {click.get_current_context().info_name}")
 
-    class Announcer(event.Listener):
-        announced = False
 
-        def on_start(self, _: object) -> None:
-            if not self.announced:
-                self.announced = True
-                note("Compiling for this processor. Later runs skip this step.")
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Announcer()):
-        yield
+announcing_compilation = showing_progress
