@@ -37,7 +37,8 @@ def _with_labels(block: Block, lines: list[str], source: str, total: int, as_tex
     chunk = block.parse(as_text)
     if chunk.rows != len(lines):
         raise InputError(f"{source} has {total:,} labels, which is not one for each row.")
-    if "label" in (names := chunk.names or ()):
+    names: Any = chunk.names or []
+    if "label" in names:
         raise InputError(f"It has a column 'label' of its own, so it cannot take those in {source}.")
     labels = from_texts(lines)
     if isinstance(chunk.columns, Matrix):
@@ -45,7 +46,13 @@ def _with_labels(block: Block, lines: list[str], source: str, total: int, as_tex
     else:
         columns = [*chunk.columns, labels]
     notes = [*chunk.notes, f"Took the labels from {source}."]
-    return replace(chunk, columns=columns, names=[*names, "label"], notes=notes, label="label")
+    return replace(
+        chunk,
+        columns=columns,
+        names=names + ["label"],  # noqa: RUF005
+        notes=notes,
+        label="label",
+    )
 
 
 def _coded(labels: Any) -> tuple[np.ndarray, Any]:

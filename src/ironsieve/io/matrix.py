@@ -10,6 +10,7 @@ import pyarrow as pa
 from ironsieve.errors import InputError
 from ironsieve.io.arrow import from_codes, from_numbers, from_texts
 from ironsieve.io.limits import MOST_DENSE_BYTES
+from ironsieve.io.ranges import Ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,20 @@ class Matrix(Sequence):
     def dense(self) -> np.ndarray:
         self.check_dense()
         return self.numbers.toarray() if self.sparse else self.numbers
+
+    def at(self, positions: Sequence[int]) -> Any:
+        """Give the numbers of the columns at these positions."""
+        parts = positions.parts if isinstance(positions, Ranges) else [positions]
+        if len(parts) != 1 or not isinstance(run := parts[0], range):
+            return self.numbers[:, np.array(positions, int)]
+        if len(run) == len(self):
+            return self.numbers
+        if not self.sparse:
+            return self.numbers[:, run.start : run.stop]
+        ends = self.numbers.indptr[run.start : run.stop + 1]
+        stored = slice(ends[0], ends[-1])
+        arrays = self.numbers.data[stored], self.numbers.indices[stored], ends - ends[0]
+        return type(self.numbers)(arrays, (self.numbers.shape[0], len(run)))
 
     def appended(self, column: np.ndarray, levels: Any = None) -> "Matrix":
         """Add a last column, of numbers or of positions in `levels`."""
@@ -70,7 +85,7 @@ def sparse_matrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, sha
 
     if len(values) and np.abs(values).max() < 2**31 and np.array_equal(values, np.rint(values)):
         values = values.astype(np.min_scalar_type(-int(np.abs(values).max()) - 1))
-    matrix = csc_array((values, (rows, columns)), shape)
+    matrix = csc_array((values, (rows.astype(np.int32, copy=False), columns.astype(np.int32))), shape)
     matrix.eliminate_zeros()
     return matrix
 
@@ -95,19 +110,21 @@ def unrounded(matrix: Matrix, written: dict[tuple[int, int], str]) -> Sequence[A
 
 def first_repeat(rows: np.ndarray, columns: np.ndarray, width: int) -> int | None:
     """Find the first row that gives a column twice. SciPy would add the two values."""
+    if ((columns[1:] > columns[:-1]) | (rows[1:] > rows[:-1])).all() and (rows[1:] >= rows[:-1]).all():
+        return None
     cells = np.sort(rows.astype(np.int64) * width + columns, kind="stable")
     repeats = cells[1:][cells[1:] == cells[:-1]]
     return int(repeats[0] // width) if len(repeats) else None
 
 
-def joined_matrices(matrices: Sequence[tuple[Any, list[int]]], width: int) -> Matrix | None:
+def joined_matrices(matrices: Sequence[tuple[Any, Sequence[int]]], width: int) -> Matrix | None:
     """Stack matrices, each with the places of its columns. None unless they code their names alike."""
     levels = [
         {places[index]: values for index, values in matrix.levels.items()} for matrix, places in matrices
     ]
     if any(each != levels[0] for each in levels):
         return None
-    if len(matrices) == 1 and matrices[0][1] == list(range(width)):
+    if len(matrices) == 1 and Ranges([range(width)]) == matrices[0][1]:
         return matrices[0][0]
     if all(not matrix.sparse and len(places) == width for matrix, places in matrices):
         return Matrix(

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 from ironsieve.binning.bins import Cuts
+from ironsieve.lazy import lazy
 from ironsieve.results.check import Shortfall, in_words, points
 from ironsieve.results.view import Grid
 from ironsieve.schema.schema import Schema
@@ -47,6 +48,27 @@ class Measures(Protocol):
 
     @property
     def profiles(self) -> Sequence[Profile | None]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class ListedMeasures:
+    """The `Measures` of some columns of an X that may have millions."""
+
+    width: int
+    columns: np.ndarray
+    """The rising positions of the columns that `listed` describes."""
+    listed: ColumnScores
+    profiles: Sequence[Profile | None]
+    stand_in: int | None = None
+    """The entry of `listed` that also holds for all other columns. Without it, they were not measured."""
+
+    @lazy
+    def scores(self) -> ColumnScores:
+        listed = np.array(self.listed, float)
+        table = np.empty((len(listed), self.width))
+        table[:] = np.nan if self.stand_in is None else listed[:, [self.stand_in]]
+        table[:, self.columns] = listed
+        return ColumnScores(*table)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,14 +2,23 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from ironsieve.binning.bins import Cuts
-from ironsieve.results.basis import Basis, Change, ColumnScores, Guarantee, Profile, Revision, Settings
+from ironsieve.results.basis import (
+    Basis,
+    Change,
+    ColumnScores,
+    Guarantee,
+    ListedMeasures,
+    Measures,
+    Profile,
+    Revision,
+    Settings,
+)
 from ironsieve.results.selection import Pick, Selection
 from ironsieve.results.set_aside import SetAside
 from ironsieve.schema.matching import columns_of_x
@@ -73,15 +82,9 @@ def save(selection: Selection, path: str | os.PathLike) -> None:
             {"name": encoded(name), "reason": encoded_reason(reason)}
             for name, reason in selection.set_aside[:MOST_LISTED]
         ],
-        "scores": _encoded_scores(basis.measures.scores, selection.indices),
+        "scores": _encoded_scores(basis.measures, selection.indices),
     }
     write_document(content, path)
-
-
-@dataclass(frozen=True)
-class _SavedMeasures:
-    scores: ColumnScores
-    profiles: Sequence[Profile | None]
 
 
 def _selection(document: dict[str, Any]) -> Selection:
@@ -117,7 +120,7 @@ def _selection(document: dict[str, Any]) -> Selection:
         basis=Basis(
             schema,
             Settings(options, fields(document, "unsaved_options", str)),
-            _SavedMeasures(_scores(field(document, "scores", dict), width), tuple(map(_profile, entries))),
+            _measures(field(document, "scores", dict), width, tuple(map(_profile, entries))),
             fields(made_from, "files", str),
             tuple(tuple(map(decoded, names)) for names in fields(document, "earlier_picks", list)),
         ),
@@ -170,27 +173,31 @@ def _option(name: str, value: Any) -> Any:
     return list(map(decoded, checked(value, name, list))) if name in _LISTS_OF_NAMES else decoded(value)
 
 
-def _encoded_scores(scores: ColumnScores, picks: list[int]) -> dict[str, Any]:
-    measured = np.flatnonzero(~np.isnan(scores.relevance))
-    others = np.setdiff1d(measured, picks)
+def _encoded_scores(measures: Measures, picks: list[int]) -> dict[str, Any]:
+    if isinstance(measures, ListedMeasures):
+        columns, scores = measures.columns, measures.listed
+    else:
+        columns, scores = np.arange(len(measures.scores.relevance)), measures.scores
+    is_pick = np.isin(columns, picks)
+    others = np.flatnonzero(~is_pick & ~np.isnan(scores.relevance))
     best = others[np.argsort(-scores.relevance[others], kind="stable")[:MOST_LISTED]]
-    listed = np.union1d(best, np.array(picks, int))
+    listed = np.union1d(best, np.flatnonzero(is_pick))
 
     def plain(value: float) -> float | None:
         return None if value != value else int(value) if value.is_integer() else value
 
     own = {name: list(map(plain, array[listed].tolist())) for name, array in scores._asdict().items()}
-    return {"index": listed.tolist(), **own}
+    return {"index": columns[listed].tolist(), **own}
 
 
-def _scores(entry: dict[str, Any], width: int) -> ColumnScores:
-    listed = list(fields(entry, "index", int))
-    table = np.full((len(ColumnScores._fields), width), np.nan)
-    table[:, listed] = np.array([fields(entry, name, float, None) for name in ColumnScores._fields], float)
-    scores = ColumnScores(*table)
-    if ((scores.redundant_with < 0) | (scores.redundant_with >= width)).any():
-        raise ValueError("'redundant_with' names no column")
-    return scores
+def _measures(entry: dict[str, Any], width: int, profiles: Sequence[Profile | None]) -> ListedMeasures:
+    columns = np.array(fields(entry, "index", int), int)
+    table = np.array([fields(entry, name, float, None) for name in ColumnScores._fields], float)
+    scores = ColumnScores(*table.reshape(len(table), len(columns)))
+    for name, positions in (("index", columns), ("redundant_with", scores.redundant_with)):
+        if ((positions < 0) | (positions >= width)).any():
+            raise ValueError(f"{name!r} names no column")
+    return ListedMeasures(width, columns, scores, profiles)
 
 
 def _guarantee(entry: dict[str, Any]) -> Guarantee:

@@ -1,13 +1,13 @@
 """The result of a selection."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ironsieve.results.basis import Basis, Guarantee, Revision
 from ironsieve.results.columns import column_grid, column_rows
-from ironsieve.results.set_aside import SetAside, remarks_on
+from ironsieve.results.set_aside import MOST_IN_JSON, SetAside, remarks_on
 from ironsieve.results.view import GAP, Grid, Result, Sentence, View, decimals
 from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.schema import Schema
@@ -70,7 +70,7 @@ class Selection(Result):
     label_entropy: float
     bins: str
     n_bins: int | None
-    set_aside: tuple[SetAside, ...] = field(repr=False)
+    set_aside: Sequence[SetAside] = field(repr=False)
     notes: tuple[str, ...]
     distrusted: tuple[int, ...] = field(default=(), repr=False)
     layout: str | None = field(default=None, repr=False)
@@ -220,7 +220,9 @@ class Selection(Result):
         return remarks_on(self.set_aside, self.notes)
 
     def to_dict(self) -> dict[str, Any]:
-        extras = {"certificate": self.certificate and self.certificate._asdict()}
+        extras: dict[str, Any] = {"certificate": self.certificate and self.certificate._asdict()}
+        if len(self.set_aside) > MOST_IN_JSON:
+            extras["more_set_aside"] = len(self.set_aside) - MOST_IN_JSON
         if self.revision:
             changes = [change._asdict() for change in self.revision.changes]
             extras["revision"] = self.revision._asdict() | {"changes": changes}
@@ -232,7 +234,7 @@ class Selection(Result):
             },
             **{name: value for name, value in extras.items() if value},
             "features": [pick._asdict() for pick in self.features],
-            "set_aside": [column._asdict() for column in self.set_aside],
+            "set_aside": [column._asdict() for column in self.set_aside[:MOST_IN_JSON]],
             "notes": list(self.notes),
             "distrusted": list(self.distrusted),
         }

@@ -1,8 +1,16 @@
 """Columns that are not candidates, and why."""
 
-from collections.abc import Hashable
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from operator import eq
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from ironsieve.lazy import lazy
+
+MOST_IN_JSON = 10_000
 _MOST_LISTED = 12
 
 
@@ -49,9 +57,87 @@ class SetAside(NamedTuple):
     reason: Reason
 
 
-def remarks_on(set_aside: tuple[SetAside, ...], notes: tuple[str, ...]) -> list[str]:
+@dataclass(frozen=True, eq=False, repr=False)
+class SetAsideColumns(Sequence[SetAside]):
+    """Acts as a tuple of `SetAside`. Each is made when it is asked for, since a sparse table can have millions."""
+
+    outside: tuple[SetAside, ...]
+    """The columns of a file that are not in X. They come first."""
+    names: Sequence[Hashable]
+    """Of all columns of X."""
+    is_candidate: np.ndarray
+    reasons: Mapping[int, Reason]
+    copies: Mapping[int, int]
+    """The original of each copy. A column that is neither here nor in `reasons` is constant."""
+
+    @lazy
+    def _columns(self) -> np.ndarray:
+        return np.flatnonzero(~self.is_candidate)
+
+    def _described(self, column: int) -> SetAside:
+        reason = self.reasons.get(column)
+        if reason is None and column in self.copies:
+            reason = Reason("copy", f"splits the rows exactly as {self.names[self.copies[column]]} does")
+        return SetAside(self.names[column], reason or CONSTANT)
+
+    def __len__(self) -> int:
+        return len(self.outside) + len(self._columns)
+
+    def __getitem__(self, index: Any) -> Any:
+        index = range(len(self))[index]
+        if isinstance(index, range):
+            return tuple(self[each] for each in index)
+        inside = index - len(self.outside)
+        return self.outside[index] if inside < 0 else self._described(int(self._columns[inside]))
+
+    def __iter__(self) -> Iterator[SetAside]:
+        return chain(self.outside, map(self._described, self._columns.tolist()))
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, tuple | SetAsideColumns)
+            and len(self) == len(other)
+            and all(map(eq, self, other))
+        )
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __add__(self, more: Sequence[SetAside]) -> tuple[SetAside, ...]:
+        return (*self, *more)
+
+    def __repr__(self) -> str:
+        return (
+            repr(tuple(self)) if len(self) <= MOST_IN_JSON else f"<{len(self):,} columns that are set aside>"
+        )
+
+    def without(self, columns: list[int]) -> "SetAsideColumns":
+        """Leave out the columns at these positions in X."""
+        is_candidate = self.is_candidate.copy()
+        is_candidate[columns] = True
+        return SetAsideColumns(self.outside, self.names, is_candidate, self.reasons, self.copies)
+
+    def widened(self, columns: np.ndarray, names: Sequence[Hashable], stand_in: int) -> "SetAsideColumns":
+        """Restate it for a wider X, in which ours are these `columns` and all others are like our `stand_in`."""
+        is_candidate = np.full(len(names), self.is_candidate[stand_in])
+        is_candidate[columns] = self.is_candidate
+        places = columns.tolist()
+        reasons = {places[column]: reason for column, reason in self.reasons.items()}
+        copies = {places[copy]: places[original] for copy, original in self.copies.items()}
+        return replace(self, names=names, is_candidate=is_candidate, reasons=reasons, copies=copies)
+
+
+def leaks_among(set_aside: Sequence[SetAside]) -> tuple[SetAside, ...]:
+    """Keep the columns that were set aside as leaks."""
+    if isinstance(set_aside, SetAsideColumns):
+        explained = (column for column in sorted(set_aside.reasons) if not set_aside.is_candidate[column])
+        set_aside = (*set_aside.outside, *map(set_aside._described, explained))
+    return tuple(column for column in set_aside if column.reason.is_leak)
+
+
+def remarks_on(set_aside: Sequence[SetAside], notes: tuple[str, ...]) -> list[str]:
     """Word what was set aside as one sentence, followed by the notes."""
     listed = [f"{name} ({reason})" for name, reason in set_aside[:_MOST_LISTED]]
     if (more := len(set_aside) - len(listed)) > 0:
-        listed.append(f"and {more:,} more, which --json lists")
+        listed.append(f"and {more:,} more" + ", which --json lists" * (len(set_aside) <= MOST_IN_JSON))
     return [*([f"Set aside: {'; '.join(listed)}."] if listed else []), *notes]

@@ -21,11 +21,13 @@ from ironsieve.schema.labels import count_values, find_label, has_few_values, na
 from ironsieve.schema.layouts import Layout, find_layout
 from ironsieve.schema.leaks import Suspect, find_leak
 from ironsieve.schema.names import (
+    are_placeholders,
     find_column,
     find_columns,
     is_placeholder,
     listed_references,
     name_at,
+    names_or_placeholders,
     spelling_key,
 )
 from ironsieve.schema.schema import (
@@ -78,7 +80,7 @@ class Survey:
     def find(self, references: Any) -> list[int]:
         if not (references := listed_references(references)):
             return []
-        return find_columns(references, self.names or list(map(self.name, range(self.width))))
+        return find_columns(references, names_or_placeholders(self.names, self.width))
 
     def summary(self, position: int) -> Summary:
         if position not in self.summaries:
@@ -179,7 +181,7 @@ def _label_position(survey: Survey, roles: Roles, layout: Layout | None) -> int 
     position = named_label(names) if position is None and not survey.is_indexed else position
     if position is None and survey.label is not None:
         return names.index(survey.label)
-    is_unnamed = position is None and all(map(is_placeholder, names))
+    is_unnamed = position is None and are_placeholders(names)
     if is_unnamed and survey.has_few_values(len(names) - 1) and not survey.has_few_values(0):
         return len(names) - 1
     return position

@@ -1,13 +1,14 @@
 """Find a saved schema's columns in another table, by name, and restate the schema for that table."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import filterfalse
 
 from ironsieve.errors import InputError
+from ironsieve.io.ranges import Ranges, all_but
 from ironsieve.results.set_aside import SECOND_LABEL, Reason
 from ironsieve.schema.infer import UNUSED, Survey
-from ironsieve.schema.names import name_at, plain_name
+from ironsieve.schema.names import names_or_placeholders, plain_name
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Schema
 
 UNKNOWN = Reason("unknown", "not in the saved schema")
@@ -28,8 +29,21 @@ def columns_of_x(schema: Schema) -> Sequence[int]:
     """List the positions that make up X. All columns of a frame stay in it, even those that are set aside."""
     if not schema.is_file:
         return range(schema.width)
-    others = {*schema.set_aside, schema.label and schema.label.position}
-    return tuple(filterfalse(others.__contains__, range(schema.width)))
+    return all_but(schema.width, {*schema.set_aside, schema.label.position if schema.label else GIVEN_LABEL})
+
+
+def places_of(
+    schema: Schema, names: Sequence[Hashable] | None, width: int, positions: Sequence[int]
+) -> list[int]:
+    """Find where some of the schema's columns stand in a table, as `matched` does for all."""
+    own = columns_of_x(schema)
+    if (names is None or schema.names is None) and width == len(own):
+        return list(map(own.index, positions))
+    if isinstance(names, Ranges) and schema.names is not None:
+        with suppress(ValueError):
+            return [names.index(schema.names[position]) for position in positions]
+    places = matched(schema, names, width, positions)
+    return [places[position] for position in positions]
 
 
 def matched(
@@ -84,10 +98,14 @@ def restated(schema: Schema, survey: Survey, own_label: int | None = None) -> Sc
         schema = for_files(schema, None if own_label is None else survey.name(own_label))
     set_aside, label = schema.set_aside, schema.label
     needed = (position for position in columns_of_x(schema) if position not in set_aside)
-    places = matched(schema, survey.names, survey.width, needed)
-    strangers = set(range(survey.width)).difference(places.values())
+    if (schema.names, schema.width, schema.is_file) == (survey.names, survey.width, survey.is_file):
+        own = (*schema.columns, label.position if label else GIVEN_LABEL)
+        places, strangers = {position: position for position in own if position != GIVEN_LABEL}, set()
+    else:
+        places = matched(schema, survey.names, survey.width, needed)
+        strangers = set(range(survey.width)).difference(places.values())
     columns = dict.fromkeys(strangers, ColumnSchema(set_aside=UNUSED if survey.is_file else UNKNOWN))
-    columns |= {places[position]: own for position, own in schema.columns.items() if position in places}
+    columns |= {places[position]: each for position, each in schema.columns.items() if position in places}
     if label:
         place = places.get(label.position, own_label)
         if place is not None and (survey.has_y or not survey.is_file):
@@ -104,11 +122,12 @@ def for_files(schema: Schema, label_name: Hashable = None) -> Schema:
     label = schema.label
     if schema.is_file and not (label and label.position == GIVEN_LABEL):
         return schema
-    names = [str(name_at(schema.names, position)) for position in range(schema.width)]
+    given = names_or_placeholders(schema.names, schema.width)
+    names = given if isinstance(given, Ranges) else list(map(str, given))
     if label:
         # A file without a header calls its last column by its position too.
         unnamed = f"x{schema.width}" if schema.names is None else "label"
         name = str(next(each for each in (label_name, label.name, unnamed) if each is not None))
-        names += [name] * (name not in names)
+        names = names + [name] * (name not in names)
         label = label._replace(position=names.index(name), name=name)
     return replace(schema, names=names, width=len(names), label=label, is_file=True)

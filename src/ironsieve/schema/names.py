@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from ironsieve.errors import InputError, unknown
+from ironsieve.io.ranges import Ranges, placeholders
 
 Columns = Iterable[Hashable] | Hashable
 """One reference to a column, or several."""
@@ -54,10 +55,14 @@ def find_column(reference: Hashable, names: Sequence[Hashable]) -> int:
         return (named or placed)[0]
     if numeric:
         raise InputError(f"Unknown column {rest}: positions run from 0 to {len(names) - 1}.")
-    raise unknown("column", rest, names)
+    raise unknown("column", rest, names[:1000] if isinstance(names, Ranges) else names)
 
 
 def _named(text: str, names: Sequence[Hashable]) -> list[int]:
+    if isinstance(names, Ranges):  # Only the names that are written out, and one numbered one, can match.
+        likely = [name for name in (*names.parts, _loosely(text)) if isinstance(name, str) and name in names]
+        likely = list(dict.fromkeys(likely))
+        return [names.index(likely[index]) for index in _named(text, likely)]
     if exact := [index for index, name in enumerate(names) if str(name) == text]:
         return exact
     loose = [index for index, name in enumerate(names) if _loosely(name) == _loosely(text)]
@@ -76,6 +81,25 @@ def plain_name(name: Hashable) -> str:
 def name_at(names: Sequence[Hashable] | None, position: int) -> Hashable:
     """Give a column's name or, if the table has no names, its placeholder."""
     return f"x{position}" if names is None else names[position]
+
+
+def names_or_placeholders(names: Sequence[Hashable] | None, width: int) -> Sequence[Hashable]:
+    """Give a table's names or, if it has none, their placeholders."""
+    return placeholders(width) if names is None else names
+
+
+def names_at(names: Sequence[Hashable], positions: Sequence[int]) -> Sequence[Hashable]:
+    """Take the names at these positions."""
+    if isinstance(names, Ranges) and isinstance(positions, Ranges):
+        return names.take(positions)
+    return [names[position] for position in positions]
+
+
+def are_placeholders(names: Sequence[Hashable]) -> bool:
+    """Whether no column has a name of its own."""
+    if isinstance(names, Ranges):
+        return all(isinstance(part, range) for part in names.parts)
+    return all(map(is_placeholder, names))
 
 
 def is_placeholder(name: Hashable) -> bool:

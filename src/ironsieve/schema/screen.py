@@ -69,8 +69,20 @@ def _heads(values: np.ndarray) -> Iterator[np.ndarray]:
         yield read_only(values[: int(share * len(values)) + 50])
 
 
-def still_doubtful(matrix: np.ndarray, found: Screen, columns: np.ndarray) -> np.ndarray:
-    """Sort the columns of a whole table that the screen did not pass, and list those that do not pass then."""
+def doubtful_columns(matrix: Any) -> np.ndarray:
+    """List the columns of a whole table, held as a NumPy or SciPy matrix, that need a closer look."""
+    rows, width = matrix.shape
+    if isinstance(matrix, np.ndarray):
+        found = screen(matrix)
+        passes = found.passes(rows, is_inner(np.arange(width), width))
+        return _still_doubtful(matrix, found, np.flatnonzero(~passes))
+    # A column that is nearly all zeros passes, and an empty one is zeros however few the rows are.
+    columns = np.flatnonzero(np.diff(matrix.indptr) > max(0, (rows - 2) // 4))
+    return columns[~screen(matrix[:, columns]).passes(rows, is_inner(columns, width))]
+
+
+def _still_doubtful(matrix: np.ndarray, found: Screen, columns: np.ndarray) -> np.ndarray:
+    """Sort the columns that the screen did not pass, and list those that do not pass then."""
     rows = len(matrix)
     if not len(columns) or rows * len(columns) > 2**22:
         return columns

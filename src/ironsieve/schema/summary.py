@@ -12,7 +12,7 @@ from ironsieve.io.matrix import Matrix
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, as_numbers, kind_of
 from ironsieve.schema.schema import Kind
-from ironsieve.schema.screen import Screen, is_inner, screen, screen_column, still_doubtful
+from ironsieve.schema.screen import Screen, doubtful_columns, is_inner, screen, screen_column
 from ironsieve.schema.texts import IPV4, Form, Texts
 
 _HEX = "[0-9a-fA-F]"
@@ -56,26 +56,8 @@ class Summary(NamedTuple):
 
 def summarise_all(chunks: Chunks[Cells], rows: int, width: int, screens: bool = True) -> dict[int, Summary]:
     """Summarise each column or, of a matrix, those that its screen does not pass. Without `screens` all pass."""
-
-    def of_matrix(cells: Cells) -> tuple[set[int], Screen] | None:
-        matrix = cells.columns
-        if not isinstance(matrix, Matrix):
-            return None
-        return set(matrix.levels), screen(matrix.numbers) if screens else Screen()
-
-    found = chunks.map(of_matrix).reduce(
-        lambda a, b: a and b and (a[0] | b[0], a[1].merged(b[1])), "Checking types"
-    )
-    doubtful = found[0] if found else None
-    if found and screens:
-        columns = np.flatnonzero(~found[1].passes(rows, is_inner(np.arange(width), width)))
-        if len(columns) and isinstance(chunks, LocalChunks) and chunks.count == 1:
-            numbers = next(iter(chunks)).columns.numbers
-            columns = (
-                still_doubtful(numbers, found[1], columns) if isinstance(numbers, np.ndarray) else columns
-            )
-        doubtful = found[0].union(columns.tolist())
-    if found and not doubtful:
+    doubtful = _doubtful_in_matrix(chunks, rows, width, screens)
+    if doubtful == set():
         return {}
 
     def of_chunk(cells: Cells) -> dict[int, Summary]:
@@ -86,6 +68,29 @@ def summarise_all(chunks: Chunks[Cells], rows: int, width: int, screens: bool = 
     return chunks.map(of_chunk).reduce(
         lambda a, b: {each: a[each].merged(b[each]) for each in a}, "Checking types"
     )
+
+
+def _doubtful_in_matrix(chunks: Chunks[Cells], rows: int, width: int, screens: bool) -> set[int] | None:
+    """Find the columns that are not plain numbers. None unless every chunk is a matrix."""
+    if isinstance(chunks, LocalChunks) and chunks.count == 1:
+        matrix = next(iter(chunks)).columns
+        if not isinstance(matrix, Matrix):
+            return None
+        return {*matrix.levels, *(doubtful_columns(matrix.numbers).tolist() if screens else ())}
+
+    def of_matrix(cells: Cells) -> tuple[set[int], Screen] | None:
+        matrix = cells.columns
+        if not isinstance(matrix, Matrix):
+            return None
+        return set(matrix.levels), screen(matrix.numbers) if screens else Screen()
+
+    found = chunks.map(of_matrix).reduce(
+        lambda a, b: a and b and (a[0] | b[0], a[1].merged(b[1])), "Checking types"
+    )
+    if not (found and screens):
+        return found and found[0]
+    passes = found[1].passes(rows, is_inner(np.arange(width), width))
+    return found[0].union(np.flatnonzero(~passes).tolist())
 
 
 def summarise(column: Any, chunk: Chunk | None = None, screens: bool = True) -> Summary:

@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
+
+from ironsieve.io.ranges import Ranges
 
 _SHORTEST_RUN = 100
 _NUMBERED = re.compile(r"(.*?)(0|[1-9][0-9]{0,8})", re.DOTALL)
@@ -71,6 +73,15 @@ def encoded_names(names: Iterable[Hashable]) -> list[Any]:
         return (parts[1], int(parts[2]) - place) if parts else None
 
     entries: list[Any] = []
+    if isinstance(names, Ranges):
+        for part in names.parts:
+            is_long = isinstance(part, range) and len(part) >= _SHORTEST_RUN
+            entries += (
+                [{"prefix": "x", "first": part.start, "count": len(part)}]
+                if is_long
+                else Ranges([part], True)
+            )
+        return entries
     for run, group in groupby(enumerate(names), lambda pair: run_of(*pair)):
         members = list(group)
         if run and len(members) >= _SHORTEST_RUN:
@@ -80,19 +91,30 @@ def encoded_names(names: Iterable[Hashable]) -> list[Any]:
     return entries
 
 
-def decoded_names(entries: list[Any], width: int) -> list[Hashable]:
+def decoded_names(entries: list[Any], width: int) -> Sequence[Hashable]:
     """Undo `encoded_names`, for a table of this many columns."""
-    names: list[Hashable] = []
-    for entry in entries:
-        if isinstance(entry, dict) and "count" in entry:
-            prefix, first = field(entry, "prefix", str, None), field(entry, "first", int)
-            numbers = range(first, first + min(field(entry, "count", int), width + 1 - len(names)))
-            names += numbers if prefix is None else (f"{prefix}{number}" for number in numbers)
-        else:
-            names.append(decoded(entry))
-    if len(names) != width:
+    counts = [
+        field(each, "count", int) if isinstance(each, dict) and "count" in each else None for each in entries
+    ]
+    if sum(1 if count is None else max(0, count) for count in counts) != width:
         raise ValueError("the number of names is not the number of columns")
-    return names
+    parts = [
+        [decoded(each)] if count is None else _decoded_run(each)
+        for each, count in zip(entries, counts, strict=True)
+    ]
+    is_numbered = [isinstance(part, Ranges) for part in parts]
+    is_text = (isinstance(part, Ranges) or type(part[0]) is str for part in parts if part)
+    if len(parts) <= 2 * _SHORTEST_RUN and any(is_numbered) and all(is_text):
+        return Ranges(chain.from_iterable(getattr(part, "parts", part) for part in parts), as_names=True)
+    return list(chain.from_iterable(parts))
+
+
+def _decoded_run(entry: dict[str, Any]) -> Sequence[Any]:
+    prefix, first = field(entry, "prefix", str, None), field(entry, "first", int)
+    numbers = range(first, first + field(entry, "count", int))
+    if prefix == "x" and first >= 0:
+        return Ranges([numbers], as_names=True)
+    return numbers if prefix is None else [f"{prefix}{number}" for number in numbers]
 
 
 def field(entry: Mapping[str, Any], key: str, *kinds: type | None) -> Any:

@@ -20,11 +20,10 @@ def row_hashes(features: Features) -> np.ndarray:
     """Hash each row's values into 64 bits, alike for any container and any chunking."""
     hashes = np.zeros(features.rows, np.uint64)
     if features.sparse is not None:
-        cells = features.sparse.tocoo()
-        cells.sum_duplicates()
-        _add_cells(
-            cells.data.astype(np.float64), cells.row.astype(np.int64), cells.col.astype(np.int64), hashes
-        )
+        cells = features.sparse if features.sparse.has_canonical_format else features.sparse.tocoo().tocsc()
+        columns = np.flatnonzero(cells.indptr[1:] > cells.indptr[:-1])
+        ends = cells.indptr[columns + 1].astype(np.int64)
+        _add_cells(cells.data.astype(np.float64), cells.indices.astype(np.int64), columns, ends, hashes)
     elif features.matrix is not None:
         step = 1 + 2**16 // features.width
         for top in range(0, features.rows, step):
@@ -60,9 +59,15 @@ def _add_columns(columns: np.ndarray, first: int, hashes: np.ndarray) -> None:
 
 
 @kernel
-def _add_cells(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, hashes: np.ndarray) -> None:
-    for cell in range(len(values)):
-        hashes[rows[cell]] += _cell_hash(values[cell], _key(columns[cell]))
+def _add_cells(
+    values: np.ndarray, rows: np.ndarray, columns: np.ndarray, ends: np.ndarray, hashes: np.ndarray
+) -> None:
+    start = 0
+    for place in range(len(columns)):
+        key = _key(columns[place])
+        for cell in range(start, ends[place]):
+            hashes[rows[cell]] += _cell_hash(values[cell], key)
+        start = ends[place]
 
 
 def count_duplicates(table: Table) -> int:

@@ -14,7 +14,7 @@ from ironsieve.io.matrix import Matrix
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.schema.cells import Cells, Column, read_column, to_column, typed
-from ironsieve.schema.names import Columns, find_columns, name_at
+from ironsieve.schema.names import Columns, find_columns, name_at, names_at, names_or_placeholders
 from ironsieve.schema.schema import Kind, Schema
 
 _SPARSE_SHARE = 0.01  # Denser than this, the dense kernels are faster.
@@ -45,9 +45,9 @@ class Features:
 
     def find(self, references: Columns) -> list[int]:
         """Find the positions of columns that are given by name or position."""
-        return (
-            [] if isinstance(references, tuple) and not references else find_columns(references, self.names)
-        )
+        if isinstance(references, tuple) and not references:
+            return []
+        return find_columns(references, names_or_placeholders(self.given_names, self.width))
 
     def column(self, index: int) -> Column:
         if self.sparse is not None:
@@ -68,7 +68,7 @@ def features_of(chunks: Sequence[Cells], schema: Schema, positions: Sequence[int
     """Read these columns of some chunks as the schema says."""
     rows = sum(cells.rows for cells in chunks)
     is_all = positions == range(schema.width)
-    names = schema.names if is_all or schema.names is None else [schema.names[each] for each in positions]
+    names = schema.names if is_all or schema.names is None else names_at(schema.names, positions)
     features = Features(rows, len(positions), names)
     matrix = chunks[0].columns
     special = [position for position, column in schema.columns.items() if column.kind != Kind.NUMBER]
@@ -77,7 +77,7 @@ def features_of(chunks: Sequence[Cells], schema: Schema, positions: Sequence[int
         and isinstance(matrix, Matrix)
         and not any(each in positions for each in (*special, *matrix.levels))
     ):
-        numbers = matrix.numbers if is_all else matrix.numbers[:, list(positions)]
+        numbers = matrix.at(positions)
         cells = rows * len(positions)
         if matrix.sparse and (
             numbers.nnz < _SPARSE_SHARE * cells or cells * numbers.dtype.itemsize > MOST_DENSE_BYTES

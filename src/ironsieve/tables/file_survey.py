@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +14,14 @@ from ironsieve.io.arrow import from_numbers
 from ironsieve.io.blocks import parsed
 from ironsieve.io.chunk import Block, Chunk
 from ironsieve.io.matrix import Matrix, joined_matrices
+from ironsieve.io.ranges import Ranges
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, prepared
 from ironsieve.schema.infer import Survey
 from ironsieve.schema.names import plain_name
 from ironsieve.schema.summary import Summary, summarise, summarise_all
 
-Header = tuple[str, tuple[str, ...]]
+Header = tuple[str, Sequence[str]]
 """A file and its column names. In JSON they can differ from block to block."""
 
 
@@ -59,12 +60,12 @@ def survey_files(
     missing: tuple[str, ...],
     as_text: Collection[str],
     known: Sequence[Any],
-    needed: Collection[Any],
+    needed: Sequence[int],
     notes: list[str],
 ) -> Survey:
     """Read every block once, leaving the columns in `as_text` as text.
 
-    The table starts with the `known` columns, of which every file must have the `needed` ones.
+    The table starts with the `known` columns, of which every file must have those at the `needed` positions.
     """
     chunks = blocks.map(partial(_parse, missing, frozenset(map(plain_name, as_text)), as_text)).stored(
         "Reading"
@@ -114,8 +115,9 @@ def _parse(
     missing: tuple[str, ...], plain: frozenset[str], as_text: Collection[str], block: Block
 ) -> _Parsed:
     chunk = parsed(block, as_text)
-    names = tuple(chunk.names or ())
-    if respelled := plain and {name for name in names if name not in as_text and plain_name(name) in plain}:
+    names = chunk.names if isinstance(chunk.names, Ranges) else tuple(chunk.names or ())
+    written = names if plain and not isinstance(names, Ranges) else ()
+    if respelled := {name for name in written if name not in as_text and plain_name(name) in plain}:
         chunk = parsed(block, {*as_text, *respelled})
     header, columns = (block.file, names), chunk.columns
     skipped = Counter({(block.file, kind): count for kind, count in chunk.skipped.items()})
@@ -130,16 +132,26 @@ def _parse(
 
 
 def _matched(
-    about: dict[Header, Chunk], known: Sequence[Any], needed: Collection[Any]
-) -> tuple[list[Any], dict[Header, list[int]]]:
+    about: dict[Header, Chunk], known: Sequence[Any], needed: Sequence[int]
+) -> tuple[Sequence[Any], dict[Header, Sequence[int]]]:
     """List all names, and where each header's columns go. Order, case and punctuation do not matter."""
-    first = next(iter(about))
-    if (
-        len(about) == 1 and not known and about[first].omitted == "zero"
-    ):  # These can have millions of columns.
-        return list(first[1]), {first: list(range(len(first[1])))}
+    places: dict[Header, Sequence[int]] = {}
+    if len(about) == 1 and not known:
+        ((_, own),) = about
+        if isinstance(own, Ranges) or len(set(own)) == len(own):
+            return own if isinstance(own, Ranges) else list(own), dict.fromkeys(
+                about, Ranges([range(len(own))])
+            )
+    numbered: Any = known or Ranges([], as_names=True)
+    if all(isinstance(each, Ranges) for each in (numbered, *(own for _, own in about))):
+        spelling = {plain_name(part): part for part in numbered.parts if isinstance(part, str)}
+        for header in about:
+            parts = cast(Ranges, header[1]).parts
+            numbered, places[header] = numbered.extended(
+                Ranges(map(spelling.get, parts, parts), as_names=True)
+            )
+        return numbered, places
     positions = {name: position for position, name in enumerate(known)}
-    places = {}
     for header in about:
         new = set(header[1]).difference(positions)
         unused = {plain_name(name): name for name in positions.keys() - header[1]} if new else {}
@@ -150,7 +162,7 @@ def _matched(
         )
         places[header] = [positions.setdefault(name, len(positions)) for name in own]
     names = list(positions)
-    required = {positions[name] for name in needed} if known else set(positions.values())
+    required = set(needed) if known else set(positions.values())
     for (file, _), place in places.items():
         if not about[file, _].omitted and (absent := sorted(required.difference(place))):
             other = next(
@@ -162,10 +174,10 @@ def _matched(
 
 
 def _aligned(
-    places: dict[Header, list[int]], about: dict[Header, Chunk], width: int, chunk: _Parsed
+    places: dict[Header, Sequence[int]], about: dict[Header, Chunk], width: int, chunk: _Parsed
 ) -> Cells:
     cells, place = chunk.cells, places[chunk.header]
-    if place == list(range(width)) and not isinstance(cells.columns, Matrix):
+    if Ranges([range(width)]) == place and not isinstance(cells.columns, Matrix):
         return cells
     is_zero = about[chunk.header].omitted == "zero"
     columns = [from_numbers(np.zeros(cells.rows, np.int8)) if is_zero else pa.nulls(cells.rows)] * width
@@ -175,7 +187,7 @@ def _aligned(
 
 
 def _by_position(
-    summaries: dict[Header, list[Summary]], places: dict[Header, list[int]], width: int
+    summaries: dict[Header, list[Summary]], places: dict[Header, Sequence[int]], width: int
 ) -> dict[int, Summary]:
     totals: dict[int, Summary] = {}
     for header, own in summaries.items():

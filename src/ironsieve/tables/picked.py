@@ -2,20 +2,22 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
+from ironsieve.io.chunk import ReadOptions
 from ironsieve.io.files import Inputs
 from ironsieve.io.frames import as_container, column_names, family_of, take_columns
 from ironsieve.io.matrix import Matrix
 from ironsieve.schema.cells import Cells
-from ironsieve.schema.infer import UNUSED
-from ironsieve.schema.matching import for_files, matched
-from ironsieve.schema.names import is_placeholder
-from ironsieve.schema.schema import ColumnSchema, Kind, Schema
-from ironsieve.tables.read import read
+from ironsieve.schema.infer import Survey
+from ironsieve.schema.kinds import misfits
+from ironsieve.schema.matching import for_files, places_of
+from ironsieve.schema.names import are_placeholders
+from ironsieve.schema.schema import Kind, Schema
+from ironsieve.tables.file_survey import survey_files
+from ironsieve.tables.read import open_blocks
 from ironsieve.tables.table import Table
 from ironsieve.tables.written import written, written_type
 
@@ -24,17 +26,18 @@ def take_picked(X: Any, schema: Schema, positions: Sequence[int]) -> Any:
     """Take the columns at these positions of the schema from any container, in that order."""
     if isinstance(X, Table):
         X.cells()
-        return pa.concat_tables(picked_chunks(X, schema, positions))
+        schema = for_files(schema)
+        places = places_of(schema, X.survey.names, X.survey.width, positions)
+        return pa.concat_tables(_picked_chunks(X.survey, places, schema, positions))
     X = X if family_of(X) == "dask" else as_container(X)
-    places = matched(schema, column_names(X), X.shape[1], positions)
-    return take_columns(X, [places[position] for position in positions])
+    return take_columns(X, places_of(schema, column_names(X), X.shape[1], positions))
 
 
-def picked_chunks(table: Table, schema: Schema, positions: Sequence[int]) -> Iterator[Any]:
-    """Give those columns of a table as Arrow tables that each fit in memory. Numbers are always numbers."""
-    survey, schema = table.survey, for_files(schema)
-    places = matched(schema, survey.names, survey.width, positions)
-    columns = {places[position]: schema.column(position) for position in positions}
+def _picked_chunks(
+    survey: Survey, places: list[int], schema: Schema, positions: Sequence[int]
+) -> Iterator[Any]:
+    """Give the columns at these places as Arrow tables that each fit in memory. Numbers are always numbers."""
+    columns = dict(zip(places, map(schema.column, positions), strict=True))
     types = {place: written_type(survey.summary(place), column) for place, column in columns.items()}
     for place, column in columns.items():
         summary = survey.summary(place)
@@ -53,32 +56,33 @@ def picked_chunks(table: Table, schema: Schema, positions: Sequence[int]) -> Ite
 
 
 def read_picked(
-    paths: Iterable[str | os.PathLike], schema: Schema, positions: Sequence[int], **reading: Any
+    paths: Iterable[str | os.PathLike],
+    schema: Schema,
+    positions: Sequence[int],
+    stream: bool | None = None,
+    missing: Iterable[str] = (),
+    **reading: Any,
 ) -> tuple[Iterator[Any], list[str]]:
     """Read those columns from files of any size. Returns the chunks, and notes on the cells that did not fit."""
     inputs, schema = Inputs(paths), for_files(schema)
-    names, label = list(schema.names or ()), schema.label
+    names, label, missing = schema.names or [], schema.label, (*schema.missing, *missing)
+    source, _ = open_blocks(inputs, ReadOptions(missing=missing, **reading), stream)
 
-    def only(columns: dict[int, ColumnSchema], width: int) -> Schema:
-        unused = dict.fromkeys(range(width), ColumnSchema(set_aside=UNUSED))
-        return replace(schema, names=names[:width], width=width, columns=unused | columns, label=None)
+    def surveyed(known: Sequence[Any], places: list[int], notes: list[str]) -> Survey:
+        kinds = (schema.column(position).kind for position in positions)
+        as_text = {known[place] for place, kind in zip(places, kinds, strict=False) if kind == Kind.NAME}
+        return survey_files(source, missing, as_text, known, places, notes)
 
-    width, places = schema.width, list(positions)
-    if label and label.position < width - 1 and all(map(is_placeholder, names)):
-        # In a file without a header, the columns after an absent label have moved up by one.
-        last = read(inputs, like=only({}, width), **reading).survey.summary(width - 1)
-        if not last.rows.total():
-            width, places = width - 1, [place - (place > label.position) for place in places]
-    columns = [schema.column(position)._replace(set_aside=None) for position in positions]
-    narrow = only(dict(zip(places, columns, strict=True)), width)
-    table = read(inputs, like=narrow, **reading)
-    saved_names = [names[position] for position in positions]
-    chunks = (chunk.rename_columns(saved_names) for chunk in picked_chunks(table, narrow, places))
-    # Which rows repeat, and which other columns there are, does not bear on the output.
-    notes = [note for note in table.notes if "--dedupe" not in note and "training table" not in note]
-    empty = (
-        name
-        for name, place in zip(saved_names, places, strict=True)
-        if not table.survey.summary(place).present
-    )
-    return chunks, [*notes, *(f"Column {name!r} has no value in any row." for name in empty)]
+    known, places = names, list(positions)
+    # In a file without a header, the columns after an absent label have moved up by one.
+    may_have_moved = label and label.position < schema.width - 1 and are_placeholders(names)
+    if label and may_have_moved and not surveyed(names, [], []).summary(schema.width - 1).rows.total():
+        known, places = names[:-1], [place - (place > label.position) for place in places]
+    notes: list[str] = []
+    survey = surveyed(known, places, notes)
+    empty = []
+    for place, position in sorted(zip(places, positions, strict=True)):
+        summary = survey.summary(place)
+        notes += filter(None, [misfits(names[position], summary, schema.column(position))])
+        empty += [f"Column {names[position]!r} has no value in any row."] * (not summary.present)
+    return _picked_chunks(survey, places, schema, positions), [*inputs.notes, *notes, *empty]

@@ -14,7 +14,7 @@ from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.parallel.memory import check_fits, most_bytes, most_threads
 from ironsieve.schema.apply import applied
 from ironsieve.schema.kinds import find_kind
-from ironsieve.schema.matching import for_files, schema_of
+from ironsieve.schema.matching import columns_of_x, for_files, schema_of
 from ironsieve.schema.names import Columns, find_columns, listed_references
 from ironsieve.schema.schema import Kind, Roles, Schema
 from ironsieve.tables.duplicates import count_duplicates, distinct_rows
@@ -88,14 +88,13 @@ def read(
     if scheduler and stream is False:
         raise InputError("A cluster works on chunks, so --scheduler and --no-stream exclude each other.")
     inputs = path if isinstance(path, Inputs) else Inputs(path, label_file)
-    size = table_bytes(inputs)
-    in_chunks = bool(stream or scheduler or (stream is None and size > min(IN_MEMORY_BYTES, most_bytes())))
-    if in_chunks and dedupe:
-        check_fits(size, "--dedupe")
     options = ReadOptions(label, header, encoding, missing, sheet)
+    source, in_chunks = open_blocks(inputs, options, stream, scheduler)
+    if in_chunks and dedupe:
+        check_fits(table_bytes(inputs), "--dedupe")
     if in_chunks and not given:
         _check_names(inputs, options, roles)
-    table = _table(_blocks(inputs, options, size, in_chunks, scheduler), inputs, missing, roles, given)
+    table = _table_like(given, source, inputs, missing) if given else _judged(source, inputs, missing, roles)
     if not table.file_columns:
         return table
     table = replace(table, in_chunks=in_chunks and table.survey.chunks.is_stored_apart)
@@ -114,16 +113,18 @@ def read_for(job: str, paths: Paths, stream: bool | None, scheduler: str | None,
     return read(inputs, stream=False, **options)
 
 
-def _blocks(
-    inputs: Inputs, options: ReadOptions, size: float, in_chunks: bool, scheduler: str | None
-) -> Chunks[Block]:
+def open_blocks(
+    inputs: Inputs, options: ReadOptions, stream: bool | None, scheduler: str | None = None
+) -> tuple[Chunks[Block], bool]:
+    """Cut the files into blocks. Also tell whether they are to stay in chunks, rather than come into memory."""
+    size = table_bytes(inputs)
     if not size and next(iter(inputs), None) is None:
         raise InputError("Found no file to read.")
+    in_chunks = bool(stream or (stream is None and size > min(IN_MEMORY_BYTES, most_bytes())))
     if scheduler is None:
         threads = min(most_threads(), pa.cpu_count()) if size > 2**20 else 1
-        return LocalChunks(
-            (), lambda: blocks(inputs, options), int(size // MOST_BLOCK_BYTES) + 1, threads, not in_chunks
-        )
+        count = int(size // MOST_BLOCK_BYTES) + 1
+        return LocalChunks((), lambda: blocks(inputs, options), count, threads, not in_chunks), in_chunks
     from ironsieve.parallel.cluster import DaskChunks, connect
 
     client, found, carried = connect(scheduler), [], 0
@@ -134,7 +135,7 @@ def _blocks(
                 f"is past the limit of {_MOST_CARRIED_BYTES >> 20} MiB to send them. Save it as plain UTF-8 or Parquet."
             )
         found.append(block)
-    return DaskChunks.of(found, client)
+    return DaskChunks.of(found, client), True
 
 
 def _check_names(inputs: Inputs, options: ReadOptions, roles: Roles) -> None:
@@ -146,15 +147,18 @@ def _check_names(inputs: Inputs, options: ReadOptions, roles: Roles) -> None:
             find_columns(references, chunk.names)
 
 
-def _table(
-    source: Chunks[Block], inputs: Inputs, missing: tuple[str, ...], roles: Roles, given: Schema | None
-) -> Table:
-    known = list(given.names or ()) if given else []
-    unused = {*given.set_aside, given.label and given.label.position} if given else set()
-    needed = [name for position, name in enumerate(known) if position not in unused]
-    as_text: set[Any] = {known[position] for position in given.holding(Kind.NAME)} if given else set()
+def _table_like(given: Schema, source: Chunks[Block], inputs: Inputs, missing: tuple[str, ...]) -> Table:
+    known = given.names or []
+    as_text: set[Any] = {known[position] for position in given.holding(Kind.NAME)}
     notes: list[str] = []
-    survey = survey_files(source, missing, as_text, known, needed, notes)
+    survey = survey_files(source, missing, as_text, known, columns_of_x(given), notes)
+    notes = [*inputs.notes, *notes]
+    return Table(survey, applied(given, survey, notes), None, tuple(notes))
+
+
+def _judged(source: Chunks[Block], inputs: Inputs, missing: tuple[str, ...], roles: Roles) -> Table:
+    notes: list[str] = []
+    survey = survey_files(source, missing, (), (), (), notes)
     # A block without a word in a column of names has taken its "-" for no value, and its 1.50 for 1.5.
     misread: set[Any] = {
         survey.name(position)
@@ -163,13 +167,10 @@ def _table(
         and summary.rows["texts"]
         and find_kind(None, summary, None).column.kind == Kind.NAME
     }
-    if misread and not given:
+    if misread:
         del survey  # Frees its scratch space.
-        survey = survey_files(source, missing, misread, known, needed, notes := [])
-    notes = [*inputs.notes, *notes]
-    if given:
-        return Table(survey, applied(given, survey, notes), None, tuple(notes))
-    return Table.judged(survey, roles, reading_notes=tuple(notes))
+        survey = survey_files(source, missing, misread, (), (), notes := [])
+    return Table.judged(survey, roles, reading_notes=(*inputs.notes, *notes))
 
 
 def _with_duplicates_counted(table: Table) -> Table:

@@ -11,6 +11,7 @@ from ironsieve.counting.factors import Factor, joined_factors
 from ironsieve.errors import InputError
 from ironsieve.io.arrow import as_type, decoded
 from ironsieve.io.matrix import Matrix
+from ironsieve.io.ranges import Ranges
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.parallel.memory import check_fits
@@ -19,7 +20,7 @@ from ironsieve.schema.cells import Cells
 from ironsieve.schema.infer import UNUSED, Survey, infer_schema
 from ironsieve.schema.labels import read_label, two_classes
 from ironsieve.schema.matching import columns_of_x
-from ironsieve.schema.names import Columns, find_column, listed_references
+from ironsieve.schema.names import Columns, find_column, listed_references, names_at, names_or_placeholders
 from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema
 from ironsieve.tables.features import Features, features_of, typed_column
 from ironsieve.tables.written import written, written_type
@@ -158,7 +159,7 @@ class Table:
     def X(self) -> Any:
         matrix = self.cells()[0].columns
         if isinstance(matrix, Matrix):
-            return matrix.numbers[:, list(self.file_columns)]
+            return matrix.at(self.file_columns).copy()
         return pa.Table.from_arrays(list(map(self._candidate, self.file_columns)), self.names)
 
     def _candidate(self, position: int) -> Any:
@@ -188,13 +189,16 @@ class Table:
 
     def source_chunks(self, names: Iterable[object]) -> Iterable[Any]:
         """Give the same as `source_columns`, in chunks that each fit in memory."""
-        wanted, schema = set(names), self.schema
+        wanted, schema, own = set(names), self.schema, self.survey.names or ()
+        if isinstance(own, Ranges):
+            positions = sorted(own.index(name) for name in wanted if name in own)
+        else:
+            positions = [position for position, name in enumerate(own) if name in wanted]
         columns = {
             position: schema.label.column
             if schema.label and position == schema.label.position
             else schema.column(position)
-            for position, name in enumerate(self.survey.names or ())
-            if name in wanted
+            for position in positions
         }
         types = {
             position: written_type(self.survey.summary(position), column)
@@ -219,12 +223,9 @@ class Table:
         given = self.given_columns or self.file_columns
         if not (references := listed_references(references)):
             return []
-        names = list(map(self.survey.name, given))
-        others = {
-            self.survey.name(position): position
-            for position in range(self.schema.width)
-            if position not in given
-        }
+        names = names_at(names_or_placeholders(self.survey.names, self.survey.width), given)
+        outside = (*self.schema.columns, *self.survey.find(self.roles.keep if self.roles else ()))
+        others = {self.survey.name(position): position for position in outside if position not in given}
         others |= {f"name:{name}": position for name, position in others.items()}
         others.pop(
             self.label if self.schema.label and self.schema.label.position != GIVEN_LABEL else None, None
