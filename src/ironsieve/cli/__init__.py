@@ -22,13 +22,24 @@ from ironsieve.errors import InputError
 from ironsieve.parallel.limits import address_limit
 
 
+class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands in the order of a user's work, each with its whole first sentence."""
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, own.get_short_help_str(200)) for name, own in self.commands.items()])
+
+
 @click.group(
-    commands=[select, apply, check, update, validate, attack, certify, audit, reproduce, methods, demo],
+    cls=_Commands,
+    commands=[select, validate, apply, check, update, certify, attack, audit, methods, demo, reproduce],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ironsieve")
 def commands() -> None:
-    """Pick the columns of a table that matter, by mutual information."""
+    """Pick the columns of a table that matter, by mutual information.
+
+    To begin, try `ironsieve demo`, or `ironsieve select FILE --label COLUMN`.
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:

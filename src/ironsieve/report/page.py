@@ -63,7 +63,7 @@ class Reported(ABC):
     def _page(self) -> str: ...
 
     def to_html(self, path: str | os.PathLike | None = None) -> str:
-        """One page that needs no network, written to `path` if that is given."""
+        """Return the report as one HTML page that needs no network, and write it to `path` if that is given."""
         page = self._page()
         if path is not None:
             with whole_or_nothing(Path(path)) as draft:

@@ -12,7 +12,7 @@ def as_json(result: dict[str, Any]) -> str:
 
 
 def paper_text(outcomes: list[dict[str, Any]]) -> str:
-    """The paper's Tables 2 and 3, and the mean over its data sets for each attack and control."""
+    """Lay out Tables 2 and 3 of Gupta et al. (2021), and the mean over the data sets for each attack and control."""
     ratios = (0.01, 0.05, 0.1, 0.2)
 
     def table(title: str, measure: str, key: str, rows: list[dict[str, Any]]) -> str:

@@ -1,13 +1,11 @@
 """A validation as tables, and as a page."""
 
-from functools import partial
+import math
 
 from ironsieve.report.charts import Bar
 from ironsieve.report.page import render
-from ironsieve.results.validation import ALL, RANDOM, ClassResult, Comparison, Scores, Trial
+from ironsieve.results.validation import ALL, NO_PORTS, RANDOM, ClassResult, Comparison, Scores, Trial
 from ironsieve.results.view import GAP, Grid, Sentence, View, decimals, percent
-
-_share = partial(decimals, digits=3)
 
 
 def validation_view(study: Comparison) -> View:
@@ -21,9 +19,10 @@ def validation_view(study: Comparison) -> View:
 
 def validation_page(study: Comparison) -> str:
     """Lay a validation out as one HTML page."""
-    methods = list(dict.fromkeys(trial.method for trial in study.trials))
-    sizes = [trial.size for trial in study.trials if not trial.method.startswith(ALL) or trial.is_selection]
-    right = 4 * max(1, -(-int(max(sizes) + 0.999) // 4))
+    # Random sets are often so much worse that their line would flatten all the others.
+    methods = list(dict.fromkeys(trial.method for trial in study.trials if trial.method != RANDOM))
+    largest = max(trial.size for trial in study.trials if not trial.has_every_feature)
+    right = 4 * max(1, math.ceil(largest / 4))  # The axis has four steps.
     titles = {
         "r2": "R²",
         "macro_f1": "Macro F1",
@@ -51,9 +50,10 @@ def validation_page(study: Comparison) -> str:
 
 def _bars(study: Comparison) -> list[Bar]:
     """Show the mistakes of the recommended set, of each other method's nearest size, of random sets and of all."""
-    chosen, nearest = study.recommended, dict[str, Trial]()
+    chosen = study.recommended
+    nearest: dict[str, Trial] = {}
     for trial in sorted(study.trials, key=lambda trial: (trial is not chosen, abs(trial.size - chosen.size))):
-        if " without " not in trial.method or trial is chosen:
+        if not trial.method.endswith(NO_PORTS) or trial is chosen:
             nearest.setdefault(trial.method, trial)
 
     def parts(scores: Scores) -> dict[str, float]:
@@ -68,14 +68,11 @@ def _bars(study: Comparison) -> list[Bar]:
 
 
 def _line(study: Comparison, method: str, measure: str, right: int) -> list[tuple[float, float]]:
-    """All features are a level line. One size alone is a short dash."""
-    points = sorted(
-        (trial.size, max(0, getattr(trial.scores, measure)))
-        for trial in study.trials
-        if trial.method == method
-    )
+    """Plot one method's scores against its sizes. All features are a level line, and one size is a short dash."""
+    trials = [trial for trial in study.trials if trial.method == method]
+    points = sorted((trial.size, max(0, getattr(trial.scores, measure))) for trial in trials)
     (size, value), last = points[0], points[-1][0]
-    if method.partition(" without ")[0] == ALL:
+    if trials[0].has_every_feature:
         return [(0, value), (right, value)]
     return points if last > size else [(size - right / 50, value), (size + right / 50, value)]
 
@@ -127,9 +124,9 @@ def _class_grid(study: Comparison, trial: Trial) -> Grid:
             f"{'(missing)' if own.name is None else own.name}{' (unseen)' * own.unseen}",
             f"{own.rows:,}",
             f"{own.right:,}",
-            _share(own.recall.mean),
+            decimals(own.recall.mean, 3),
             f"{own.recall.low:.2f} to {own.recall.high:.2f}",
-            _share(with_all.recall.mean),
+            decimals(with_all.recall.mean, 3),
             "-" if own.flagged is None else f"{own.flagged:,}",
             decimals(own.information_kept, 2),
         )

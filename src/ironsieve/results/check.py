@@ -1,6 +1,6 @@
 """What a check found."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -18,15 +18,14 @@ _MOST_NAMED = 5
 
 def points(share: float) -> str:
     """Word a difference between two shares in percentage points."""
-    return f"{100 * share + 0:.2f}"
+    return f"{100 * share:z.2f}"
 
 
-def in_words(names: Any) -> str:
+def in_words(names: Iterable[object]) -> str:
     """List a few names, and count the others."""
-    names = list(map(str, names))
-    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED:,} more" * (
-        len(names) > _MOST_NAMED
-    )
+    words = list(map(str, names))
+    more = f" and {len(words) - _MOST_NAMED:,} more" if len(words) > _MOST_NAMED else ""
+    return ", ".join(words[:_MOST_NAMED]) + more
 
 
 class Shortfall(NamedTuple):
@@ -55,7 +54,9 @@ class Shortfall(NamedTuple):
 
     @property
     def title(self) -> str:
-        return str(self.of) if self.of in _OVERALL else f"errors on {self.of}"
+        if self.of in _OVERALL:
+            return str(self.of)
+        return f"errors on {self.of}" if isinstance(self.of, str) else f"errors on class {self.of}"
 
     @property
     def outcome(self) -> str:
@@ -130,29 +131,31 @@ class Findings(Result):
 
     @property
     def answer(self) -> str:
-        """Say in one sentence whether the picks are enough."""
-        picks = f"The {len(self.names):,} picks"
-        whichever = f", whichever {self.hostile:,} of the {self.rows:,} rows are hostile" * bool(self.hostile)
+        """Whether the picks are enough, in words."""
+
+        def compared(line: Shortfall) -> str:
+            return f"they give {line.with_picks:.1%} {line.title}, where all columns give {line.with_all:.1%}"
+
+        errors = self.overall[0]
         if self.passed:
-            return f"Passed. {picks} are still enough{whichever}: beside all columns, {self.overall[0]}."
+            at_worst = f" Whichever {self.hostile:,} rows are hostile, {errors}." if self.hostile else ""
+            return f"Passed. The picks are still enough: {compared(errors)}.{at_worst}"
         if shown := next((each for each in self.failures if each.measured > each.tolerance), None):
-            return (
-                f"Failed. {picks} are no longer enough: they give {shown.with_picks:.1%} {shown.title}, where "
-                f"all columns give {shown.with_all:.1%}."
-            )
+            return f"Failed. The picks are no longer enough: {compared(shown)}."
         return (
-            f"Failed. {picks} cannot be shown to be enough: if {self.hostile:,} rows are hostile, "
+            f"Failed. The picks cannot be shown to be enough: if {self.hostile:,} rows are hostile, "
             f"{self.failures[0]}."
         )
 
     @property
     def advice(self) -> list[str]:
-        """Say what to do."""
+        """What to do next, in sentences."""
         sentences = []
         if self.would_close:
             effect = "close the gap" if self.passes_with_them else "narrow the gap, but not close it"
             sentences.append(
-                f"Adding {in_words(self.would_close)} would {effect}. `ironsieve update` can do that."
+                f"Adding {in_words(self.would_close)} would {effect}. `ironsieve update` adds such "
+                "columns, as far as --max-picks allows."
             )
         elif not self.passed:
             sentences.append(
@@ -201,6 +204,7 @@ class Findings(Result):
             GAP,
             grid,
             *[Sentence(f" The other {unlisted:,} classes do not fail.")] * bool(unlisted),
+            Sentence(' The last three figures are percentage points. "At most" allows for the hostile rows.'),
             *drift,
             GAP,
             *(Sentence(each, wraps=True) for each in self.advice),
@@ -211,15 +215,7 @@ class Findings(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """Give everything but the arrays with an entry for each row, as plain values."""
-        figures = (
-            "passed",
-            "shortfall",
-            "shortfall_at_most",
-            "rows",
-            "columns",
-            "hostile",
-            "passes_with_them",
-        )
+        figures = "passed shortfall shortfall_at_most rows columns hostile passes_with_them".split()
         return {
             **{name: getattr(self, name) for name in figures},
             **{name: list(getattr(self, name)) for name in ("names", "would_close", "drifted", "notes")},

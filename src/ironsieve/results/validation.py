@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from ironsieve.results.audit import Estimate
 from ironsieve.results.set_aside import SetAside, remarks_on
 
-ALL, RANDOM = "all", "random"
+ALL = "all"
+RANDOM = "random"
+NO_PORTS = " without ports"
 
 
 class Scores(NamedTuple):
@@ -77,8 +79,12 @@ class Trial(NamedTuple):
         return f"{self.method} with {self.size:.{0 if self.size % 1 == 0 else 1}f}"
 
     @property
+    def has_every_feature(self) -> bool:
+        return self.method.removesuffix(NO_PORTS) == ALL
+
+    @property
     def is_selection(self) -> bool:
-        return self.method.partition(" without ")[0] not in (ALL, RANDOM)
+        return not self.has_every_feature and self.method != RANDOM
 
     @property
     def random_sets_beaten(self) -> int | None:
@@ -108,14 +114,12 @@ class Comparison:
     """The figures of a validation."""
 
     design: str
-    """The classifier, and which rows it was tested on."""
     rows: int
     tested_rows: int
     benign: Hashable
     false_alarms: float
     verdict: tuple[str, ...]
     untested: tuple[Hashable, ...]
-    """The classes, or families, of which no row was tested."""
     recommended: Trial = field(repr=False)
     trials: tuple[Trial, ...] = field(repr=False)
     set_aside: tuple[SetAside, ...] = field(repr=False)
@@ -126,9 +130,11 @@ class Comparison:
         return {(each.method, each.k): each for each in self.trials}[method, k]
 
     def remarks(self) -> list[str]:
+        """List the columns that were set aside, and the notes."""
         return remarks_on(self.set_aside, self.notes)
 
     def to_dict(self) -> dict[str, Any]:
+        """Give every figure as plain values that JSON can hold."""
         return {each.name: getattr(self, each.name) for each in fields(Comparison)} | {
             "verdict": list(self.verdict),
             "untested": list(self.untested),

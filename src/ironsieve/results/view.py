@@ -29,6 +29,7 @@ def _markup(text: object) -> str:
 
 
 def decimals(value: float | None, digits: int = 4) -> str:
+    """Write a number to a fixed count of decimals, or a dash for None."""
     return "-" if value is None else f"{value:.{digits}f}"
 
 
@@ -37,11 +38,14 @@ def percent(ratio: float) -> str:
 
 
 class Sentence(NamedTuple):
+    """A line of text, which a terminal breaks at 100 characters if it `wraps`."""
+
     text: str
     wraps: bool = False
 
     def __str__(self) -> str:
-        return fill(printable(self.text), 100, subsequent_indent="  ") if self.wraps else printable(self.text)
+        text = printable(self.text)
+        return fill(text, 100, subsequent_indent="  ", break_on_hyphens=False) if self.wraps else text
 
     def html(self) -> str:
         return f"<p>{_markup(self.text)}</p>"
@@ -87,14 +91,14 @@ class Result(ABC):
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """Everything, as plain values that JSON can hold."""
+        """Give the whole result as plain values that JSON can hold."""
 
     @abstractmethod
     def _view(self) -> View: ...
 
     @abstractmethod
     def remarks(self) -> list[str]:
-        """What was set aside, and the notes."""
+        """List the columns that were set aside, and the notes."""
 
     def __str__(self) -> str:
         return "\n".join(map(str, self._view()))
