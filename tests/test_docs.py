@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from ironsieve.cli import commands
 from ironsieve.selection.registry import METHODS
 
 ROOT = Path(__file__).parents[1]
@@ -22,3 +23,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_every_method_is_in_the_manual():
     page = (ROOT / "docs/methods.md").read_text("utf-8")
     assert [name for name in METHODS if f"| `{name}` |" not in page] == []
+
+
+def test_the_help_lists_every_command_with_a_whole_sentence(run):
+    listing = run("--help")[1].partition("Commands:")[2]
+    assert re.findall(r"^  (\w+)", listing, re.MULTILINE) == list(commands.commands)
+    assert "..." not in listing
