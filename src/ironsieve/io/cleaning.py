@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,8 @@ from ironsieve.io.arrow import (
     is_text,
     matches,
     to_codes,
+    to_floats,
     to_mask,
-    to_numbers,
 )
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.escapes import unescape
@@ -32,7 +34,12 @@ def clean_text(text: str) -> str:
 
 def unique_names(names: list[str] | None, width: int) -> list[str]:
     """Give each column a name of its own: unnamed ones become x0, x1, ... by position, and repeats get .1, .2, ..."""
-    cleaned = [clean_text(name) or f"x{index}" for index, name in enumerate(names or [""] * width)]
+    cleaned = [
+        name if name.isalnum() and name.isascii() else clean_text(name) or f"x{index}"
+        for index, name in enumerate(names or [""] * width)
+    ]
+    if len(set(cleaned)) == len(cleaned):
+        return cleaned
     taken, repeats, result = set(cleaned), Counter[str](), []
     for name in cleaned:
         unique = name
@@ -89,8 +96,20 @@ def drop_rows(chunk: Chunk, unwanted: dict[str, np.ndarray]) -> None:
     chunk.line_of = line_of and (lambda row: line_of(int(rows[row])))
 
 
-def may_be_rounded(column: Any) -> bool:
-    """Whether a parsed float is so large that it may have been a whole number with more digits."""
-    chunks = column.chunks if column.type == pa.float64() else ()
-    sizes = (np.abs(to_numbers(chunk)[0]) for chunk in chunks)
-    return any(((size >= 2.0**53) & (size < np.inf)).any() for size in sizes)
+def rounded_columns(columns: Sequence[Any]) -> list[int]:
+    """Find the columns with a parsed float so large that it may have been a whole number with more digits."""
+    kind = pa.float64()
+    floats = {place: column.chunks for place, column in enumerate(columns) if column.type == kind}
+    extremes = (
+        pc.min_max(pa.chunked_array(list(chain.from_iterable(floats.values())), kind)).as_py()
+        if floats
+        else {}
+    )
+    if not any(abs(each or 0) >= 2**53 for each in extremes.values()):
+        return []
+
+    def is_large(piece: Any) -> bool:
+        sizes = np.abs(to_floats(piece))
+        return bool(((sizes >= 2.0**53) & (sizes < np.inf)).any())
+
+    return [place for place, pieces in floats.items() if any(map(is_large, pieces))]

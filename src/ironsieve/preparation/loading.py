@@ -1,6 +1,7 @@
 """From what a user gives a verb to checked rows. Every container becomes a `Table` first."""
 
 from collections.abc import Hashable, Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -67,7 +68,8 @@ def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
         chunks = LocalChunks.of(
             [replace(cells, y=share) for cells, share in zip(X.cells(), shares, strict=True)]
         )
-        summaries = survey.summaries | {GIVEN_LABEL: summarise(y)}
+        summaries = copy(survey.summaries)
+        summaries[GIVEN_LABEL] = summarise(y)
         survey = replace(survey, chunks=chunks, summaries=summaries, has_y=True, y_name=name)
     benign = X.roles.benign if y is None else ()
     keep, categorical = with_more(X.roles.keep, revived), with_more(X.roles.categorical, retyped)

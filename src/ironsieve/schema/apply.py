@@ -29,11 +29,14 @@ def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
     columns = {
         position: column for position, column in (columns | dict(schema.columns)).items() if position >= 0
     }
-    for position, summary in sorted(survey.summaries.items()):
+    dated = (position for position, column in schema.columns.items() if column.kind == Kind.DATE)
+    for position in sorted({*survey.summaries, *dated}):
         column = (
             label.column if label and position == label.position else columns.get(position, ColumnSchema())
         )
-        if not column.set_aside and (note := misfits(survey.name(position), summary, column)):
+        if not column.set_aside and (
+            note := misfits(survey.name(position), survey.summary(position), column)
+        ):
             notes.append(note)
     if label and label.classes and (note := _new_labels(label, survey)):
         notes.append(note)

@@ -41,7 +41,7 @@ from ironsieve.schema.schema import (
     reach,
 )
 from ironsieve.schema.screen import is_inner
-from ironsieve.schema.summary import Summary, summarise
+from ironsieve.schema.summary import Summaries, Summary, summarise
 from ironsieve.schema.verdicts import above
 
 UNUSED = Reason("unused")
@@ -56,8 +56,7 @@ class Survey:
     rows: int
     width: int
     names: Sequence[Hashable] | None
-    summaries: dict[int, Summary]
-    """By position. A matrix has them only for the columns that its screen did not pass."""
+    summaries: Summaries
     missing: tuple[str, ...] = ()
     is_file: bool = False
     label: Hashable = None
@@ -84,6 +83,8 @@ class Survey:
 
     def summary(self, position: int) -> Summary:
         if position not in self.summaries:
+            if self.summaries.counts is not None and position != GIVEN_LABEL:
+                return self.summaries.of_packed(position)
             own = self.chunks.map(
                 lambda cells: summarise(cells.column(position), screens=position != GIVEN_LABEL)
             )

@@ -96,6 +96,13 @@ def _still_doubtful(matrix: np.ndarray, found: Screen, columns: np.ndarray) -> n
     return columns[~closer.passes(rows, blocks >= 0.33 * rows)]
 
 
+def screen_columns(columns: np.ndarray) -> np.ndarray:
+    """Count in each row of an array that has a row for each column. The result has a row for each field of `Screen`."""
+    counts = np.zeros((3, len(columns)), np.int64)
+    _count_by_columns(read_only(columns.astype(np.float64, copy=False)), columns.shape[1] // 8, counts)
+    return counts
+
+
 def screen_column(numbers: np.ndarray) -> Screen:
     """Count in one column of floats."""
     for head in _heads(numbers):

@@ -1,6 +1,8 @@
 """What one pass shows about a column. The summaries of chunks add up to that of the table."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +11,11 @@ import pyarrow as pa
 from ironsieve.io.arrow import from_numbers, matches, to_floats, to_numbers
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.matrix import Matrix
+from ironsieve.io.packed import NUMBER_TYPES, Packed
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, as_numbers, kind_of
 from ironsieve.schema.schema import Kind
-from ironsieve.schema.screen import Screen, doubtful_columns, is_inner, screen, screen_column
+from ironsieve.schema.screen import Screen, doubtful_columns, is_inner, screen, screen_column, screen_columns
 from ironsieve.schema.texts import IPV4, Form, Texts
 
 _HEX = "[0-9a-fA-F]"
@@ -21,6 +24,7 @@ _ADDRESS = rf"\[?({IPV4}|{_IPV6})\]?(:\d+)?|({_HEX}{{2}}[:-]){{5}}{_HEX}{{2}}"
 _FLOW_ID = rf".*({IPV4})\D.*({IPV4}).*"
 _GAP = "no value: "
 _MOST_WORDS = 1000
+_PARSED, _NUMBERS, _SCREEN, _TYPES = 0, 1, slice(2, 5), 5
 
 
 class Summary(NamedTuple):
@@ -54,20 +58,87 @@ class Summary(NamedTuple):
         return self.rows["numbers"] + self.rows["dates"] + self.rows["words"] + self.rows["nested"]
 
 
-def summarise_all(chunks: Chunks[Cells], rows: int, width: int, screens: bool = True) -> dict[int, Summary]:
-    """Summarise each column or, of a matrix, those that its screen does not pass. Without `screens` all pass."""
+class Summaries(dict[int, Summary]):
+    """By position, the summaries of the columns that may need a closer look.
+
+    Packed numbers are only counted, in an array with a column for each column of the table. Its rows count the
+    parsed cells, the numbers, the fields of a `Screen`, and the rows of each of `NUMBER_TYPES`.
+    """
+
+    counts: np.ndarray | None = None
+
+    @staticmethod
+    def of(columns: Sequence[Any], chunk: Chunk | None = None) -> "Summaries":
+        """Summarise one chunk's prepared columns."""
+        if not isinstance(columns, Packed):
+            return Summaries({position: summarise(column, chunk) for position, column in enumerate(columns)})
+        found = Summaries({position: summarise(column, chunk) for position, column in columns.others.items()})
+        found.counts = counts = np.zeros((_TYPES + len(NUMBER_TYPES), len(columns)), np.int64)
+        for positions, values, dtype, _ in columns.packs:
+            rows = values.shape[1]
+            counts[_PARSED, positions] = rows * bool(chunk and chunk.from_text)
+            counts[_NUMBERS, positions] = (
+                rows - np.isnan(values).sum(axis=1) if values.dtype.kind == "f" else rows
+            )
+            counts[_SCREEN, positions] = screen_columns(values)
+            counts[_TYPES + NUMBER_TYPES.index(dtype), positions] = rows
+        return found
+
+    def merged(self, other: "Summaries") -> "Summaries":
+        found = Summaries(self | other)
+        found.update({position: self[position].merged(other[position]) for position in self.keys() & other})
+        found.counts = (
+            self.counts
+            if other.counts is None
+            else other.counts + (0 if self.counts is None else self.counts)
+        )
+        return found
+
+    def placed(self, places: Sequence[int], width: int) -> "Summaries":
+        """Move each column to its place in a table of this width. Columns with one place add up."""
+        found = Summaries()
+        for position, summary in self.items():
+            place = places[position]
+            found[place] = found[place].merged(summary) if place in found else summary
+        if self.counts is not None:
+            found.counts = np.zeros((len(self.counts), width), np.int64)
+            np.add.at(found.counts.T, np.array(places), self.counts.T)
+        return found
+
+    def completed(self, rows: int, width: int) -> "Summaries":
+        """Once all chunks are merged, give a summary to each column but the packed ones that the screen passes."""
+        found = Summaries()
+        found.counts = np.zeros((_TYPES, width), np.int64) if self.counts is None else self.counts
+        passes = Screen(*found.counts[_SCREEN]).passes(rows, is_inner(np.arange(width), width))
+        for position in sorted({*self, *np.flatnonzero(~passes).tolist()}):
+            packed = found.of_packed(position)
+            found[position] = self[position].merged(packed) if position in self else packed
+        return found
+
+    def of_packed(self, position: int) -> Summary:
+        """Summarise the packed numbers of one column."""
+        assert self.counts is not None
+        counts = self.counts[:, position].tolist()
+        types = frozenset(map(pa.from_numpy_dtype, compress(NUMBER_TYPES, counts[_TYPES:])))
+        rows = Counter(parsed=counts[_PARSED], numbers=counts[_NUMBERS])
+        return Summary(rows, Screen(*counts[_SCREEN]), types, Counter())
+
+
+def summarise_all(chunks: Chunks[Cells], rows: int, width: int, screens: bool = True) -> Summaries:
+    """Summarise the columns that may need a closer look. Without `screens`, no column of a matrix does."""
     doubtful = _doubtful_in_matrix(chunks, rows, width, screens)
     if doubtful == set():
-        return {}
+        return Summaries()
 
-    def of_chunk(cells: Cells) -> dict[int, Summary]:
-        return {
-            position: summarise(cells.column(position)) for position in doubtful or range(len(cells.columns))
-        }
+    def of_chunk(cells: Cells) -> Summaries:
+        if doubtful is None and not isinstance(cells.columns, Matrix):
+            return Summaries.of(cells.columns)
+        return Summaries(
+            {position: summarise(cells.column(position)) for position in doubtful or range(width)}
+        )
 
-    return chunks.map(of_chunk).reduce(
-        lambda a, b: {each: a[each].merged(b[each]) for each in a}, "Checking types"
-    )
+    found = chunks.map(of_chunk).reduce(Summaries.merged, "Checking types")
+    return found if found.counts is None else found.completed(rows, width)
 
 
 def _doubtful_in_matrix(chunks: Chunks[Cells], rows: int, width: int, screens: bool) -> set[int] | None:

@@ -11,6 +11,7 @@ from ironsieve.counting.factors import Factor
 from ironsieve.io.arrow import concatenated
 from ironsieve.io.limits import MOST_DENSE_BYTES
 from ironsieve.io.matrix import Matrix
+from ironsieve.io.packed import Packed, joined_packs
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.schema.cells import Cells, Column, read_column, to_column, typed
@@ -19,6 +20,8 @@ from ironsieve.schema.schema import Kind, Schema
 
 _SPARSE_SHARE = 0.01  # Denser than this, the dense kernels are faster.
 _THREADED_ROWS = 50_000
+_MOST_JOINED_ROWS = 2**12  # Longer columns are worth a call each, and keep their narrow types.
+_MOST_JOINED_CELLS = 2**25
 
 
 @dataclass(frozen=True)
@@ -86,9 +89,19 @@ def features_of(chunks: Sequence[Cells], schema: Schema, positions: Sequence[int
         return replace(features, matrix=Matrix(numbers).dense())
     if isinstance(matrix, Matrix):
         matrix.check_dense()
+    packed = [cells.columns for cells in chunks if isinstance(cells.columns, Packed)]
+    is_short = rows <= _MOST_JOINED_ROWS and rows * len(positions) <= _MOST_JOINED_CELLS
+    if len(packed) == len(chunks) and is_short and not any(each in positions for each in special):
+        wanted = np.array(positions, int)
+        if len(wanted) and all((each.slots[wanted, 0] >= 0).all() for each in packed):
+            return replace(features, matrix=joined_packs(packed, wanted))
     threads = pa.cpu_count() if len(chunks) > 1 and rows >= _THREADED_ROWS else 1
 
     def read(position: int) -> Column:
+        if len(packed) == len(chunks) and schema.column(position).kind == Kind.NUMBER:
+            pieces = [piece for each in packed if (piece := each.numbers_of(position)) is not None]
+            if len(pieces) == len(chunks):
+                return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
         if len(chunks) == 1:
             return read_column(chunks[0].column(position), schema.column(position))
         return to_column(typed_column(chunks, schema, position))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -14,12 +14,13 @@ from ironsieve.io.arrow import from_numbers
 from ironsieve.io.blocks import parsed
 from ironsieve.io.chunk import Block, Chunk
 from ironsieve.io.matrix import Matrix, joined_matrices
+from ironsieve.io.packed import packed
 from ironsieve.io.ranges import Ranges
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, prepared
 from ironsieve.schema.infer import Survey
 from ironsieve.schema.names import plain_name
-from ironsieve.schema.summary import Summary, summarise, summarise_all
+from ironsieve.schema.summary import Summaries, summarise_all
 
 Header = tuple[str, Sequence[str]]
 """A file and its column names. In JSON they can differ from block to block."""
@@ -37,7 +38,7 @@ class _Report:
 
     about: dict[Header, Chunk] = field(default_factory=dict)
     """One chunk with each header, if possible one that had rows, without its columns."""
-    summaries: dict[Header, list[Summary]] = field(default_factory=dict)
+    summaries: dict[Header, Summaries] = field(default_factory=dict)
     rows: list[int] = field(default_factory=list)
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)
     matrices: int = 0
@@ -45,7 +46,7 @@ class _Report:
     def merged(self, other: "_Report") -> "_Report":
         summaries = self.summaries | other.summaries
         for header in self.summaries.keys() & other.summaries.keys():
-            summaries[header] = list(map(Summary.merged, self.summaries[header], other.summaries[header]))
+            summaries[header] = self.summaries[header].merged(other.summaries[header])
         return _Report(
             self.about | other.about | {header: self.about[header] for header in self.summaries},
             summaries,
@@ -87,7 +88,8 @@ def survey_files(
         if (matrix := joined_matrices(matrices, len(names))) is not None:
             cells = LocalChunks.of([Cells(matrix, rows)])
     elif not report.matrices:
-        summaries = _by_position(report.summaries, places, len(names))
+        placed = (own.placed(places[header], len(names)) for header, own in report.summaries.items())
+        summaries = reduce(Summaries.merged, placed).completed(rows, len(names))
     saved = {
         place[name] for header, place in places.items() for name in _positions(about[header].index, header)
     }
@@ -125,9 +127,9 @@ def _parse(
     if isinstance(columns, Matrix):
         report.matrices = 1
     else:
-        columns = [prepared(column, chunk, missing) for column in columns]
+        columns = packed(columns, chunk.rows, partial(prepared, chunk=chunk, missing=missing))
     if chunk.rows:
-        report.summaries[header] = [] if report.matrices else [summarise(column, chunk) for column in columns]
+        report.summaries[header] = Summaries() if report.matrices else Summaries.of(columns, chunk)
     return _Parsed(header, Cells(columns, chunk.rows), report)
 
 
@@ -184,16 +186,6 @@ def _aligned(
     for own, position in reversed(list(enumerate(place))):  # Of a name that comes twice, the first counts.
         columns[position] = cells.column(own)
     return Cells(columns, cells.rows)
-
-
-def _by_position(
-    summaries: dict[Header, list[Summary]], places: dict[Header, Sequence[int]], width: int
-) -> dict[int, Summary]:
-    totals: dict[int, Summary] = {}
-    for header, own in summaries.items():
-        for position, summary in zip(places[header], own, strict=True):
-            totals[position] = totals[position].merged(summary) if position in totals else summary
-    return {position: totals.get(position) or summarise(pa.nulls(0)) for position in range(width)}
 
 
 def _notes(files: list[str], about: dict[Header, Chunk], skipped: Counter[tuple[str, str]]) -> list[str]:

@@ -1,6 +1,6 @@
 """Survey an array, a frame or a Dask collection, with its labels beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -9,6 +9,7 @@ from ironsieve.counting.factors import as_array
 from ironsieve.errors import InputError
 from ironsieve.io.frames import as_arrow, as_container, check_shape, chunk_of, column_names, family_of
 from ironsieve.io.matrix import Matrix
+from ironsieve.io.packed import packed
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, prepared
 from ironsieve.schema.infer import Survey
@@ -21,7 +22,7 @@ def survey_frame(X: Any, y: Any, as_written: bool) -> Survey:
         chunks, rows = _dask_cells(X, y, as_written)
     else:
         X = as_container(X)
-        chunks, rows = LocalChunks.of([_cells(as_written, X, y)]), X.shape[0]
+        chunks, rows = LocalChunks.of([_cells(packed, as_written, X, y)]), X.shape[0]
     summaries = summarise_all(chunks, rows, X.shape[1], screens=not as_written)
     return Survey(
         chunks, rows, X.shape[1], column_names(X), summaries, has_y=y is not None, y_name=name_of(y)
@@ -51,8 +52,9 @@ def one_column(values: Any, rows: int, what: str = "y") -> Any:
 class _Prepared(Sequence):
     """Columns that are prepared when first asked for, since Dask makes a chunk anew in each pass."""
 
-    def __init__(self, columns: Sequence[Any], as_written: bool) -> None:
-        self._columns, self._as_written = columns, as_written
+    def __init__(self, columns: Sequence[Any], _: int, prepare: Callable[[Any], Any]) -> None:
+        self._columns = columns
+        self._prepare = prepare
         self._done: dict[int, Any] = {}
 
     def __len__(self) -> int:
@@ -60,13 +62,14 @@ class _Prepared(Sequence):
 
     def __getitem__(self, position: Any) -> Any:
         if position not in self._done:
-            self._done[position] = prepared(self._columns[position], as_written=self._as_written)
+            self._done[position] = self._prepare(self._columns[position])
         return self._done[position]
 
 
-def _cells(as_written: bool, X: Any, y: Any) -> Cells:
+def _cells(hold: Callable[..., Sequence[Any]], as_written: bool, X: Any, y: Any) -> Cells:
     columns = chunk_of(X).columns
-    columns = columns if isinstance(columns, Matrix) else _Prepared(columns, as_written)
+    if not isinstance(columns, Matrix):
+        columns = hold(columns, X.shape[0], partial(prepared, as_written=as_written))
     return Cells(columns, X.shape[0], None if y is None else one_column(y, X.shape[0]))
 
 
@@ -86,7 +89,7 @@ def _dask_cells(X: Any, y: Any, as_written: bool) -> tuple[Chunks[Cells], int]:
             raise InputError(f"X has {sum(sizes):,} rows but y has {len(y):,}.")
         by_position = getattr(y, "iloc", y)
         labels = [opaque(by_position[start:stop]) for start, stop in pairwise(accumulate(sizes, initial=0))]
-    cells = list(map(delayed(partial(_cells, as_written), pure=False), blocks, labels))
+    cells = list(map(delayed(partial(_cells, _Prepared, as_written), pure=False), blocks, labels))
     return DaskChunks((), cells).only(sizes), sum(sizes)
 
 

@@ -13,7 +13,7 @@ import pyarrow.csv
 from ironsieve.counting.compiled import kernel
 from ironsieve.io.arrow import matches
 from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
-from ironsieve.io.cleaning import drop_filler_rows, may_be_rounded
+from ironsieve.io.cleaning import drop_filler_rows, rounded_columns
 from ironsieve.io.formats.csv_lines import check_quotes, is_blank, line_of_row, whole_rows, without_footers
 from ironsieve.io.formats.dialect import Dialect, find_dialect, squeezed
 from ironsieve.io.formats.footers import FOOTER, drop_footer_rows, without_spaced_remarks
@@ -48,12 +48,9 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
         text += b"\n"  # Arrow refuses an empty text.
         step = MOST_LINE_BYTES  # The rows are sound now, but one may be longer than a step.
         columns = _read(dialect, text, step, texts)
-    padded = _has_padded_number(text, dialect)
-    doubtful = {
-        name: position
-        for position, (name, column) in enumerate(zip(names, columns, strict=True))
-        if (padded and column.type == pa.int64()) or may_be_rounded(column)
-    }
+    is_padded = _has_padded_number(text, dialect)
+    padded = [place for place, column in enumerate(columns) if column.type == pa.int64()] if is_padded else []
+    doubtful = {names[place]: place for place in (*padded, *rounded_columns(columns))}
     again = _read(dialect, text, step, doubtful, include_columns=list(doubtful)) if doubtful else []
     for position, column in zip(doubtful.values(), again, strict=True):
         columns[position] = column

@@ -94,9 +94,10 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         notes.append(f"Skipped line {consumed}, which holds units or a second header.")
         del body[0]
     names = unique_names(header or known_names(body, width), width)
-    cells = {cell for row in body for cell in row}
+    cells = set[str]().union(*body)
     missing = ["", *options.missing, *cells.intersection(MISSING)]
     words = {cell for cell in cells if cell[:1].isalpha() and cell not in missing and not is_numeral(cell)}
+    gaps = set(missing)
     return Dialect(
         delimiter,
         names,
@@ -104,7 +105,7 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         frozenset(
             name
             for name, *own in zip(names, *body, strict=True)
-            if not words.isdisjoint(own) or set(own) <= set(missing)
+            if not words.isdisjoint(own) or gaps.issuperset(own)
         ),
         header,
         tuple(notes),
@@ -146,8 +147,7 @@ def _find_delimiter(lines: list[str]) -> tuple[str, bool]:
 
     fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
     best = max(fits, key=lambda each: (fits[each][0], each != " ", fits[each][1]))
-    is_padded = any(re.search(r"^ |  |\t\t| $", line.rstrip("\r\n")) for line in lines)
-    if best not in _GAPS or not is_padded:
+    if best not in _GAPS or not any(re.search(r"^ |  |\t\t| $", line.rstrip("\r\n")) for line in lines):
         return best, False
     aligned = {delimiter: fit(delimiter, True) for delimiter in _GAPS}
     gap = max(aligned, key=lambda each: aligned[each][:2])
@@ -203,7 +203,7 @@ def _rows(lines: list[str], delimiter: str, is_aligned: bool) -> list[tuple[list
     reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " "), []
     try:
         for cells in reader:
-            if any(trimmed := [cell.strip() for cell in cells]):
+            if any(trimmed := list(map(str.strip, cells))):
                 rows.append((trimmed, reader.line_num))
     except csv.Error:
         pass  # The wrong delimiter makes a whole line one overlong field.

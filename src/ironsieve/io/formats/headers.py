@@ -40,8 +40,10 @@ def is_header(first: list[str], body: list[list[str]], label: object) -> bool:
 
 def is_units(first: list[str], body: list[list[str]]) -> bool:
     """Whether the row below the header has no number and no value that comes again, but words above numbers."""
+    if any(map(is_numeral, first)):
+        return False
     columns = [(top, below) for top, *below in zip(first, *body, strict=True) if top not in MISSING]
-    if any(is_numeral(top) or top in below for top, below in columns):
+    if any(top in below for top, below in columns):
         return False
     return any(2 * sum(map(is_numeral, below)) > len(below) > 2 for _, below in columns)
 

@@ -16,7 +16,7 @@ import pyarrow.json
 from ironsieve.errors import InputError
 from ironsieve.io.arrow import blanked, from_numbers, from_texts, to_numbers, whole
 from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
-from ironsieve.io.cleaning import may_be_rounded, unique_names
+from ironsieve.io.cleaning import rounded_columns, unique_names
 from ironsieve.io.formats.csv_lines import whole_lines
 from ironsieve.io.limits import MOST_TEXT_COLUMNS, check_width
 
@@ -52,7 +52,10 @@ def _typed_fields(text: bytes, is_array: bool, as_text: Collection[str]) -> list
         while any(pa.types.is_struct(field.type) for field in table.schema):
             table = table.flatten()
         fields = list(zip(table.column_names, table.columns, strict=True))
-        if len(dict(fields)) == len(fields) and all(_is_exact(own, name in as_text) for name, own in fields):
+        is_exact = all(_is_exact(own, name in as_text) for name, own in fields) and not rounded_columns(
+            table.columns
+        )
+        if is_exact and len(dict(fields)) == len(fields):
             return fields
     return []
 
@@ -60,7 +63,7 @@ def _typed_fields(text: bytes, is_array: bool, as_text: Collection[str]) -> list
 def _is_exact(column: Any, as_text: bool) -> bool:
     if pa.types.is_list(column.type):
         return column.type.value_type in _PLAIN or pa.types.is_struct(column.type.value_type)
-    return column.type in _PLAIN or not (as_text or may_be_rounded(column))
+    return column.type in _PLAIN or not as_text
 
 
 def _written_fields(text: str, first_line: int) -> list[tuple[str, Any]]:

@@ -20,17 +20,20 @@ from ironsieve.io.cleaning import unique_names
 from ironsieve.io.files import InputFile
 
 BLOCK_CELLS = 2**22
+_SMALL_BYTES = 2**26
+_THREADED_ROWS = 2**11  # A shorter column is decoded sooner than it is handed to a thread.
 _PERIODS = {"Y": "Y", "A": "Y", "Q": "3M", "M": "M", "W": "W", "D": "D", "h": "h", "min": "m", "s": "s"}
 """NumPy's unit for each frequency of pandas. Both count from 1970."""
 
 
 def blocks(file: InputFile, _: ReadOptions) -> Iterator[Block]:
-    with _opened(file.stream) as parquet:
+    with _opened(file.stream, file.size <= _SMALL_BYTES) as parquet:
         if file.path:
             for group in range(parquet.num_row_groups):
                 yield Block(file.name, partial(_read_group, file.path, group))
         else:
-            for batch in parquet.iter_batches(max(256, BLOCK_CELLS // max(1, parquet.metadata.num_columns))):
+            rows = max(256, BLOCK_CELLS // max(1, parquet.metadata.num_columns))
+            for batch in parquet.iter_batches(rows, use_threads=rows >= _THREADED_ROWS):
                 yield Block(file.name, partial(_as_chunk, batch), batch.nbytes)
 
 
@@ -41,9 +44,9 @@ def text_bytes(file: InputFile) -> float:
 
 
 @contextmanager
-def _opened(source: Any) -> Iterator[Any]:
+def _opened(source: Any, in_one_read: bool = False) -> Iterator[Any]:
     try:
-        yield ParquetFile(source, buffer_size=2**18, pre_buffer=False)
+        yield ParquetFile(source, buffer_size=2**18, pre_buffer=in_one_read)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise InputError(f"Cannot be read as Parquet: {error}") from error
 
@@ -56,14 +59,17 @@ def _read_group(path: Path, group: int, _: object) -> Chunk:
 def _as_chunk(table: Any, _: object) -> Chunk:
     index = (table.schema.pandas_metadata or {}).get("index_columns", ())
     # An index without a name is no column of the user's, and only some of the files may store it.
-    table = table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
-    names = unique_names(table.column_names, table.num_columns)
-    columns = list(map(_extended, table.schema, table.columns))
-    notes = [
-        f"Column {field.name!r} holds intervals, which are read as their left ends."
-        for field in table.schema
-        if _extension(field)[0] == "pandas.interval"
-    ]
+    names = table.column_names
+    if unnamed := [name for name in names if name.startswith("__index_level_")]:
+        table = table.drop_columns(unnamed)
+        names = table.column_names
+    columns, notes = table.columns, []
+    for position, field in enumerate(table.schema):
+        if (extension := _extension(field))[0]:
+            columns[position] = _extended(*extension, columns[position])
+        if extension[0] == "pandas.interval":
+            notes.append(f"Column {field.name!r} holds intervals, which are read as their left ends.")
+    names = unique_names(names, len(names))
     return Chunk(columns, names, notes=notes, index=[name for name in index if name in names])
 
 
@@ -75,11 +81,8 @@ def _extension(field: Any) -> tuple[str, bytes]:
     return metadata.get(b"ARROW:extension:name", b"").decode(), metadata.get(b"ARROW:extension:metadata", b"")
 
 
-def _extended(field: Any, column: Any) -> Any:
+def _extended(name: str, settings: bytes, column: Any) -> Any:
     """Give a column of an extension type the plain type that means the same."""
-    name, settings = _extension(field)
-    if not name:
-        return column
     column = getattr(whole(column), "storage", whole(column))
     if name == "arrow.uuid":
         return from_texts([each and str(uuid.UUID(bytes=each)) for each in column.to_pylist()])
