@@ -2,13 +2,18 @@
 
 from bisect import bisect_left
 from dataclasses import replace
+from functools import partial
 from itertools import combinations_with_replacement, product
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import ironsieve as iv
-from ironsieve.certificates import atoms, bounds
+from ironsieve.certificates import atoms
+from ironsieve.certificates.candidates import Candidates
+from ironsieve.certificates.envelope import Envelope
+from ironsieve.certificates.limits import Limits
 from ironsieve.certificates.radii import Prover
 from ironsieve.certificates.ranges import Interval, Ranges
 from ironsieve.info.entropies import Entropies
@@ -22,7 +27,7 @@ BINNINGS = ["refitted", "frozen", "none"]
 
 
 def problem_of(X, y, **options):
-    data, preparation, _ = prepare(X, y, {"task": "classification", **options})
+    data, preparation, _ = prepare(X, y, {"task": "classification", **options}, "jmi")
     return Problem(data, preparation, Workers(1))
 
 
@@ -64,7 +69,7 @@ def every_poison(X, y, domain, threat, size):
 
 def outside_their_bounds(ranges, poisoned):
     """Which conditional entropies of the poisoned problem break the clean problem's intervals."""
-    sample, columns = poisoned.sample, ranges.candidates.columns
+    sample, columns = poisoned.sample, ranges.envelope.candidates.columns
     entropies = Entropies(sample, columns, poisoned.workers)
     h_f, h_fy = entropies.alone * sample.total
     counted = Entropies(replace(sample, debias=False), columns, poisoned.workers).alone[1] * sample.total
@@ -74,7 +79,7 @@ def outside_their_bounds(ranges, poisoned):
         return value - shifts * (value - interval.low).min(), interval
 
     labels = Interval(*map(np.append, ranges.label_given, ranges.label))
-    pooled = ranges.pools_classes and ranges.budget.new_classes > 0
+    pooled = ranges.envelope.sets_labels_apart
     checks = {
         "f": (h_f, ranges.own),
         "y|f, y": less_shared(np.append(counted - h_f, sample.label_entropy * sample.total), labels, pooled),
@@ -83,21 +88,24 @@ def outside_their_bounds(ranges, poisoned):
     if sample.debias:
         checks["plausible"] = (entropies.evidence.is_plausible(), ranges.plausible)
     if not hasattr(ranges, "pairs"):
-        ranges.pairs = [
-            (
-                ranges.label_given_pair(s),
-                ranges.selected_given(s, False),
-                ranges.selected_given(s, True),
-            )
-            for s in range(len(columns))
-        ]
-    for s, (label_given_pair, selected_given, centred) in enumerate(ranges.pairs):
+        everyone = list(range(len(columns)))
+        intervals = [ranges.label_given_pair(everyone)]
+        intervals += [ranges.selected_given(everyone, centred) for centred in (False, True)]
+        intervals += [ranges.relevance_less_redundancy(everyone) if pooled else intervals[0]]
+        ranges.pairs = [[Interval(low[s], high[s]) for low, high in intervals] for s in everyone]
+    for s, (label_given_pair, selected_given, centred, whole_term) in enumerate(ranges.pairs):
         h_fs, h_fsy = entropies.given(sample.codes.column(columns[s])) * sample.total
+        unexplained = h_fsy - h_fs - by_chance[s]
+        with_alone = Interval(
+            *(np.append(pair, alone[s]) for pair, alone in zip(label_given_pair, labels, strict=True))
+        )
         checks |= {
-            f"y|f{s}": less_shared(h_fsy - h_fs - by_chance[s], label_given_pair, pooled),
+            f"y|f{s}, y|{s}": less_shared(np.append(unexplained, counted[s] - h_f[s]), with_alone, pooled),
             f"{s}|f": (h_fs - h_f, selected_given),
             f"{s}|f centred": less_shared(h_fs - h_f, centred, True),
         }
+        if pooled:
+            checks[f"relevance less redundancy with {s}"] = less_shared(h_fs - h_fy, whole_term, True)
     return [
         name
         for name, (value, (low, high)) in checks.items()
@@ -105,9 +113,11 @@ def outside_their_bounds(ranges, poisoned):
     ]
 
 
-def ranges_for(problem, threat, size, pools_classes=True):
-    prover = Prover(problem, None, threat)
-    return Ranges(prover.candidates, prover.limits.budget(size), pools_classes)
+def ranges_for(problem, threat, size, sets_labels_apart=True, outer=0):
+    """The intervals for one size, as read off the envelope for an `outer` one."""
+    limits = Limits(problem, threat)
+    envelope = Envelope(Candidates(problem, np.inf), limits.budget(max(size, outer)), sets_labels_apart)
+    return Ranges(envelope, limits.budget(size))
 
 
 def broken_bounds(seed, threat, kind):
@@ -116,9 +126,9 @@ def broken_bounds(seed, threat, kind):
     X, y = random.integers(0, [4, 3], (12, 2)) * 2.0, np.arange(12) % classes
     size = 1 if threat == "change" else 2
     options, domain = binning(kind, X, 2 + seed // 2 % 2, categorical), [[-1, 3, 6, np.nan], [0, 4, 7]]
-    ranges = ranges_for(problem_of(X, y, **options), threat, size)
+    both = [ranges_for(problem_of(X, y, **options), threat, size, outer=outer) for outer in (size, 3)]
     poisoned = (problem_of(*table, **options) for table in every_poison(X, y, domain, threat, size))
-    return (name for problem in poisoned for name in outside_their_bounds(ranges, problem))
+    return (name for problem in poisoned for ranges in both for name in outside_their_bounds(ranges, problem))
 
 
 @pytest.mark.parametrize(("threat", "kind", "seed"), list(product(THREATS, BINNINGS, range(2))))
@@ -145,7 +155,8 @@ def test_large_poisons_that_move_the_bins_break_no_bound(seed, monkeypatch):
     X[random.random(rows) < 0.05, 1] = np.nan
     weights = random.integers(1, 4, rows) if seed % 5 == 0 else np.ones(rows)
     options = {"bins": int(random.choice([2, 3, 6, 9])), "categorical": 4}
-    ranges = ranges_for(problem_of(X, y, sample_weight=weights, **options), threat, size, seed % 7 > 1)
+    clean = problem_of(X, y, sample_weight=weights, **options)
+    ranges = ranges_for(clean, threat, size, seed % 7 > 1, size + 3 * (seed % 4 == 1))
     for _ in range(25):
         order = (
             random.permutation(rows)
@@ -192,6 +203,41 @@ def test_floods_from_capped_sources_break_no_bound(seed):
         assert outside_their_bounds(ranges, poisoned) == []
 
 
+def broken_by_crafted_labels(kind, debias, outer=0):
+    """Try the poisons that come nearest to the bounds for new labels: rows that only some columns tell apart."""
+    random, size = np.random.default_rng(0), 12
+    y = random.integers(0, 2, 3000)
+    X = np.column_stack(
+        [random.integers(0, 2, 3000) * (1 + y), random.random(3000) < 0.01, random.integers(0, 2, 3000)]
+    )
+    options = binning(kind, X, 6) | {"debias": debias}
+    ranges = ranges_for(problem_of(X, y, **options), "add", size, outer=outer)
+    rows = np.arange(size)
+    labels = [0 * rows, 7 + 0 * rows, 7 + rows % 4, 7 + rows, (7 + rows) * (rows % 2)]
+    spread = np.array([np.nan, 3, 4, 5])[rows % 4]
+    for *columns, label in product(
+        *([X[:size, f], 0 * rows, np.nan * rows, spread] for f in range(3)), labels
+    ):
+        poisoned = problem_of(np.vstack([X, np.column_stack(columns)]), np.append(y, label), **options)
+        yield from outside_their_bounds(ranges, poisoned)
+
+
+@pytest.mark.parametrize(
+    ("kind", "debias", "outer"),
+    [("refitted", True, 0), ("refitted", False, 16), ("frozen", True, 16), ("none", False, 0)],
+)
+def test_crafted_labels_break_no_bound(kind, debias, outer):
+    assert next(broken_by_crafted_labels(kind, debias, outer), None) is None
+
+
+@pytest.mark.parametrize(
+    ("bound", "fields"), [("y|f", ["gain_by_new"]), ("relevance less redundancy", ["gain_by_new", "rise"])]
+)
+def test_that_test_notices_a_gain_that_is_loosened(bound, fields, monkeypatch):
+    loosen(monkeypatch, 0.5, *fields)
+    assert any(name.startswith(bound) for name in broken_by_crafted_labels("refitted", False))
+
+
 def evicts_a_certified_feature(method, threat, kind, seed):
     """Grows a table row by row until its first two picks are only just certified, and tries every poison."""
     random = np.random.default_rng(seed)
@@ -207,11 +253,9 @@ def evicts_a_certified_feature(method, threat, kind, seed):
         clean = problem_of(all_X[:rows], all_y[:rows], **options)
         procedure = Procedure.of(clean.data, clean.preparation, method, 2, {})
         picks = procedure.picks(clean)
-        return (
-            len(picks) == 2
-            and all(map(Prover(clean, procedure, threat).is_safe, picks, [size] * 2))
-            and (procedure, picks)
-        )
+        # Labels are set apart only in envelopes for three rows or more.
+        is_safe = partial(Prover(clean, procedure, threat).is_safe, size=size, outer=3 * seed)
+        return len(picks) == 2 and all(map(is_safe, picks)) and (procedure, picks)
 
     rows = bisect_left(range(8000), True, 9, key=lambda rows: bool(claim(rows)))
     procedure, picks = claim(rows)
@@ -226,10 +270,20 @@ def test_no_poison_evicts_a_certified_feature(method, threat, kind):
     assert not any(evicts_a_certified_feature(method, threat, kind, seed) for seed in range(2))
 
 
-@pytest.mark.parametrize(("bound", "threat"), [("highest", "add"), ("lowest", "remove")])
-def test_these_tests_notice_a_bound_that_is_loosened(bound, threat, monkeypatch):
-    sound = getattr(bounds, bound)
-    monkeypatch.setattr(bounds, bound, lambda *given: sound(*given[:5], given[5] / 100, given[6]))
+def loosen(monkeypatch, factor, *fields):
+    """Scale some parts of every bound, so that it claims more than was proved."""
+    sound = Envelope._lines
+
+    def loosened(*arguments, **options):
+        lines = sound(*arguments, **options)
+        return lines._replace(**{field: factor * getattr(lines, field) for field in fields})
+
+    monkeypatch.setattr(Envelope, "_lines", loosened)
+
+
+@pytest.mark.parametrize(("field", "threat"), [("rise", "add"), ("fall", "remove")])
+def test_these_tests_notice_a_bound_that_is_loosened(field, threat, monkeypatch):
+    loosen(monkeypatch, 0.01, field)
     assert next(broken_bounds(0, threat, "frozen"), None) is not None
     assert any(evicts_a_certified_feature(method, threat, "frozen", 0) for method in PROVABLE)
 
@@ -237,7 +291,21 @@ def test_these_tests_notice_a_bound_that_is_loosened(bound, threat, monkeypatch)
 def test_these_tests_notice_bins_that_are_assumed_not_to_move(monkeypatch):
     sound = atoms.quantile_atoms
     monkeypatch.setattr(
-        "ironsieve.certificates.ranges.quantile_atoms",
+        "ironsieve.certificates.candidates.quantile_atoms",
         lambda counts, bins, _: sound(counts, bins, atoms.Budget(0, 0, 0)),
     )
     assert any(next(broken_bounds(seed, "add", "refitted"), None) for seed in range(4))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sparse_rows_get_the_bounds_of_dense_ones(seed):
+    random = np.random.default_rng(seed)
+    y = random.integers(0, 3, 2000)
+    X = (random.normal(y[:, None], 2, (2000, 6)) * (random.random((2000, 6)) < 0.008)).round(seed % 2)
+    X[:2, 1], X[:, 4] = np.nan, 0
+    options = {"bins": [4, None][seed // 4], "drop": 2}
+    options |= [{}, {"sample_weight": 1 + y}, {"groups": random.geometric(0.05, 2000), "cap": 7}][seed % 3]
+    dense, sparse = (ranges_for(problem_of(each, y, **options), "change", 3) for each in (X, csr_array(X)))
+    assert sparse.envelope.candidates.is_sparse and not dense.envelope.candidates.is_sparse
+    for bound in (Ranges.label_given_pair, Ranges.relevance_less_redundancy):
+        np.testing.assert_allclose(bound(sparse, [0, 1, 3]), bound(dense, [0, 1, 3]), atol=1e-6)

@@ -4,19 +4,19 @@ Every possible binning is described over one fixed list of cells, so that distin
 The rows are grouped into atoms, each with the cells that it may fall in.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ironsieve.binning import cuts
+from ironsieve.counting.compiled import helper, kernel
 
 _ROUNDING = 1e-9
 _MOST_TIGHT = 32
 
 
 class Budget(NamedTuple):
-    """Weights, not numbers of rows."""
+    """What a poison of some size can do, in weights and not in numbers of rows."""
 
     added: float
     removed: float
@@ -26,8 +26,9 @@ class Budget(NamedTuple):
     """How many of those can be labels that no present row has."""
 
 
-@dataclass(frozen=True)
-class Atoms:
+class Atoms(NamedTuple):
+    """One column's groups of values, and the cells that each may fall in."""
+
     of_value: np.ndarray
     """The atom of each distinct value, and last that of missing."""
     options: np.ndarray
@@ -47,52 +48,101 @@ def fixed_atoms(levels: int, new_cells: float) -> Atoms:
 
 
 def quantile_atoms(counts: np.ndarray, bins: int, budget: Budget) -> Atoms:
-    """Cells are the bin numbers, missing, and one for each heavy value whose number can change."""
-    heaviest = -np.sort(-np.partition(counts, -bins)[-bins:] if len(counts) > bins else -counts)[: bins - 1]
-    light = counts.sum() - np.concatenate([[0], heaviest.cumsum()])
-    cap = max(((light + budget.added) / (bins - np.arange(len(light)))).min() * (1 + _ROUNDING), _ROUNDING)
-    widths = np.minimum(counts / cap, 1)
-    middles, slack = widths.cumsum() - widths / 2, budget.removed / cap + _ROUNDING * (1 + len(counts) / 1e6)
-    first, last = (
-        np.floor(position.clip(0, bins - 1)).astype(int)
-        for position in (middles - slack, middles + bins - widths.sum() + slack)
-    )
-    heavy = counts - budget.removed >= cap
-    anchors = np.flatnonzero(heavy & (first < last))
-    # A light value can share a bin with the nearest such heavy value on either side.
-    beside = np.zeros((2, len(counts)), int)
-    for side, nearest in enumerate(
-        anchors.searchsorted(np.arange(len(counts))) - [[1], [0]] if len(anchors) else ()
-    ):
-        anchor = anchors[nearest.clip(0, len(anchors) - 1)]
-        near = (
-            (np.abs(middles - middles[anchor]) < 1 + slack)
-            & (first <= last[anchor])
-            & (first[anchor] <= last)
-        )
-        beside[side] = np.where(near & ~heavy & (nearest >= 0) & (nearest < len(anchors)), nearest + 1, 0)
+    """Group a column of numbers. Cells are the bin numbers, missing, and each heavy value whose number can change."""
+    return Atoms(*_quantile_atoms(counts, bins, budget.added, budget.removed, _MOST_TIGHT), 0, bins + 1)
 
-    uncertain = np.flatnonzero(first < last)
-    tight = uncertain[np.argsort(-counts[uncertain], kind="stable")[:_MOST_TIGHT]]
-    alone = np.zeros(len(counts), int)
-    alone[tight], alone[anchors] = tight + 1, anchors + 1
-    keys = np.ravel_multi_index((alone, first, last), (len(counts) + 1, bins, bins))
-    _, example, of_value = np.unique(keys, return_index=True, return_inverse=True)
 
-    options = np.zeros((len(example) + 1, bins + 1 + len(anchors)), bool)
-    options[:-1, :bins] = (first[example, None] <= np.arange(bins)) & (np.arange(bins) <= last[example, None])
-    may_join = ~np.isin(of_value, of_value[heavy])
-    for neighbour in beside:
-        joins = may_join & (neighbour > 0)
-        options[of_value[joins], bins + neighbour[joins]] = True
-    options[of_value[anchors]] = np.arange(options.shape[1]) == bins + 1 + np.arange(len(anchors))[:, None]
-    options[-1, bins] = True
-    loose = np.append((alone[example] == 0) & (first[example] < last[example]), False)
-    return Atoms(np.append(of_value, len(example)), options, loose, 0, bins + 1)
+@helper
+def _highest_cap(counts: np.ndarray, bins: int, added: float) -> float:
+    """Find the most that the quantile rule can cap the counts at. Every round gives a bound, and the last the least."""
+    cap = np.inf
+    while True:
+        light, shares = added, bins
+        for count in counts:
+            light, shares = (light, shares - 1) if count > cap else (light + count, shares)
+        if shares < 1 or light / shares >= cap:
+            return max(cap * (1 + _ROUNDING), _ROUNDING)
+        cap = light / shares
+
+
+@helper
+def _note_largest(value: int, counts: np.ndarray, largest: np.ndarray) -> None:
+    """Insert a value into a list of those with the largest counts, in which -1 is a free place."""
+    for place in range(len(largest) - 1, -1, -1):
+        if largest[place] >= 0 and counts[largest[place]] >= counts[value]:
+            return
+        if place + 1 < len(largest):
+            largest[place + 1] = largest[place]
+        largest[place] = value
+
+
+@kernel
+def _quantile_atoms(
+    counts: np.ndarray, bins: int, added: float, removed: float, most_tight: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    values, cap = len(counts), _highest_cap(counts, bins, added)
+    middles, filled = np.empty(values), 0.0
+    for value in range(values):
+        width = min(counts[value] / cap, 1.0)
+        middles[value] = filled + width / 2
+        filled += width
+    slack = removed / cap + _ROUNDING * (1 + values / 1e6)
+
+    # Each value's first and last possible bin. An anchor is a heavy value for which they differ.
+    first, last = np.empty(values, np.int64), np.empty(values, np.int64)
+    anchors, anchored = np.empty(bins, np.int64), 0
+    tight = np.full(most_tight, -1)
+    for value in range(values):
+        first[value] = int(min(max(middles[value] - slack, 0.0), bins - 1))
+        last[value] = int(min(max(middles[value] + bins - filled + slack, 0.0), bins - 1))
+        if first[value] < last[value]:
+            _note_largest(value, counts, tight)
+            if counts[value] - removed >= cap:
+                anchors[anchored] = value
+                anchored += 1
+
+    # Anchors and the largest uncertain values are atoms of their own. The rest are grouped by their range of bins.
+    of_value, atoms = np.full(values + 1, -1), anchored
+    for anchor in range(anchored):
+        of_value[anchors[anchor]] = anchor
+    for value in tight:
+        if value >= 0 and of_value[value] < 0:
+            of_value[value] = atoms
+            atoms += 1
+    most_atoms = atoms + 2 * bins + 1
+    loose, has_heavy = np.zeros(most_atoms, np.bool_), np.zeros(most_atoms, np.bool_)
+    previous = -1
+    for value in range(values):
+        if of_value[value] < 0:
+            if previous < 0 or first[value] != first[previous] or last[value] != last[previous]:
+                loose[atoms] = first[value] < last[value]
+                atoms += 1
+            of_value[value] = atoms - 1
+            previous = value
+        has_heavy[of_value[value]] |= counts[value] - removed >= cap
+
+    options = np.zeros((atoms + 1, bins + 1 + anchored), np.bool_)
+    passed = 0
+    for value in range(values):
+        atom = of_value[value]
+        if atom < anchored:
+            options[atom, bins + 1 + atom] = True
+            passed += 1
+            continue
+        for cell in range(first[value], last[value] + 1):
+            options[atom, cell] = True
+        # A light value can share a bin with the nearest anchor on either side.
+        for side in range(max(0, passed - 1), 0 if has_heavy[atom] else min(anchored, passed + 1)):
+            anchor = anchors[side]
+            is_near = abs(middles[value] - middles[anchor]) < 1 + slack
+            if is_near and first[value] <= last[anchor] and first[anchor] <= last[value]:
+                options[atom, bins + 1 + side] = True
+    of_value[values], options[atoms, bins] = atoms, True
+    return of_value, options, loose[: atoms + 1]
 
 
 def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -> Atoms:
-    """Cells are the pool, missing, and one for each category that may stay out of the pool."""
+    """Group a column of names. Cells are the pool, missing, and one for each category that may stay out of the pool."""
     lowest, highest = (
         cuts.least_category_rows(max(0, rows + change))
         for change in (-budget.removed - 1e-6, budget.added + 1e-6)
@@ -121,3 +171,72 @@ def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -
         new_cells,
         min(own, max(affordable, bins * may_be_few)) + 2 + new_cells,
     )
+
+
+class Placing(NamedTuple):
+    """The options of one column in the form that kernels read: atom a may fall in cells[starts[a] : starts[a + 1]]."""
+
+    starts: np.ndarray
+    cells: np.ndarray
+    loose: np.ndarray
+    size: int
+    """How many cells the column has."""
+
+
+class Placings(NamedTuple):
+    """The `Placing` of every column, end to end. Column c has the atoms firsts[c] : firsts[c + 1]."""
+
+    firsts: np.ndarray
+    starts: np.ndarray
+    cells: np.ndarray
+    loose: np.ndarray
+    sizes: np.ndarray
+
+    @staticmethod
+    def of(columns: list[Atoms]) -> "Placings":
+        firsts = _starts(np.array([len(each.loose) for each in columns]))
+        atoms, cells = zip(*(each.options.nonzero() for each in columns), strict=True)
+        choices = np.bincount(np.concatenate(atoms) + firsts[:-1].repeat(list(map(len, atoms))))
+        return Placings(
+            firsts,
+            _starts(choices),
+            np.concatenate(cells),
+            np.concatenate([each.loose for each in columns]),
+            np.array([each.options.shape[1] for each in columns]),
+        )
+
+    def refined(self, large: np.ndarray) -> "Placings":
+        """Give a cell of its own to each `large` atom that has a choice and moves as one. That can only lower G."""
+        choices, atoms = np.diff(self.starts), np.diff(self.firsts)
+        apart = (choices > 1) & ~self.loose & large
+        before = _starts(apart)
+        own_cell = before[:-1] + (self.sizes - before[self.firsts[:-1]]).repeat(atoms)
+        kept = ~apart.repeat(choices)
+        kept[self.starts[:-1]] = True
+        return self._replace(
+            starts=_starts(np.where(apart, 1, choices)),
+            cells=np.where(apart.repeat(choices), own_cell.repeat(choices), self.cells)[kept],
+            sizes=self.sizes + np.diff(before[self.firsts]),
+        )
+
+    def margins(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From weights by (atom, class), find what each (cell, class) of every column holds for certain and at most."""
+        choices = np.diff(self.starts)
+        cells = self.cells + _starts(self.sizes)[:-1].repeat(np.diff(self.starts[self.firsts]))
+        least, most = np.zeros((2, self.sizes.sum(), weights.shape[1]))
+        np.add.at(least, cells[self.starts[:-1]], weights * (choices == 1)[:, None])
+        np.add.at(most, cells, weights.repeat(choices, axis=0))
+        return least, most
+
+
+@kernel
+def placing(columns: Placings, column: int) -> Placing:
+    """Take one column out of them all."""
+    first, stop = columns.firsts[column], columns.firsts[column + 1]
+    return Placing(
+        columns.starts[first : stop + 1], columns.cells, columns.loose[first:stop], columns.sizes[column]
+    )
+
+
+def _starts(lengths: np.ndarray) -> np.ndarray:
+    return np.append(0, lengths.cumsum())

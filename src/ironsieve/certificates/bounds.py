@@ -1,8 +1,7 @@
-"""Bounds on G = N H(class | cell), in bits, over every poison within a budget and every binning it causes.
+"""Bounds on G = N H(class | cell), in bits, over every poison within a budget and every binning that it causes.
 
-G is concave, and never falls when rows are added. docs/certificates.md has the proof.
-A table is indexed by (atom of f, atom of s, y). Either y is the class and (f, s) the cell or, with
-`s_is_class`, s is the class, f the cell, and there is one y.
+G is concave, and never falls when rows are added. docs/certificates.md has the arguments. Each bound is a line in the
+size of the poison, so that it also serves every smaller budget.
 """
 
 import math
@@ -10,203 +9,251 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.certificates.atoms import Atoms
+from ironsieve.certificates.atoms import Placing, Placings, placing
 from ironsieve.counting.compiled import helper, kernel
 from ironsieve.info.sums import n_log_n
 
+LABEL_GIVEN_BOTH, S_GIVEN_F, F_GIVEN_S = range(3)
+"""Which of the candidate f, the selected column s and the label is the class, and which make the cell."""
 _LOG_E = math.log2(math.e)
 
 
-class Placements(NamedTuple):
-    """Atom a may fall in cells[starts[a] : starts[a + 1]]."""
+class Lines(NamedTuple):
+    """G is at least floor - removed * fall, and at most ceiling + added * rise."""
 
-    starts: np.ndarray
-    cells: np.ndarray
-    loose: np.ndarray
-    size: int
-
-    @staticmethod
-    def exact(atoms: Atoms) -> "Placements":
-        return Placements._of(atoms.options, atoms.loose)
-
-    @staticmethod
-    def refined(atoms: Atoms, large: np.ndarray) -> "Placements":
-        """A cell of its own for each large atom that moves as one. That can only lower G."""
-        apart = (atoms.options.sum(axis=1) > 1) & ~atoms.loose & large
-        return Placements._of(
-            np.hstack([atoms.options & ~apart[:, None], np.eye(len(apart), dtype=bool)[:, apart]]),
-            atoms.loose,
-        )
-
-    @staticmethod
-    def _of(options: np.ndarray, loose: np.ndarray) -> "Placements":
-        starts = np.concatenate([[0], options.sum(axis=1).cumsum()])
-        return Placements(starts, np.ascontiguousarray(options.nonzero()[1]), loose, options.shape[1])
+    floor: np.ndarray
+    fall: np.ndarray
+    ceiling: np.ndarray
+    rise: np.ndarray
+    gain: np.ndarray
+    """Rows with new labels raise G(f | s) by at most gain + known * gain_by_known + new * gain_by_new."""
+    gain_by_known: np.ndarray
+    gain_by_new: np.ndarray
 
 
-@kernel
-def highest(
-    table: np.ndarray,
-    f: Placements,
-    s: Placements,
-    s_is_class: bool,
-    centre: np.ndarray,
-    added: float,
-    new_classes: float,
-) -> float:
-    """G is at most the code length of the rows under any fixed class shares, since its own are the best."""
-    _, likely, _ = cell_counts(table, f, s)
-    costs = _code_lengths(_by_cell(likely, s_is_class), max(added, 0.25), new_classes)
-    dearest = costs[0]
-    for cost in costs:
-        dearest = max(dearest, cost)
-    return _dearest_placing(table, f, s, costs[:-1].reshape(likely.shape), centre, 1.0) + added * dearest
+class Aim(NamedTuple):
+    """The largest poison that the lines must cover, which is also the one that they are tightest for."""
+
+    added: float
+    removed: float
+    lightest: float
+    """The least weight of a present row."""
+    new_classes: float
+    least_rise: float
+    """There is no use in a `rise` or a `gain_by_new` below this."""
+    new_labels: float
+    """The weight with new labels to find the gain for, if any."""
+
+
+class _Entries(NamedTuple):
+    """The counts above zero of a table by (atom of f, atom of s, label), those of one pair of atoms together."""
+
+    places: np.ndarray
+    weights: np.ndarray
+    labels: int
 
 
 @kernel
-def lowest(
-    table: np.ndarray,
-    f: Placements,
-    s: Placements,
-    s_is_class: bool,
-    centre: np.ndarray,
-    removed: float,
-    lightest: float,
-) -> float:
-    """G = sum T log T - sum n log n. Tangents lie below the first sum, and chords above the second."""
-    certain, likely, possible = cell_counts(table, f, s)
-    least, middle, most = (
-        _by_cell(certain, s_is_class),
-        _by_cell(likely, s_is_class),
-        _by_cell(possible, s_is_class),
-    )
-    costs, constant, without_uncertain = np.zeros(middle.shape), 0.0, 0.0
-    for cell in range(len(middle)):
-        total = middle[cell].sum()
+def lines_of(
+    table: np.ndarray, columns: np.ndarray, exact: Placings, refined: Placings, most_levels: np.ndarray,
+    s_exact: Placings, s_refined: Placings, s: int, s_sizes: np.ndarray, role: int, centre: np.ndarray, aim: Aim,
+) -> np.ndarray:  # fmt: skip
+    """Find the `Lines` of some columns f, from a table by (atom of s, label, atom of every f in turn).
+
+    Each present row's `centre`, by its cell of the column that is the class, is taken off.
+    """
+    lines = np.zeros((7, len(columns)))
+    for position in range(len(columns)):
+        f = columns[position]
+        entries = _entries(table, exact.firsts[f], exact.firsts[f + 1], role)
+        first, first_fine = placing(exact, f), placing(refined, f)
+        second, second_fine = placing(s_exact, s), placing(s_refined, s)
+        if role == F_GIVEN_S:
+            first, first_fine, second = second, second_fine, first
+        if role != LABEL_GIVEN_BOTH:
+            second_fine = second  # Splitting a class would raise G.
+        classes = entries.labels if role == LABEL_GIVEN_BOTH else second.size
+
+        counts = _cell_counts(entries, first, second, classes)
+        costs, lines[3, position] = _code_lengths(counts[1], aim)
+        lines[2, position] = _dearest_placing(entries, first, second, costs, centre, 1.0)
+        if aim.new_labels:
+            certain = counts[0].reshape(first.size, second.size, entries.labels)
+            lines[4, position], lines[5, position], lines[6, position] = _gain(
+                certain, role == F_GIVEN_S, s_sizes, most_levels[f], aim
+            )
+
+        if first_fine.size > first.size or second_fine.size > second.size:
+            counts = _cell_counts(entries, first_fine, second_fine, classes)
+        costs, constant, of_certain = _tangents_less_chords(counts)
+        floor = constant - _dearest_placing(entries, first_fine, second_fine, costs, centre, -1.0)
+        drop, fall = _largest_drop(counts[0], counts[2], aim) if aim.removed else (0.0, 0.0)
+        lines[0, position] = (floor if len(centre) else max(floor, of_certain)) - drop + aim.removed * fall
+        lines[1, position] = fall
+    return lines
+
+
+@kernel
+def _entries(table: np.ndarray, start: int, stop: int, role: int) -> _Entries:
+    most = (stop - start) * table.shape[0] * table.shape[1]
+    places, weights, found = np.empty((most, 3), np.int32), np.empty(most), 0
+    swapped = int(role == F_GIVEN_S)
+    for b in range(table.shape[0]):
+        for a in range(stop - start):
+            for y in range(table.shape[1]):
+                places[found, swapped], places[found, 1 - swapped], places[found, 2] = a, b, y
+                weights[found] = table[b, y, start + a]
+                found += weights[found] > 0
+    return _Entries(places[:found], weights[:found], table.shape[1])
+
+
+@kernel
+def _cell_counts(entries: _Entries, f: Placing, s: Placing, classes: int) -> np.ndarray:
+    """What each (cell, class) holds for certain, with each atom spread evenly, and at most."""
+    places, weights, labels = entries
+    counts = np.zeros((3, f.size * s.size * labels))
+    for entry in range(len(weights)):
+        a, b, weight = places[entry, 0], places[entry, 1], weights[entry]
+        options = (f.starts[a + 1] - f.starts[a]) * (s.starts[b + 1] - s.starts[b])
+        for p in range(f.starts[a], f.starts[a + 1]):
+            for q in range(s.starts[b], s.starts[b + 1]):
+                at = (f.cells[p] * s.size + s.cells[q]) * labels + places[entry, 2]
+                counts[0, at] += weight if options == 1 else 0.0
+                counts[1, at] += weight / options
+                counts[2, at] += weight
+    return counts.reshape(3, -1, classes)
+
+
+@helper
+def _total(counts: np.ndarray) -> float:
+    total = 0.0
+    for count in counts:
+        total += count
+    return total
+
+
+@kernel
+def _tangents_less_chords(counts: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """G = sum T log T - sum n log n. Tangents lie below the first sum, and chords above the second.
+
+    Returns that bound as a cost for each (cell, class) and a constant, and also the G of the certain rows alone.
+    """
+    _, cells, classes = counts.shape
+    costs, constant, of_certain = np.zeros(cells * classes), 0.0, 0.0
+    for cell in range(cells):
+        total = certain = 0.0
+        for own in range(classes):
+            certain, total = certain + counts[0, cell, own], total + counts[1, cell, own]
         if total > 0:
+            log_total = math.log2(total)
             constant -= total * _LOG_E
-            tangent = math.log2(total) + _LOG_E
-            without_uncertain += n_log_n(least[cell].sum())
-            for own in range(middle.shape[1]):
-                low, high = least[cell, own], most[cell, own]
+            of_certain += total * log_total if certain == total else n_log_n(certain)
+            for own in range(classes):
+                low, high = counts[0, cell, own], counts[2, cell, own]
                 if high > 0:
-                    floor = n_log_n(low)
-                    slope = (
-                        (n_log_n(high) - floor) / (high - low)
-                        if high > low * 1.000001
-                        else math.log2(high) + _LOG_E
-                    )
-                    costs[cell, own] = tangent - slope
-                    constant += slope * low - floor
-                    without_uncertain -= floor
-    bound = constant - _dearest_placing(table, f, s, costs.reshape(likely.shape), centre, -1.0)
-    if not centre.any():
-        bound = max(bound, without_uncertain)
-    return bound - (_largest_drop(least, most, removed, lightest) if removed else 0.0)
-
-
-@kernel
-def _by_cell(counts: np.ndarray, s_is_class: bool) -> np.ndarray:
-    return counts.reshape(-1, counts.shape[1] if s_is_class else counts.shape[2])
-
-
-@kernel
-def cell_counts(table: np.ndarray, f: Placements, s: Placements) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What each cell holds for certain, with each atom spread evenly, and at most."""
-    counts = np.zeros((3, f.size, s.size, table.shape[2]))
-    for a in range(table.shape[0]):
-        for b in range(table.shape[1]):
-            places = (f.starts[a + 1] - f.starts[a]) * (s.starts[b + 1] - s.starts[b])
-            for y in range(table.shape[2]):
-                if table[a, b, y] > 0:
-                    for p in range(f.starts[a], f.starts[a + 1]):
-                        for q in range(s.starts[b], s.starts[b + 1]):
-                            counts[0, f.cells[p], s.cells[q], y] += table[a, b, y] if places == 1 else 0.0
-                            counts[1, f.cells[p], s.cells[q], y] += table[a, b, y] / places
-                            counts[2, f.cells[p], s.cells[q], y] += table[a, b, y]
-    return counts[0], counts[1], counts[2]
+                    log_high = log_total if high == total else math.log2(high)
+                    at_low = high * log_high if low == high else n_log_n(low)
+                    is_wide = high > low * 1.000001
+                    slope = (high * log_high - at_low) / (high - low) if is_wide else log_high + _LOG_E
+                    costs[cell * classes + own] = log_total + _LOG_E - slope
+                    constant += slope * low - at_low
+                    of_certain -= at_low
+    return costs, constant, of_certain
 
 
 @kernel
 def _dearest_placing(
-    table: np.ndarray, f: Placements, s: Placements, costs: np.ndarray, centre: np.ndarray, sign: float
+    entries: _Entries, f: Placing, s: Placing, costs: np.ndarray, centre: np.ndarray, sign: float
 ) -> float:
     """At least the largest total of sign * (cost - centre[cell of s]) over the rows, wherever the atoms fall."""
-    by_f, by_s, total = np.zeros(len(f.cells)), np.zeros(len(s.cells)), 0.0
+    places, weights, labels = entries
     f_starts, f_cells, f_loose, _ = f
-    s_starts, s_cells, s_loose, _ = s
-    for a in range(table.shape[0]):
-        f_chooses = f_starts[a + 1] - f_starts[a] > 1 and not f_loose[a]
-        for b in range(table.shape[1]):
-            rows = 0.0
-            for y in range(table.shape[2]):
-                rows += table[a, b, y]
-            if not rows:
-                continue
-            p_first, p_stop, q_first, q_stop = f_starts[a], f_starts[a + 1], s_starts[b], s_starts[b + 1]
-            s_chooses = q_stop - q_first > 1 and not s_loose[b]
-            # An atom that moves as one tries each of its cells. A loose one has them all open at once.
-            p_step = 1 if f_chooses else p_stop - p_first
-            q_step = 1 if s_chooses else q_stop - q_first
-            best = -np.inf
-            for p in range(p_first, p_stop, p_step):
-                for q in range(q_first, q_stop, q_step):
-                    placed = 0.0
-                    for y in range(table.shape[2]):
-                        if table[a, b, y] > 0:
-                            dearest = -np.inf
-                            for cell in range(p, p + p_step):
-                                for other in range(q, q + q_step):
-                                    cost = costs[f_cells[cell], s_cells[other], y] - centre[s_cells[other]]
-                                    dearest = max(dearest, sign * cost)
-                            placed += table[a, b, y] * dearest
-                    if f_chooses == s_chooses:
-                        best = max(best, placed)
-                    elif f_chooses:
-                        by_f[p] += placed
-                    else:
-                        by_s[q] += placed
-            total += best if f_chooses == s_chooses else 0.0
-    return total + _best_choices(by_f, f.starts) + _best_choices(by_s, s.starts)
+    s_starts, s_cells, s_loose, s_size = s
+    by_f, by_s = np.zeros(f_starts[-1] - f_starts[0]), np.zeros(s_starts[-1] - s_starts[0])
+    total, stop = 0.0, 0
+    while stop < len(weights):
+        start, a, b = stop, places[stop, 0], places[stop, 1]
+        while stop < len(weights) and places[stop, 0] == a and places[stop, 1] == b:
+            stop += 1
+        p, p_stop, q_first, q_stop = f_starts[a], f_starts[a + 1], s_starts[b], s_starts[b + 1]
+        f_chooses, s_chooses = p_stop - p > 1 and not f_loose[a], q_stop - q_first > 1 and not s_loose[b]
+        # An atom that moves as one tries each of its cells. A loose one has them all open at once.
+        p_step = 1 if f_chooses else p_stop - p
+        q_step = 1 if s_chooses else q_stop - q_first
+        best = -np.inf
+        while p < p_stop:
+            q = q_first
+            while q < q_stop:
+                placed = 0.0
+                for entry in range(start, stop):
+                    dearest = -np.inf
+                    for other in range(q, q + q_step):
+                        offset = centre[s_cells[other]] if len(centre) else 0.0
+                        for cell in range(p, p + p_step):
+                            cost = costs[
+                                (f_cells[cell] * s_size + s_cells[other]) * labels + places[entry, 2]
+                            ]
+                            dearest = max(dearest, sign * (cost - offset))
+                    placed += weights[entry] * dearest
+                if f_chooses == s_chooses:
+                    best = max(best, placed)
+                elif f_chooses:
+                    by_f[p - f_starts[0]] += placed
+                else:
+                    by_s[q - s_starts[0]] += placed
+                q += q_step
+            p += p_step
+        total += best if f_chooses == s_chooses else 0.0
+    return total + _best_choices(by_f, f_starts) + _best_choices(by_s, s_starts)
 
 
 @helper
 def _best_choices(totals: np.ndarray, starts: np.ndarray) -> float:
     result = 0.0
     for atom in range(len(starts) - 1):
-        best = totals[starts[atom]]
+        best = -np.inf
         for option in range(starts[atom], starts[atom + 1]):
-            best = max(best, totals[option])
+            best = max(best, totals[option - starts[0]])
         result += best
     return result
 
 
 @kernel
-def _code_lengths(counts: np.ndarray, added: float, new_classes: float) -> np.ndarray:
-    """-log share for each cell and class, and last the most that a new class or cell costs.
+def _code_lengths(counts: np.ndarray, aim: Aim) -> tuple[np.ndarray, float]:
+    """-log share for each (cell, class), and the most that any row costs, in a new class or cell too.
 
-    Any shares would be sound. These are the ones after `added` weight has filled up the rarest classes.
+    G is at most the length of the rows in any such code, since its own shares are the best. These shares are the
+    ones after the added weight has filled up the rarest classes.
     """
-    classes = counts.shape[1] + new_classes
-    low, high = math.log2(classes), math.log2(classes) + 32
-    used = np.flatnonzero(counts.sum(axis=1))
-    for _ in range(9):
-        needed = 0.0
-        for cell in used:
-            needed += _filled_total(counts[cell], 2 ** -((low + high) / 2), new_classes) - counts[cell].sum()
-        low, high = ((low + high) / 2, high) if needed > added else (low, (low + high) / 2)
+    cells, classes = counts.shape
+    dearest = math.log2(classes + aim.new_classes)
+    costs = np.full(cells * classes, dearest)
+    low = max(dearest + 1e-3, aim.least_rise)
+    high = trial = low
+    for attempt in range(10):
+        needed, floor = 0.0, 2**-trial
+        for cell in range(cells):
+            needed += _filled_total(counts[cell], floor, aim.new_classes) - _total(counts[cell])
+        if needed > max(aim.added, 0.25):
+            low, high = trial, high if attempt else trial + 32
+        else:
+            high = trial
+        if high == low:
+            break
+        trial = (low + high) / 2
     floor = 2**-high
-    costs = np.full(counts.size + 1, math.log2(classes))
-    for cell in used:
-        least = floor * _filled_total(counts[cell], floor, new_classes)
-        total = least * new_classes
-        for count in counts[cell]:
-            total += max(count, least)
-        for own in range(counts.shape[1]):
-            costs[cell * counts.shape[1] + own] = math.log2(total / max(counts[cell, own], least))
-        if new_classes:
-            costs[-1] = max(costs[-1], math.log2(total / least))
-    return costs
+    for cell in range(cells):
+        least = floor * _filled_total(counts[cell], floor, aim.new_classes)
+        if least > 0:
+            total = least * aim.new_classes
+            for own in range(classes):
+                total += max(counts[cell, own], least)
+            of_rarest = math.log2(total / least)
+            dearest = max(dearest, of_rarest if aim.new_classes else 0.0)
+            for own in range(classes):
+                cost = math.log2(total / counts[cell, own]) if counts[cell, own] > least else of_rarest
+                costs[cell * classes + own], dearest = cost, max(dearest, cost)
+    return costs, dearest
 
 
 @helper
@@ -217,29 +264,72 @@ def _filled_total(counts: np.ndarray, floor: float, new_classes: float) -> float
         raised, rest = new_classes, 0.0
         for count in counts:
             raised, rest = (raised + 1, rest) if count <= floor * total else (raised, rest + count)
-        if rest / (1 - raised * floor) <= total:
+        if rest <= total * (1 - raised * floor):
             break
         total = rest / (1 - raised * floor)
     return total
 
 
 @kernel
-def _largest_drop(least: np.ndarray, most: np.ndarray, removed: float, lightest: float) -> float:
-    """Taking from one class of a cell lowers G ever faster, so each gets the slope of its steepest chord."""
-    slopes, room = np.zeros(most.size), most.ravel()
+def _gain(
+    certain: np.ndarray, swapped: bool, s_sizes: np.ndarray, levels: float, aim: Aim
+) -> tuple[float, float, float]:
+    """Bound how far rows with new labels raise G(f | s), as the last three of the `Lines`.
+
+    `certain` is by (cell of f, cell of s, label), `s_sizes` the most that each cell of s holds, and f has at most
+    so many `levels`. The code gives every level of f at least a fixed share of each cell of s.
+    """
+    held = np.zeros((len(s_sizes), certain.shape[1 if swapped else 0]))
+    for b in range(held.shape[0]):
+        for a in range(held.shape[1]):
+            held[b, a] = _total(certain[b, a] if swapped else certain[a, b]) - aim.removed
+    least_rate = max(aim.least_rise, math.log2(levels) + 0.1)
+    rate = max(least_rate, math.log2(1 + _total(s_sizes) / aim.new_labels))
+    for attempt in range(3):
+        share, nats, filling, by_known = 2**-rate, 0.0, 0.0, 0.0
+        for b in range(len(s_sizes)):
+            ample = share * (s_sizes[b] + aim.added) / (1 - levels * share)
+            empty = rare = levels
+            for a in range(held.shape[1]):
+                empty, rare = empty - (held[b, a] > 0), rare - (held[b, a] >= ample)
+            by_row = share / (1 - max(rare, 0.0) * share)
+            least = by_row * s_sizes[b]
+            by_known = max(by_known, rare * by_row)
+            lacking = max(empty, 0.0) * least
+            for a in range(held.shape[1]):
+                if 0 < held[b, a] < least:
+                    lacking += least - held[b, a]
+                    nats -= held[b, a] * math.log(least / held[b, a])
+            filling += lacking
+        if attempt < 2:
+            rate = max(least_rate, rate + 0.8 * math.log2(max(filling / aim.new_labels, 0.1)))
+    return (nats + filling) * _LOG_E, by_known * _LOG_E, rate
+
+
+@kernel
+def _largest_drop(least: np.ndarray, most: np.ndarray, aim: Aim) -> tuple[float, float]:
+    """The most that removal lowers G by, and how much less for each unit of weight that stays after all.
+
+    Taking from one class of a cell lowers G ever faster, so each gets the slope of its steepest chord.
+    """
+    slopes, room, found, removed = np.empty(most.size), np.empty(most.size), 0, aim.removed
     for cell in range(len(most)):
-        total = most[cell].sum()
+        total = _total(most[cell])
         for own in range(most.shape[1]):
-            if most[cell, own] > 0:
-                others, top = max(0.0, total - most[cell, own]), max(least[cell, own], lightest)
+            if 0 < most[cell, own] < total:
+                others, top = total - most[cell, own], max(least[cell, own], aim.lightest)
                 bottom = max(0.0, top - removed)
                 fall = n_log_n(top + others) - n_log_n(top) - n_log_n(bottom + others) + n_log_n(bottom)
-                slopes[cell * most.shape[1] + own] = fall / (top - bottom)
+                slopes[found], room[found] = fall / (top - bottom), most[cell, own]
+                found += 1
     drop = 0.0
-    for _ in range(len(slopes)):
-        steepest = slopes.argmax()
-        if removed <= 0 or slopes[steepest] <= 0:
-            break
-        drop += slopes[steepest] * min(removed, room[steepest])
-        removed, slopes[steepest] = removed - room[steepest], 0.0
-    return drop
+    while found:
+        steepest = 0
+        for other in range(found):
+            steepest = other if slopes[other] > slopes[steepest] else steepest
+        if removed <= room[steepest]:
+            return drop + slopes[steepest] * removed, slopes[steepest]
+        drop, removed = drop + slopes[steepest] * room[steepest], removed - room[steepest]
+        found -= 1
+        slopes[steepest], room[steepest] = slopes[found], room[found]
+    return drop, 0.0

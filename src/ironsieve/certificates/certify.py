@@ -51,7 +51,7 @@ def certify(
     real_rows: bool = False,
     **shared: Unpack[Options],
 ) -> Certificate:
-    """For each selected column: how many hostile rows it provably withstands, and how many did evict it.
+    """Prove how many hostile rows each pick withstands, and find an attack that evicts it.
 
     With `groups`, sizes count sources instead, however many rows each sends.
 
@@ -87,7 +87,7 @@ def certify(
     def proved(X: Any) -> Certificate:
         with Workers(shared.get("jobs")) as workers:
             data, preparation, options = prepare(X, y, shared, method, workers)
-            data = data.dense()
+            data = data.dense() if witnesses else data
             procedure, problem = (
                 Procedure.of(data, preparation, method, k, options),
                 problem_for(data, preparation, workers),

@@ -13,7 +13,7 @@ import numpy as np
 from ironsieve.certificates.atoms import Budget
 from ironsieve.counting.compiled import helper, kernel
 from ironsieve.info.chance import excess
-from ironsieve.info.sums import n_log_n
+from ironsieve.info.sums import n_log_n_of
 
 TURN = 2.170537324964124
 """`excess` is concave up to this mean, and convex beyond."""
@@ -21,23 +21,53 @@ STEEPEST_FALL = 0.01944887760084245
 _AT_TURN = 0.5676341616581729 + STEEPEST_FALL * TURN
 _LARGEST_ODDS = 1e15
 _FEW_NEW = 100
+_LN_2 = math.log(2)
 
 
-class Margins(NamedTuple):
-    """What each cell of a table holds of the present rows, for certain and at most."""
+class Levels(NamedTuple):
+    """The cells of every column in turn, and after each column's one for a new level."""
+
+    sizes: np.ndarray
+    """The distinct pairs of what a cell holds of the present rows for certain and at most, as two rows."""
+    of_cell: np.ndarray
+    starts: np.ndarray
+    new: np.ndarray
+    """For each column, how many levels added rows can open."""
+    at_once: np.ndarray
+    """For each column, how many of its cells can hold rows at once."""
+
+    @staticmethod
+    def of(
+        least: np.ndarray, most: np.ndarray, cells: np.ndarray, new: np.ndarray, at_once: np.ndarray
+    ) -> "Levels":
+        sizes, of_cell = np.unique(np.insert(least + 1j * most, cells.cumsum(), 0), return_inverse=True)
+        return Levels(
+            np.array([sizes.real, sizes.imag]), of_cell, np.append(0, (cells + 1).cumsum()), new, at_once
+        )
+
+
+class Blocks(NamedTuple):
+    """What a table of blocks by classes holds of the present rows, for certain and at most."""
 
     least: np.ndarray
     most: np.ndarray
     new_blocks: float
-    """How many more levels of a column, or lines of a table, added rows can open."""
-    new_classes: float = 0.0
-    most_levels: float = math.inf
-    """How many of a column's cells can hold rows at once."""
+    new_classes: float
+
+
+class Correction(NamedTuple):
+    """The correction of each column lies between `low` and ceiling + added * rise."""
+
+    low: np.ndarray
+    ceiling: np.ndarray
+    rise: np.ndarray
+    steepest: np.ndarray
+    """The most that it grows by for a row in a block or class that the table left out."""
 
 
 @helper
 def rising(mean: float) -> float:
-    return excess(mean) + STEEPEST_FALL * mean if mean < TURN else _AT_TURN
+    return excess(min(mean, TURN)) + STEEPEST_FALL * min(mean, TURN)
 
 
 @helper
@@ -45,82 +75,91 @@ def falling(mean: float) -> float:
     return STEEPEST_FALL * mean if mean < TURN else _AT_TURN - excess(mean)
 
 
-@helper
-def _in_block(size: float, odds: float, rises: bool) -> float:
-    if size <= 0:
-        return 0.0
-    mean = max(1.0, size) * odds
-    return min(1.0, size) * (rising(mean) if rises else falling(mean))
-
-
-@helper
-def _of_level(
-    share: float, table: np.ndarray, change: float, new_blocks: float, new_classes: float, rises: bool
-) -> float:
-    """The sum for a level with this share of the rows, once every cell, new ones too, has changed by so much."""
-    if share <= 0:
-        return 0.0
-    odds = share / (1 - share) if share < 1 else _LARGEST_ODDS
-    in_empty = _in_block(change, odds, rises)
-    classes = table.shape[1] + new_classes
-    nats = new_blocks * (classes * in_empty - _in_block(classes * change, odds, rises))
-    for block in range(len(table)):
-        size = new_classes * change
-        nats += new_classes * in_empty
-        for count in table[block]:
-            size += max(0.0, count + change)
-            nats += _in_block(count + change, odds, rises) if count else in_empty
-        nats -= _in_block(size, odds, rises)
+@kernel
+def _of_levels(shares: np.ndarray, sizes: np.ndarray, times: np.ndarray, rises: bool) -> np.ndarray:
+    """For a level with each share of the rows, add up one curve over blocks of these sizes, each so many times."""
+    odds, nats = np.empty(len(shares)), np.zeros(len(shares))
+    for level in range(len(shares)):
+        odds[level] = shares[level] / (1 - shares[level]) if shares[level] < 1 else _LARGEST_ODDS
+    for block in range(len(sizes)):
+        size, factor = max(1.0, sizes[block]), times[block] * min(1.0, sizes[block])
+        if rises:
+            for level in range(len(shares)):
+                nats[level] += factor * rising(size * odds[level])
+        else:
+            for level in range(len(shares)):
+                nats[level] += factor * falling(size * odds[level])
     return nats
 
 
-@kernel
-def _unexplained(table: np.ndarray) -> float:
-    """G(class | block), in nats."""
-    bits = 0.0
-    for block in range(len(table)):
-        bits += n_log_n(table[block].sum())
-        for count in table[block]:
-            bits -= n_log_n(count)
-    return bits * math.log(2)
+def _terms(
+    table: np.ndarray, change: float, new_blocks: float = 0, new_classes: float = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """List the sizes of cells and, counted negatively, of blocks, once every cell has changed by so much."""
+    cells = np.zeros((len(table) + math.ceil(new_blocks), table.shape[1] + math.ceil(new_classes)))
+    cells[: len(table), : table.shape[1]] = table
+    cells = np.maximum(cells + change, 0)
+    sizes, kinds = np.unique(np.append(cells, cells.sum(axis=1)), return_inverse=True)
+    times = np.bincount(kinds, np.where(np.arange(len(kinds)) < cells.size, 1.0, -1.0))
+    counts = (sizes > 0) & (times != 0)
+    return sizes[counts], times[counts]
 
 
 @kernel
-def _largest_sum(of_levels: np.ndarray, f: Margins) -> float:
-    """Add up the levels that give most, as many as can exist at once, and the last entry for each new level."""
-    at_once = int(min(f.most_levels, len(of_levels) - 1))
-    return np.sort(of_levels[:-1])[::-1][:at_once].sum() + min(f.new_blocks, 1e100) * of_levels[-1]
+def _largest_sums(of_levels: np.ndarray, f: Levels) -> np.ndarray:
+    """For each row and column, add up the levels that give most, as many as can exist at once, and the new ones."""
+    sums = np.zeros((len(of_levels), len(f.new)))
+    values = np.empty(len(f.of_cell))
+    for row in range(len(of_levels)):
+        for column in range(len(f.new)):
+            first, new = f.starts[column], f.starts[column + 1] - 1
+            for cell in range(first, new):
+                values[cell] = of_levels[row, f.of_cell[cell]]
+            while new - first > f.at_once[column]:
+                least = first
+                for cell in range(first, new):
+                    least = cell if values[cell] < values[least] else least
+                values[least] = values[first]
+                first += 1
+            for cell in range(first, new):
+                sums[row, column] += values[cell]
+            sums[row, column] += min(f.new[column], 1e100) * of_levels[row, f.of_cell[new]]
+    return sums
 
 
-@kernel
-def correction(
-    f: Margins, table: Margins, rows: float, budget: Budget, entropy: float
-) -> tuple[float, float]:
-    """Bound the correction for a column f and a table of blocks by classes. H(f) is at most `entropy` bits."""
+def correction(f: Levels, table: Blocks, rows: float, budget: Budget, entropies: np.ndarray) -> Correction:
+    """Bound the correction for every column f and one table. Each H(f) is at most its `entropies`, in bits."""
     added, removed = budget.added, budget.removed
     fewest, most = max(rows - removed, 1e-9), rows + added
-    few_cells = added > 0 and f.new_blocks + table.new_blocks + table.new_classes < _FEW_NEW
-    least_rise = least_fall = 0.0
-    # For each level, and last for a new one: the falling sum at most, and the rising sum with the present rows
-    # alone, with all added rows in the level, and with them in each cell as well.
-    tops = np.zeros((4, len(f.least) + 1))
-    for level in range(len(f.least) + (f.new_blocks > 0)):
-        is_new = level == len(f.least)
-        low = 0.0 if is_new else max(0.0, f.least[level, 0] - removed) / most
-        high = 0.0 if is_new else min(1.0, f.most[level, 0] / fewest)
-        filled = min(1.0, high + added / fewest)
-        least_rise += (1 - filled) * _of_level(low, table.least, -removed, 0.0, 0.0, True)
-        least_fall += (1 - filled) * _of_level(low, table.least, -removed, 0.0, 0.0, False)
-        tops[0, level] = 0.0 if is_new else _of_level(filled, table.most, 0.0, 0.0, 0.0, False)
-        tops[1, level] = _of_level(high, table.most, 0.0, 0.0, 0.0, True)
-        tops[2, level] = _of_level(filled, table.most, 0.0, 0.0, 0.0, True)
-        if few_cells:
-            tops[3, level] = _of_level(filled, table.most, added, table.new_blocks, table.new_classes, True)
-        tops[:, level] *= 1 - low
-    most_fall, as_it_is, levels_filled, cells_filled = [_largest_sum(each, f) for each in tops]
+    low = np.maximum(f.sizes[0] - removed, 0) / most
+    high = np.minimum(f.sizes[1] / fewest, 1)
+    filled = np.minimum(high + added / fewest, 1)
+
+    emptied, fullest = _terms(table.least, -removed), _terms(table.most, 0)
+    at_least = np.array([_of_levels(low, *emptied, rises) for rises in (True, False)]) * (1 - filled)
+    least_rise, least_fall = np.add.reduceat(at_least[:, f.of_cell], f.starts[:-1], axis=1)
+
+    falls = _of_levels(filled, *fullest, False)[None] * (1 - low)
+    (most_fall,) = _largest_sums(falls, f._replace(new=np.zeros_like(f.new)))
+    most_fall += added * STEEPEST_FALL * (1 + (f.new > 0) * table.most.sum() / fewest)
+
+    # The rising sum with the present rows alone, with all added rows in the level, and with them in each cell too.
+    has_few_cells = table.new_blocks + table.new_classes < _FEW_NEW
+    crowded = _terms(table.most, added, table.new_blocks, table.new_classes) if has_few_cells else fullest
+    tops = [
+        _of_levels(high, *fullest, True),
+        _of_levels(filled, *fullest, True),
+        _of_levels(filled, *crowded, True),
+    ]
+    as_it_is, levels_filled, cells_filled = _largest_sums(np.array(tops) * (1 - low), f)
     # Otherwise each added row pays the steepest slope: along its level, and along its block and class.
-    most_rise = min(levels_filled, as_it_is + added * _unexplained(table.most) / fewest)
-    most_rise += added * (entropy * math.log(2) + STEEPEST_FALL)
-    most_rise = min(most_rise, cells_filled) if few_cells else most_rise
-    most_fall += added * STEEPEST_FALL * (1 + (f.new_blocks > 0) * table.most.sum() / fewest)
-    return (least_rise - most_fall) / math.log(2), (most_rise - least_fall) / math.log(2)
+    unexplained = (n_log_n_of(table.most.sum(axis=1)).sum() - n_log_n_of(table.most).sum()) * _LN_2
+    sloped = np.minimum(levels_filled, as_it_is + added * unexplained / fewest)
+    steepest = entropies * _LN_2 + STEEPEST_FALL
+    is_filled = has_few_cells & (cells_filled < sloped + added * steepest)
+    return Correction(
+        (least_rise - most_fall) / _LN_2,
+        (np.where(is_filled, cells_filled, sloped) - least_fall) / _LN_2,
+        np.where(is_filled, 0, steepest) / _LN_2,
+        steepest / _LN_2,
+    )

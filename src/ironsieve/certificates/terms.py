@@ -15,7 +15,7 @@ from ironsieve.selection.criterion import Criterion, Pair
 
 
 class Term(NamedTuple):
-    """own(f) + selected(s) + label * G(y)"""
+    """The interval of own(s, f) + selected(s) + label * G(y), with a row for each selected column s."""
 
     own: Interval
     selected: Interval
@@ -36,7 +36,7 @@ class _Symbol:
     def __bool__(self) -> bool:
         raise TypeError
 
-    def interval(self, ranges: Ranges, s: int) -> Interval:
+    def interval(self, ranges: Ranges, s: list[int]) -> Interval:
         raise NotImplementedError
 
     @property
@@ -76,10 +76,9 @@ class _Linear(_Symbol):
         weight = Pair(*self.weights.tolist()).h_fs
         return weight >= 0 and np.array_equal(self.weights, -weight * _SYMBOLS.redundancy.weights)
 
-    def term(self, ranges: Ranges, s: int, shared_cancels: bool) -> Term:
+    def term(self, ranges: Ranges, s: list[int], shared_cancels: bool) -> Term:
         w = Pair(*self.weights.tolist())
         own = _combined(
-            len(ranges.atoms),
             (w.h_fsy, lambda: ranges.label_given_pair(s)),
             (w.h_fy, lambda: ranges.label_given.plus(ranges.label_by_chance)),
             (w.h_fs + w.h_fsy, lambda: ranges.selected_given(s, shared_cancels)),
@@ -90,13 +89,14 @@ class _Linear(_Symbol):
             (w.h_sy + w.h_fsy, lambda: ranges.label_by_chance),
             (w.h_s + w.h_sy, lambda: ranges.own),
         )
-        low, high = _combined(len(ranges.atoms), *(() if shared_cancels else shared))
-        return Term(own, Interval(low[s], high[s]), w.h_y)
+        ends = _combined(*(() if shared_cancels else shared))
+        return Term(
+            own, Interval(*(np.broadcast_to(end, ranges.envelope.width)[s, None] for end in ends)), w.h_y
+        )
 
-    def interval(self, ranges: Ranges, s: int) -> Interval:
+    def interval(self, ranges: Ranges, s: list[int]) -> Interval:
         term = self.term(ranges, s, False)
         return _combined(
-            len(ranges.atoms),
             (1, lambda: term.own),
             (1, lambda: term.selected),
             (term.label, lambda: ranges.label),
@@ -109,7 +109,7 @@ class _Bend(_Symbol):
     a: _Symbol
     b: _Symbol
 
-    def interval(self, ranges: Ranges, s: int) -> Interval:
+    def interval(self, ranges: Ranges, s: list[int]) -> Interval:
         return Interval(*map(self.function, self.a.interval(ranges, s), self.b.interval(ranges, s)))
 
     @property
@@ -126,9 +126,9 @@ class _Ratio(_Symbol):
     def is_balanced(self) -> bool:
         return self.top.is_balanced and self.bottom.is_balanced
 
-    def interval(self, ranges: Ranges, s: int) -> Interval:
+    def interval(self, ranges: Ranges, s: list[int]) -> Interval:
         top, bottom = self.top.interval(ranges, s), self.bottom.interval(ranges, s)
-        known = (bottom.low > 1e-9) & np.isfinite(top).all(axis=0)
+        known = (bottom.low > 1e-9) & np.isfinite(top.low) & np.isfinite(top.high)
         corners = [np.where(known, a, 0) / np.where(known, b, 1) for a in top for b in bottom]
         return Interval(
             np.where(known, np.min(corners, axis=0), -np.inf),
@@ -149,8 +149,9 @@ def _as_symbol(operand: Any) -> _Symbol:
     raise TypeError
 
 
-def _combined(size: int, *parts: tuple[float, Any]) -> Interval:
-    low, high = np.zeros(size), np.zeros(size)
+def _combined(*parts: tuple[float, Any]) -> Interval:
+    """Add up intervals with these weights, and compute only those that count."""
+    low, high = _NOTHING
     for weight, compute in parts:
         if weight:
             ends = compute()[:: 1 if weight > 0 else -1]
@@ -184,7 +185,7 @@ class Provable:
         return not isinstance(self.symbol, _Ratio)
 
     @property
-    def pools_classes(self) -> bool:
+    def sets_labels_apart(self) -> bool:
         """Whether the amounts that `Ranges` may take off for new labels cancel between candidates."""
         is_sum = isinstance(self.symbol, _Linear) and self.criterion.combine != "min"
         return self.symbol is None or is_sum or self.symbol.is_balanced
@@ -193,7 +194,18 @@ class Provable:
         low, high = ranges.label_given.plus(ranges.label_by_chance)
         return Term(Interval(-high, -low), _NOTHING, 1)
 
-    def term(self, ranges: Ranges, s: int) -> Term:
+    def terms_hold_relevance(self, ranges: Ranges) -> bool:
+        """Whether each term is bounded together with the relevance, as it is for mRMR under new labels."""
+        return (
+            ranges.envelope.sets_labels_apart
+            and (self.criterion.combine, self.criterion.with_relevance) == ("mean", True)
+            and isinstance(self.symbol, _Linear)
+            and np.array_equal(self.symbol.weights, -_SYMBOLS.redundancy.weights)
+        )
+
+    def term(self, ranges: Ranges, s: list[int]) -> Term:
+        if self.terms_hold_relevance(ranges):
+            return Term(ranges.relevance_less_redundancy(s), _NOTHING, 0)
         if isinstance(self.symbol, _Linear):
             return self.symbol.term(ranges, s, self.criterion.combine != "min")
         assert self.symbol is not None

@@ -1,0 +1,138 @@
+"""The columns that poison could get picked, their count tables by atom, and the effort that is left for them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ironsieve.binning.cuts import least_category_rows
+from ironsieve.binning.sparse import code_sparse
+from ironsieve.certificates.atoms import Atoms, Budget, category_atoms, fixed_atoms, quantile_atoms
+from ironsieve.counting.partition import Partition
+from ironsieve.counting.sparse import SparseCodes
+from ironsieve.info.pairs import PairTables
+from ironsieve.info.sample import Sample
+from ironsieve.lazy import lazy
+from ironsieve.preparation.problem import Problem
+
+_MOST_CELLS = 2**23
+
+
+class OutOfEffort(Exception):
+    """The proof for this budget would take too long or too much memory."""
+
+
+def check_size(cells: int) -> None:
+    """Give up on a table that is too large to hold."""
+    if cells > _MOST_CELLS:
+        raise OutOfEffort
+
+
+class SparseTables:
+    """What `PairTables` gives, for every column of some sparse codes, in a time that follows their entries."""
+
+    def __init__(self, sample: Sample, codes: SparseCodes) -> None:
+        self._sample, self._codes = sample, codes
+        self._firsts = codes.levels.cumsum() - codes.levels
+
+    def table(self, given: int | None, keep: bool = False) -> np.ndarray:
+        """Find the weights by (level of the given column, class, level of every column in turn)."""
+        sample, codes = self._sample, self._codes
+        partition = sample.whole if given is None else codes.column(given)
+        sizes, width = partition.against(sample.label, sample.row_weights), int(codes.levels.sum())
+        cells = partition.cells(sample.label)[codes.entry_rows] * width + codes.entry_levels
+        cells += self._firsts.repeat(np.diff(codes.starts))
+        weights = np.ones(len(cells)) if sample.row_weights is None else sample.row_weights[codes.entry_rows]
+        table = np.bincount(cells, weights, sizes.size * width).astype(float).reshape(*sizes.shape, width)
+        rest = sizes[:, :, None] - np.add.reduceat(table, self._firsts, axis=2)
+        # Capped rows weigh fractions, so an empty cell may be left with a trace of either sign.
+        table[:, :, self._firsts + codes.zero_levels] += np.where(rest > 1e-13 * sample.total, rest, 0)
+        return table
+
+
+class Candidates:
+    """The columns that poison could get picked, numbered from 0, with what no budget changes."""
+
+    def __init__(self, problem: Problem, effort: float) -> None:
+        self.problem = problem
+        self.effort = effort
+        self.columns = np.flatnonzero(problem.eligible)
+        preparation = problem.preparation
+        self.forced = np.isin(self.columns, preparation.include)
+        self.guarded = ~np.isin(self.columns, preparation.include + preparation.keep) & (
+            not problem.rule.is_textbook
+        )
+        """The columns that are set aside if they are constant or copies."""
+        self.refitted = problem.rule.proof == "quantile"
+        weights, codes = problem.sample.row_weights, problem.sample.codes
+        self.lightest = 1.0 if weights is None else float(weights.min())
+        self.is_sparse = isinstance(codes, SparseCodes)
+        self.cells = (
+            len(codes.entry_rows) if isinstance(codes, SparseCodes) else len(self.columns) * codes.rows
+        )
+        """How many cells one count goes through."""
+        if self.is_sparse:
+            self._matrix = problem.data.features.sparse[:, self.columns]
+            self._counts, self._ordered = self._sparse_counts(), [True] * len(self.columns)
+        elif self.refitted:
+            self._counts, self._ordered, self._regroup = problem.by_value(self.columns)
+
+    def spend(self, effort: float) -> None:
+        """Take so much from the effort that is left, and give up if there is none."""
+        self.effort -= effort
+        if self.effort < 0:
+            raise OutOfEffort
+
+    def atoms(self, budget: Budget) -> tuple[list[Atoms], PairTables | SparseTables]:
+        """Group each column's values by where this budget can move them, and make ready to count the groups."""
+        problem = self.problem
+        self.spend(self.cells * 3 * self.refitted + len(self.columns) * 20_000)
+        if not self.refitted:
+            # Frozen bins have room for missing values and for one pool of unknown categories.
+            new_cells = budget.new_values if problem.rule.proof == "values" else min(2, budget.new_values)
+            levels = problem.sample.codes.levels[self.columns].tolist()
+            check_size(max(levels) ** 2)
+            by_count = {count: fixed_atoms(count, new_cells) for count in set(levels)}
+            return [by_count[count] for count in levels], self._fixed_tables
+        atoms = [
+            quantile_atoms(counts, problem.rule.count, budget) if ordered else self._of_names(counts, budget)
+            for counts, ordered in zip(self._counts, self._ordered, strict=True)
+        ]
+        if self.is_sparse:
+            return atoms, SparseTables(problem.sample, self._sparse_regrouped(atoms))
+        coded = self._regroup([Partition.of(each.of_value, len(each.options)) for each in atoms])
+        return atoms, PairTables(coded, np.arange(len(atoms)), problem.workers)
+
+    def _of_names(self, counts: np.ndarray, budget: Budget) -> Atoms:
+        total = self.problem.sample.total
+        at_stake = np.count_nonzero(counts + budget.added >= least_category_rows(total - budget.removed))
+        check_size(int(at_stake) ** 2)
+        return category_atoms(counts, total, self.problem.rule.count, budget)
+
+    @lazy
+    def _fixed_tables(self) -> PairTables | SparseTables:
+        if self.is_sparse:
+            return SparseTables(self.problem.sample, self._sparse_values)
+        return PairTables(self.problem.sample, self.columns, self.problem.workers)
+
+    @lazy
+    def _sparse_values(self) -> SparseCodes:
+        """A level for each distinct value in order, and last one for missing if any row is."""
+        return code_sparse(self._matrix, 0, self.problem.sample.row_weights)
+
+    def _sparse_counts(self) -> list[np.ndarray]:
+        codes, entries = self._sparse_values, self._matrix.tocoo()
+        sizes = SparseTables(self.problem.sample, codes).table(None).sum(axis=(0, 1))
+        stops = codes.levels.cumsum()
+        has_missing = np.isin(np.arange(len(stops)), entries.col[entries.data != entries.data])
+        spans = zip((stops - codes.levels).tolist(), (stops - has_missing).tolist(), strict=True)
+        return [sizes[start:stop] for start, stop in spans]
+
+    def _sparse_regrouped(self, atoms: list[Atoms]) -> SparseCodes:
+        codes, lengths = self._sparse_values, np.array([len(each.of_value) for each in atoms])
+        of_value, firsts = np.concatenate([each.of_value for each in atoms]), lengths.cumsum() - lengths
+        return replace(
+            codes,
+            entry_levels=of_value[firsts.repeat(np.diff(codes.starts)) + codes.entry_levels],
+            zero_levels=of_value[firsts + codes.zero_levels],
+            levels=np.array([len(each.options) for each in atoms]),
+        )
