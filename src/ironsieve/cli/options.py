@@ -4,13 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import wraps
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from ironsieve.cli.reading import READING, columns_option
-from ironsieve.cli.terminal import announcing_compilation, note
+from ironsieve.cli.reading import READING, columns_option, label_file_option
+from ironsieve.cli.terminal import note, showing_progress
 
 if TYPE_CHECKING:
     from ironsieve.report.page import Reported
@@ -50,15 +51,14 @@ save_option = click.option(
     help="Write the selection, for apply, check, update and --like.",
 )
 _SELECTING = {
-    "k": click.option(
-        "-k",
-        type=literal,
-        metavar="COUNT|FRACTION|auto|all",
-        help="How many features.  [default: 10; in an audit, 0.3]",
-    ),
     "threshold": click.option("--threshold", type=float, help="Stop before the first pick that scores less."),
     "bins": click.option(
-        "--bins", type=literal, default="auto", metavar="auto|N|mdl|uniform|none", help="How numbers are cut."
+        "--bins",
+        type=literal,
+        default="auto",
+        show_default=True,
+        metavar="auto|N|mdl|uniform|none",
+        help="How numbers are cut.",
     ),
     "debias": click.option(
         "--debias/--no-debias",
@@ -70,10 +70,15 @@ _SELECTING = {
         "--task",
         type=click.Choice(["auto", "classification", "regression"]),
         default="auto",
+        show_default=True,
         help="What the label is for.",
     ),
     "seed": click.option(
-        "--seed", type=click.IntRange(0), default=0, help="For whatever is drawn at random."
+        "--seed",
+        type=click.IntRange(0),
+        default=0,
+        show_default=True,
+        help="For whatever is drawn at random.",
     ),
     "include": columns_option("--include", "A column to pick first."),
     "together": click.option(
@@ -95,6 +100,7 @@ _SELECTING = {
         metavar="FILE",
         help="Rows known to be clean. Implies --robust.",
     ),
+    "trusted_label_file": label_file_option("--trusted-label-file", "the --trusted rows"),
     "like": click.option(
         "--like",
         type=click.Path(path_type=Path),
@@ -114,6 +120,7 @@ _SELECTING = {
         help="A method's own option. Can be repeated.",
     ),
 }
+_DEFAULT_K = {"validate": "3,6,12,24", "audit": "0.3"}
 _FOR_EVERY_FILE = ("header", "encoding", "sheet", "dedupe")
 method_option = click.option(
     "--method",
@@ -146,11 +153,13 @@ class Job:
     files: tuple[Path, ...]
     reading: dict[str, Any]
     selecting: dict[str, Any]
+    trusted_labels: tuple[Path, ...] = ()
+    test_labels: tuple[Path, ...] = ()
 
     @property
     def inputs(self) -> tuple[Path, ...]:
         others = filter(None, [self.selecting["trusted"], self.selecting["like"]])
-        return (*self.files, *self.reading["label_file"], *others)
+        return (*self.files, *self.reading["label_file"], *self.trusted_labels, *self.test_labels, *others)
 
     def load(self, needs_rows: str | None) -> tuple["Table", dict[str, Any]]:
         """The table, and the arguments for `select`. `needs_rows` names what cannot be done in parts."""
@@ -165,15 +174,19 @@ class Job:
         given = {name: value for name, value in self.selecting.items() if value is not None or name == "bins"}
         given.pop("like", None)
         if "trusted" in given:
-            given["trusted"] = self.read_like(table, given["trusted"])
+            given["trusted"] = self._read_like(table, given["trusted"], self.trusted_labels)
         together = [table.find(bundle.split(",")) for bundle in given["together"]]
         return table, given | {"include": table.find(include), "together": together}
 
-    def read_like(self, table: "Table", files: Path | tuple[Path, ...]) -> "Table":
-        """Read more rows with the options of the main files. Their label and columns come from `table`."""
+    def read_like(self, table: "Table", files: tuple[Path, ...]) -> "Table":
+        """Read the test rows with the options of the main files. Their label and columns come from `table`."""
+        return self._read_like(table, files, self.test_labels)
+
+    def _read_like(self, table: "Table", files: Path | tuple[Path, ...], labels: tuple[Path, ...]) -> "Table":
         from ironsieve.tables.read import read
 
-        return read(files, like=table, **{name: self.reading[name] for name in _FOR_EVERY_FILE})
+        shared = {name: self.reading[name] for name in _FOR_EVERY_FILE}
+        return read(files, like=table, label_file=labels, **shared)
 
 
 def reading_like(saved: "Selection", reading: dict[str, Any]) -> dict[str, Any]:
@@ -244,8 +257,21 @@ def takes_job(command: Callable) -> Callable:
     @wraps(command)
     def gathered(files: tuple[Path, ...], **given: Any) -> None:
         reading = {name: given.pop(name) for name in READING}
-        selecting = {name: given.pop(name) for name in _SELECTING}
-        with announcing_compilation():
-            command(Job(files, reading, selecting), **given)
+        selecting = {name: given.pop(name) for name in ("k", *_SELECTING)}
+        labels = {"trusted": selecting.pop("trusted_label_file"), "test": given.pop("test_label_file", ())}
+        for rows, paths in labels.items():
+            if paths and not (selecting | given)[rows]:
+                raise click.UsageError(f"--{rows}-label-file needs --{rows}.")
+        with showing_progress():
+            command(Job(files, reading, selecting, *labels.values()), **given)
 
-    return with_options(gathered, files_argument, *READING.values(), *_SELECTING.values())
+    size = click.option(
+        "-k",
+        type=literal,
+        metavar="COUNT|FRACTION|auto|all",
+        help=f"How many columns to pick.  [default: {_DEFAULT_K.get(command.__name__, 10)}]",
+    )
+    options = [files_argument, *READING.values(), size, *_SELECTING.values()]
+    if "test" in signature(command).parameters:
+        options.append(label_file_option("--test-label-file", "the --test rows"))
+    return with_options(gathered, *options)

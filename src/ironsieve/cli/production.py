@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,14 +26,14 @@ from ironsieve.cli.options import (
     write_report,
 )
 from ironsieve.cli.reading import READING
-from ironsieve.cli.terminal import announcing_compilation, fail_gate, note, show
+from ironsieve.cli.terminal import fail_gate, note, show, showing_progress
 
 if TYPE_CHECKING:
     from ironsieve.results.selection import Selection
     from ironsieve.tables.table import Table
 
 _OF_ANY_FILE = ("sheet", "header", "missing", "encoding", "stream")
-_OF_LABELLED_FILES = (*_OF_ANY_FILE, "label", "dedupe")
+_OF_LABELLED_FILES = (*_OF_ANY_FILE, "label", "label_file", "dedupe")
 _GATE_OPTIONS = (
     hostile_option("How many rows, or what share of them, may be poison.  [default: 0]", "0"),
     click.option(
@@ -63,7 +64,7 @@ def _takes_saved(reading_names: tuple[str, ...], *options: Callable) -> Callable
         @wraps(command)
         def gathered(**given: Any) -> None:
             reading = {name: given.pop(name) for name in reading_names}
-            with announcing_compilation():
+            with showing_progress():
                 command(reading=reading, **given)
 
         picks = click.argument("picks", metavar="PICKS.json", type=click.Path(path_type=Path))
@@ -77,9 +78,10 @@ def _takes_saved(reading_names: tuple[str, ...], *options: Callable) -> Callable
 @click.command()
 @_takes_saved(_OF_ANY_FILE, output_option("the picked columns to a file instead of standard output"))
 def apply(picks: Path, files: tuple[Path, ...], reading: dict[str, Any], output: Path | None) -> None:
-    """Take the saved picks out of new rows, which need no label. "-" is standard input."""
+    """Cut new rows down to the saved picks. They need no label, and "-" is standard input."""
     import ironsieve as iv
     from ironsieve.io.write import check_output, write_delimited, write_parts
+    from ironsieve.progress import paused, tracked
     from ironsieve.tables.picked import read_picked
 
     if output:
@@ -90,10 +92,11 @@ def apply(picks: Path, files: tuple[Path, ...], reading: dict[str, Any], output:
     chunks, notes = read_picked(files, saved.schema, saved.positions, **reading)
     note(*notes)
     if output:
-        write_parts(chunks, output)
+        write_parts(tracked(chunks, "Writing parts"), output)
         note(f"Wrote {output}.")
     else:
-        write_delimited(chunks, sys.stdout.buffer)
+        with paused() if sys.stdout.isatty() else nullcontext():
+            write_delimited(tracked(chunks, "Writing parts"), sys.stdout.buffer)
 
 
 @click.command()
@@ -123,7 +126,8 @@ def check(
     click.option(
         "--max-picks",
         type=int,
-        help="Add nothing beyond this many picks.  [default: 1.5 times the first number]",
+        help="Add nothing beyond this many picks.  "
+        "[default: half as many again as the first selection, and at least two more]",
     ),
     click.option("--method", metavar="NAME", help="Another method than the saved one."),
     click.option("-k", type=literal, metavar="COUNT|FRACTION|auto", help="Another k than the saved one."),
@@ -141,7 +145,7 @@ def update(
     """Select again, but give up a saved pick only where the honest rows provably lose little by it."""
     import ironsieve as iv
 
-    check_saving(save, files)
+    check_saving(save, (*files, *reading["label_file"]))
     newer = iv.update(*_loaded(picks, files, reading, report), **design)
     show(newer, wants_json)
     save_selection(newer, save, files)
@@ -154,7 +158,7 @@ def _loaded(
     import ironsieve as iv
     from ironsieve.tables.read import read_for
 
-    check_reporting(report, (picks, *files))
+    check_reporting(report, (picks, *files, *reading["label_file"]))
     saved = iv.load(picks)
     reading = reading_like(saved, reading) | {"dedupe": reading["dedupe"] or saved.schema.dedupe}
     return saved, read_for("Judging a detector", files, scheduler=None, **reading)

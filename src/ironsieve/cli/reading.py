@@ -7,19 +7,21 @@ import click
 
 
 def columns_option(name: str, meaning: str) -> Callable:
+    """Make an option that names any number of columns."""
     return click.option(name, multiple=True, metavar="COLUMN", help=f"{meaning} Can be repeated.")
+
+
+def label_file_option(name: str, rows: str) -> Callable:
+    """Make an option that names the files which hold the labels of some rows."""
+    meaning = f"The labels of {rows}, one on each line. Repeat it for each file of rows."
+    return click.option(name, multiple=True, type=click.Path(path_type=Path), help=meaning)
 
 
 READING = {
     "label": click.option(
         "--label", metavar="COLUMN", help="The column to predict, by name or position from 0."
     ),
-    "label_file": click.option(
-        "--label-file",
-        multiple=True,
-        type=click.Path(path_type=Path),
-        help="A file with one label on each line. Repeat it for each file of rows.",
-    ),
+    "label_file": label_file_option("--label-file", "the rows"),
     "benign": click.option(
         "--benign",
         multiple=True,

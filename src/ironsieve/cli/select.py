@@ -1,3 +1,5 @@
+"""The commands `select` and `methods`."""
+
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -28,7 +30,7 @@ from ironsieve.cli.terminal import note, show
 def select(
     job: Job, method: str, output: Path | None, save: Path | None, explain: bool, wants_json: bool
 ) -> None:
-    """Choose features."""
+    """Pick the columns that tell most about the label."""
     import ironsieve as iv
     from ironsieve.io.write import write_parts
     from ironsieve.results.selection import EveryColumn
@@ -62,4 +64,8 @@ def methods() -> None:
 
     click.echo(
         Grid(("method", "picks by"), [(name, make.__doc__) for name, make in METHODS.items()], left=(0, 1))
+    )
+    click.echo(
+        "\nf is a candidate column, s a picked one, S all picks and Y the label.\n"
+        "I is mutual information, H entropy and SU symmetric uncertainty."
     )

@@ -3,7 +3,6 @@ than reading most files."""
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import accumulate
 from typing import Any, cast
 
@@ -13,6 +12,11 @@ import pyarrow.compute as pc
 
 _FEW_TEXTS = 400
 _SHORT_TEXT = 100
+_ARROW_TYPES = {
+    dtype: pa.from_numpy_dtype(dtype) for dtype in map(np.dtype, "i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split())
+}
+_NUMBERS = {kind.id: dtype for dtype, kind in _ARROW_TYPES.items()}
+_FLOAT16 = pa.float16().id
 
 
 def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -20,16 +24,11 @@ def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
     array = whole(array)
     validity, values = array.buffers()
     missing = _bits(validity, array) == 0 if array.null_count else np.zeros(1, bool)
-    if pa.types.is_boolean(array.type):
-        return _bits(values, array), missing
-    dtype = _dtype(array.type)
+    if (dtype := _NUMBERS.get(array.type.id)) is None:
+        if pa.types.is_boolean(array.type):
+            return _bits(values, array), missing
+        dtype = np.dtype(f"u{array.type.byte_width}")
     return np.frombuffer(values or b"", dtype, len(array), array.offset * dtype.itemsize), missing
-
-
-@cache
-def _dtype(kind: Any) -> np.dtype:
-    letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
-    return np.dtype(f"{letter}{kind.byte_width}")
 
 
 def _bits(buffer: Any, array: Any) -> np.ndarray:
@@ -67,7 +66,7 @@ def from_numbers(numbers: np.ndarray, missing: np.ndarray | None = None) -> Any:
     if numbers.dtype == bool:
         return from_numbers(numbers.view(np.uint8), missing).cast(pa.bool_())
     buffers = [_validity(missing), pa.py_buffer(np.ascontiguousarray(numbers))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
+    return pa.Array.from_buffers(_ARROW_TYPES[numbers.dtype], len(numbers), buffers)
 
 
 def from_texts(texts: Sequence[str | None]) -> Any:
@@ -85,7 +84,7 @@ def is_text(array: Any) -> bool:
 
 
 def is_number(array: Any) -> bool:
-    return pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
+    return array.type.id in _NUMBERS
 
 
 def to_mask(booleans: Any) -> np.ndarray:
@@ -139,7 +138,7 @@ def narrowed(array: Any) -> Any:
 def plain(array: Any) -> Any:
     """Convert the rarer Arrow types to numbers, dates or text that mean the same."""
     kind = array.type
-    if kind in (pa.int64(), pa.float64()):
+    if kind.id in _NUMBERS and kind.id != _FLOAT16:
         return array
     if isinstance(kind, pa.BaseExtensionType):
         return plain(whole(array).storage)

@@ -32,7 +32,7 @@ def blocks(inputs: Inputs, options: ReadOptions, by_path: bool = False) -> Itera
             found = binary.module.blocks(file, options) if binary else _text_blocks(file, options)
             for labels in file.labels() if file.labels else ():
                 text = b"".join(iter(partial(_Utf8(labels, options.encoding).read, MOST_BLOCK_BYTES), b""))
-                found = labelled(found, text.decode(), labels.name)
+                found = labelled(found, text.decode(), labels.name, options.label_file_column)
             for block in found:
                 yield block._replace(parse=partial(_with_partition, block.parse, file.partition))
 

@@ -21,6 +21,8 @@ class ReadOptions:
     encoding: str | None = None
     missing: tuple[str, ...] = ()
     sheet: str | None = None
+    label_file_column: str = "label"
+    """The name of the column that a file of labels gives."""
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Arrays and data frames as chunks. Every frame but pandas' comes in through Arrow's interface."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import cache
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from ironsieve.counting.factors import as_array, factorise
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import from_codes, from_numbers, from_texts
+from ironsieve.io.arrow import from_codes, from_numbers, from_texts, to_codes
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.matrix import Matrix
 from ironsieve.parallel.memory import check_fits
@@ -37,7 +38,8 @@ def _family_of_type(kind: type) -> str:
 
 def as_container(X: Any) -> Any:
     """Make X something in memory with two dimensions, keeping its library."""
-    family = family_of(X := computed(X, "This"))
+    if (family := family_of(X)) == "dask":
+        family = family_of(X := computed(X, "This"))
     if family == "lazy":
         import narwhals
 
@@ -61,6 +63,8 @@ def check_shape(shape: tuple[Any, ...]) -> None:
 def column_names(X: Any) -> list[Hashable] | None:
     """List the names of a frame's columns. An array has none."""
     names = getattr(X, "column_names" if isinstance(X, pa.Table | pa.RecordBatch) else "columns", None)
+    if hasattr(names, "to_numpy"):  # Iterating over an index of pandas is ten times slower.
+        return names.to_numpy(object).tolist()  # type: ignore[union-attr]
     return None if names is None else list(names)
 
 
@@ -109,9 +113,23 @@ def chunk_of(X: Any) -> Chunk:
         elif is_plain and len(X) < _SHORT_ROWS and not (np.abs(floats := X.to_numpy(float)) >= 2**53).any():
             X = floats
         else:
-            return Chunk([as_arrow(series) for _, series in X.items()], names)
+            return Chunk(_pandas_columns(X), names)
     X = _native(X)
     return Chunk(Matrix(X) if fits_float(X) else list(map(as_arrow, X.T)), names)
+
+
+def _pandas_columns(X: Any) -> list[Any]:
+    """Convert each column. In a short frame, numbers of one type are taken together, since each visit is slow."""
+    by_type = defaultdict(list)
+    for position, dtype in enumerate(X.dtypes.tolist() if len(X) < _SHORT_ROWS else ()):
+        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            by_type[dtype].append(position)
+    columns: dict[int, Any] = {}
+    for positions in by_type.values():
+        columns.update(
+            zip(positions, map(from_numbers, _native(X.iloc[:, positions].to_numpy()).T), strict=True)
+        )
+    return [columns[each] if each in columns else as_arrow(X.iloc[:, each]) for each in range(X.shape[1])]
 
 
 def as_arrow(values: Any) -> Any:
@@ -123,8 +141,12 @@ def as_arrow(values: Any) -> Any:
         values = _native(as_array(values))
         if values.dtype.kind in "biuf":
             return from_numbers(values)
+        if values.dtype.kind == "U" and values.itemsize and len(values):
+            return _from_fixed_texts(np.ascontiguousarray(values))
     with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
-        if not isinstance(next(iter(values), None), tuple):  # Arrow would take such names for lists.
+        if not isinstance(
+            next(iter(getattr(values, "iloc", values)[:1]), None), tuple
+        ):  # Arrow would take such names for lists.
             return pa.array(values, from_pandas=True)
     if family == "pandas" and values.dtype.name == "category":
         return as_arrow(np.asarray(values, object)).dictionary_encode()
@@ -133,6 +155,16 @@ def as_arrow(values: Any) -> Any:
         return pa.nulls(len(objects), pa.list_(pa.null()))
     partition, distinct, _ = factorise(objects)
     return from_codes(partition.codes, from_texts([*map(str, distinct), None]))
+
+
+def _from_fixed_texts(values: np.ndarray) -> Any:
+    """Convert NumPy's texts of fixed width by their distinct values, which is several times faster than Arrow's way."""
+    raw = pa.Array.from_buffers(
+        pa.binary(values.itemsize), len(values), [None, pa.py_buffer(values.view(np.uint8))]
+    )
+    codes, distinct = to_codes(raw)
+    texts = np.frombuffer(distinct.buffers()[1], values.dtype, len(distinct)).tolist()
+    return from_texts(texts).take(from_numbers(codes))
 
 
 def fits_float(array: np.ndarray) -> bool:

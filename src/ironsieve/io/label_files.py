@@ -17,8 +17,8 @@ from ironsieve.io.cleaning import clean_text
 from ironsieve.io.matrix import Matrix
 
 
-def labelled(blocks: Iterable[Block], text: str, source: str) -> Iterator[Block]:
-    """Give the rows of one file's blocks the labels in `text`, which is the content of the file `source`."""
+def labelled(blocks: Iterable[Block], text: str, source: str, name: str) -> Iterator[Block]:
+    """Give one file's rows the labels in `text`, the content of the file `source`, as a column `name`."""
     lines = list(map(clean_text, text.lstrip("\ufeff").rstrip().splitlines()))
     if lines and re.search(r"[,;\t]", lines[0]):
         raise InputError(f"{source} must hold one label on each line, but starts with {lines[0][:60]!r}.")
@@ -29,17 +29,19 @@ def labelled(blocks: Iterable[Block], text: str, source: str) -> Iterator[Block]
     for block, following in pairwise(chain(blocks, [None])):
         assert block
         end = start + block.parse(()).rows if following else None
-        yield block._replace(parse=partial(_with_labels, block, lines[start:end], source, len(lines)))
+        yield block._replace(parse=partial(_with_labels, block, lines[start:end], source, name, len(lines)))
         start = end or 0
 
 
-def _with_labels(block: Block, lines: list[str], source: str, total: int, as_text: Collection[str]) -> Chunk:
+def _with_labels(
+    block: Block, lines: list[str], source: str, name: str, total: int, as_text: Collection[str]
+) -> Chunk:
     chunk = block.parse(as_text)
     if chunk.rows != len(lines):
         raise InputError(f"{source} has {total:,} labels, which is not one for each row.")
     names: Any = chunk.names or []
-    if "label" in names:
-        raise InputError(f"It has a column 'label' of its own, so it cannot take those in {source}.")
+    if name in names:
+        raise InputError(f"It has a column {name!r} of its own, so it cannot take those in {source}.")
     labels = from_texts(lines)
     if isinstance(chunk.columns, Matrix):
         columns: Any = chunk.columns.appended(*_coded(labels))
@@ -49,9 +51,9 @@ def _with_labels(block: Block, lines: list[str], source: str, total: int, as_tex
     return replace(
         chunk,
         columns=columns,
-        names=names + ["label"],  # noqa: RUF005
+        names=names + [name],  # noqa: RUF005
         notes=notes,
-        label="label",
+        label=name,
     )
 
 

@@ -20,8 +20,8 @@ from ironsieve.schema.apply import applied
 from ironsieve.schema.cells import Cells, to_column
 from ironsieve.schema.kinds import as_codes, find_kind
 from ironsieve.schema.matching import restated, schema_of
-from ironsieve.schema.names import listed_references
-from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Kind, Roles, Schema
+from ironsieve.schema.names import listed_references, names_or_placeholders
+from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema
 from ironsieve.schema.summary import summarise, summarise_all
 from ironsieve.tables.features import typed_column
 from ironsieve.tables.frame_survey import name_of, one_column, survey_frame
@@ -188,11 +188,12 @@ def more_rows(other: Any, data: Data, whose: str) -> Data:
         raise InputError(f"The {whose} rows must be (X, y), or what read(path, like=table) returned.")
     if not isinstance(other, Table):
         X, y = other
-        survey = survey_frame(
-            X.X if isinstance(X, Table) else X, X.y if y is None and isinstance(X, Table) else y, False
-        )
-        fits = survey.width == data.features.width
-        other = Table(survey, applied(_of_candidates(data), survey, []), None) if fits else None
+        if isinstance(X, Table):
+            X, y = X.X, X.y if y is None else y
+        survey = survey_frame(X, y, False)
+        assert data.schema
+        fits = data.features.names == names_or_placeholders(survey.names, survey.width)
+        other = Table(survey, applied(restated(data.schema, survey), survey, []), None) if fits else None
     if other is None or other.names != data.features.names:
         raise InputError(f"The {whose} rows must have the columns of X, in the same order.")
     for index, position in enumerate(other.file_columns):
@@ -208,20 +209,6 @@ def more_rows(other: Any, data: Data, whose: str) -> Data:
         other.features.dense(), other.labels(), None, data.regression, origin=other, schema=other.schema
     )
     return more.take(labelled_rows(more.raw_label)) if more.raw_label.has_missing else more
-
-
-def _of_candidates(data: Data) -> Schema:
-    """Restate the schema for a table that has only the columns of X, with the label beside it."""
-    assert data.origin and data.schema
-    schema, label = data.schema, data.schema.label
-    indices = {position: index for index, position in enumerate(data.origin.file_columns)}
-    columns = {
-        indices[position]: column for position, column in schema.columns.items() if position in indices
-    }
-    if label and label.benign:
-        names = tuple(map(str, label.benign))
-        label = label._replace(column=ColumnSchema(Kind.NAME), classes=names, benign=names)
-    return Schema(None, len(indices), columns, label and label._replace(position=GIVEN_LABEL))
 
 
 def trusted_rows(trusted: Any, data: Data) -> Data:

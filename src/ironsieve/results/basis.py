@@ -167,4 +167,5 @@ class Revision(NamedTuple):
         return sentences
 
     def grid(self) -> Grid:
+        """Lay the changes out as a table."""
         return Grid(("column", "change", "why"), self.changes, left=(0, 1, 2))

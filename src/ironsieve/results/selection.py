@@ -17,6 +17,7 @@ class Pick(NamedTuple):
     """One selected column. Information is in bits."""
 
     name: Hashable
+    """The column's name. Columns without names are called x0, x1 and so on."""
     index: int  # type: ignore[assignment]
     """The position among the columns of X."""
     score: float
@@ -151,7 +152,7 @@ class Selection(Result):
         save(self, path)
 
     def certified(self, proof: Any) -> "Selection":
-        """Return the same selection with the sizes of its `Certificate`, which are then saved with it."""
+        """Return the same selection with the sizes of its `Certificate`. `Certificate.save` does this for you."""
         sizes = (
             tuple(None if size is None else int(size) for size in own)
             for own in (proof.safe_up_to, proof.evicted_by)
@@ -186,12 +187,15 @@ class Selection(Result):
         return frame.astype(dict.fromkeys(("rank", "bins", "missing"), "Int64"))
 
     def _summary(self) -> Sentence:
-        label = "" if self.label is None else f" of {self.label!r}"
+        if self.schema.label and self.schema.label.regression:
+            label = "a numeric label" + f" {self.label!r}" * (self.label is not None)
+        else:
+            label = f"{self.classes:,} classes" + f" of {self.label!r}" * (self.label is not None)
         bins = {"none": "the values as they are", "mdl": "MDL bins"}.get(self.bins, f"{self.bins} bins")
         bins = f"up to {self.n_bins} {bins}" if self.n_bins else bins
         return Sentence(
-            f"{self.layout + ', ' if self.layout else ''}{self.rows:,} rows, {self.columns:,} features, "
-            f"{self.classes:,} classes{label}. {self.method.upper()} on {bins}."
+            f"{self.layout + ', ' if self.layout else ''}{self.rows:,} rows, {self.columns:,} features, {label}. "
+            f"Picked by {self.method.upper()}. MI is measured on {bins}."
         )
 
     def _view(self) -> View:
@@ -220,6 +224,10 @@ class Selection(Result):
         return remarks_on(self.set_aside, self.notes)
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the selection as plain lists and dictionaries, as `--json` prints it.
+
+        It lists the first 10,000 columns that were set aside, and `more_set_aside` counts any others.
+        """
         extras: dict[str, Any] = {"certificate": self.certificate and self.certificate._asdict()}
         if len(self.set_aside) > MOST_IN_JSON:
             extras["more_set_aside"] = len(self.set_aside) - MOST_IN_JSON

@@ -54,7 +54,9 @@ class SetAside(NamedTuple):
     """A column that was not a candidate, and why."""
 
     name: Hashable
+    """The column's name."""
     reason: Reason
+    """Why it was set aside."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -31,9 +31,12 @@ def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
     }
     dated = (position for position, column in schema.columns.items() if column.kind == Kind.DATE)
     for position in sorted({*survey.summaries, *dated}):
-        column = (
-            label.column if label and position == label.position else columns.get(position, ColumnSchema())
-        )
+        if label and position == label.position:
+            column = label.column
+        elif position == GIVEN_LABEL:
+            continue
+        else:
+            column = columns.get(position, ColumnSchema())
         if not column.set_aside and (
             note := misfits(survey.name(position), survey.summary(position), column)
         ):

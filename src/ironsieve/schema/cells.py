@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ironsieve.counting.factors import Factor, from_dictionary
+from ironsieve.counting.factors import Factor, as_factor, factorise, from_dictionary
 from ironsieve.counting.partition import Partition
 from ironsieve.io.arrow import (
     blanked,
@@ -73,16 +73,13 @@ def prepared(
     column: Any, chunk: Chunk = _NO_FILE, missing: tuple[str, ...] = (), as_written: bool = False
 ) -> Any:
     """Turn a column of text into `Texts`, and pack any other into one small array."""
-    column = plain(column)
+    if is_number(column := plain(column)) and not chunk.file:
+        return whole(column)
     if pa.types.is_dictionary(column.type) and is_text(column.dictionary):
         return Texts.of(column, chunk, missing, is_declared=True)
-    return (
-        Texts.of(column, chunk, missing, as_written)
-        if is_text(column)
-        else narrowed(column)
-        if chunk.file
-        else whole(column)
-    )
+    if is_text(column):
+        return Texts.of(column, chunk, missing, as_written)
+    return narrowed(column) if chunk.file else whole(column)
 
 
 def kind_of(array: Any) -> Kind:
@@ -182,6 +179,18 @@ def read_column(column: Any, schema: ColumnSchema) -> Column:
     if isinstance(column, Texts) and schema.kind in (Kind.NAME, Kind.CODE):
         return from_dictionary(column.rows.codes, _typed_texts(column, schema).to_pylist(), ordered=False)
     return to_column(typed(column, schema))
+
+
+def read_factor(column: Any, schema: ColumnSchema) -> Factor:
+    """Number the distinct values of a prepared column, as the schema reads them."""
+    if (
+        schema.kind == Kind.NUMBER
+        and not isinstance(column, Texts)
+        and is_number(column)
+        and not column.null_count
+    ):
+        return factorise(to_numbers(column)[0])
+    return as_factor(read_column(column, schema))
 
 
 def to_column(array: Any) -> Column:

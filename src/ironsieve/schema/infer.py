@@ -1,5 +1,6 @@
 """Infer a table's schema from the summaries of its columns."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -77,7 +78,9 @@ class Survey:
         return name_at(self.names, position)
 
     def find(self, references: Any) -> list[int]:
-        if not (references := listed_references(references)):
+        if (isinstance(references, tuple) and not references) or not (
+            references := listed_references(references)
+        ):
             return []
         return find_columns(references, names_or_placeholders(self.names, self.width))
 
@@ -109,41 +112,20 @@ class Survey:
 def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
     """Take every decision about a table. What the user should know of them is added to `notes`."""
     layout = None if roles.as_written else find_layout(survey.names)
-    categorical, dropped, kept = (
-        set(survey.find(each)) for each in (roles.categorical, roles.drop, roles.keep)
-    )
-    if both := dropped & kept:
-        raise InputError(f"Column {survey.name(min(both))!r} is both dropped and kept.")
     own = _label_position(survey, roles, layout) if survey.is_file else None
     label, decisions = _label(survey, GIVEN_LABEL if survey.has_y else own, roles, layout, notes)
-    known = dict.fromkeys(survey.index, reasons.SAVED_INDEX) | (
-        layout.reasons(survey.names or ()) if layout else {}
-    )
-    known = {position: why for position, why in known.items() if position not in kept}
-    known |= dict.fromkeys(dropped, reasons.DROPPED)
-    suggestive = [] if roles.as_written or survey.is_indexed else vocabulary.suggestive(survey.names)
-    in_traffic = layout is not None or vocabulary.is_traffic(list(map(survey.name, suggestive)))
-    judge = _Judge(survey, roles, label, set(suggestive), in_traffic, notes, decisions)
-    doubtful = {
-        position
-        for position, summary in survey.summaries.items()
-        if not _is_plain(summary, survey.rows, is_inner(position, survey.width))
-    }
-    columns = {
-        position: judge.column(position, position in categorical, position in kept, known.get(position))
-        for position in sorted({*doubtful, *suggestive, *categorical, *known} - {own, GIVEN_LABEL})
-    }
+    columns = _columns(survey, roles, layout, label, own, notes, decisions)
     if own is not None and (label is None or label.position != own):
         columns[own] = ColumnSchema(set_aside=reasons.SECOND_LABEL)
-    if not roles.as_written:
-        decisions.append(Decision(None, "other columns", "", reach(survey.rows)))
-    if survey.guessed_from_rows:
-        decisions.append(Decision(None, "layout", "", 1))
-    if survey.has_open_columns:
-        decisions.append(Decision(None, "new columns", "", 1))
     # Nothing past the reach was examined, so what is firmer than that must not tell containers apart.
-    firm = reach(survey.rows) if not roles.as_written else np.inf
-    decisions = [each for each in decisions if each.margin < firm or each.question == "other columns"]
+    firm = math.inf if roles.as_written else reach(survey.rows)
+    decisions = [each for each in decisions if each.margin < firm]
+    if not roles.as_written:
+        decisions.append(Decision(None, "other columns", "", firm))
+    if survey.guessed_from_rows and firm > 1:
+        decisions.append(Decision(None, "layout", "", 1))
+    if survey.has_open_columns and firm > 1:
+        decisions.append(Decision(None, "new columns", "", 1))
     name = layout.name if layout else None
     if (
         name == "NSL-KDD"
@@ -151,7 +133,6 @@ def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
         and any(word.endswith(".") for word in survey.summary(label.position).words or ())
     ):
         name = "KDD Cup 99"
-    columns = {position: column for position, column in columns.items() if column != ColumnSchema()}
     return Schema(
         survey.names,
         survey.width,
@@ -162,6 +143,41 @@ def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
         tuple(decisions),
         is_file=survey.is_file,
     )
+
+
+def _columns(
+    survey: Survey,
+    roles: Roles,
+    layout: Layout | None,
+    label: LabelSchema | None,
+    own_label: int | None,
+    notes: list[str],
+    decisions: list[Decision],
+) -> dict[int, ColumnSchema]:
+    """Judge the columns that their names, their values or the user single out. All others are plain numbers."""
+    doubtful = [
+        position
+        for position, summary in survey.summaries.items()
+        if position != GIVEN_LABEL and not _is_plain(summary, survey.rows, is_inner(position, survey.width))
+    ]
+    categorical, dropped, kept = map(survey.find, (roles.categorical, roles.drop, roles.keep))
+    if not (doubtful or categorical or dropped or survey.names):
+        return {}
+    if both := set(dropped).intersection(kept):
+        raise InputError(f"Column {survey.name(min(both))!r} is both dropped and kept.")
+    known = dict.fromkeys(survey.index, reasons.SAVED_INDEX) | (
+        layout.reasons(survey.names or ()) if layout else {}
+    )
+    known = {position: why for position, why in known.items() if position not in kept}
+    known |= dict.fromkeys(dropped, reasons.DROPPED)
+    suggestive = [] if roles.as_written or survey.is_indexed else vocabulary.suggestive(survey.names)
+    in_traffic = layout is not None or vocabulary.is_traffic(list(map(survey.name, suggestive)))
+    judge = _Judge(survey, roles, label, set(suggestive), in_traffic, notes, decisions)
+    judged = (
+        (position, judge.column(position, position in categorical, position in kept, known.get(position)))
+        for position in sorted({*doubtful, *suggestive, *categorical, *known} - {own_label})
+    )
+    return {position: column for position, column in judged if column != ColumnSchema()}
 
 
 def _is_plain(summary: Summary, rows: int, inner: bool) -> bool:

@@ -33,7 +33,7 @@ def find_kind(name: Hashable, summary: Summary, day_first: bool | None) -> Typin
     if not summary.present:
         # Whatever is added, its rows stay alike, unless a word turns their ways to say "no value" into names.
         return Typing(ColumnSchema(), (Decision(name, "kind", "no value", 1),) * (summary.gap_spellings > 1))
-    if rows["numbers"] == summary.present and not (rows["texts"] or rows["codes"]):
+    if rows["numbers"] == summary.present and not (rows.get("texts") or rows.get("codes")):
         return Typing(
             ColumnSchema(), (Decision(name, "kind", Kind.NUMBER.value, above(2 * half, half).margin),)
         )
@@ -61,8 +61,8 @@ def as_codes(summary: Summary, column: ColumnSchema) -> ColumnSchema:
     """Read a column as names, whatever it holds."""
     if column.kind not in (Kind.NUMBER, Kind.CODE):
         return column if column.kind == Kind.NESTED else column._replace(kind=Kind.NAME)
-    has_words = any(summary.rows[sort] for sort in ("words", "measures", "dates", "huge"))
-    return column._replace(kind=Kind.CODE, has_words=has_words)
+    has_words = any(map(summary.rows.get, ("words", "measures", "dates", "huge")))
+    return ColumnSchema(Kind.CODE, column.second_reading, has_words, column.set_aside)
 
 
 def _numbers(name: Hashable, summary: Summary, decision: Decision) -> Typing:

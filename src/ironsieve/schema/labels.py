@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from ironsieve.counting.factors import Factor, as_factor, from_dictionary
+from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.errors import InputError, unknown
 from ironsieve.io.chunk import LABEL_NAMES, MISSING
 from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.parallel.chunks import Chunks
-from ironsieve.schema.cells import Cells, read_column
+from ironsieve.schema.cells import Cells, read_factor
 from ironsieve.schema.kinds import as_codes, find_kind
 from ironsieve.schema.names import spelling_key
 from ironsieve.schema.schema import ColumnSchema, Decision, Kind, LabelSchema, Roles, Task
@@ -23,6 +23,7 @@ from ironsieve.schema.verdicts import Verdict, above, every, some
 
 ALWAYS_CLASSES = 20
 _FEW_CLASSES = 30
+_TASKS = get_args(Task)
 _UNLABELLED = set(MISSING) - {"-", "None"}  # Those two also name classes.
 _CASE_MATTERS = re.compile(r"(?i)(?!no|ok|on)[a-z]{1,2}|(([a-z])[/|]?\2[ ;]?)+")
 
@@ -56,9 +57,9 @@ def _merged(first: Counts | None, second: Counts | None) -> Counts | None:
 def _as_written(position: int, column: ColumnSchema, cells: Cells) -> Factor:
     # Plain codes are numbers, which are quicker to tell apart than the entries of a dictionary.
     is_plain = column.kind == Kind.CODE and not column.has_words
-    key = position, column._replace(kind=Kind.NUMBER) if is_plain else column
+    key = position, ColumnSchema(Kind.NUMBER, column.second_reading) if is_plain else column
     if key not in cells.numbered:
-        cells.numbered[key] = as_factor(read_column(cells.column(position), key[1]))
+        cells.numbered[key] = read_factor(cells.column(position), key[1])
     return cells.numbered[key]
 
 
@@ -91,8 +92,8 @@ def find_label(
     chunks: Chunks[Cells], position: int, name: Hashable, summary: Summary, roles: Roles, notes: list[str]
 ) -> tuple[LabelSchema, list[Decision]]:
     """Judge the label's column."""
-    if roles.task not in get_args(Task):
-        raise unknown("task", roles.task, get_args(Task))
+    if roles.task not in _TASKS:
+        raise unknown("task", roles.task, _TASKS)
     typing = find_kind(name, summary, roles.day_first)
     column, decisions = typing.column, list(typing.decisions)
     if column.kind == Kind.NESTED:
@@ -113,8 +114,8 @@ def find_label(
     ) or column.kind != typing.column.kind != Kind.NUMBER:
         counts = count_values(chunks, position, column)
     classes = None if counts is None else _classes(counts, notes)
-    benign = tuple(
-        dict.fromkeys(find_class(wanted, classes or (), "benign label") for wanted in roles.benign)
+    benign = roles.benign and tuple(
+        {find_class(each, classes or (), "benign label"): 0 for each in roles.benign}
     )
     return LabelSchema(position, name, column, False, classes, benign, bool(benign)), decisions
 
@@ -196,6 +197,8 @@ def read_label(label: LabelSchema, cells: Cells, merge_attacks: bool = True) -> 
     elif label.closed and not label.benign:  # A flag is raised by anything but its first class.
         harmless, raised = label.classes or ()
         values = [value if value in (None, harmless) else raised for value in values]
+    if written.values.dtype == object and not written.ordered and values == written.values.tolist():
+        return written
     return from_dictionary(written.partition.codes, [*values, None])
 
 

@@ -58,9 +58,9 @@ def screen(matrix: Any) -> Screen:
     for head in _heads(matrix):
         counts = np.zeros((4, matrix.shape[1]), np.int64)
         count(head if count is _count_by_rows else head.T, rows // 8, counts)
-        if (found := Screen(*counts[:3])).passes(rows, True).all():
+        if Screen(*counts[:3].min(axis=1, initial=rows).tolist()).passes(rows, True):
             break
-    return found
+    return Screen(*counts[:3])
 
 
 def _heads(values: np.ndarray) -> Iterator[np.ndarray]:
@@ -74,6 +74,8 @@ def doubtful_columns(matrix: Any) -> np.ndarray:
     rows, width = matrix.shape
     if isinstance(matrix, np.ndarray):
         found = screen(matrix)
+        if Screen(*np.min(found, axis=1).tolist()).passes(rows, False):
+            return np.empty(0, int)
         passes = found.passes(rows, is_inner(np.arange(width), width))
         return _still_doubtful(matrix, found, np.flatnonzero(~passes))
     # A column that is nearly all zeros passes, and an empty one is zeros however few the rows are.

@@ -55,7 +55,8 @@ class Summary(NamedTuple):
 
     @property
     def present(self) -> int:
-        return self.rows["numbers"] + self.rows["dates"] + self.rows["words"] + self.rows["nested"]
+        count = self.rows.get
+        return count("numbers", 0) + count("dates", 0) + count("words", 0) + count("nested", 0)
 
 
 class Summaries(dict[int, Summary]):
@@ -169,7 +170,9 @@ def summarise(column: Any, chunk: Chunk | None = None, screens: bool = True) -> 
     if isinstance(column, Texts):
         return _of_texts(column, chunk)
     kind, length = kind_of(column), len(column)
-    rows = Counter({"parsed": length} if chunk and chunk.from_text else {})
+    rows: Counter[str] = Counter()
+    if chunk and chunk.from_text:
+        rows["parsed"] = length
     if kind in (Kind.DATE, Kind.NESTED) or column.null_count == length:
         rows["nested" if kind == Kind.NESTED else "dates"] = length - column.null_count
         types = [column.type] * (column.null_count < length)

@@ -48,7 +48,9 @@ class Texts(NamedTuple):
         """Read each distinct value of a column of this chunk."""
         codes, texts = to_codes(column)
         texts = pa.concat_arrays([texts.cast(pa.large_string()), pa.nulls(1, pa.large_string())])
-        rows = Partition.of(np.where(codes < 0, len(texts) - 1, codes), len(texts))
+        rows = Partition.of(
+            np.where(codes < 0, len(texts) - 1, codes) if column.null_count else codes, len(texts)
+        )
         texts = clean_texts(texts) if chunk.from_text else texts
         is_blank = is_among(texts, [None, "", *missing])
         forms = np.where(is_blank, Form.BLANK, Form.WORD).astype(np.uint8)

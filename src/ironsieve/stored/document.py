@@ -15,6 +15,10 @@ from ironsieve.io.write import whole_or_nothing
 FORMAT = "ironsieve selection"
 VERSION = 1
 MOST_BYTES = 2**28
+_NOT_SAVED = (
+    "This is not a saved selection. Write one with --save or `Selection.save`. In a command, it comes before the "
+    "files of rows."
+)
 
 Content = TypeVar("Content")
 
@@ -37,7 +41,7 @@ def read_document(path: str | os.PathLike, interpret: Callable[[dict[str, Any]],
     with naming(path), Path(path).open("rb") as stream:
         start = stream.read(2**12)
         if b"{" not in start[:100] or os.fstat(stream.fileno()).st_size > MOST_BYTES:
-            raise InputError("This is not a saved selection.")
+            raise InputError(_NOT_SAVED)
         try:
             return interpret(_verified(json.loads(start + stream.read(MOST_BYTES))))
         except InputError:
@@ -56,7 +60,7 @@ def checksum(document: Mapping[str, Any]) -> str:
 
 def _verified(document: Any) -> dict[str, Any]:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InputError("This is not a saved selection. Write one with --save, or with `Selection.save`.")
+        raise InputError(_NOT_SAVED)
     found = document["version"]
     if type(found) is not int or found < 1:
         raise ValueError(f"{found!r} is no version")

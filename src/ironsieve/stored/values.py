@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ironsieve.io.limits import MOST_MATRIX_COLUMNS
 from ironsieve.io.ranges import Ranges
 
 _SHORTEST_RUN = 100
@@ -40,6 +41,8 @@ def encoded(value: Any) -> Any:
             return {"decimal": str(value)}
         case bytes():
             return {"bytes": value.hex()}
+        case datetime() if value != value:  # NaT of pandas.
+            return str(value)
         case datetime():
             return {"datetime": value.isoformat()}
         case date() | time():
@@ -103,18 +106,22 @@ def decoded_names(entries: list[Any], width: int) -> Sequence[Hashable]:
         for each, count in zip(entries, counts, strict=True)
     ]
     is_numbered = [isinstance(part, Ranges) for part in parts]
-    is_text = (isinstance(part, Ranges) or type(part[0]) is str for part in parts if part)
+    is_text = (
+        isinstance(part, Ranges) or (isinstance(part, list) and type(part[0]) is str) for part in parts
+    )
     if len(parts) <= 2 * _SHORTEST_RUN and any(is_numbered) and all(is_text):
         return Ranges(chain.from_iterable(getattr(part, "parts", part) for part in parts), as_names=True)
+    if width > MOST_MATRIX_COLUMNS:
+        raise ValueError("it has more names than a table can have")
     return list(chain.from_iterable(parts))
 
 
-def _decoded_run(entry: dict[str, Any]) -> Sequence[Any]:
+def _decoded_run(entry: dict[str, Any]) -> Iterable[Any]:
     prefix, first = field(entry, "prefix", str, None), field(entry, "first", int)
     numbers = range(first, first + field(entry, "count", int))
     if prefix == "x" and first >= 0:
         return Ranges([numbers], as_names=True)
-    return numbers if prefix is None else [f"{prefix}{number}" for number in numbers]
+    return numbers if prefix is None else (f"{prefix}{number}" for number in numbers)
 
 
 def field(entry: Mapping[str, Any], key: str, *kinds: type | None) -> Any:

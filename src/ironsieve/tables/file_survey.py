@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
+from itertools import accumulate
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -138,7 +139,8 @@ def _matched(
 ) -> tuple[Sequence[Any], dict[Header, Sequence[int]]]:
     """List all names, and where each header's columns go. Order, case and punctuation do not matter."""
     places: dict[Header, Sequence[int]] = {}
-    if len(about) == 1 and not known:
+    is_nested = all(chunk.omitted == "missing" for chunk in about.values())
+    if len(about) == 1 and not known and not is_nested:
         ((_, own),) = about
         if isinstance(own, Ranges) or len(set(own)) == len(own):
             return own if isinstance(own, Ranges) else list(own), dict.fromkeys(
@@ -164,7 +166,11 @@ def _matched(
         )
         places[header] = [positions.setdefault(name, len(positions)) for name in own]
     names = list(positions)
-    required = set(needed) if known else set(positions.values())
+    if is_nested:
+        names[len(known) :] = _in_tree_order(names[len(known) :])
+        moved = {positions[name]: position for position, name in enumerate(names)}
+        places = {header: [moved[position] for position in place] for header, place in places.items()}
+    required = set(needed if known else positions.values())
     for (file, _), place in places.items():
         if not about[file, _].omitted and (absent := sorted(required.difference(place))):
             other = next(
@@ -173,6 +179,18 @@ def _matched(
             more = f" (nor {len(absent) - 1:,} more)" if len(absent) > 1 else ""
             raise InputError(f"{file} has no column {names[absent[0]]!r}{more}, but {other} has.")
     return names, places
+
+
+def _in_tree_order(names: list[str]) -> list[str]:
+    """Put the inner fields of each JSON record together, wherever in the file each first appears."""
+    ranks: dict[str, int] = {}
+
+    def path(name: str) -> list[int]:
+        return [
+            ranks.setdefault(prefix, len(ranks)) for prefix in accumulate(name.split("."), "{}.{}".format)
+        ]
+
+    return sorted(names, key=path)
 
 
 def _aligned(

@@ -5,6 +5,8 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
+import numpy as np
+
 from ironsieve.counting.factors import as_array
 from ironsieve.errors import InputError
 from ironsieve.io.frames import as_arrow, as_container, check_shape, chunk_of, column_names, family_of
@@ -13,17 +15,22 @@ from ironsieve.io.packed import packed
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, prepared
 from ironsieve.schema.infer import Survey
-from ironsieve.schema.summary import summarise_all
+from ironsieve.schema.schema import GIVEN_LABEL
+from ironsieve.schema.summary import summarise, summarise_all
 
 
 def survey_frame(X: Any, y: Any, as_written: bool) -> Survey:
     """With `as_written`, text is taken as names and numbers are not screened."""
     if family_of(X) == "dask":
         chunks, rows = _dask_cells(X, y, as_written)
+        cells = None
     else:
         X = as_container(X)
-        chunks, rows = LocalChunks.of([_cells(packed, as_written, X, y)]), X.shape[0]
+        cells = _cells(packed, as_written, X, y)
+        chunks, rows = LocalChunks.of([cells]), cells.rows
     summaries = summarise_all(chunks, rows, X.shape[1], screens=not as_written)
+    if cells and y is not None:
+        summaries[GIVEN_LABEL] = summarise(cells.y, screens=False)
     return Survey(
         chunks, rows, X.shape[1], column_names(X), summaries, has_y=y is not None, y_name=name_of(y)
     )
@@ -37,8 +44,10 @@ def name_of(y: Any) -> Any:
 
 def one_column(values: Any, rows: int, what: str = "y") -> Any:
     """Prepare values that were given one for each row, in any container."""
-    values = values.compute() if family_of(values) == "dask" else values
-    family = family_of(values)
+    if (family := family_of(values)) == "dask":
+        family = family_of(values := values.compute())
+    if isinstance(values, list) and values and isinstance(values[0], str):
+        values = np.fromiter(values, object, len(values))  # Spares the detour through texts of fixed width.
     if family == "numpy" or len(getattr(values, "shape", ())) == 2:
         values = as_array(values.toarray() if family == "scipy" else values)
         if values.ndim == 0 or values.size != len(values):

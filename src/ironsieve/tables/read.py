@@ -12,6 +12,7 @@ from ironsieve.io.chunk import Block, ReadOptions
 from ironsieve.io.files import Inputs, Paths
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.parallel.memory import check_fits, most_bytes, most_threads
+from ironsieve.progress import tracked
 from ironsieve.schema.apply import applied
 from ironsieve.schema.kinds import find_kind
 from ironsieve.schema.matching import columns_of_x, for_files, schema_of
@@ -88,7 +89,9 @@ def read(
     if scheduler and stream is False:
         raise InputError("A cluster works on chunks, so --scheduler and --no-stream exclude each other.")
     inputs = path if isinstance(path, Inputs) else Inputs(path, label_file)
-    options = ReadOptions(label, header, encoding, missing, sheet)
+    options = ReadOptions(
+        label, header, encoding, missing, sheet, str(label) if given and given.label else "label"
+    )
     source, in_chunks = open_blocks(inputs, options, stream, scheduler)
     if in_chunks and dedupe:
         check_fits(table_bytes(inputs), "--dedupe")
@@ -124,7 +127,11 @@ def open_blocks(
     if scheduler is None:
         threads = min(most_threads(), pa.cpu_count()) if size > 2**20 else 1
         count = int(size // MOST_BLOCK_BYTES) + 1
-        return LocalChunks((), lambda: blocks(inputs, options), count, threads, not in_chunks), in_chunks
+
+        def origins() -> Iterable[Block]:
+            return tracked(blocks(inputs, options), "Reading", count)
+
+        return LocalChunks((), origins, count, threads, not in_chunks), in_chunks
     from ironsieve.parallel.cluster import DaskChunks, connect
 
     client, found, carried = connect(scheduler), [], 0

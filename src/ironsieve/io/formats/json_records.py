@@ -22,6 +22,7 @@ from ironsieve.io.limits import MOST_TEXT_COLUMNS, check_width
 
 _BETWEEN = re.compile(r"(?:[\s,\[\]]+|(?://|#|```)[^\r\n]*)*")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+_MOST_INNER_FIELDS = 20
 _PLAIN = (pa.string(), pa.int64(), pa.bool_(), pa.null())
 
 
@@ -33,11 +34,44 @@ def reader(head: bytes, options: ReadOptions) -> TextReader:
 
 
 def _parse(is_array: bool, text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
+    if first_line == 1 and (records := _records_of_columns(text)):
+        text = records
     fields = _typed_fields(text, is_array, as_text) or _written_fields(text.decode(), first_line)
     names = list(dict.fromkeys(name for name, _ in fields))
     unique = dict(zip(names, unique_names(names, len(names)), strict=True))
     columns = [_joined(_dated(column)) for _, column in fields]
     return Chunk(columns, [unique[name] for name, _ in fields], from_text=True, omitted="missing")
+
+
+def _records_of_columns(text: bytes) -> bytes | None:
+    """Rewrite as rows a file that is one object with a field for each column, as pandas' `to_json()` writes it."""
+    whole = None
+    if re.match(rb'\s*\{\s*"[^\n]*?"\s*:\s*[\[{]', text[:1000]) and not re.search(
+        rb"\}\s*\n\s*\{", text[: 2**20]
+    ):
+        with suppress(ValueError, RecursionError):
+            whole = json.loads(text)
+    if not whole or not all(isinstance(own, dict | list) for own in whole.values()):
+        return None
+    first, *others = whole.values()
+    is_lists = all(isinstance(own, list) and len(own) == len(first) > 1 for own in whole.values())
+    is_grid = all(
+        isinstance(own, dict) and isinstance(first, dict) and own.keys() == first.keys()
+        for own in whole.values()
+    )
+    has_row_numbers, are_rows = is_grid and all(map(str.isdecimal, first)), all(map(str.isdecimal, whole))
+    if others and has_row_numbers and not are_rows:
+        return "\n".join(
+            json.dumps({name: own[row] for name, own in whole.items()}) for row in first
+        ).encode()
+    if (others and (is_lists or (is_grid and (are_rows or len(first) > _MOST_INNER_FIELDS)))) or (
+        "data" in whole and {"columns", "schema"} & whole.keys()
+    ):
+        raise InputError(
+            "It is one JSON object, and does not show which of its fields are rows and which are columns. Save one "
+            'object for each row, as pandas does with to_json(orient="records", lines=True).'
+        )
+    return None
 
 
 def _typed_fields(text: bytes, is_array: bool, as_text: Collection[str]) -> list[tuple[str, Any]]:
