@@ -5,15 +5,7 @@ import pandas as pd
 import pytest
 
 import ironsieve as iv
-from ironsieve.attacks.campaign import Campaign
 from ironsieve.attacks.registry import ATTACKS
-from ironsieve.attacks.rehearsal import Rehearsals
-from ironsieve.attacks.rows import Edit, PoisonRows
-from ironsieve.attacks.threat import Capability
-from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.problem import Problem
-from ironsieve.selection.procedure import Procedure, prepare
-from ironsieve.tables.rows import BLANK
 
 
 def replayed(poison, X, y, **options):
@@ -49,22 +41,6 @@ def test_no_attack_of_ours_breaks_a_certificate(planted, kind):
                 not safe
                 or not iv.attack(*planted, kind=kind, target=index, rows=safe, method=method, k=2).succeeded
             )
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_a_rehearsal_matches_the_real_poisoned_problem(flows, seed):
-    random = np.random.default_rng(seed)
-    data, preparation, options = prepare(*flows, {"categorical": ["window"] * (seed % 2)})
-    clean, procedure = (
-        Problem(data, preparation, Workers(1)),
-        Procedure.of(data, preparation, "jmi", 5, options),
-    )
-    count = [1, 30, 400][seed % 3]
-    cells = random.integers(400, size=(3, data.features.width)).repeat(count, axis=0)
-    cells[:count, [3, 4]] = BLANK
-    poison = PoisonRows(cells[:, 0].copy(), cells, random.integers(-1, 3, size=len(cells)))
-    real = procedure.steps(Campaign.of(clean, procedure, Capability.of(data)).poisoned(Edit(poison)))
-    np.testing.assert_allclose(procedure.steps(Rehearsals(clean).poisoned(poison)), real, atol=1e-12)
 
 
 def test_witnesses_bring_a_new_label_where_the_classes_are_open(planted):

@@ -11,6 +11,7 @@ from ironsieve.attacks.damage import held_out_share
 from ironsieve.attacks.direct import harmful_rows
 from ironsieve.attacks.distinct import distinct
 from ironsieve.attacks.registry import ATTACKS
+from ironsieve.attacks.rehearsal import Rehearsal
 from ironsieve.attacks.replay import replayed
 from ironsieve.attacks.rows import Edit, KnownRows, PoisonRows, appended
 from ironsieve.attacks.threat import Attacker, Capability, view_of
@@ -28,7 +29,10 @@ _MOST_JUDGED_ROWS = 60_000
 
 @dataclass(frozen=True)
 class Campaign:
-    victim: Problem
+    """Crafts poison, and tries it on the victim's rows."""
+
+    rehearsal: Rehearsal
+    """The victim's rows."""
     attacker: Attacker
     origin: Data
     """What the poison's values are taken from: the victim's rows, or the attacker's own data."""
@@ -53,18 +57,23 @@ class Campaign:
                 ),
             )
         seen = origin if view is None else view.data(origin)
+        rehearsal = Rehearsal(victim)
         problem = victim if seen is victim.data else Problem(seen, procedure.preparation, victim.workers)
         if not problem.usable.any():
             raise InputError("There is nothing to attack: every column is set aside.")
         attacker = Attacker(
-            problem,
+            rehearsal if problem is victim else Rehearsal(problem),
             procedure,
             capability,
             scale=seen.total_weight / victim.data.total_weight,
             disguise=procedure.preparation.robust,
             dedupe=bool(victim.data.schema and victim.data.schema.dedupe),
         )
-        return Campaign(victim, attacker, origin, view)
+        return Campaign(rehearsal, attacker, origin, view)
+
+    @property
+    def victim(self) -> Problem:
+        return self.rehearsal.problem
 
     def aimed(self, **changes: Any) -> "Campaign":
         """The same, with another `target` or `procedure`."""
@@ -87,37 +96,36 @@ class Campaign:
         if attacker.capability.threat == "add":
             rows = self._added(kind, attacker, count, random)
             return Edit(rows if self.view is None else rows.through(self.view))
-        removed, seen = harmful_rows(attacker, count, random), attacker.problem
-        rest = PoisonRows.copies(np.delete(np.arange(seen.data.rows), removed), seen.data.features.width)
+        removed = harmful_rows(attacker, count, random)
         if attacker.capability.threat == "remove":
-            return Edit(rest[:0], removed)
-        problem = Problem(seen.data.take(rest.bases), seen.preparation, seen.workers)
-        return Edit(
-            self._added(kind, replace(attacker, problem=problem, sorted_rows={}), count, random).through(
-                rest
-            ),
-            removed,
-        )
+            return Edit(PoisonRows.none(len(self.victim.usable)), removed)
+        kept = np.delete(np.arange(attacker.problem.data.rows), removed)
+        on_the_rest = replace(attacker, rehearsal=attacker.rehearsal.changed(kept), memory={})
+        return Edit(self._added(kind, on_the_rest, count, random).among(kept), removed)
 
     def _added(self, kind: str, attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
         rows = ATTACKS[kind](attacker, count, random)
-        if not attacker.dedupe or kind in (
-            "clean",
-            "harm",
-        ):  # The harm attack tests its rows as they will be sent.
+        # The harm attack tests its rows as they will be sent, so it has made them distinct already.
+        if not attacker.dedupe or kind in ("clean", "harm"):
             return rows
         return distinct(attacker.on_real_rows() if kind == "flip" else attacker, rows, random)
 
     def poisoned(self, edit: Edit) -> Problem:
-        """The victim's rows after the edit, under the clean rows' schema."""
-        data = self.victim.data
-        data = data.take(np.delete(np.arange(data.rows), edit.removed)) if len(edit.removed) else data
-        if len(edit.added):
-            known = None
-            if self.attacker.dedupe:
-                known = KnownRows(data) if len(edit.removed) else self._known_rows
-            data = appended(data, edit.added.data(self.origin), self.victim.cap, known)
-        return Problem(data, self.attacker.procedure.preparation, self.victim.workers)
+        """Make the problem of the victim's rows after the edit, under the clean rows' schema."""
+        return self.after(edit).problem
+
+    def after(self, edit: Edit) -> Rehearsal:
+        """Make the same, in a form that can be changed further."""
+        victim, added = self.victim, edit.added
+        kept = np.delete(np.arange(victim.data.rows), edit.removed) if len(edit.removed) else None
+        if added and self.attacker.dedupe:
+            known = self._known_rows if kept is None else KnownRows(victim.data.take(kept))
+            added = added[~known.repeats(added.data(self.origin))]
+        if self.origin is victim.data or not added:
+            return self.rehearsal.changed(kept, added)
+        rest = victim.data if kept is None else victim.data.take(kept)
+        data = appended(rest, added.data(self.origin), victim.cap)
+        return Rehearsal(Problem(data, victim.preparation, victim.workers))
 
     @lazy
     def _known_rows(self) -> KnownRows:
@@ -165,13 +173,22 @@ class Campaign:
                 best = other.least("evict", count, fails_at, count) or best
         return best
 
-    def report(self, kind: str, rows: Edit, X: Any, y: Any, asked: Mapping[str, Any] | None = None) -> Poison:
+    def report(
+        self,
+        kind: str,
+        rows: Edit,
+        X: Any,
+        y: Any,
+        asked: Mapping[str, Any] | None = None,
+        poisoned: Problem | None = None,
+    ) -> Poison:
         """Export the rows, and judge them as `select` would with the arguments `asked`.
 
-        X and y are the user's input that `origin` was made of.
+        X and y are the user's input that `origin` was made of. The `poisoned` problem is made unless it is given.
         """
         procedure, target = self.attacker.procedure, self.attacker.target
-        after, data, cap = procedure.selection(self.poisoned(rows)), self.victim.data, self.victim.cap
+        data, cap = self.victim.data, self.victim.cap
+        after = procedure.selection(poisoned or self.poisoned(rows))
         fresh = {
             name: 1 for name, why in self.victim.set_aside if why.kind in (IDENTIFIER.kind, ROW_NUMBER.kind)
         }

@@ -3,18 +3,13 @@
 Poison also moves the bins, so it is made in rounds, and the bins are fitted again for each.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
+from ironsieve.attacks.field import Field
 from ironsieve.attacks.rounds import Round
 from ironsieve.attacks.rows import PoisonRows
-from ironsieve.attacks.score_gaps import Goal
 from ironsieve.attacks.threat import Attacker
-from ironsieve.preparation.problem import Problem
 
-_MOST_CELLS = 2**24
-_MOST_RIVALS = 200
 _ADDED_AFTER_ROUND = (0, 0.6, 0.9, 1)
 _REMOVED_AFTER_ROUND = (0, 0.3, 0.55, 0.75, 0.9, 1)
 
@@ -36,12 +31,12 @@ def scramble(attacker: Attacker, count: int, random: np.random.Generator) -> Poi
 
 
 def harmful_rows(attacker: Attacker, count: int, random: np.random.Generator) -> np.ndarray:
-    """The present rows whose removal does most to evict the target."""
-    clean, columns, goal = field(attacker, [attacker.target], False)  # type: ignore[list-item]
-    kept, removed = np.arange(clean.data.rows), np.empty(0, int)
+    """Find the present rows whose removal does most to evict the target, the most harmful first."""
+    field = Field.of(attacker, [attacker.target])  # type: ignore[list-item]
+    kept, removed = np.arange(attacker.problem.data.rows), np.empty(0, int)
     for size in _round_sizes(_REMOVED_AFTER_ROUND, count):
-        problem = Problem(clean.data.take(kept), clean.preparation, clean.workers) if len(removed) else clean
-        worst = Round(attacker, problem, columns, goal, count, random).rows_to_remove(size)
+        problem = field.attacker.rehearsal.changed(kept if len(removed) else None).problem
+        worst = Round(field, problem, count, random).rows_to_remove(size)
         kept, removed = np.delete(kept, worst), np.concatenate([removed, kept[worst]])
     return removed
 
@@ -50,35 +45,13 @@ def craft(
     attacker: Attacker, attacked: list[int], promote: bool, count: int, random: np.random.Generator
 ) -> PoisonRows:
     """Make so many rows that keep the attacked columns out or, with `promote`, bring them in."""
-    clean, columns, goal = field(attacker, attacked, promote)
+    field = Field.of(attacker, attacked, promote)
     seen = max(1, round(count * attacker.scale))  # In the attacker's own data, this many rows weigh the same.
-    poison, problem = PoisonRows.copies(np.empty(0, int), clean.data.features.width), clean
-    for size in _round_sizes(_ADDED_AFTER_ROUND if clean.rule.is_fitted else (0, 1), seen):
-        if len(poison):
-            problem = Problem(
-                clean.data.followed_by(poison.data(clean.data), clean.cap), clean.preparation, clean.workers
-            )
-        poison += Round(attacker, problem, columns, goal, seen, random, poison).rows_to_add(size)
-    return poison.thinned(count)
+    poison, clean = field.no_rows(), field.attacker.rehearsal
+    for size in _round_sizes(_ADDED_AFTER_ROUND if clean.problem.rule.is_fitted else (0, 1), seen):
+        poison += Round(field, clean.changed(added=poison).problem, seen, random, poison).rows_to_add(size)
+    return field.widened(poison.thinned(count))
 
 
 def _round_sizes(shares: tuple[float, ...], count: int) -> list[int]:
     return np.diff(np.unique(np.ceil(np.array(shares) * count)).astype(int)).tolist()
-
-
-def field(attacker: Attacker, attacked: list[int], promote: bool) -> tuple[Problem, np.ndarray, Goal]:
-    """Find the problem to plan on, the columns that take part, and the goal among those."""
-    clean, k = attacker.problem, attacker.procedure.size(attacker.problem)
-    forced = clean.preparation.include
-    columns = np.union1d(
-        clean.most_relevant(clean.eligible, max(_MOST_RIVALS, 3 * k)), [*attacked, *forced]
-    ).astype(int)
-    levels = clean.sample.codes.levels[columns]
-    cells = k * levels.mean() * levels.sum() * clean.sample.label.levels
-    if cells > _MOST_CELLS and clean.rule.is_textbook:
-        clean = Problem(clean.data, replace(clean.preparation, bins="auto"), clean.workers)
-    return (
-        clean,
-        columns,
-        Goal(np.isin(columns, attacked), promote, tuple(columns.searchsorted(forced).tolist()), k),
-    )

@@ -16,7 +16,7 @@ from ironsieve.attacks.damage import held_out_share
 from ironsieve.attacks.decoys import Mark, decoy_rows, find_marks
 from ironsieve.attacks.direct import craft
 from ironsieve.attacks.distinct import distinct
-from ironsieve.attacks.rows import PoisonRows, appended
+from ironsieve.attacks.rows import PoisonRows
 from ironsieve.attacks.threat import Attacker
 from ironsieve.lazy import lazy
 from ironsieve.preparation.problem import Problem
@@ -38,10 +38,8 @@ class _Attempt(NamedTuple):
 
 def harm(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """make the picks give the worst detector"""
-    key = (id(attacker.problem), id(attacker.procedure))
-    if key not in attacker.planners:
-        attacker.planners[key] = Planner(attacker)
-    planner, attempts = attacker.planners[key], list[_Attempt]()
+    planner = attacker.remembered(("planner", id(attacker.procedure)), lambda: Planner(attacker))
+    attempts: list[_Attempt] = []
     for plan in islice(planner.plans(attacker, attempts), attacker.tries):
         rows = plan(count, random)
         rows = distinct(attacker, rows, random) if attacker.dedupe else rows
@@ -56,10 +54,10 @@ def _worst(attempts: list[_Attempt]) -> _Attempt:
 
 def _poisoned(attacker: Attacker, rows: PoisonRows) -> Problem:
     """The rows that the attacker sees, with as much of the poison as weighs the same in them."""
-    clean = attacker.problem
-    added = rows.thinned(max(1, round(len(rows) * attacker.scale))).data(clean.data)
-    data = appended(clean.data, added, clean.cap, attacker.known_rows if attacker.dedupe else None)
-    return Problem(data, attacker.procedure.preparation, clean.workers)
+    added = rows.thinned(max(1, round(len(rows) * attacker.scale)))
+    if attacker.dedupe:
+        added = added[~attacker.known_rows.repeats(added.data(attacker.problem.data))]
+    return attacker.rehearsal.changed(added=added).problem
 
 
 class Planner:

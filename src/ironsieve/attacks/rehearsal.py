@@ -1,42 +1,80 @@
-"""A quick stand-in for a problem with poison appended, for searches that try many poisons.
+"""Make the problems of many changed copies of one table quickly.
 
-Poison only repeats values that the clean rows have. So each column is sorted once, and its bins are then fitted to
-the counts of its distinct values.
+Poison only repeats values that the clean rows have. So each column is sorted once, and the bins of a changed copy are
+fitted to the counts of its distinct values. The result is the same as if the copy were binned afresh.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ironsieve.attacks.rows import PoisonRows
-from ironsieve.binning.cuts import MOST_BINS, common_classes
-from ironsieve.binning.rules import Quantile, Rule, rule_for
+from ironsieve.attacks.rows import PoisonRows, appended, without_columns
+from ironsieve.binning.bins import Cuts
+from ironsieve.binning.coding import Coded
+from ironsieve.binning.cuts import MOST_BINS, common_categories, quantile_starts
+from ironsieve.binning.rules import Quantile
 from ironsieve.counting.codes import Codes
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.factors import Factor, as_factor
-from ironsieve.counting.partition import Partition
-from ironsieve.info.backends import entropies_of
-from ironsieve.info.sample import Sample
+from ironsieve.lazy import lazy
+from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
-from ironsieve.tables.rows import BLANK
+from ironsieve.tables.rows import BLANK, join_columns, take_values
+
+FEWEST_ROWS = 3000
+"""With fewer rows, sorting a column again costs less than visiting it."""
 
 
-class _Column(NamedTuple):
-    factor: Factor
+class _Ranked(NamedTuple):
+    """One column, as each row's position among the sorted distinct values. Missing values come last."""
+
+    parts: tuple[np.ndarray, ...]
+    """The positions, in pieces that follow each other."""
     counts: np.ndarray
-    """The rows of each distinct value, and last the missing ones."""
+    values: np.ndarray
+    ordered: bool
 
-    def code(self, rule: Rule, donors: np.ndarray, codes: np.ndarray) -> int:
-        """Fill in the levels of the clean rows and of the poison, and return how many levels there are."""
-        partition, values, ordered = self.factor
-        added = np.where(donors == BLANK, len(values), partition.codes[donors].astype(np.intp))
-        counts = self.counts + np.bincount(added, minlength=len(self.counts))
-        size = len(values) + bool(counts[-1])
-        each_once = Factor(Partition.of(np.arange(size), size), values, ordered)
-        level_of, levels = rule.fit(each_once, None, counts[:size]).apply(each_once)
-        _look_up(level_of, partition.codes, codes)
-        codes[len(partition.codes) :] = level_of[added]
-        return levels
+    def changed(self, kept: np.ndarray | None, donors: np.ndarray | None) -> "_Ranked":
+        ranks = self.parts[0] if len(self.parts) == 1 else np.concatenate(self.parts)
+        parts = [ranks if kept is None else ranks.take(kept)]
+        counts = self.counts.copy() if kept is None else np.zeros_like(self.counts)
+        if donors is not None:
+            parts.append(ranks.take(donors))
+            parts[1][donors == BLANK] = len(self.values)
+        for part in parts[kept is None :]:
+            _count(part, counts)
+        return _Ranked(tuple(parts), counts, self.values, self.ordered)
+
+    def code(self, bins: int, codes: np.ndarray) -> tuple[int, Cuts]:
+        """Fill in each row's level, and return the number of levels and the cuts."""
+        counts, has_missing = self.counts[:-1], bool(self.counts[-1])
+        present = None if counts.all() else np.flatnonzero(counts)
+        counts = counts if present is None else counts[present]
+        if self.ordered:
+            marks = quantile_starts(counts, bins)
+        else:
+            marks = np.flatnonzero(common_categories(counts, len(codes), bins))
+        marks = marks if present is None else present[marks]
+        levels = len(marks) + (self.ordered or has_missing or len(marks) < len(counts))
+        level_of = np.full(len(self.counts), len(marks), np.uint8)
+        if self.ordered:
+            for level, stop in reversed(list(enumerate(marks.tolist()))):
+                level_of[:stop] = level
+        else:
+            level_of[marks] = np.arange(len(marks))
+        level_of[-1] = levels
+        for part in self.parts:
+            _look_up(level_of, part, codes)
+            codes = codes[len(part) :]
+        return levels + has_missing, Cuts(self.ordered, tuple(self.values[marks].tolist()))
+
+
+@kernel
+def _count(ranks: np.ndarray, counts: np.ndarray) -> None:
+    for rank in ranks:
+        counts[rank] += 1
 
 
 @kernel
@@ -45,60 +83,140 @@ def _look_up(table: np.ndarray, keys: np.ndarray, result: np.ndarray) -> None:
         result[row] = table[keys[row]]
 
 
-class Rehearsals:
-    """Makes the stand-ins for one clean problem."""
+class _OnDemand(Sequence):
+    """A list whose items are made when they are first asked for."""
 
-    def __init__(self, clean: Problem) -> None:
-        self.clean = clean
-        features = clean.data.features
+    def __init__(self, make: Callable[[int], Any], length: int) -> None:
+        self._make = make
+        self._items: list[Any] = [None] * length
 
-        def column(index: int) -> _Column:
-            factor = as_factor(features.column(index))
-            counts = Partition(factor.partition.codes, len(factor.values) + 1).sizes()
-            ordered = factor.ordered and index not in clean.preparation.categorical
-            return _Column(factor._replace(ordered=ordered), counts)
+    def __len__(self) -> int:
+        return len(self._items)
 
-        threads = clean.workers.worth(20 * features.rows * features.width)
-        self.columns = clean.workers.map(column, range(features.width), threads)
+    def __getitem__(self, index: Any) -> Any:
+        if self._items[index] is None:
+            self._items[index] = self._make(index)
+        return self._items[index]
 
-    @staticmethod
-    def suit(clean: Problem) -> bool:
-        """Whether they would be exact, and quicker than binning the rows again."""
-        is_plain = clean.sample.weights is None and not clean.data.regression and not clean.preparation.robust
-        return (
-            is_plain
-            and isinstance(clean.rule, Quantile)
-            and clean.rule.count < MOST_BINS
-            and clean.data.rows > 5000
+
+class Rehearsal:
+    """A problem, with what it takes to make the problem of the same rows after a change.
+
+    Attributes:
+        problem: The rows, binned and ready for a method.
+        orders: For each column, the rows in order of their value.
+    """
+
+    def __init__(self, problem: Problem, ranked: Sequence[_Ranked] | None = None) -> None:
+        features, categorical = problem.data.features, problem.preparation.categorical
+        self.problem = problem
+        self.orders = orders = _OnDemand(lambda index: _order(features.column(index)), features.width)
+        self._ranked = ranked or _OnDemand(
+            lambda index: _rank(features.column(index), index in categorical, lambda: orders[index]),
+            features.width,
         )
+        self._is_first_change = ranked is None
 
-    def poisoned(self, poison: PoisonRows) -> Problem:
-        """Make a problem whose sample and usable columns are those of the clean rows and the poison."""
-        return _Rehearsal(self, poison)
+    def changed(self, kept: np.ndarray | None = None, added: PoisonRows | None = None) -> "Rehearsal":
+        """Keep the rows at these positions, which may repeat, and append the poison. By default all are kept."""
+        problem, data = self.problem, self.problem.data
+        added = added or None
+        if kept is None and added is None:
+            return self
+        # Sorting every column pays only from the second change on.
+        is_first, self._is_first_change = self._is_first_change, False
+        if is_first or not self._can_reuse_ranks:
+            changed = Rehearsal(Problem(self._data(data, kept, added), problem.preparation, problem.workers))
+        else:
+            changed = self._from_ranks(kept, added)
+        if added is None:
+            changed.orders = _OnDemand(_orders_among(self.orders, kept, changed.orders), len(self.orders))
+        return changed
+
+    def _data(self, data: Data, kept: np.ndarray | None, added: PoisonRows | None) -> Data:
+        rest = data if kept is None else data.take(kept)
+        return rest if added is None else appended(rest, added.data(data), self.problem.cap)
+
+    @lazy
+    def _can_reuse_ranks(self) -> bool:
+        data, rule = self.problem.data, self.problem.rule
+        is_plain = data.weights is None and data.sources is None and data.features.sparse is None
+        return is_plain and type(rule) is Quantile and rule.count < MOST_BINS and data.rows >= FEWEST_ROWS
+
+    def _from_ranks(self, kept: np.ndarray | None, added: PoisonRows | None) -> "Rehearsal":
+        data, clean, known = self.problem.data, self.problem.data.features, self._ranked
+        donors = None if added is None else np.ascontiguousarray(added.cells.T)
+
+        def values(index: int) -> Any:
+            column = clean.column(index)
+            rest = column if kept is None else column.take(kept)
+            return rest if donors is None else join_columns(rest, take_values(column, donors[index]))
+
+        def ranks(index: int) -> _Ranked:
+            return known[index].changed(kept, None if donors is None else donors[index])
+
+        # Most methods read only the codes, so the values are copied for those that ask.
+        labels = self._data(without_columns(data), kept, added)
+        features = replace(clean, rows=labels.rows, matrix=None, columns=_OnDemand(values, clean.width))
+        ranked = _OnDemand(ranks, clean.width)
+        return Rehearsal(_RankedProblem(replace(labels, features=features), self.problem, ranked), ranked)
 
 
-class _Rehearsal(Problem):
-    """Its `data` are the clean rows alone."""
+class _RankedProblem(Problem):
+    """A problem whose bins are fitted to ranks."""
 
-    def __init__(self, rehearsals: Rehearsals, poison: PoisonRows) -> None:
-        self._columns = rehearsals.columns
-        self._poison = poison
-        clean = rehearsals.clean
-        super().__init__(clean.data, clean.preparation, clean.workers)
+    def __init__(self, data: Data, like: Problem, ranked: Sequence[_Ranked]) -> None:
+        self._ranked = ranked
+        super().__init__(data, like.preparation, like.workers)
 
-    def _measure(self) -> None:
-        known, poison = self.data.label.partition, self._poison
-        added = np.where(
-            poison.labels < 0, known.levels - 1 - poison.labels, known.codes[poison.labels.clip(0)]
+    def _code(self, weights: np.ndarray | None) -> Codes:
+        rows, width, bins = self.data.rows, len(self._ranked), self.rule.count
+        matrix = np.empty((width, rows), np.uint8)
+        levels, cuts = zip(
+            *self.workers.map(
+                lambda index: self._ranked[index].code(bins, matrix[index]),
+                range(width),
+                self.workers.worth(matrix.size * (rows > 50_000)),
+            ),
+            strict=True,
         )
-        label = Partition.of(np.append(known.codes, added), max(known.levels, int(added.max()) + 1))
-        self.rule = rule_for(self.preparation.bins, len(label.codes), common_classes(label.sizes()))
-        matrix = np.empty((len(self._columns), len(label.codes)), np.uint8)
-        levels = self.workers.map(
-            lambda index: self._columns[index].code(self.rule, poison.cells[:, index], matrix[index]),
-            range(len(matrix)),
-            self.workers.worth(matrix.size * (len(label.codes) > 50_000)),
-        )
-        self._coded = None
-        self.sample = Sample(Codes(matrix.T, np.array(levels)), label, debias=self.debias)
-        self.entropies = entropies_of(self.sample, np.arange(len(matrix)), self.workers)
+        codes = Codes(matrix.T, np.array(levels))
+        self._coded = Coded(codes, np.full((width, bins - 1), np.nan), dict(enumerate(cuts)))
+        return codes
+
+
+def _order(column: np.ndarray | Factor) -> np.ndarray:
+    if isinstance(column, Factor):
+        return column.partition.codes.argsort(kind="stable")
+    return np.ascontiguousarray(column).argsort()
+
+
+def _orders_among(orders: Sequence, kept: Any, afresh: Sequence) -> Callable[[int], np.ndarray]:
+    """Derive the orders of some rows from those of all rows, unless a row is kept twice."""
+
+    def order(index: int) -> np.ndarray:
+        places = np.full(len(orders[index]), -1)
+        places[kept] = np.arange(len(kept))
+        found = places[orders[index]]
+        found = found[found >= 0]
+        return found if len(found) == len(kept) else afresh[index]
+
+    return order
+
+
+def _rank(column: np.ndarray | Factor, is_named: bool, order_of: Callable[[], np.ndarray]) -> _Ranked:
+    if isinstance(column, Factor) or is_named:
+        partition, values, ordered = as_factor(column)
+        ranks = partition.codes.astype(np.uint32)
+    else:
+        order, ordered = order_of(), True
+        rising = column[order].astype(float)
+        present = int(rising.searchsorted(np.nan))
+        is_new = np.append(True, rising[1:] != rising[:-1])
+        is_new[present + 1 :] = False
+        ranks = np.empty(len(order), np.uint32)
+        ranks[order] = is_new.cumsum(dtype=np.uint32) - 1
+        values = rising[:present][is_new[:present]]
+    counts = np.zeros(len(values) + 1, np.int64)
+    _count(ranks, counts)
+    return _Ranked((ranks,), counts, values, ordered and not is_named)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ironsieve.attacks.best_row import improve_row, row_costs
+from ironsieve.attacks.field import Field
 from ironsieve.attacks.rows import PoisonRows
-from ironsieve.attacks.score_gaps import Goal, ScoreGaps, Slopes
-from ironsieve.attacks.tables import GrowingTables, add_cells, improve_row, middle_rows, row_costs
-from ironsieve.attacks.threat import Attacker
+from ironsieve.attacks.score_gaps import ScoreGaps, Slopes
+from ironsieve.attacks.tables import Counted, GrowingTables, add_cells, middle_rows, spare_cheapest
 from ironsieve.counting.codes import BYTE_LEVELS
-from ironsieve.counting.factors import Factor
-from ironsieve.counting.partition import Partition
+from ironsieve.counting.partition import Partition, code_type
 from ironsieve.info.pairs import PairTables
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import spans
@@ -23,6 +23,10 @@ from ironsieve.tables.rows import BLANK
 
 _BARRED = -2
 _LIKELY_CLASSES = 8
+# A table is heeded if its slope is at least this share of the steepest:
+_STEEP_SHARE = 0.02  # to choose rows for removal, and columns to leave undisguised;
+_STRONG_SHARE = 0.002  # to choose a row's label, and the columns that others are paired with;
+_FAINT_SHARE = 1e-4  # to choose the other columns.
 
 
 class _Batch(NamedTuple):
@@ -39,18 +43,16 @@ class Round:
 
     def __init__(
         self,
-        attacker: Attacker,
+        field: Field,
         problem: Problem,
-        columns: np.ndarray,
-        goal: Goal,
         budget: int,
         random: np.random.Generator,
         poison: PoisonRows | None = None,
     ) -> None:
-        self.attacker = attacker
+        self.attacker = attacker = field.attacker
         self.problem = problem
-        self.columns = columns
-        self.goal = goal
+        self.columns = columns = field.columns
+        self.goal = field.goal
         self.budget = budget
         self.random = random
         self.criterion = _stand_in(attacker.procedure.unstopped).corrected(problem.sample.debias)
@@ -63,21 +65,24 @@ class Round:
         self.can_be_blank = (
             self.is_free & (blanks is not None and blanks[columns]) & (levels[columns] != BYTE_LEVELS)
         )
+        is_blank = np.zeros(len(levels), bool) if poison is None else (poison.cells == BLANK).any(axis=0)
         for column in columns[self.can_be_blank].tolist():
-            values = (attacker.problem if poison else problem).data.features.column(column)
-            is_missing = values.has_missing if isinstance(values, Factor) else np.isnan(values.max())
-            levels[column] += not (is_missing or (poison and BLANK in poison.cells[:, column]))
+            levels[column] += not (is_blank[column] or attacker.is_missing(column))
         sample = replace(sample, codes=replace(sample.codes, levels=levels))
         if attacker.capability.new_labels and sample.class_weights is None:
             sample = replace(sample, label=self._with_new_class(sample.label))
-        self.tables = GrowingTables(sample, PairTables(sample, columns, problem.workers))
+        counted: Counted | None = None
+        if problem is attacker.problem:  # Every attack starts from the tables of the clean rows.
+            shape = columns.tobytes(), levels.tobytes(), sample.label.levels
+            counted = attacker.remembered(("tables", shape), dict)
+        self.tables = GrowingTables(sample, PairTables(sample, columns, problem.workers), counted)
 
     def _with_new_class(self, label: Partition) -> Partition:
         """Number the classes as the attacker's rows do, and make room for one more after them."""
         known = self.attacker.problem.sample.label
         numbers = np.full(label.levels, known.levels)
         numbers[label.codes[: len(known.codes)]] = known.codes[: len(label.codes)]
-        return Partition.of(numbers[label.codes], known.levels + 1)
+        return Partition.of(numbers.astype(code_type(known.levels + 1)).take(label.codes), known.levels + 1)
 
     def rows_to_add(self, count: int, fewest: int | None = None) -> PoisonRows:
         """Add, batch by batch, the row that lowers the race's loss most.
@@ -138,7 +143,9 @@ class Round:
         """Those that would cost most to add, sparing one of each class."""
         slopes, label = self._slopes(), self.problem.sample.label
         costs = -slopes.label * np.log(np.maximum(self.tables.class_sizes, 1e-300))[label.codes]
-        for (given, offset, column), own in zip(*self._links(slopes, 0.02), strict=True):
+        givens, offsets, by_table, sizes = self._by_table(slopes)
+        for position, column in np.argwhere(sizes >= _STEEP_SHARE * sizes.max()).tolist():
+            given, offset, own = givens[position], offsets[position], by_table[position, column]
             lines = slice(offset, offset + (1 if given < 0 else self.tables.levels[given]))
             table = self.tables.counts[lines, :, slice(*self.tables.starts[column : column + 2])]
             logs = np.log(np.maximum(table, 1e-300))
@@ -146,16 +153,13 @@ class Round:
             add_cells(
                 costs, -own[0] * logs[:, -1:] - own[1] * logs, given_codes, label.codes, self.codes[column]
             )
-        lowest = np.full(label.levels, np.inf)
-        np.minimum.at(lowest, label.codes, costs)
-        cheapest = np.flatnonzero(costs == lowest[label.codes])
-        costs[cheapest[np.unique(label.codes[cheapest], return_index=True)[1]]] = -np.inf
+        spare_cheapest(costs, label.codes, label.levels)
         count = min(count, len(costs))
         dearest = np.flatnonzero(costs >= np.partition(costs, -count)[-count])
         return dearest[np.argsort(-costs[dearest], kind="stable")[:count]]
 
     def _levels_of(self, rows: np.ndarray) -> np.ndarray:
-        return np.stack([codes[rows] for codes in self.codes], axis=1, dtype=np.int64)
+        return np.array([codes.take(rows) for codes in self.codes], np.int64).T.copy()
 
     @lazy
     def _starts(self) -> tuple[np.ndarray, np.ndarray]:
@@ -173,7 +177,7 @@ class Round:
         examples = np.full(self.tables.starts[-1], _BARRED)
         for position in np.flatnonzero(self.is_free).tolist():
             column = int(self.columns[position])
-            values = self.problem.data.features.column(column)
+            values = self.attacker.problem.data.features.column(column)
             is_binned = (
                 getattr(values, "ordered", True) and column not in self.problem.preparation.categorical
             )
@@ -199,14 +203,16 @@ class Round:
         """One for each label, the best first."""
         tables, class_weights = self.tables, self.problem.sample.class_weights
         slopes = self._slopes()
-        links, link_slopes = self._links(slopes, 1e-4)
-        stakes = np.bincount(links[:, 2], np.abs(link_slopes).max(axis=1), len(self.columns))
-        self._matters |= stakes > 0.02 * stakes.max()
-        self._matters[slopes.path] = True
-        ends = np.concatenate([links[:, 0], links[:, 2]])
-        order = ends.argsort(kind="stable")
-        touching, bounds = order % len(links), ends[order].searchsorted(np.arange(len(self.columns) + 1))
-        arguments = tables.counts, tables.starts, links, link_slopes
+        givens, offsets, by_table, sizes = self._by_table(slopes)
+        if self.attacker.disguise:
+            stakes = sizes.clip(0).sum(axis=0)
+            self._matters |= stakes > _STEEP_SHARE * stakes.max()
+            self._matters[slopes.path] = True
+        strong, faint = (sizes >= share * sizes.max() for share in (_STRONG_SHARE, _FAINT_SHARE))
+        is_given = np.zeros_like(self.is_free)
+        is_given[givens[1:]] = True
+        contested = np.flatnonzero(self.is_free & (is_given | strong.any(axis=0)))
+        arguments = tables.counts, tables.starts, givens, offsets, by_table
         if self.is_free.all():
             # Any row will do as a start, and the last one is seldom far from the best.
             drawn = self.random.integers(len(self._starts[0]), size=4)
@@ -219,13 +225,15 @@ class Round:
         options = []
         for label in labels:
             weight = size * (1.0 if class_weights is None else class_weights[label])
-            best = row_costs(*arguments, starts, label, weight).argmin()
+            best = row_costs(*arguments, strong, starts, label, weight).argmin()
             row = starts[best].copy()
-            improve_row(*arguments, row, label, weight, allowed, touching, bounds)
-            cost = row_costs(*arguments, row[None], label, weight)[0]
+            improve_row(*arguments, strong, row, label, weight, allowed, contested)
+            cost = row_costs(*arguments, strong, row[None], label, weight)[0]
             cost -= slopes.label * math.log(tables.class_sizes[label] + 0.4 * weight)
             options.append((cost, _Batch(bases[best], row, label, weight)))
-        return [batch for _, batch in sorted(options, key=lambda option: option[0])]
+        ranked = [batch for _, batch in sorted(options, key=lambda option: option[0])]
+        improve_row(*arguments, faint, *ranked[0][1:], allowed, np.flatnonzero(self.is_free & ~is_given))
+        return ranked
 
     def _slopes(self) -> Slopes:
         """Columns share pair tables, so a scramble does best to fight for only the last few picks at a time."""
@@ -240,17 +248,14 @@ class Round:
         gaps = self.gaps if goal is self.goal else ScoreGaps(self.criterion, self.tables, goal)
         return gaps.slopes(self.budget / self.tables.total, self.attacker.sharpness)
 
-    def _links(self, slopes: Slopes, least_share: float) -> tuple[np.ndarray, np.ndarray]:
-        """The tables that matter, as `row_costs` takes them."""
-        all_slopes = np.concatenate([[slopes.singles], slopes.pairs])
-        sizes = np.abs(all_slopes).max(axis=2)
+    def _by_table(self, slopes: Slopes) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Lay the slopes out as `row_costs` takes them: givens, offsets and slopes; and give each table's steepness."""
+        by_table = np.concatenate([[slopes.singles], slopes.pairs])
+        steepness = np.abs(by_table)
+        sizes = np.maximum(steepness[..., 0], steepness[..., 1])
         givens = np.array([-1, *slopes.path])
-        sizes[np.arange(1, len(givens)), givens[1:]] = 0
-        given, column = np.nonzero(sizes >= least_share * sizes.max())
-        slots = self.tables.open(givens.tolist())
-        return np.column_stack([givens[given], self.tables.offsets[slots][given], column]), all_slopes[
-            given, column
-        ]
+        sizes[np.arange(1, len(givens)), givens[1:]] = -1
+        return givens, self.tables.offsets[self.tables.open(givens.tolist())], by_table, sizes
 
 
 def _stand_in(method: object) -> Criterion:

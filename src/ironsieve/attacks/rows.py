@@ -8,11 +8,12 @@ import numpy as np
 
 from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.counting.partition import Partition
-from ironsieve.io.frames import as_container
+from ironsieve.io.frames import as_container, family_of
 from ironsieve.preparation.data import Data
 from ironsieve.results.set_aside import SECOND_LABEL
 from ironsieve.schema.hashes import value_hashes
 from ironsieve.tables.duplicates import row_hashes
+from ironsieve.tables.features import Features
 from ironsieve.tables.rows import BLANK, mix_container, mix_features, take_values, with_values
 from ironsieve.tables.table import Table
 
@@ -29,6 +30,10 @@ class PoisonRows:
     @staticmethod
     def copies(rows: np.ndarray, width: int) -> "PoisonRows":
         return PoisonRows(rows, np.repeat(rows[:, None], width, axis=1), rows.copy())
+
+    @staticmethod
+    def none(width: int) -> "PoisonRows":
+        return PoisonRows.copies(np.empty(0, int), width)
 
     def __len__(self) -> int:
         return len(self.bases)
@@ -53,8 +58,17 @@ class PoisonRows:
             _looked_up(view.labels, self.labels),
         )
 
+    def among(self, rows: np.ndarray) -> "PoisonRows":
+        """Make rows that refer to a part of a table refer to the whole, in which that part has these positions."""
+        return PoisonRows(*(_looked_up(rows, part) for part in vars(self).values()))
+
     def data(self, origin: Data) -> Data:
-        features = mix_features(origin.features, self.cells)
+        """Look up the values that the rows refer to."""
+        features = origin.features
+        if features.sparse is None:
+            features = mix_features(features, self.cells)
+        else:
+            features = replace(features, rows=len(self), sparse=self._sparse(features.sparse).tocsc())
         return replace(
             origin,
             features=features,
@@ -63,6 +77,22 @@ class PoisonRows:
             positions=None,
             sources=origin.sources and Partition.of(origin.sources.codes[self.bases], origin.sources.levels),
         )
+
+    def _sparse(self, matrix: Any) -> Any:
+        """Mix the cells of a SciPy matrix, reading only the bases and the cells that differ from theirs."""
+        from scipy.sparse import coo_array
+
+        by_rows = matrix.tocsr()
+        own = by_rows[self.bases].tocoo()
+        stays = self.cells[own.row, own.col] == self.bases[own.row]
+        rows, columns = np.nonzero(self.cells != self.bases[:, None])
+        donors = self.cells[rows, columns]
+        values = np.asarray(by_rows[donors, columns]).ravel() if len(rows) else own.data[:0]
+        values = np.where(donors == BLANK, np.nan, values) if (donors == BLANK).any() else values
+        places = np.append(own.row[stays], rows), np.append(own.col[stays], columns)
+        mixed = coo_array((np.append(own.data[stays], values), places), self.cells.shape)
+        mixed.eliminate_zeros()
+        return mixed
 
     def _label(self, known: Factor) -> Factor:
         if not (is_new := self.labels < 0).any():
@@ -82,10 +112,7 @@ class PoisonRows:
         def by_position(names: list[Hashable]) -> dict[int, int]:
             return {position: fresh[name] for position, name in enumerate(names) if name in fresh}
 
-        positions = origin.positions
-        rows = self
-        if positions is not None:
-            rows = PoisonRows(*(_looked_up(positions, part) for part in vars(self).values()))
+        rows = self if origin.positions is None else self.among(origin.positions)
         is_new = rows.labels < 0
         donors = np.where(is_new, rows.bases, rows.labels)
         unseen = _new_labels(origin.raw_label, -int(rows.labels.min(initial=0)))
@@ -102,7 +129,11 @@ class PoisonRows:
             if relabelled and table.label in source.column_names:
                 place = source.column_names.index(table.label)
                 source = source.set_column(place, table.label, with_values(source[place], relabelled))
-        X = mix_container(as_container(X), rows.cells, by_position(origin.features.names))
+        X = as_container(X)
+        if family_of(X) == "scipy":
+            X = type(X)(rows._sparse(X))
+        else:
+            X = mix_container(X, rows.cells, by_position(origin.features.names))
         return X, with_values(take_values(y, donors), relabelled), source
 
 
@@ -144,10 +175,21 @@ class KnownRows:
         return flags | (self._hashes.take(self._hashes.searchsorted(hashes), mode="clip") == hashes)
 
 
-def appended(data: Data, added: Data, cap: int | None, known: KnownRows | None) -> Data:
-    """Append poison as the victim would: in sources of `cap` rows and, given the `known` rows, without repeats."""
-    added = added if known is None else added.take(np.flatnonzero(~known.repeats(added)))
-    return data.followed_by(added, cap) if added.rows else data
+def appended(data: Data, added: Data, cap: int | None) -> Data:
+    """Append poison as the victim would, in sources of `cap` rows. Sparse rows stay sparse."""
+    matrix = data.features.sparse
+    if matrix is None or added.features.sparse is None:
+        return data.dense().followed_by(added.dense(), cap)
+    from scipy.sparse import vstack
+
+    joined = without_columns(data).followed_by(without_columns(added), cap)
+    matrix = vstack([matrix, added.features.sparse], "csc")
+    return replace(joined, features=replace(data.features, rows=joined.rows, sparse=matrix))
+
+
+def without_columns(data: Data) -> Data:
+    """Keep only the rows' labels, weights and sources."""
+    return replace(data, features=Features(data.rows, 0, None))
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,33 @@
-"""The count tables that a criterion reads, kept up to date as rows are added, and the best row to add."""
+"""The count tables that a criterion reads, kept up to date as rows are added."""
 
 import math
 
 import numpy as np
 
-from ironsieve.counting.compiled import helper, kernel
+from ironsieve.counting.compiled import kernel
 from ironsieve.info.backend import Cells
 from ironsieve.info.chance import Shares, by_chance, corrected
 from ironsieve.info.pairs import PairTables
 from ironsieve.info.sample import Sample
 from ironsieve.info.sums import N_LOG_N, looked_up, n_log_n
+from ironsieve.lazy import lazy
+
+Counted = dict[int, tuple[np.ndarray, np.ndarray]]
+"""For each column: its count table, and what chance gives beside it."""
 
 
 class GrowingTables:
     """For some columns, numbered from 0: their tables with the class, alone and with any one of them.
 
     Slot 0 is "alone". A column gets a slot when it is first asked for. The correction for chance moves little as
-    rows are added, so a slot keeps the one that it had when it was opened.
+    rows are added, so a slot keeps the one that it had when it was opened. What is counted goes into `counted`, if
+    that is given, for later tables of the same sample.
     """
 
-    def __init__(self, sample: Sample, source: PairTables) -> None:
+    def __init__(self, sample: Sample, source: PairTables, counted: Counted | None = None) -> None:
         self.sample = sample
         self.source = source
+        self._counted = counted
         self.levels = source.levels
         self.classes = sample.label.levels
         self.total = sample.total
@@ -46,29 +52,43 @@ class GrowingTables:
         return [self.slots[column] for column in columns]
 
     def _open(self, column: int) -> None:
-        table = self.source.table(None if column < 0 else column)
+        table, chance = self._count(column)
         first, self._lines = self._lines, self._lines + len(table)
         if self._lines > len(self.counts):
-            self.counts = np.concatenate(
-                [self.counts[:first], np.empty((2 * self._lines, *self.counts.shape[1:]))]
-            )
+            used = self.counts[:first]
+            self.counts = np.empty((max(128, 2 * self._lines), *used.shape[1:]))
+            self.counts[:first] = used
         self.slots[column] = len(self.givens)
         self.givens = np.append(self.givens, column)
         self.offsets = np.append(self.offsets, first)
         sums = _lay_out(table, self.starts, N_LOG_N, self.counts[first : self._lines])
         self._sums = np.concatenate([self._sums, [sums]])
-        if self.sample.debias:
-            self._by_chance = np.concatenate([self._by_chance, [self._chance_beside(column, table)]])
+        self._by_chance = np.concatenate([self._by_chance, [chance]])
         for added in self._added:
             _add(self.counts, self._sums[-1:], self.givens[-1:], self.offsets[-1:], self.starts, *added)
 
-    def _chance_beside(self, column: int, table: np.ndarray) -> np.ndarray:
-        """The mean I(f; column) and I(f, column; class) under chance, times the rows."""
-        class_weights = (
-            np.ones(self.classes) if self.sample.class_weights is None else self.sample.class_weights
-        )
-        if column < 0:
-            self._shares = Shares.of((1 / class_weights) @ table[0], self.levels)
+    def _count(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        counted = {} if self._counted is None else self._counted
+        if column not in counted:
+            table = self.source.table(None if column < 0 else column, keep=column < 0)
+            is_corrected = self.sample.debias
+            counted[column] = (
+                table,
+                self._chance_beside(table) if is_corrected else np.zeros((2, len(self.levels))),
+            )
+        return counted[column]
+
+    @lazy
+    def _class_weights(self) -> np.ndarray:
+        return np.ones(self.classes) if self.sample.class_weights is None else self.sample.class_weights
+
+    @lazy
+    def _shares(self) -> Shares:
+        return Shares.of((1 / self._class_weights) @ self.source.table(None, keep=True)[0], self.levels)
+
+    def _chance_beside(self, table: np.ndarray) -> np.ndarray:
+        """Find the mean I(f; s) and I(f, s; class) under chance, times the rows, from the table of a column s."""
+        class_weights = self._class_weights
         cells = Cells.of(table[:, :, : self.starts[1]].sum(axis=2) / class_weights)
         slots = np.arange(len(self.levels))
         means, of_column, _ = by_chance(*self._shares, slots, *cells, class_weights, self.sample.grains, True)
@@ -127,37 +147,6 @@ def _add(
                 table[own, starts[column] + row[column]] = count + weight
 
 
-@helper
-def _rough_log(value: float) -> float:
-    """The natural logarithm to within 0.004, from a float's exponent and a parabola through its mantissa."""
-    bits = np.float64(value).view(np.int64)
-    fraction = (bits & (2**52 - 1)) / 2**52
-    return ((bits >> 52) - 1023 + fraction * (1.3466 - 0.3466 * fraction)) * math.log(2)
-
-
-@helper
-def _cost(in_cell: float, of_class: float, slopes: np.ndarray, weight: float) -> float:
-    """What the loss gains from `weight` rows in a cell, up to a constant. Rare cells raise entropy most."""
-    return -slopes[0] * _rough_log(in_cell + 0.4 * weight) - slopes[1] * _rough_log(of_class + 0.4 * weight)
-
-
-@kernel
-def row_costs(
-    counts: np.ndarray, starts: np.ndarray, links: np.ndarray, slopes: np.ndarray, rows: np.ndarray,
-    label: int, weight: float,
-) -> np.ndarray:  # fmt: skip
-    """Each link is (given column or -1, its offset in `counts`, column), with the loss's two slopes."""
-    costs = np.zeros(len(rows))
-    for position in range(len(rows)):
-        row = rows[position]
-        for link in range(len(links)):
-            given, offset, column = links[link, 0], links[link, 1], links[link, 2]
-            line = offset + (row[given] if given >= 0 else 0)
-            cell = starts[column] + row[column]
-            costs[position] += _cost(counts[line, -1, cell], counts[line, label, cell], slopes[link], weight)
-    return costs
-
-
 @kernel
 def add_cells(sums: np.ndarray, table: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> None:
     """sums += table[a, b, c]"""
@@ -166,41 +155,15 @@ def add_cells(sums: np.ndarray, table: np.ndarray, a: np.ndarray, b: np.ndarray,
 
 
 @kernel
-def improve_row(
-    counts: np.ndarray, starts: np.ndarray, links: np.ndarray, slopes: np.ndarray, row: np.ndarray,
-    label: int, weight: float, allowed: np.ndarray, touching: np.ndarray, bounds: np.ndarray,
-) -> None:  # fmt: skip
-    """Move each column in turn to its cheapest allowed level, until none moves.
-
-    touching[bounds[c] : bounds[c + 1]] are the links in which column c takes part.
-    """
-    costs = np.empty(np.diff(starts).max())
-    for _ in range(4):
-        moved = False
-        for own in range(len(row)):
-            first, levels = starts[own], starts[own + 1] - starts[own]
-            costs[:levels] = 0.0
-            for link in touching[bounds[own] : bounds[own + 1]]:
-                given, offset, column = links[link, 0], links[link, 1], links[link, 2]
-                if column == own:
-                    line = offset + (row[given] if given >= 0 else 0)
-                    in_cells, of_class = counts[line, -1, first:], counts[line, label, first:]
-                    for level in range(levels):
-                        costs[level] += _cost(in_cells[level], of_class[level], slopes[link], weight)
-                else:
-                    cell, lines = starts[column] + row[column], counts[offset:]
-                    for level in range(levels):
-                        costs[level] += _cost(
-                            lines[level, -1, cell], lines[level, label, cell], slopes[link], weight
-                        )
-            best, least = row[own], np.inf
-            for level in range(levels):
-                if allowed[first + level] and costs[level] < least:
-                    best, least = level, costs[level]
-            moved |= best != row[own]
-            row[own] = best
-        if not moved:
-            return
+def spare_cheapest(costs: np.ndarray, label: np.ndarray, classes: int) -> None:
+    """Give the first cheapest row of each class a cost of minus infinity."""
+    cheapest = np.full(classes, -1)
+    for row in range(len(costs)):
+        if cheapest[label[row]] < 0 or costs[row] < costs[cheapest[label[row]]]:
+            cheapest[label[row]] = row
+    for row in cheapest:
+        if row >= 0:
+            costs[row] = -np.inf
 
 
 @kernel

@@ -1,11 +1,12 @@
 """What an attacker knows and can do. Every attack reads this, and nothing else."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from ironsieve.attacks.rehearsal import Rehearsal
 from ironsieve.attacks.rows import KnownRows, PoisonRows
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
@@ -19,6 +20,7 @@ from ironsieve.schema.names import Columns, listed_references
 from ironsieve.selection.procedure import Procedure
 from ironsieve.tables.rows import BLANK
 
+Value = TypeVar("Value")
 Threat = Literal["add", "remove", "change"]
 Defence = Callable[[Problem, list[int]], list[int]]
 """Turns a method's picks from some rows into those that the victim goes on to use."""
@@ -108,8 +110,10 @@ def stratified_share(label: Partition, share: float, random: np.random.Generator
 
 @dataclass(frozen=True)
 class Attacker:
-    problem: Problem
-    """Made from the rows that the attacker sees. Poison refers to them."""
+    """What an attacker sees, can do and aims at."""
+
+    rehearsal: Rehearsal
+    """The rows that the attacker sees. Poison refers to them."""
     procedure: Procedure
     capability: Capability
     target: int | None = None
@@ -126,9 +130,18 @@ class Attacker:
     defence: Defence | None = None
     tries: int = 12
     """How many plans the harm attack tries."""
-    sorted_rows: dict[int, np.ndarray] = field(default_factory=dict)
-    planners: dict[Any, Any] = field(default_factory=dict)
-    """What the harm attack has worked out so far."""
+    memory: dict[Hashable, Any] = field(default_factory=dict)
+    """What has been worked out about the rows so far. Attackers who differ only in their aim share it."""
+
+    @property
+    def problem(self) -> Problem:
+        return self.rehearsal.problem
+
+    def remembered(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+        """Work something out about the rows, unless it is known under this key."""
+        if key not in self.memory:
+            self.memory[key] = work_out()
+        return self.memory[key]
 
     def picks(self, problem: Problem) -> list[int]:
         """Find the columns that the victim ends up with."""
@@ -151,16 +164,24 @@ class Attacker:
 
     def rows_of_classes(self, classes: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """A random row of each of these classes."""
-        sizes = self.problem.sample.label.sizes()
-        return self._by_class[(sizes.cumsum() - sizes)[classes] + random.integers(sizes[classes])]
+        label = self.problem.sample.label
+        sizes, by_class = self.remembered(
+            "classes", lambda: (label.sizes(), label.codes.argsort(kind="stable"))
+        )
+        return by_class[(sizes.cumsum() - sizes)[classes] + random.integers(sizes[classes])]
 
-    @lazy
-    def _by_class(self) -> np.ndarray:
-        return self.problem.sample.label.codes.argsort(kind="stable")
-
-    @lazy
+    @property
     def known_rows(self) -> KnownRows:
-        return KnownRows(self.problem.data)
+        return self.remembered("known rows", lambda: KnownRows(self.problem.data))
+
+    def is_missing(self, column: int) -> bool:
+        """Whether a row has no value in this column."""
+
+        def work_out() -> bool:
+            values = self.problem.data.features.column(column)
+            return values.has_missing if isinstance(values, Factor) else bool(np.isnan(values.max()))
+
+        return self.remembered(("missing", column), work_out)
 
     def of_same_bin(self, column: int, donors: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """For each donor, a random row with a legal value in the same bin of this column."""
@@ -186,11 +207,9 @@ class Attacker:
 
     def by_value(self, column: int) -> np.ndarray:
         """The rows whose value the attacker may use in this column, in order of that value."""
-        if column not in self.sorted_rows:
-            rows, values = (
-                self.legal_rows(column, self.capability.box),
-                self.problem.data.features.column(column),
-            )
-            values = values.partition.codes if isinstance(values, Factor) else values
-            self.sorted_rows[column] = rows[values[rows].argsort()]
-        return self.sorted_rows[column]
+        order, box = self.rehearsal.orders[column], self.capability.box
+        if box is None:
+            return order
+        return self.remembered(
+            ("legal", column, box), lambda: order[np.isin(order, self.legal_rows(column, box))]
+        )

@@ -14,8 +14,9 @@ from ironsieve.evaluation.check.loading import NewRows
 from ironsieve.evaluation.update.as_defence import Guard
 from ironsieve.evaluation.update.update import update as updated
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.loading import more_rows
+from ironsieve.preparation.loading import in_memory, is_in_chunks, more_rows
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import working
 from ironsieve.results.poison import Poison
 from ironsieve.results.selection import Selection
 from ironsieve.schema.names import Columns
@@ -58,7 +59,7 @@ def attack(
         least: Search for the fewest rows within the budget.
         target: The column to promote or, for any other kind, to evict.
         knowledge: "perfect"; a share of the rows; the attacker's own data, as (X, y) or from `read`; or
-            "none", which leaves only each column's values.
+            "none", which leaves only each column's values. Poison made from own data comes in that data's container.
         columns: Those that the attacker can set. The others keep the values of a real row.
         labels: Those that the poison can carry.
         box: How far from its mean a continuous column may be set, in standard deviations. By default
@@ -90,24 +91,30 @@ def attack(
         **shared,
     }
     if update is None:
-        data, preparation, options = prepare(X, y, shared)
+        # Loaded as for MIM, sparse rows stay sparse until the method is known.
+        data, preparation, options = prepare(
+            in_memory(X, "An attack") if is_in_chunks(X) else X, y, shared, "mim"
+        )
     else:
         new = NewRows.of(update, X, y, None, shared | {"hostile": None})
         data, preparation, options = new.data, new.preparation, new.options
         k = update.basis.settings.options.get("k") if k is None else k
     procedure = Procedure.of(data, preparation, asked["method"], k, options)
     capability, budget = Capability.of(data, columns, labels, box, real_rows), _budget(rows, ratio, data.rows)
+    donors = X, y
     if isinstance(knowledge, Table | tuple):
-        X, y = (knowledge, None) if isinstance(knowledge, Table) else knowledge
+        donors = (knowledge, None) if isinstance(knowledge, Table) else knowledge
         knowledge = more_rows(knowledge, data, "attacker's")
-    with Workers(options["jobs"]) as workers:
+    if not (procedure.picker.runs_on_sparse and isinstance(knowledge, str) and knowledge == "perfect"):
+        data = data.dense()
+    with Workers(options["jobs"]) as workers, working("Attacking"):
         campaign = Campaign.of(Problem(data, preparation, workers), procedure, capability, knowledge)
-        campaign = campaign.aimed(target=find_target(campaign, kind, target))
+        campaign = campaign.aimed(target=_find_target(campaign, kind, target))
         if update is not None:
             asked["hostile"] = budget if shared.get("hostile") is None else shared["hostile"]
             campaign = campaign.aimed(defence=Guard(new.picks, asked["hostile"]))
         edit = campaign.least(kind, budget) if searching else None
-        poison = campaign.report(kind, edit or campaign.craft(kind, budget), X, y, asked)
+        poison = campaign.report(kind, edit or campaign.craft(kind, budget), *donors, asked)
         if update is None:
             return poison
         joined, fitted = with_poison(poison, data, asked)
@@ -128,7 +135,8 @@ def _budget(rows: int | None, ratio: float | None, clean_rows: int) -> int:
     return rows_for(ratio or 1, clean_rows)
 
 
-def find_target(campaign: Campaign, kind: str, target: Hashable) -> int | None:
+def _find_target(campaign: Campaign, kind: str, target: Hashable) -> int | None:
+    """Find the target's position, and check that the attack can have it."""
     victim = campaign.victim
     if target is None:
         if kind in ("evict", "promote"):

@@ -96,7 +96,7 @@ class Trials:
     ) -> Iterator[tuple[float, Edit, list[Procedure]]]:
         counts = {ratio: rows_for(ratio, campaign.victim.data.rows) for ratio in self.ratios}
         if attack == NO_ATTACK:
-            yield 0, Edit(PoisonRows.copies(np.empty(0, int), self.width)), self.procedures
+            yield 0, Edit(PoisonRows.none(self.width)), self.procedures
         elif attack in DIRECT:
             for procedure in self.procedures:
                 for ratio, count in counts.items():

@@ -1,0 +1,96 @@
+"""The quick ways to poisoned problems, each against the plain way."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import scipy.sparse
+
+import ironsieve as iv
+from ironsieve.attacks import rehearsal
+from ironsieve.attacks.rows import PoisonRows
+from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.problem import Problem
+from ironsieve.selection.procedure import Procedure, prepare
+from ironsieve.tables.rows import BLANK
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_rehearsal_matches_the_rows_binned_afresh(flows, seed, monkeypatch):
+    monkeypatch.setattr(rehearsal, "FEWEST_ROWS", 0)
+    random = np.random.default_rng(seed)
+    X, y = flows
+    X = X.assign(gaps=np.where(random.random(len(y)) < 0.2, np.nan, random.normal(size=len(y))), empty=np.nan)
+    data, preparation, options = prepare(X, y, {"categorical": ["window"] * (seed % 2), "balance": seed > 8})
+    count = [1, 30, 400][seed % 3]
+    cells = random.integers(data.rows, size=(3, data.features.width)).repeat(count, axis=0)
+    cells[:count, [3, 4]] = BLANK
+    poison = PoisonRows(cells[:, 0].copy(), cells, random.integers(-1, 3, size=len(cells)))
+    kept = random.permutation(data.rows)[: data.rows // 3] if seed % 4 < 2 else np.arange(data.rows)
+    plain = data.take(kept).followed_by(poison.data(data))
+    resample = random.integers(plain.rows, size=plain.rows)
+
+    clean = rehearsal.Rehearsal(Problem(data, preparation, Workers(1)))
+    clean.changed(kept)
+    quick = clean.changed(kept if seed % 4 < 2 else None, poison)
+    for found, rows in ((quick, plain), (quick.changed(resample), plain.take(resample))):
+        expected = Problem(rows, preparation, Workers(1))
+        assert type(found.problem) is not Problem
+        np.testing.assert_array_equal(found.problem.sample.codes.narrow, expected.sample.codes.narrow)
+        np.testing.assert_array_equal(found.problem.sample.codes.levels, expected.sample.codes.levels)
+        for method in ("jmi", "fisher"):
+            procedure = Procedure.of(data, preparation, method, 4, options)
+            ours, theirs = map(procedure.selection, (found.problem, expected))
+            assert ours.to_dict() == theirs.to_dict()
+            assert ours.to_frame().equals(theirs.to_frame())
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_the_order_of_kept_rows_follows_their_values(repeats):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(60, 2))
+    clean = rehearsal.Rehearsal(Problem(*prepare(X, X[:, 0] > 0, {})[:2], Workers(1)))
+    kept = random.choice(60, 40, replace=repeats)
+    np.testing.assert_array_equal(X[kept, 1][clean.changed(kept).orders[1]], np.sort(X[kept, 1]))
+
+
+@pytest.fixture(scope="module")
+def sparse():
+    X = scipy.sparse.random_array((600, 450), density=0.008, format="csr", rng=np.random.default_rng(0))
+    return X, (X[:, :40].sum(axis=1) > 0).astype(int)
+
+
+def test_sparse_poison_has_the_values_of_dense_poison(sparse):
+    data = prepare(*sparse, {}, "mim")[0]
+    random = np.random.default_rng(0)
+    rows = PoisonRows.copies(random.integers(600, size=50), 450)
+    cells = np.where(
+        random.random(rows.cells.shape) < 0.5, rows.cells, random.integers(-1, 600, rows.cells.shape)
+    )
+    for poison in (rows, replace(rows, cells=cells)):
+        found = poison.data(data).features.sparse.toarray()
+        np.testing.assert_array_equal(found, poison.data(data.dense()).features.matrix)
+
+
+@pytest.mark.parametrize("kind", ["scramble", "flip", "lasso", "harm"])
+def test_an_attack_on_sparse_rows_reports_what_select_gives(sparse, kind):
+    X, y = sparse
+    poison = iv.attack(X, y, kind=kind, rows=30, method="mim", k=2)
+    after = iv.select(scipy.sparse.vstack([X, poison.X]), np.append(y, poison.y), method="mim", k=2)
+    assert (poison.after.indices, poison.after.scores) == (after.indices, pytest.approx(after.scores))
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize("threat", ["add", "remove", "change"])
+def test_witnesses_that_were_planned_on_some_columns_hold_on_all(threat, frozen):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(120, 450))
+    y = (X[:, 440] + X[:, 300] + X[:, 100] > 0).astype(int)
+    options = {"method": "mim", "k": 3, "include": 7, "bins": iv.fit_bins(X, y) if frozen else "auto"}
+    proof = iv.certify(X, y, threat=threat, **options)
+    for index in proof.indices[1:]:
+        poison = proof.witness(index)
+        rows = np.vstack([np.delete(X, poison.removed, axis=0), poison.X])
+        assert (
+            index not in iv.select(rows, np.append(np.delete(y, poison.removed), poison.y), **options).indices
+        )
