@@ -60,9 +60,8 @@ class Trial:
         data = self.victim.data
         procedure = Procedure.of(data, self.victim.preparation, method, k, self.options)
         count = rows_for(ratio, data.rows)
-        return against_defence(
-            defence, self.victim, procedure, self.options, count, Capability.of(data), "perfect"
-        )
+        campaign = Campaign.of(self.victim, procedure, Capability.of(data))
+        return against_defence(defence, campaign, self.options, count)
 
     def poison(self, campaign, kind, ratio):
         return campaign.craft(kind, rows_for(ratio, self.victim.data.rows))

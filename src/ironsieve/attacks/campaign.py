@@ -10,6 +10,7 @@ import numpy as np
 from ironsieve.attacks.damage import held_out_share
 from ironsieve.attacks.direct import harmful_rows
 from ironsieve.attacks.distinct import distinct
+from ironsieve.attacks.harm import worst_attempt
 from ironsieve.attacks.registry import ATTACKS
 from ironsieve.attacks.rehearsal import Rehearsal
 from ironsieve.attacks.replay import replayed
@@ -19,6 +20,7 @@ from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import working
 from ironsieve.results.poison import Poison
 from ironsieve.results.selection import Selection
 from ironsieve.results.set_aside import IDENTIFIER, ROW_NUMBER
@@ -34,9 +36,9 @@ class Campaign:
     rehearsal: Rehearsal
     """The victim's rows."""
     attacker: Attacker
-    origin: Data
-    """What the poison's values are taken from: the victim's rows, or the attacker's own data."""
+    knowledge: str | float | Data
     view: PoisonRows | None
+    """The victim's rows as the attacker sees them, unless those are all as they are, or the attacker's own."""
     clean_selections: dict[int, tuple[Procedure, Selection]] = field(default_factory=dict)
     """By the procedure's identity, and shared by all aims."""
 
@@ -47,15 +49,9 @@ class Campaign:
         capability: Capability,
         knowledge: str | float | Data = "perfect",
     ) -> "Campaign":
-        if isinstance(knowledge, Data):
-            origin, view = knowledge, None
-        else:
-            origin, view = (
-                victim.data,
-                view_of(
-                    victim.data, knowledge, capability, np.random.default_rng(procedure.preparation.seed)
-                ),
-            )
+        origin, view = knowledge if isinstance(knowledge, Data) else victim.data, None
+        if not isinstance(knowledge, Data):
+            view = view_of(origin, knowledge, capability, np.random.default_rng(procedure.preparation.seed))
         seen = origin if view is None else view.data(origin)
         rehearsal = Rehearsal(victim)
         problem = victim if seen is victim.data else Problem(seen, procedure.preparation, victim.workers)
@@ -69,7 +65,12 @@ class Campaign:
             disguise=procedure.preparation.robust,
             dedupe=bool(victim.data.schema and victim.data.schema.dedupe),
         )
-        return Campaign(rehearsal, attacker, origin, view)
+        return Campaign(rehearsal, attacker, knowledge, view)
+
+    @property
+    def origin(self) -> Data:
+        """What the poison's values are taken from: the victim's rows, or the attacker's own data."""
+        return self.knowledge if isinstance(self.knowledge, Data) else self.victim.data
 
     @property
     def victim(self) -> Problem:
@@ -81,7 +82,13 @@ class Campaign:
 
     @lazy
     def clean_picks(self) -> list[int]:
-        return self.attacker.procedure.picks(self.victim)
+        return (
+            self.attacker.clean_picks if self._is_fully_known else self.attacker.procedure.picks(self.victim)
+        )
+
+    @property
+    def _is_fully_known(self) -> bool:
+        return self.attacker.rehearsal is self.rehearsal
 
     @property
     def _before(self) -> Selection:
@@ -91,8 +98,8 @@ class Campaign:
         return self.clean_selections[id(procedure)][1]
 
     def craft(self, kind: str, count: int, attempt: int = 0) -> Edit:
-        attacker = self.attacker
-        random = np.random.default_rng([attacker.procedure.preparation.seed, attempt])
+        """Make an edit of this size. Each `attempt` draws other random numbers."""
+        attacker, random = self.attacker, self._random(attempt)
         if attacker.capability.threat == "add":
             rows = self._added(kind, attacker, count, random)
             return Edit(rows if self.view is None else rows.through(self.view))
@@ -102,6 +109,17 @@ class Campaign:
         kept = np.delete(np.arange(attacker.problem.data.rows), removed)
         on_the_rest = replace(attacker, rehearsal=attacker.rehearsal.changed(kept), memory={})
         return Edit(self._added(kind, on_the_rest, count, random).among(kept), removed)
+
+    def outcome(self, kind: str, count: int, attempt: int = 0) -> tuple[Edit, list[int]]:
+        """Craft an edit, and find the picks that the victim ends up with."""
+        if kind == "harm" and self._is_fully_known:  # Then the attacker has already run the victim's method.
+            worst = worst_attempt(self.attacker, count, self._random(attempt))
+            return Edit(worst.rows), worst.picks
+        edit = self.craft(kind, count, attempt)
+        return edit, self.attacker.picks(self.poisoned(edit))
+
+    def _random(self, attempt: int) -> np.random.Generator:
+        return np.random.default_rng([self.attacker.procedure.preparation.seed, attempt])
 
     def _added(self, kind: str, attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
         rows = ATTACKS[kind](attacker, count, random)
@@ -143,21 +161,27 @@ class Campaign:
     def least(self, kind: str, most: int, fails_at: int = 0, guess: int | None = None) -> Edit | None:
         """The smallest winning poison found, to within 1%."""
         count = min(most, max(fails_at + 1, guess or self.victim.data.rows // 100))
-        while not self.wins(kind, best := self.craft(kind, count)):
-            if count >= most:
-                return None
-            fails_at, count = count, min(most, 2 * count)
-        while len(best) > (fails_at + 1) * 1.01:
-            count = min(
-                len(best) - 1, max(fails_at + 1, round(math.sqrt(max(fails_at, len(best) / 16) * len(best))))
-            )
-            # Thinning a winner is cheap. Poison made for its size is better, but only worth it for a large step.
-            if self.wins(kind, rows := best.thinned(count)) or (
-                (len(best) > 1.04 * count or count < 30) and self.wins(kind, rows := self.craft(kind, count))
-            ):
-                best = rows
-            else:
-                fails_at = count
+        with working("Trying sizes") as task:
+
+            def wins(rows: Edit) -> bool:
+                task.done += 1
+                return self.wins(kind, rows)
+
+            while not wins(best := self.craft(kind, count)):
+                if count >= most:
+                    return None
+                fails_at, count = count, min(most, 2 * count)
+            while len(best) > (fails_at + 1) * 1.01:
+                middle = round(math.sqrt(max(fails_at, len(best) / 16) * len(best)))
+                count = min(len(best) - 1, max(fails_at + 1, middle))
+                # Thinning a winner is cheap. Poison made for its size is better, but only worth it for a large step.
+                is_large_step = len(best) > 1.04 * count or count < 30
+                if wins(rows := best.thinned(count)) or (
+                    is_large_step and wins(rows := self.craft(kind, count))
+                ):
+                    best = rows
+                else:
+                    fails_at = count
         return best
 
     def polished(self, best: Edit, fails_at: int) -> Edit:

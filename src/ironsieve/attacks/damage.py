@@ -1,6 +1,7 @@
 """Measure what a set of columns is worth: the mistakes of a detector that has only those."""
 
 from collections.abc import Collection, Hashable
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from ironsieve.preparation.families import usual_benign
 from ironsieve.preparation.floats import numeric_label
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.poison import Mistakes
+
+_MOST_CODED_AHEAD = 500
+"""Of a wider table, only the columns that a question names are coded."""
 
 
 class HeldOut:
@@ -28,7 +32,9 @@ class HeldOut:
     ) -> None:
         rows = data.take(np.concatenate([train, test]))
         self._training = np.arange(rows.rows) < len(train)
-        self._detector = Detector(rows, range(rows.features.width), workers, categorical)
+        self._make_detector = partial(Detector, rows, workers=workers, categorical=categorical)
+        width = rows.features.width
+        self._on_all = self._make_detector(range(width)) if width <= _MOST_CODED_AHEAD else None
         self._regression = rows.regression
         self._truth = (numeric_label(rows) if rows.regression else rows.raw_label.partition.codes)[
             len(train) :
@@ -38,16 +44,28 @@ class HeldOut:
             None if benign is None else np.array([each != benign for each in rows.raw_label.values])
         )
         self._known: dict[frozenset[int], Mistakes] = {}
+        self._known_roughly: dict[frozenset[int], float] = {}
+
+    def _detector(self, columns: Collection[int]) -> Detector:
+        return self._on_all or self._make_detector(sorted(columns) or [0])
 
     def mistakes(self, columns: Collection[int]) -> Mistakes:
+        """Find what a detector on these columns gets wrong."""
         key = frozenset(columns)
         if key not in self._known:
-            predicted = self._detector.fit_predict(sorted(key), self._training)
+            predicted = self._detector(key).fit_predict(sorted(key), self._training)
             self._known[key] = self._judged(predicted[~self._training])
         return self._known[key]
 
     def loss(self, columns: Collection[int]) -> float:
         return self.mistakes(columns).loss
+
+    def rough_loss(self, columns: Collection[int]) -> float:
+        """Find a figure that ranks sets of columns much as `loss` does, in a fraction of the time."""
+        key = frozenset(columns)
+        if key not in self._known_roughly:
+            self._known_roughly[key] = self._detector(key).rough_error(sorted(key), self._training)
+        return self._known_roughly[key]
 
     def _judged(self, predicted: np.ndarray) -> Mistakes:
         truth, weights = self._truth, self._weights

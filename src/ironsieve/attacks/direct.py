@@ -26,8 +26,8 @@ def promote(attacker: Attacker, count: int, random: np.random.Generator) -> Pois
 
 def scramble(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """replace as many of the picks as possible"""
-    picks = attacker.procedure.picks(attacker.problem)
-    return craft(attacker, picks[len(attacker.procedure.preparation.include) :], False, count, random)
+    free = attacker.clean_picks[len(attacker.procedure.preparation.include) :]
+    return craft(attacker, free, False, count, random)
 
 
 def harmful_rows(attacker: Attacker, count: int, random: np.random.Generator) -> np.ndarray:

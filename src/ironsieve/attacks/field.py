@@ -1,6 +1,8 @@
 """The part of a table on which a direct attack is planned: the attacked columns and their likeliest rivals."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +40,7 @@ class Field:
     @staticmethod
     def of(attacker: Attacker, attacked: list[int], promote: bool = False) -> "Field":
         """Plan to keep the attacked columns out or, with `promote`, to bring them in."""
-        clean, k = attacker.problem, attacker.procedure.size(attacker.problem)
+        clean, k = attacker.problem, attacker.size
         forced, width = clean.preparation.include, len(clean.usable)
         rivals = clean.most_relevant(clean.eligible, max(_MOST_RIVALS, 3 * k))
         places = np.union1d(rivals, [*attacked, *forced]).astype(int)
@@ -50,7 +52,7 @@ class Field:
             return Field(attacker, places, goal, places, width)
         rehearsal, memory = attacker.remembered(
             ("field", places.tobytes(), needs_bins),
-            lambda: (Rehearsal(_narrowed(clean, places, needs_bins)), {}),
+            lambda: (Rehearsal(_narrowed(clean, places, needs_bins)), dict[Hashable, Any]()),
         )
         able = attacker.capability
         able = replace(

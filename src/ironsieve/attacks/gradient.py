@@ -193,7 +193,7 @@ def first_fit(
         model = victim
     design, region, start = _setting(attacker, count, random)
     wanted = targets(attacker.problem)
-    alpha, weights = model.fit(design, wanted, attacker.procedure.size(attacker.problem))
+    alpha, weights = model.fit(design, wanted, attacker.size)
     share = count / (count + attacker.problem.data.total_weight / attacker.scale)
     learner = Learner(design, wanted, wanted[region.start.labels], share, alpha, model.l1_ratio)
     return learner, region, learner.fit(start, weights)

@@ -12,14 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ironsieve.attacks.counted_once import counted_once
 from ironsieve.attacks.damage import held_out_share
-from ironsieve.attacks.decoys import Mark, decoy_rows, find_marks
+from ironsieve.attacks.decoys import decoy_rows, find_marks
 from ironsieve.attacks.direct import craft
 from ironsieve.attacks.distinct import distinct
 from ironsieve.attacks.rows import PoisonRows
 from ironsieve.attacks.threat import Attacker
 from ironsieve.lazy import lazy
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import tracked
 from ironsieve.selection.criterion import Criterion
 
 _MOST_ROWS = 8000
@@ -30,7 +32,9 @@ _BARRED_SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2)
 Plan = Callable[[int, np.random.Generator], PoisonRows]
 
 
-class _Attempt(NamedTuple):
+class Attempt(NamedTuple):
+    """Some poison, the picks that it leads to, and the loss of a detector on those."""
+
     loss: float
     rows: PoisonRows
     picks: list[int]
@@ -38,17 +42,24 @@ class _Attempt(NamedTuple):
 
 def harm(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
     """make the picks give the worst detector"""
+    return worst_attempt(attacker, count, random).rows
+
+
+def worst_attempt(attacker: Attacker, count: int, random: np.random.Generator) -> Attempt:
+    """Make poison by as many plans as the attacker tries, and return the attempt that does most harm."""
     planner = attacker.remembered(("planner", id(attacker.procedure)), lambda: Planner(attacker))
-    attempts: list[_Attempt] = []
-    for plan in islice(planner.plans(attacker, attempts), attacker.tries):
+    attempts: list[Attempt] = []
+    for plan in tracked(
+        islice(planner.plans(attacker, attempts), attacker.tries), "Trying plans", attacker.tries
+    ):
         rows = plan(count, random)
         rows = distinct(attacker, rows, random) if attacker.dedupe else rows
         picks = attacker.picks(_poisoned(attacker, rows))
-        attempts.append(_Attempt(planner.loss(picks), rows, picks))
-    return _worst(attempts).rows
+        attempts.append(Attempt(planner.held_out.loss(picks), rows, picks))
+    return _worst(attempts)
 
 
-def _worst(attempts: list[_Attempt]) -> _Attempt:
+def _worst(attempts: list[Attempt]) -> Attempt:
     return max(attempts, key=lambda attempt: attempt.loss)
 
 
@@ -65,11 +76,14 @@ class Planner:
 
     def __init__(self, attacker: Attacker) -> None:
         self._attacker = attacker
-        self._picks = attacker.procedure.picks(attacker.problem)
+        self._picks = attacker.clean_picks
         self._forced = attacker.problem.preparation.include
-        self.loss = held_out_share(attacker.problem, _MOST_ROWS, stream=1).loss
+        self.held_out = attacker.remembered(
+            "held out", lambda: held_out_share(attacker.problem, _MOST_ROWS, stream=1)
+        )
+        self._loss = self.held_out.rough_loss
 
-    def plans(self, attacker: Attacker, attempts: list[_Attempt]) -> Iterator[Plan]:
+    def plans(self, attacker: Attacker, attempts: list[Attempt]) -> Iterator[Plan]:
         """Yield plans, the likeliest first. Some build on the `attempts`, which the caller adds to."""
         count = len(self._picks)
         decoys = self._decoy_plans(attacker)
@@ -108,7 +122,7 @@ class Planner:
     def _decoy_plans(self, attacker: Attacker) -> list[Plan]:
         if isinstance(attacker.procedure.unstopped, Criterion) and not attacker.defence:
             return []
-        useless, count = self._marks, len(self._picks)
+        useless, count = attacker.remembered("marks", lambda: find_marks(attacker)), len(self._picks)
         rare = sorted(useless, key=lambda mark: len(mark.bearers))
         most, many, few = (max(1, round(share * count)) for share in (7 / 8, 5 / 8, 3 / 8))
         apart = (rare[:most], useless[:many], rare[:few], useless[:most], rare[:many], useless[:few])
@@ -116,17 +130,13 @@ class Planner:
         groups.insert(3, [rare[:count]])  # For methods that judge each column alone.
         return [partial(decoy_rows, attacker, each) for each in groups] if useless else []
 
-    @lazy
-    def _marks(self) -> list[Mark]:
-        return find_marks(self._attacker)
-
     def _most_valuable(
         self, picks: list[int], count: int, loss_without: Callable[[list[int]], float] | None = None
     ) -> list[int]:
         """Find the picks whose loss hurts most. Many picks are judged in groups."""
         free = [column for column in picks if column not in self._forced]
         groups = [free[start::_MOST_GROUPS] for start in range(min(len(free), _MOST_GROUPS))]
-        groups.sort(key=loss_without or (lambda group: self.loss(set(picks) - set(group))), reverse=True)
+        groups.sort(key=loss_without or (lambda group: self._loss(set(picks) - set(group))), reverse=True)
         return [column for group in groups for column in group][:count]
 
     @lazy
@@ -135,14 +145,16 @@ class Planner:
         barred: list[int] = []
 
         def loss_without(group: list[int]) -> float:
-            return self.loss(self._picks_without([*barred, *group]))
+            return self._loss(self._picks_without([*barred, *group]))
 
         for size in sorted({math.ceil(share * len(self._picks)) for share in _BARRED_SHARES}):
             barred.extend(self._most_valuable(self._picks_without(barred), size - len(barred), loss_without))
         return barred
 
     def _picks_without(self, barred: list[int]) -> list[int]:
-        problem = copy(self._attacker.problem.defended)
+        problem = copy(
+            self._attacker.remembered("counted once", lambda: counted_once(self._attacker.problem.defended))
+        )
         problem.usable = problem.usable.copy()
         problem.usable[barred] = False
         return self._attacker.procedure.picks(problem)
@@ -154,6 +166,6 @@ class Planner:
         worst, step = list(self._forced), math.ceil(count / _MOST_GROUPS)
         while len(worst) < count and (rest := [column for column in pool if column not in worst]):
             groups = [rest[start : start + step] for start in range(0, len(rest), step)]
-            worst += max(groups, key=lambda group: self.loss([*worst, *group]))
+            worst += max(groups, key=lambda group: self._loss([*worst, *group]))
         rivals = problem.most_relevant(problem.usable, 4 * count).tolist()
         return [column for column in dict.fromkeys([*self._picks, *rivals]) if column not in worst]

@@ -143,6 +143,19 @@ class Attacker:
             self.memory[key] = work_out()
         return self.memory[key]
 
+    @property
+    def clean_picks(self) -> list[int]:
+        """What the method picks from the rows that the attacker sees."""
+        procedure = self.procedure  # Kept with the picks, so that no other takes its identity.
+        return self.remembered(("picks", id(procedure)), lambda: (procedure.picks(self.problem), procedure))[
+            0
+        ]
+
+    @property
+    def size(self) -> int:
+        """How many picks to reckon with."""
+        return self.procedure.count if self.procedure.fixed_size else max(1, len(self.clean_picks))
+
     def picks(self, problem: Problem) -> list[int]:
         """Find the columns that the victim ends up with."""
         picks = self.procedure.picks(problem)

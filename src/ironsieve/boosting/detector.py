@@ -70,6 +70,14 @@ class Detector:
         """Fit to the rows that `training` flags, and predict every row."""
         return self._predictions(self._fitted(columns, training[None, self._order]).margins[0])
 
+    def rough_error(self, columns: Sequence[int], training: np.ndarray) -> float:
+        """Fit a few small trees to the rows that `training` flags, and return the squared error of the others."""
+        places = sorted(self._places[column] for column in columns)
+        growth = Growth(trees=4 if places else 0, leaves=min(12, _growth(self._table.rows).leaves), rate=0.8)
+        return Models(self._table, training[None, self._order].copy()).trial(
+            places or [0], self._batch, growth
+        )
+
     def _fitted(self, columns: Sequence[int], training: np.ndarray) -> Models:
         table = self._table
         models = Models(table, np.ascontiguousarray(training))

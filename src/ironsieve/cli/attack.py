@@ -53,7 +53,7 @@ def attack(
     output: Path | None,
     wants_json: bool,
 ) -> None:
-    """Make poison rows."""
+    """Make rows that change the picks when they are added to the file."""
     import ironsieve as iv
     from ironsieve.io.write import write_table
 

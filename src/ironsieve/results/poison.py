@@ -34,7 +34,7 @@ class Mistakes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Poison(Result):
-    """What `attack` returns: rows to append, and what the ordinary selection does once they are appended.
+    """Rows to append, and what the ordinary selection does once they are appended. `attack` returns it.
 
     Attributes:
         X, y: The rows, in the input's container, columns and types.

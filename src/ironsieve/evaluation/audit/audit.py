@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
+from operator import call
 from typing import Any, Unpack
 
 import numpy as np
@@ -41,7 +42,9 @@ _SMALL_CELLS = 100_000
 
 @dataclass(frozen=True)
 class Audit(Findings, Reported):
-    """What `audit` returns. Print it for a table, or call `to_frame`, `to_dict` or `to_html`.
+    """The harm that attacks did to each method, and what the defences saved.
+
+    `audit` returns it. Print it for a table, or call `to_frame`, `to_dict` or `to_html`.
 
     Attributes:
         verdict: Sentences that start with the harm, and end with what to do.
@@ -62,7 +65,7 @@ class Audit(Findings, Reported):
     """
 
     def to_frame(self) -> Any:
-        """The outcomes as a pandas frame, one row for each method, attack and ratio."""
+        """Return the outcomes as a pandas frame, with one row for each method, attack and ratio."""
         import pandas
 
         return pandas.DataFrame(self.outcome_rows())
@@ -161,7 +164,7 @@ def audit(
     capability = Capability.of(data, columns, labels, box, real_rows)
     if isinstance(knowledge, Table | tuple):
         knowledge = replace(more_rows(knowledge, data, "attacker's"), origin=None)
-    else:
+    else:  # Only to refuse a wrong value before any work is done.
         view_of(data, knowledge, capability, np.random.default_rng(0))
 
     with Workers(jobs) as workers:
@@ -195,19 +198,32 @@ def audit(
         bin_counts = () if problem.rule.is_textbook else _BIN_COUNTS
         by_bins = trials.by_bin_count(data, bin_counts, workers)
 
-    # One more split chooses the worst case.
-    tasks = list(product(range(repeats + 1), [*kinds, *CONTROLS, NO_ATTACK]))
-    seconds = len(tasks) * len(procedures) * len(shares) * (0.01 + 1e-7 * data.rows * data.features.width)
-    guarded = list(product(range(repeats), guards))
-    work: list[Callable[[], Any]] = [partial(trials.run, *task) for task in tasks]
-    work += [partial(trials.defend, *task) for task in guarded]
-    seconds += len(guarded) + ("harm" in kinds) * seconds
-    proving: list[Callable[[], Any]] = [
-        partial(_certificate, data, procedures[0], (X, y), capability)
-    ] * certify
-    done = run_all(lambda job: job(), [*proving, *work], seconds, jobs, "Auditing" if progress else None)
-    summary = Summary(trials, dict(zip(tasks, done[len(proving) :], strict=False)), repeats)
-    defended = dict(zip(guarded, done[len(proving) + len(tasks) :], strict=True))
+    # Trials that share most work share a process. The longest come first.
+    with_harm = [kind for kind in kinds if kind == "harm"]
+    others = [kind for kind in (*kinds, *CONTROLS, NO_ATTACK) if kind != "harm"]
+    on_same_rows = [name for name in guards if name != "robust"]
+    groups = [(with_harm, on_same_rows), (others, []), ([], [name for name in guards if name == "robust"])]
+    work: dict[Hashable, Callable[[], Any]] = {}
+    for group, (own_attacks, own_defences) in enumerate(groups):
+        for repeat in range(repeats + 1):  # One more split chooses the worst case, and needs no defences.
+            if own_attacks or (own_defences and repeat < repeats):
+                work[repeat, group] = partial(
+                    trials.run, repeat, own_attacks, own_defences * (repeat < repeats)
+                )
+    if certify:
+        work["certificate"] = partial(_certificate, data, procedures[0], (X, y), capability)
+    selecting = len(procedures) * len(shares) * (0.005 + 3e-8 * data.rows * data.features.width)
+    seconds = (repeats + 1) * (selecting * (len(others) + 10 * len(with_harm)) + len(guards))
+    found = run_all(call, list(work.values()), seconds, jobs, "Auditing" if progress else None)
+    done: dict[Any, Any] = dict(zip(work, found, strict=True))
+    proof = done.pop("certificate", None)
+    attacked = {
+        (repeat, name): runs for (repeat, _), each in done.items() for name, runs in each.attacks.items()
+    }
+    defended = {
+        (repeat, name): runs for (repeat, _), each in done.items() for name, runs in each.defences.items()
+    }
+    summary = Summary(trials, attacked, repeats)
     cases = [(NO_ATTACK, 0.0), *product([*kinds, *CONTROLS], shares)]
     study = Audit(
         attacks=tuple(kinds),
@@ -230,7 +246,7 @@ def audit(
             for pick in selection.features
         ),
         transfer=tuple(summary.transfer(kinds)),
-        certificate=done[0] if certify else None,
+        certificate=proof,
     )
     return replace(study, verdict=verdict(study))
 

@@ -39,11 +39,8 @@ class Summary:
         return [self.results[repeat, attack][method, ratio] for repeat in range(self.repeats)]
 
     def outcome(self, method: str, attack: str, ratio: float) -> Outcome:
-        width, clean, runs = (
-            self.trials.width,
-            self.runs(method),
-            self.runs(method, attack, ratio),
-        )
+        width = self.trials.width
+        clean, runs = self.runs(method), self.runs(method, attack, ratio)
         kuncheva = partial(estimates.kuncheva, columns=width)
         pairs = [(before.picks, after.picks) for before, after in zip(clean, runs, strict=True)]
         regression = self.trials.splits.data.regression

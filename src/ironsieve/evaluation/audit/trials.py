@@ -1,11 +1,14 @@
 """The runs of an audit: split, poison, select."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ironsieve.attacks.campaign import Campaign, rows_for
+from ironsieve.attacks.counted_once import counted_once
 from ironsieve.attacks.damage import HeldOut
 from ironsieve.attacks.registry import DIRECT
 from ironsieve.attacks.rows import Edit, PoisonRows
@@ -15,7 +18,7 @@ from ironsieve.evaluation.audit.splitting import Splits
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
-from ironsieve.results.audit import NO_ATTACK
+from ironsieve.results.audit import NO_ATTACK, NO_DEFENCE
 from ironsieve.results.poison import Mistakes
 from ironsieve.selection.options import Options
 from ironsieve.selection.procedure import Procedure
@@ -32,11 +35,25 @@ class Run:
     mistakes: Mistakes
     bootstraps: list[list[int]] = field(default_factory=list)
     others: dict[str, list[int]] = field(default_factory=dict)
-    """What the other methods pick from the same rows."""
+    """What each method that ran on the same rows picks."""
+
+
+Runs = dict[tuple[str, float], Run]
+"""By method and ratio."""
+
+
+class Results(NamedTuple):
+    """What some trials on one split gave."""
+
+    attacks: dict[str, Runs]
+    defences: dict[str, tuple[Run, Run]]
+    """On clean rows, and under the harm attack."""
 
 
 @dataclass(frozen=True)
 class Trials:
+    """The design of an audit, from which any of its runs can be made in any process."""
+
     splits: Splits
     procedures: list[Procedure]
     """With one preparation, so that they can share a problem."""
@@ -53,42 +70,50 @@ class Trials:
     def width(self) -> int:
         return self.splits.data.features.width
 
-    def _split(self, repeat: int) -> tuple[Problem, HeldOut, np.random.Generator]:
-        """Make one repeat's training rows and its judge. The generator goes on from where the split left it."""
+    def run(self, repeat: int, attacks: Sequence[str], defences: Sequence[str]) -> Results:
+        """Try these attacks and defences on one split, which they share with all that is worked out about it."""
         data, preparation, workers = self.splits.data, self.procedures[0].preparation, Workers(1)
         random = np.random.default_rng([preparation.seed, repeat])
         train, test = self.splits.fold(repeat, random)
         held_out = HeldOut(data, train, test, self.splits.benign, preparation.categorical, workers)
-        return Problem(data.take(train), preparation, workers), held_out, random
-
-    def defend(self, repeat: int, defence: str) -> tuple[Run, Run]:
-        """Run the first method behind a defence: on clean rows, and under the harm attack."""
-        victim, held_out, _ = self._split(repeat)
+        victim = Problem(data.take(train), preparation, workers)
+        campaign = Campaign.of(victim, self.procedures[0], self.capability, self.knowledge).aimed(
+            tries=_TRIES
+        )
+        aimed = campaign.aimed(target=self.target)
+        results = Results(
+            {each: self._attack(aimed, each, repeat, held_out, deepcopy(random)) for each in attacks}, {}
+        )
         count = rows_for(self.defence_ratio, victim.data.rows)
-        campaign = against_defence(
-            defence, victim, self.procedures[0], self.options, count, self.capability, self.knowledge
-        ).aimed(tries=_TRIES)
-        before = campaign.clean_picks
-        after = campaign.attacker.picks(campaign.poisoned(campaign.craft("harm", count, repeat)))
-        return Run(before, held_out.mistakes(before)), Run(after, held_out.mistakes(after))
+        for defence in defences:
+            guarded = against_defence(defence, campaign, self.options, count)
+            if defence == NO_DEFENCE and "harm" in attacks:
+                after = results.attacks["harm"][self.procedures[0].name, self.defence_ratio].picks
+            else:
+                after = guarded.outcome("harm", count, repeat)[1]
+            before = guarded.clean_picks
+            results.defences[defence] = (
+                Run(before, held_out.mistakes(before)),
+                Run(after, held_out.mistakes(after)),
+            )
+        return results
 
-    def run(self, repeat: int, attack: str) -> dict[tuple[str, float], Run]:
-        """One repeat of one attack, by method and ratio. Only the first repeat is bootstrapped."""
-        victim, held_out, random = self._split(repeat)
-        campaign = Campaign.of(victim, self.procedures[0], self.capability, self.knowledge)
-        campaign = campaign.aimed(target=self.target, tries=_TRIES)
+    def _attack(
+        self, campaign: Campaign, attack: str, repeat: int, held_out: HeldOut, random: np.random.Generator
+    ) -> Runs:
+        """Run one attack against each method, at each ratio. Only the first repeat is bootstrapped."""
         runs = {}
         for ratio, rows, procedures in self._poisons(campaign, attack, repeat):
-            problem = campaign.poisoned(rows)
-            for procedure in procedures:
-                picks = procedure.picks(problem)
-                run = runs[procedure.name, ratio] = Run(picks, held_out.mistakes(picks))
-                if attack == "scramble" and ratio == self.transfer_ratio:
-                    run.others = {other.name: other.picks(problem) for other in self.procedures}
-            for _ in range(self.bootstraps if repeat == 0 else 0):
-                resampled = Problem(_bootstrap(problem.data, random), victim.preparation, victim.workers)
-                for procedure in procedures:
-                    runs[procedure.name, ratio].bootstraps.append(procedure.picks(resampled))
+            poisoned = campaign.after(rows)
+            transfers = attack == "scramble" and ratio == self.transfer_ratio
+            picked = _picks(self.procedures if transfers else procedures, poisoned.problem)
+            resampled = [
+                _picks(procedures, poisoned.changed(_bootstrap(poisoned.problem.data, random)).problem)
+                for _ in range(self.bootstraps if repeat == 0 else 0)
+            ]
+            for name in (procedure.name for procedure in procedures):
+                bootstraps = [each[name] for each in resampled]
+                runs[name, ratio] = Run(picked[name], held_out.mistakes(picked[name]), bootstraps, picked)
         return runs
 
     def _poisons(
@@ -109,16 +134,17 @@ class Trials:
     def by_bin_count(
         self, data: Data, counts: tuple[int, ...], workers: Workers
     ) -> list[dict[str, list[int]]]:
-        problems = (
-            Problem(data, replace(self.procedures[0].preparation, bins=count), workers) for count in counts
-        )
-        return [
-            {procedure.name: procedure.picks(problem) for procedure in self.procedures}
-            for problem in problems
-        ]
+        """Find each method's picks from the clean rows with each of these numbers of bins."""
+        preparations = (replace(self.procedures[0].preparation, bins=count) for count in counts)
+        return [_picks(self.procedures, Problem(data, each, workers)) for each in preparations]
 
 
-def _bootstrap(data: Data, random: np.random.Generator) -> Data:
-    """Within each class, so that none is lost."""
+def _picks(procedures: list[Procedure], problem: Problem) -> dict[str, list[int]]:
+    shared = counted_once(problem.defended) if len(procedures) > 1 else problem
+    return {procedure.name: procedure.picks(shared) for procedure in procedures}
+
+
+def _bootstrap(data: Data, random: np.random.Generator) -> np.ndarray:
+    """Draw rows within each class, so that none is lost."""
     order, sizes = data.label.partition.codes.argsort(kind="stable"), data.label.partition.sizes()
-    return data.take(order[(sizes.cumsum() - sizes).repeat(sizes) + random.integers(sizes.repeat(sizes))])
+    return order[(sizes.cumsum() - sizes).repeat(sizes) + random.integers(sizes.repeat(sizes))]
