@@ -4,13 +4,16 @@ import json
 import resource
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 import scipy.sparse
-from common import IRONSIEVE, print_header, print_row, process, timed
+from common import IRONSIEVE, best_seconds, print_header, print_row, process, timed
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import ironsieve as iv
 
@@ -129,3 +132,45 @@ def sparse():
         seconds = timed(lambda X=X, y=y: iv.select(X, y, k=50))[1]
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
         print_row(f"{rows:,} x {columns:,}", f"{seconds:.1f}", f"{peak:,.0f}")
+
+
+def print_beside_reader(title, reader, path):
+    theirs, ours = (best_seconds(partial(each, path)) for each in (reader, iv.read))
+    whole = best_seconds(lambda: iv.select(iv.read(path)))
+    print_row(title, *(f"{seconds:.2g}" for seconds in (theirs, ours, whole)))
+
+
+def libsvm():
+    print_header(
+        "A LIBSVM file, in seconds", "`load_svmlight_file`", "`iv.read`", "`iv.read` and `iv.select`"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "rows.svm"
+        for rows, columns, values in (
+            (2_000, 4_000_000, 40_000),
+            (20_000, 50_000, 1_500_000),
+            (100_000, 50, 2_000_000),
+        ):
+            X = scipy.sparse.random_array(
+                (rows, columns), density=values / rows / columns, format="csr", rng=0
+            )
+            X = scipy.sparse.csr_array(
+                (X.data.round(6), X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape
+            )
+            dump_svmlight_file(X, np.arange(rows) % 2, str(path), zero_based=False)
+            print_beside_reader(f"{rows:,} x {columns:,}, {values:,} values", load_svmlight_file, path)
+
+
+def wide():
+    print_header("250 x 7,000, in seconds", "pyarrow's reader", "`iv.read`", "`iv.read` and `iv.select`")
+    values = np.random.default_rng(0).normal(size=(7_000, 250)).round(4)
+    table = pa.table(
+        {f"f{number}": column for number, column in enumerate(values)} | {"label": np.arange(250) % 2}
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for name, write, read in (
+            ("CSV", pyarrow.csv.write_csv, pyarrow.csv.read_csv),
+            ("Parquet", pyarrow.parquet.write_table, pyarrow.parquet.read_table),
+        ):
+            write(table, path := Path(folder) / name)
+            print_beside_reader(name, read, path)

@@ -11,7 +11,7 @@ def run(capsys, line):
         main(line.split())
     except SystemExit as end:
         assert not end.code, capsys.readouterr().err
-    return capsys.readouterr().out
+    return [line[:70] for line in capsys.readouterr().out.splitlines()]  # Times stand further right.
 
 
 @pytest.mark.parametrize(
