@@ -23,7 +23,7 @@ def check_random_table(seed, rows=None):
     random = np.random.default_rng(seed)
     rows = rows or int(random.choice([1, 7, 63, 64, 65, 300, 2049, 5000]))
     width = int(random.choice([1, 2, 9, 63, 64, 65, 130]))
-    levels = random.integers(1, random.choice([3, 10, 11, 17, 19, 40]), width)
+    levels = random.integers(1, random.choice([3, 10, 11, 17, 40, 140]), width)
     levels[random.random(width) < 0.05] = 256
     skew = random.choice([0, 0.9, 0.999])
     X = (random.integers(0, levels, (rows, width)) * (random.random((rows, width)) > skew)).astype(np.uint8)
@@ -59,8 +59,41 @@ def test_tables_tall_enough_for_threads(seed):
     check_random_table(seed, rows=70_001)
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_counting_ahead_and_skipping_a_level_change_nothing(seed):
+    random = np.random.default_rng(seed)
+    rows, width = [(40_000, 130), (70_001, 7), (21_000, 45), (3000, 300)][seed % 4]
+    levels, classes = random.integers(1, random.choice([3, 6, 12]), width), int(random.choice([2, 3]))
+    is_set = random.random((rows, width)) > random.choice([0, 0.5, 0.97])
+    X = np.asarray(random.integers(0, levels, (rows, width)) * is_set, np.uint8, order="CF"[seed // 4 % 2])
+    label = Partition.of(random.integers(0, classes, rows), classes)
+    givens = random.permutation(width)[:6].tolist()
+    with Workers(seed % 3 + 1) as workers:
+        sample = Sample(
+            Codes.of_bytes(X, workers), label, None, random.random(classes) + 1 if seed % 5 else None
+        )
+        entropies = Entropies(sample, np.arange(width), workers)
+        assert entropies.alone.shape == (2, width)
+        for place, given in enumerate(givens):
+            with_class = bool(seed % 7)
+            found = entropies.given_column(given, with_class, givens[place + 1 :])
+            for column in (0, width // 2, width - 1, given):
+                cells = X[:, column].astype(int) * 100 + X[:, given]
+                expected = entropy(cells, sample.weights), entropy(cells * 10 + label.codes, sample.weights)
+                np.testing.assert_allclose(
+                    found[: 1 + with_class, column], expected[: 1 + with_class], atol=1e-10
+                )
+
+
+def test_columns_past_the_memory_for_bits_are_counted_singly(monkeypatch):
+    monkeypatch.setattr(counter, "_SPARE_BITS", 0)
+    monkeypatch.setattr(counter, "_BITS_PER_CODE", 2)
+    for seed in range(10):
+        check_random_table(seed)
+
+
 def test_rows_past_one_counting_span_add_up(monkeypatch):
-    monkeypatch.setattr(counter, "_MOST_ROWS", 1000)
+    monkeypatch.setattr(counter, "_MOST_SPAN", 1000)
     for seed in range(10):
         check_random_table(seed, rows=4321)
 

@@ -6,10 +6,14 @@ import numpy as np
 
 from ironsieve.counting.compiled import kernel, read_only
 from ironsieve.counting.partition import Partition
+from ironsieve.counting.simd.shuffles import transpose
 from ironsieve.counting.simd.vectors import prefetch
 from ironsieve.parallel.threads import Workers
 
 BYTE_LEVELS = 256
+# Reading one column of a narrow row-major matrix reads all of it, so a tall one is turned round once.
+_MOST_TURNED = 96
+_FEWEST_TURNED = 20_000
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,19 @@ class Codes:
             return Partition(self.wide[np.count_nonzero(self.levels[:index] > BYTE_LEVELS)], levels)
         return Partition(self.narrow[:, index], levels)
 
+    def packed(self, index: int, workers: Workers) -> Partition:
+        """A column whose codes are adjacent in memory, which kernels read fastest."""
+        column, (rows, width) = self.column(index), self.narrow.shape
+        if column.codes.flags.c_contiguous:
+            return column
+        if width <= _MOST_TURNED and rows >= _FEWEST_TURNED:
+            if "turned" not in vars(self):
+                vars(self)["turned"] = _turned(self.narrow, workers)
+            return Partition(vars(self)["turned"][index], column.levels)
+        codes = np.empty(rows, np.uint8)
+        workers.split(lambda a, b: np.copyto(codes[a:b], column.codes[a:b]), rows, 4 * rows)
+        return Partition(read_only(codes), column.levels)
+
     def widened(self, levels: np.ndarray) -> "Codes":
         """With room for more levels."""
         if np.array_equal(levels > BYTE_LEVELS, self.levels > BYTE_LEVELS):
@@ -91,6 +108,28 @@ def gather(matrix: np.ndarray, columns: np.ndarray, start: int, stop: int, resul
             column, target = np.uintp(columns[position]), result[position, first:]
             for row in range(len(block)):
                 target[row] = block[row, column]
+
+
+def _turned(matrix: np.ndarray, workers: Workers) -> np.ndarray:
+    """The transpose of a row-major byte matrix, as a row-major copy."""
+    rows, width = matrix.shape
+    result = np.empty((max(width, 16), rows), np.uint8)
+    strips = (rows - 16) // 32  # Vectors overhang a short row, so NumPy takes the last ones.
+    workers.split(lambda a, b: _turn(matrix, 32 * a, 32 * b, result), strips, matrix.size / 5)
+    result[:width, 32 * strips :] = matrix[32 * strips :].T
+    return read_only(result)
+
+
+@kernel
+def _turn(matrix: np.ndarray, start: int, stop: int, result: np.ndarray) -> None:
+    rows, width = matrix.shape
+    for top in range(start, stop, 256):
+        for window in range(0, width, 16):
+            first = max(0, min(window, width - 16))
+            for row in range(top, min(top + 256, stop), 32):
+                for ahead in range(0, 32 * 16, 64):
+                    prefetch(matrix, (row + 256) * width + 32 * window + ahead)
+                transpose(matrix, row * width + first, width, result, first * rows + row, rows)
 
 
 def _column_maxima(matrix: np.ndarray) -> np.ndarray:

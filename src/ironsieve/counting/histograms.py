@@ -12,19 +12,19 @@ _CHUNK = 8192
 
 @dataclass
 class Histograms:
-    """A `Batch` of single columns: the rows `members` of `matrix`."""
+    """Columns that are counted singly: the rows `members` of `matrix`. Their results belong in `slots`."""
 
     matrix: np.ndarray
     members: np.ndarray
     levels: np.ndarray
     slots: np.ndarray
     weights: np.ndarray | None
-    width: int = 1
 
     def part(self, part: slice | np.ndarray) -> "Histograms":
         return Histograms(self.matrix, self.members[part], self.levels[part], self.slots[part], self.weights)
 
     def count(self, given: Partition, label: Partition, start: int, stop: int) -> np.ndarray:
+        """Count these rows. The columns' tables lie end to end, each by (given level, class, own level)."""
         groups = given.levels * label.levels
         table = np.zeros(groups * int(self.levels.sum()), np.uint32 if self.weights is None else np.float64)
         _count(
@@ -32,6 +32,10 @@ class Histograms:
             self.weights, start, stop, table,
         )  # fmt: skip
         return table
+
+    def unpack(self, counts: np.ndarray, starts: np.ndarray, table: np.ndarray) -> None:
+        """Add counts to a table by (group, level of every column in turn), where each slot has its start."""
+        _unpack(counts, self.levels, self.slots, starts, table)
 
 
 @kernel
@@ -65,3 +69,15 @@ def _count(
                 else:
                     cells[cell] += weights[np.uintp(top + row)]
             origin += groups * levels[position]
+
+
+@kernel
+def _unpack(
+    counts: np.ndarray, levels: np.ndarray, slots: np.ndarray, starts: np.ndarray, table: np.ndarray
+) -> None:
+    origin = 0
+    for column in range(len(levels)):
+        for group in range(len(table)):
+            for level in range(levels[column]):
+                table[group, starts[slots[column]] + level] += counts[origin + level]
+            origin += levels[column]

@@ -48,6 +48,12 @@ class Partition(NamedTuple):
         _count_pairs(self.codes, other.codes, weights, table)
         return table
 
+    def crossed(self, other: "Partition") -> "Partition":
+        """Both at once, numbered as `cells` are. There must be no more than 256 of those."""
+        codes = self.codes * np.uint8(other.levels)
+        codes += other.codes
+        return Partition(read_only(codes), self.levels * other.levels)
+
     def join(self, other: "Partition") -> "Partition":
         """The non-empty blocks of both at once."""
         cells, size = self.cells(other), self.levels * other.levels

@@ -1,7 +1,8 @@
 """What a counting back end must do, and how it declares what else it can."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple, Self
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -64,6 +65,11 @@ class Backend(ABC):
         Without `with_class` only the first row holds.
         """
 
+    def beside_columns(self, columns: Iterator[int], with_class: bool) -> dict[int, np.ndarray]:
+        """Find `entropies` given the first of these columns of the sample, and those after it that come cheap."""
+        column = next(columns)
+        return {column: self.entropies(self.sample.codes.column(column), with_class)}
+
     @abstractmethod
     def level_sizes(self) -> np.ndarray:
         """Find the rows' weight, without the class weights, at each level of every column in turn."""
@@ -85,9 +91,9 @@ class Backend(ABC):
         weights = np.bincount(cell_of_row, self.sample.row_weights).astype(float)
         return Cells(used // label.levels, used % label.levels, weights)
 
+    def cells_of_column(self, column: int) -> Cells:
+        """Count one column of the sample against the class."""
+        return self.cells(self.sample.codes.column(column))
+
     def column(self, slot: int) -> Partition:
         return self.sample.codes.column(self.columns[slot])
-
-    def without(self, slot: int) -> Self:
-        """Return a back end whose `entropies` may be anything for this one column, if that saves work."""
-        return self

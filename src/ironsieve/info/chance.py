@@ -207,16 +207,17 @@ class Chance:
         return np.ones(self._sample.label.levels) if weights is None else weights.astype(float)
 
     def beside(
-        self, given: Partition | None, columns: np.ndarray, with_class: bool
+        self, given: Partition | int | None, columns: np.ndarray, with_class: bool
     ) -> tuple[np.ndarray, float, float]:
-        """Compare columns with a partition, or with none, as `by_chance` does."""
+        """Compare columns with a partition, a column or nothing, as `by_chance` does."""
         sample, known = self._sample, self._backend.columns
         slots = columns if len(known) == len(sample.codes.levels) else known.searchsorted(columns)
-        cells = (
-            Cells.of(sample.class_sizes[None] / self._class_weights)
-            if given is None
-            else self._backend.cells(given)
-        )
+        if given is None:
+            cells = Cells.of(sample.class_sizes[None] / self._class_weights)
+        else:
+            cells = (
+                self._backend.cells_of_column(given) if isinstance(given, int) else self._backend.cells(given)
+            )
         return by_chance(*self.shares, slots, *cells, self._class_weights, sample.grains, with_class)
 
     @lazy

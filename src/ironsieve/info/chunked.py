@@ -151,6 +151,4 @@ class ChunkedBackend(Backend):
 
 def _count_part(columns: np.ndarray, given: int | None, with_class: bool, part: Sample) -> np.ndarray:
     partition = part.whole if given is None else part.codes.column(given)
-    return DenseBackend(part, columns, Workers(1)).against(
-        partition, part.label if with_class else part.whole
-    )
+    return DenseBackend(part, columns, Workers(1)).against(partition, with_class)

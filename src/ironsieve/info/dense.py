@@ -1,19 +1,17 @@
 """The back end for codes in memory, which counts with the vector and histogram kernels."""
 
-from copy import copy
-from itertools import product
-from typing import Self
+from collections.abc import Iterator
 
 import numpy as np
 
-from ironsieve.counting.batch import Batch
 from ironsieve.counting.codes import Codes
-from ironsieve.counting.compiled import kernel
-from ironsieve.counting.counter import Counter
+from ironsieve.counting.counter import Batch, Counter
 from ironsieve.counting.histograms import Histograms
 from ironsieve.counting.partition import Partition
-from ironsieve.info.backend import Backend
-from ironsieve.info.sums import N_LOG_N, sorted_entropies, table_entropies
+from ironsieve.counting.simd.lanes import Lanes
+from ironsieve.info.backend import Backend, Cells
+from ironsieve.info.lane_sums import OF_PAIRS, lane_entropies
+from ironsieve.info.sums import N_LOG_N, histogram_entropies, sorted_entropies
 from ironsieve.lazy import lazy
 
 
@@ -24,71 +22,108 @@ class DenseBackend(Backend):
 
     @lazy
     def _counter(self) -> Counter:
-        return Counter(self.sample.codes, self.columns, self.sample.row_weights, self.workers)
+        sample = self.sample
+        return Counter(sample.codes, self.columns, sample.label, sample.row_weights, self.workers)
 
     def column(self, slot: int) -> Partition:
-        return self._counter.column(slot)
-
-    def without(self, slot: int) -> Self:
-        counter = self._counter.without(slot)
-        if counter is self._counter:
-            return self
-        lighter = copy(self)
-        vars(lighter)["_counter"] = counter
-        return lighter
+        return self.sample.codes.packed(self.columns[slot], self.workers)
 
     def level_sizes(self) -> np.ndarray:
-        return self.against(self.sample.whole, self.sample.whole).ravel()
+        return (
+            self.against(self.sample.whole, False).ravel()
+            if self._by_class is None
+            else self._by_class.sum(axis=0)
+        )
+
+    def cells_of_column(self, column: int) -> Cells:
+        codes = self.sample.codes
+        if self._by_class is None or len(self.columns) < len(codes.levels):
+            return self.cells(codes.packed(column, self.workers))
+        return Cells.of(self._by_class[:, self._starts[column] : self._starts[column + 1]].T)
+
+    @lazy
+    def _by_class(self) -> np.ndarray | None:
+        """The rows' weight by (class, level of every column in turn), if that is small beside the codes."""
+        is_small = 64 * self.sample.label.levels * self._starts[-1] <= self.sample.codes.rows * len(
+            self.columns
+        )
+        return self.against(self.sample.whole, True)[0] if is_small else None
+
+    @lazy
+    def _starts(self) -> np.ndarray:
+        return np.append(0, self.sample.codes.levels[self.columns].cumsum())
 
     def table(self, given: Partition) -> np.ndarray:
-        return self.against(given, self.sample.label)
+        return self.against(given, True)
 
     def between(self, a: int, b: int) -> np.ndarray:
         first, second = (self.sample.codes.column(self.columns[slot]) for slot in (a, b))
         return first.against(second, self.sample.row_weights)
 
-    def against(self, given: Partition, label: Partition) -> np.ndarray:
-        """Find the rows' weight by the levels of two partitions, and the level of every column in turn."""
-        plan = self._counter.plan(given.levels, label.levels)
-        tasks = list(product([*plan.batches, *plan.oversized], plan.row_spans))
-        counted = self.workers.map(lambda task: task[0].count(given, label, *task[1]), tasks, plan.threads)
-        starts = np.append(0, self.sample.codes.levels[self.columns].cumsum())
+    def against(self, given: Partition, with_class: bool) -> np.ndarray:
+        """Find the rows' weight by (given level, class, level of every column in turn), perhaps as one class."""
+        label = self.sample.label if with_class else self.sample.whole
+        starts = self._starts
         table = np.zeros((given.levels * label.levels, starts[-1]))
-        for (batch, _), flat in zip(tasks, counted, strict=True):
-            _unpack(flat, batch.levels, batch.slots, batch.width, starts, table)
+        for batch in self._counter.count(
+            given, label, lambda batch, counts: batch.unpack(counts, starts, table)
+        ):
+            batch.unpack(batch.count(given, label, 0, len(label.codes)), starts, table)
         return table.reshape(given.levels, label.levels, -1)
 
     def entropies(self, given: Partition, with_class: bool) -> np.ndarray:
-        sample = self.sample
-        label = sample.label if with_class or sample.class_weights is not None else sample.whole
-        plan = self._counter.plan(given.levels, label.levels)
+        sample, label = self.sample, self._label(with_class)
         result = np.empty((2, len(self.columns)))
-        result.fill(1.0)  # For the columns that are left out.
 
-        def finish(batch: Batch, table: np.ndarray) -> None:
-            if sample.class_weights is not None:
-                table = _weigh_classes(table, batch, given.levels, sample.class_weights)
-            table_entropies(
-                table, batch.levels, batch.slots, batch.width, given.levels, label.levels, sample.total,
-                N_LOG_N, result,
-            )  # fmt: skip
+        def take(batch: Batch, counts: np.ndarray) -> None:
+            if isinstance(batch, Lanes):
+                self._sum_lanes(batch, counts, result)
+                return
+            if (weights := sample.class_weights) is not None:
+                runs = batch.levels.repeat(given.levels * len(weights))
+                counts = counts * np.tile(weights, len(batch.levels) * given.levels).repeat(runs)
+            histogram_entropies(
+                counts, batch.levels, batch.slots, given.levels, label.levels, sample.total, N_LOG_N, result
+            )
 
-        if len(plan.row_spans) == 1:
-            rows = plan.row_spans[0]
-            self.workers.map(
-                lambda batch: finish(batch, batch.count(given, label, *rows)), plan.batches, plan.threads
-            )
-        else:
-            shares = self.workers.map(
-                lambda rows: [batch.count(given, label, *rows) for batch in plan.batches],
-                plan.row_spans,
-                plan.threads,
-            )
-            for batch, first, *others in zip(plan.batches, *shares, strict=True):
-                finish(batch, sum(others, first if sample.codes.rows < 2**32 else first.astype(float)))
-        if plan.oversized:
-            self._without_tables(plan.oversized, given, label, result)
+        if oversized := self._counter.count(given, label, take):
+            self._without_tables(oversized, given, label, result)
         return result
+
+    def beside_columns(self, columns: Iterator[int], with_class: bool) -> dict[int, np.ndarray]:
+        """On a tall table, a pass that groups the rows by several columns at once costs little more than by one."""
+        codes, label, first = self.sample.codes, self._label(with_class), next(columns)
+        joint, shape = codes.packed(first, self.workers), {first: int(codes.levels[first])}
+        room = self._counter.cheap_groups // label.levels
+        for column in columns if 2 * joint.levels <= room else ():
+            if 1 < codes.levels[column] <= room // joint.levels:
+                other = codes.packed(column, self.workers)
+                joint, shape[column] = joint.crossed(other), other.levels
+                if 2 * joint.levels > room:
+                    break
+        if len(shape) == 1:
+            return {first: self.entropies(joint, with_class)}
+        results = {column: np.empty((2, len(self.columns))) for column in shape}
+
+        def take(batch: Batch, counts: np.ndarray) -> None:
+            assert isinstance(batch, Lanes)
+            for column, levels in shape.items():
+                counts = counts.reshape(len(counts), levels, -1, *counts.shape[-2:])
+                self._sum_lanes(batch, counts.sum(axis=2, dtype=np.uint32), results[column])
+                counts = counts.sum(axis=1, dtype=np.uint32)
+
+        self._counter.count(joint, label, take)
+        return results
+
+    def _label(self, with_class: bool) -> Partition:
+        return self.sample.label if with_class or self.sample.class_weights is not None else self.sample.whole
+
+    def _sum_lanes(self, batch: Lanes, counts: np.ndarray, result: np.ndarray) -> None:
+        weights = self.sample.class_weights
+        counts = counts if weights is None else counts * weights[:, None]
+        lane_entropies(
+            counts, batch.firsts, batch.levels, batch.slots, self.sample.total, N_LOG_N, OF_PAIRS, result
+        )
 
     def _without_tables(
         self, batches: list[Histograms], given: Partition, label: Partition, result: np.ndarray
@@ -114,24 +149,3 @@ class DenseBackend(Backend):
             self.workers.split(sum_part, len(batch.members), 4 * len(batch.members) * len(order))
         if label.levels == 1:
             result[1] = result[0]
-
-
-def _weigh_classes(table: np.ndarray, batch: Batch, given_levels: int, weights: np.ndarray) -> np.ndarray:
-    runs = (batch.levels * batch.width).repeat(given_levels * len(weights))
-    return table * np.tile(weights, len(batch.levels) * given_levels).repeat(runs)
-
-
-@kernel
-def _unpack(
-    flat: np.ndarray, levels: np.ndarray, slots: np.ndarray, width: int, starts: np.ndarray, table: np.ndarray
-) -> None:
-    """Add a `Batch`'s counts to a table in which each column's levels lie side by side."""
-    origin = 0
-    for unit in range(len(levels)):
-        for group in range(len(table)):
-            for lane in range(min(width, len(slots) - unit * width)):
-                slot = slots[unit * width + lane]
-                if slot >= 0:
-                    for level in range(starts[slot + 1] - starts[slot]):
-                        table[group, starts[slot] + level] += flat[origin + level * width + lane]
-            origin += levels[unit] * width

@@ -1,6 +1,7 @@
 """The entropies of many columns, each taken jointly with one partition and with the class."""
 
-from copy import copy
+from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class Entropies:
         self._backend = backend(sample, columns, workers)
         self._chance = Chance(self._backend)
         self._kept: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        self._ahead: dict[bool, dict[int, np.ndarray]] = {False: {}, True: {}}
 
     @property
     def shares(self) -> Shares:
@@ -52,16 +54,6 @@ class Entropies:
         vars(fewer)["_counted_alone"] = self._counted_alone[:, self.columns.searchsorted(columns)]
         return fewer
 
-    def without(self, slot: int) -> "Entropies":
-        """Return the same, except that `given` may return anything for this one column."""
-        backend = self._backend.without(slot)
-        if backend is self._backend:
-            return self
-        lighter = copy(self)
-        lighter._backend = backend
-        lighter._kept = {}
-        return lighter
-
     @lazy
     def alone(self) -> np.ndarray:
         """H(f) and H(f, class) of each column f, as two rows."""
@@ -73,17 +65,30 @@ class Entropies:
         """I(f; class) of each column f."""
         return self._counted_relevance - self._by_chance if self.sample.debias else self._counted_relevance
 
-    def given(self, given: Partition, with_class: bool = True, slot: int | None = None) -> np.ndarray:
-        """Find H(f, given) and H(f, given, class), as two rows. Without `with_class` only the first holds.
+    def given(self, given: Partition, with_class: bool = True) -> np.ndarray:
+        """Find H(f, given) and H(f, given, class), as two rows. Without `with_class` only the first holds."""
+        return self._corrected(self._backend.entropies(given, with_class), given, with_class)
 
-        If `given` is the column in a `slot`, saying so spares `evidence_beside` from counting it again.
-        """
-        entropies = self._backend.entropies(given, with_class)
+    def given_column(self, column: int, with_class: bool, likely: Iterable[int] = ()) -> np.ndarray:
+        """Do as `given` does, for a column of the sample. Some of the `likely` next ones may be counted ahead."""
+        ahead = self._ahead[with_class]
+        if column not in ahead:
+            others = (other for other in likely if other != column and other not in ahead)
+            ahead |= self._backend.beside_columns(chain([column], others), with_class)
+        return self._corrected(ahead.pop(column), column, with_class)
+
+    def _corrected(self, entropies: np.ndarray, given: Partition | int, with_class: bool) -> np.ndarray:
         if not self.sample.debias:
             return entropies
         means, of_given, h_given = self._chance.beside(given, self.columns, with_class)
-        if with_class and slot is not None and len(self._kept) * len(self.columns) < _MOST_KEPT:
-            self._kept[slot] = entropies[0] - entropies[1], means[1]
+        has_all = len(self.columns) == len(self.sample.codes.levels)
+        if (
+            with_class
+            and has_all
+            and isinstance(given, int)
+            and len(self._kept) * len(self.columns) < _MOST_KEPT
+        ):
+            self._kept[given] = entropies[0] - entropies[1], means[1]  # For `evidence_beside`.
         return corrected(entropies, self._counted_alone[0] + h_given, means[0], means[1] + of_given)
 
     def of_partition(self, partition: Partition) -> tuple[float, float]:
@@ -106,9 +111,8 @@ class Entropies:
         def beside(slot: int) -> tuple[np.ndarray, np.ndarray]:
             if slot in self._kept:
                 return self._kept[slot]
-            given = self.column(slot)
-            h_fs, h_fsy = backend.entropies(given, True)
-            return h_fs - h_fsy, self._chance.beside(given, backend.columns, True)[0][1]
+            h_fs, h_fsy = backend.entropies(self.column(slot), True)
+            return h_fs - h_fsy, self._chance.beside(int(self.columns[slot]), backend.columns, True)[0][1]
 
         found = [
             [part if len(part) == len(among) else part[among] for part in beside(slot)] for slot in givens

@@ -1,7 +1,7 @@
 """The one greedy loop."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import Criterion, Pair
 
 TIE = 1e-9
+_MOST_AHEAD = 6
 
 
 class Step(NamedTuple):
@@ -26,31 +27,45 @@ class Step(NamedTuple):
 
 
 class _Selected(NamedTuple):
-    partition: Partition
+    given: int | Partition
+    """A column, or all the picks so far as one."""
     h_s: float
     h_sy: float
-    column: int | None = None
 
 
 class _Pool:
     """Candidates whose terms are counted together, and only when someone needs them."""
 
-    def __init__(self, criterion: Criterion, problem: Problem, entropies: Entropies) -> None:
+    def __init__(self, criterion: Criterion, problem: Problem, entropies: Entropies, k: int) -> None:
         self.criterion, self.entropies, self.columns = criterion, entropies, entropies.columns
         self.h_f, self.h_fy = problem.entropies.alone.take(self.columns, axis=1)
         self.relevance = problem.entropies.relevance[self.columns]
         self.open = problem.usable[self.columns]
         self.combined = criterion.start(self.relevance)
         self.absorbed = 0
-        self.has_all = entropies is problem.entropies
+        self.k = k
+        self.leads = True
+        """Whether the next picks are taken from this pool."""
 
     def absorb_next(self, selected: list[_Selected]) -> None:
         criterion = self.criterion
-        partition, h_s, h_sy, column = selected[self.absorbed]
-        joint = self.entropies.given(partition, criterion.needs_class, column if self.has_all else None)
+        given, h_s, h_sy = selected[self.absorbed]
+        if isinstance(given, Partition):
+            joint = self.entropies.given(given, criterion.needs_class)
+        else:
+            joint = self.entropies.given_column(given, criterion.needs_class, self._likely_next(selected))
         pair = Pair(self.h_f, h_s, self.entropies.sample.label_entropy, joint[0], self.h_fy, h_sy, joint[1])
         self.combined = criterion.absorb(self.combined, criterion.term(pair))  # type: ignore[misc]
         self.absorbed += 1
+
+    def _likely_next(self, selected: list[_Selected]) -> Iterator[int]:
+        """Yield the later picks, and then the candidates that lead, but no more than will be needed."""
+        yield from (cast(int, later.given) for later in selected[self.absorbed + 1 :])
+        scores, among = self.criterion.score(self.relevance, self.combined, self.absorbed), self.open.copy()
+        for _ in range(min(_MOST_AHEAD, self.k - 1 - len(selected)) if self.leads else 0):
+            if (position := leader(scores, among)[0]) >= 0:
+                among[position] = False
+                yield int(self.columns[position])
 
     def scores(self, selected: list[_Selected]) -> np.ndarray:
         while self.absorbed < len(selected):
@@ -70,12 +85,12 @@ def greedy_steps(criterion: Criterion, problem: Problem, k: int) -> Iterator[Ste
     """Yield picks for as long as they are asked for. `k` is how many are expected."""
     criterion = criterion.corrected(problem.sample.debias)
     forced = problem.preparation.include
-    everyone = _Pool(criterion, problem, problem.entropies)
+    everyone = _Pool(criterion, problem, problem.entropies, k)
     waiting = held_back(criterion, problem)
     favourites = _favourites(criterion, problem, k)
     outsiders = everyone.open.copy()
     if favourites:
-        outsiders[favourites.columns] = False
+        outsiders[favourites.columns] = everyone.leads = False
     selected: list[_Selected] = []
     for step in range(np.count_nonzero(everyone.open)):
         if waiting is not None and not (everyone.open & ~waiting).any():
@@ -91,14 +106,13 @@ def greedy_steps(criterion: Criterion, problem: Problem, k: int) -> Iterator[Ste
             saves_little = everyone.absorbed > 3 + step / 2
             others = outsiders if passed_over is None else outsiders & ~passed_over
             if saves_little or position < 0 or not everyone.all_below(rival - TIE, others, selected):
-                favourites = None
+                favourites, everyone.leads = None, True
         if not favourites:
             among = everyone.open if passed_over is None else everyone.open & ~passed_over
             pick = next_step(everyone.scores(selected), among, forced[step] if step < len(forced) else None)
         everyone.open[pick.column] = False
         yield pick
         if criterion.term:
-            everyone.entropies = everyone.entropies.without(pick.column)
             selected.append(_as_selected(criterion, problem, pick.column, selected))
 
 
@@ -131,16 +145,18 @@ def _favourites(criterion: Criterion, problem: Problem, k: int) -> _Pool | None:
         return None
     columns = np.argpartition(np.where(problem.usable, -problem.entropies.relevance, 1), size)[:size]
     columns.sort()
-    return _Pool(criterion, problem, problem.entropies.among(columns))
+    return _Pool(criterion, problem, problem.entropies.among(columns), k)
 
 
 def _as_selected(criterion: Criterion, problem: Problem, column: int, earlier: list[_Selected]) -> _Selected:
-    partition = problem.entropies.column(column)
-    if criterion.combine == "joint" and earlier:
-        partition = earlier[-1].partition.join(partition)
-        return _Selected(partition, *problem.entropies.of_partition(partition))
-    h_s, h_sy = problem.entropies.alone[:, column].tolist()
-    return _Selected(partition, h_s, h_sy, column)
+    entropies = problem.entropies
+    if criterion.combine != "joint":
+        return _Selected(column, *entropies.alone[:, column].tolist())
+    partition = entropies.column(column)
+    if not earlier:
+        return _Selected(partition, *entropies.alone[:, column].tolist())
+    partition = cast(Partition, earlier[-1].given).join(partition)
+    return _Selected(partition, *entropies.of_partition(partition))
 
 
 @kernel

@@ -13,7 +13,7 @@ from numba.extending import intrinsic, models, register_model
 LANES = 64
 
 _BYTE, _INT = ir.IntType(8), ir.IntType(32)
-BYTES, _INTS = ir.VectorType(_BYTE, LANES), ir.VectorType(_INT, LANES)
+BYTES, INTS = ir.VectorType(_BYTE, LANES), ir.VectorType(_INT, LANES)
 
 
 class _Vector(types.Type):
@@ -29,10 +29,25 @@ class _VectorModel(models.PrimitiveModel):
 vector = _Vector("ironsieve_bytes")
 
 
-def address_in(context: Any, builder: Any, signature: Any, args: Any, pointee: Any) -> Any:
-    """Where array[offset] lies, for an intrinsic whose first arguments are (array, offset)."""
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), pointee.as_pointer())
+def has(context: Any, feature: str) -> bool:
+    """Whether the code is being compiled for a processor with this x86 feature."""
+    return f"+{feature}" in context.codegen().magic_tuple()[2].split(",")
+
+
+def call(builder: Any, name: str, *args: Any, returns: Any = None) -> Any:
+    """Call one of LLVM's own functions. By default it returns what its first argument is."""
+    declaration = ir.FunctionType(returns or args[0].type, [arg.type for arg in args])
+    return builder.call(get_or_insert_function(builder.module, declaration, name), args)
+
+
+def address_in(context: Any, builder: Any, kind: Any, array: Any, offset: Any, pointee: Any) -> Any:
+    """Where array[offset] lies, for an array of this numba type."""
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), pointee.as_pointer())
+
+
+def constant(byte: int) -> Any:
+    return ir.Constant(BYTES, [byte] * LANES)
 
 
 def splat(builder: Any, value: Any, kind: Any = BYTES) -> Any:
@@ -46,8 +61,8 @@ def filled(_: Any, byte: Any) -> Any:
 
 
 @intrinsic
-def subtract(_: Any, a: Any, b: Any) -> Any:
-    return vector(vector, vector), lambda _, builder, __, args: builder.sub(*args)
+def either(_: Any, a: Any, b: Any) -> Any:
+    return vector(vector, vector), lambda _, builder, __, args: builder.or_(*args)
 
 
 def load_and_store(kind: Any, lanes: Any, align: int) -> tuple[Any, Any]:
@@ -56,14 +71,14 @@ def load_and_store(kind: Any, lanes: Any, align: int) -> tuple[Any, Any]:
     @intrinsic
     def load(_: Any, array: Any, offset: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.load(address_in(context, builder, signature, args, lanes), align=align)
+            return builder.load(address_in(context, builder, array, args[0], args[1], lanes), align=align)
 
         return kind(array, types.intp), generate
 
     @intrinsic
     def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            builder.store(args[2], address_in(context, builder, signature, args, lanes), align=align)
+            builder.store(args[2], address_in(context, builder, array, args[0], args[1], lanes), align=align)
 
         return types.void(array, types.intp, kind), generate
 
@@ -78,55 +93,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start fetching array[offset] into the second-level cache. Harmless past the array's end."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = address_in(context, builder, signature, args, _BYTE)
-        declaration = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        function = get_or_insert_function(builder.module, declaration, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(2), _INT(1)])
+        address = address_in(context, builder, array, args[0], args[1], _BYTE)
+        call(builder, "llvm.prefetch.p0", address, _INT(0), _INT(2), _INT(1), returns=ir.VoidType())
 
     return types.void(array, types.intp), generate
-
-
-@intrinsic
-def spill(_: Any, table: Any, offset: Any, counts: Any) -> Any:
-    """table[offset : offset + 64] += counts, for a table of 32-bit integers."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = address_in(context, builder, signature, args, _INTS)
-        total = builder.add(builder.load(address, align=4), builder.zext(args[2], _INTS))
-        builder.store(total, address, align=4)
-
-    return types.void(table, types.intp, vector), generate
-
-
-@intrinsic
-def line_maximum(_: Any, table: Any, offset: Any) -> Any:
-    """max(table[offset : offset + 64]), for a table of 32-bit integers."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        line = builder.load(address_in(context, builder, signature, args, _INTS), align=4)
-        declaration = ir.FunctionType(_INT, [_INTS])
-        return builder.call(
-            get_or_insert_function(builder.module, declaration, "llvm.vector.reduce.umax.v64i32"), [line]
-        )
-
-    return types.uint32(table, types.intp), generate
-
-
-@intrinsic
-def interleave(_: Any, array: Any, offsets: Any) -> Any:
-    """Eight vectors loaded from these eight offsets, dealt out byte by byte: a0 b0 ... h0 a1 b1 ..."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        order = [lane + source for lane in range(LANES) for source in (0, LANES)]
-        masks = [ir.Constant(_INTS, half) for half in (order[:LANES], order[LANES:])]
-        first = context.make_array(signature.args[1])(context, builder, args[1]).data
-        places = [builder.load(builder.gep(first, [_INT(line)])) for line in range(8)]
-        lines = [
-            builder.load(address_in(context, builder, signature, (args[0], at), BYTES), align=1)
-            for at in places
-        ]
-        for _shuffle in range(3):
-            lines = [builder.shuffle_vector(lines[i], lines[i + 4], mask) for i in range(4) for mask in masks]
-        return context.make_tuple(builder, signature.return_type, lines)
-
-    return types.UniTuple(vector, 8)(array, offsets), generate
