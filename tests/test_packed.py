@@ -7,8 +7,11 @@ import pyarrow.parquet
 import pytest
 
 import ironsieve as iv
+from ironsieve.counting.factors import from_dictionary
 from ironsieve.io import blocks, packed
+from ironsieve.io.arrow import from_texts
 from ironsieve.io.formats import parquet
+from ironsieve.schema.cells import to_column
 
 
 def columns(only_numbers):
@@ -59,3 +62,15 @@ def test_packing_changes_nothing(form, only_numbers, monkeypatch, tmp_path):
         return picked, picked.schema, picked.column_rows(), written
 
     assert outcome(1) == outcome(1000)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_many_names_are_numbered_as_few_are(seed):
+    random = np.random.default_rng(seed)
+    names = ["".join(random.choice(list("aZ é\uffee\U0001f600"), 4)) for _ in range(400)] + [None] * seed
+    codes = random.integers(-(seed % 2), len(names), 500)
+    found = to_column(pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), from_texts(names)))
+    expected = from_dictionary(codes, names, ordered=False)
+    assert found.values.tolist() == expected.values.tolist()
+    assert found.partition.levels == expected.partition.levels
+    assert np.array_equal(found.partition.codes, expected.partition.codes)

@@ -3,7 +3,6 @@ than reading most files."""
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 from typing import Any, cast
 
 import numpy as np
@@ -70,12 +69,17 @@ def from_numbers(numbers: np.ndarray, missing: np.ndarray | None = None) -> Any:
 
 
 def from_texts(texts: Sequence[str | None]) -> Any:
-    missing = np.array([text is None for text in texts], bool) if None in texts else None
-    encoded = list(
-        map(str.encode, (text or "" for text in texts) if missing is not None else cast(Any, texts))
-    )
-    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64)
-    buffers = [_validity(missing), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    """Make an Arrow array of texts."""
+    missing = None
+    try:
+        joined = "".join(cast(Any, texts))
+    except TypeError:
+        missing = np.array([text is None for text in texts], bool)
+        joined = "".join(texts := [text or "" for text in texts])
+    sizes = map(len, cast(Any, texts) if joined.isascii() else map(str.encode, cast(Any, texts)))
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(sizes, np.int64, len(texts)), out=offsets[1:])
+    buffers = [_validity(missing), pa.py_buffer(offsets), pa.py_buffer(joined.encode())]
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 

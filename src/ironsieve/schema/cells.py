@@ -20,8 +20,10 @@ from ironsieve.io.arrow import (
     matches,
     narrowed,
     plain,
+    to_codes,
     to_dictionary,
     to_floats,
+    to_mask,
     to_numbers,
     whole,
 )
@@ -34,6 +36,7 @@ from ironsieve.schema.texts import Form, Texts
 Column = np.ndarray | Factor
 """An array holds numbers that float64 represents exactly, with NaN for missing."""
 
+_MANY_TEXTS = 200
 _DAY = 86_400_000_000
 _NO_FILE = Chunk([], None)
 
@@ -177,7 +180,7 @@ def as_numbers(column: Any, kind: Kind, second_reading: bool = False) -> np.ndar
 def read_column(column: Any, schema: ColumnSchema) -> Column:
     """Do as `to_column` after `typed`, but read each distinct name only once."""
     if isinstance(column, Texts) and schema.kind in (Kind.NAME, Kind.CODE):
-        return from_dictionary(column.rows.codes, _typed_texts(column, schema).to_pylist(), ordered=False)
+        return _as_names(column.rows.codes, _typed_texts(column, schema))
     return to_column(typed(column, schema))
 
 
@@ -196,7 +199,7 @@ def read_factor(column: Any, schema: ColumnSchema) -> Factor:
 def to_column(array: Any) -> Column:
     """Convert what `typed` gave to plain numbers, or to numbered distinct values."""
     if pa.types.is_dictionary(array.type):
-        return from_dictionary(*to_dictionary(array), ordered=False)
+        return _as_names(*to_codes(array))
     if pa.types.is_null(array.type):
         return np.full(len(array), np.nan)
     if not is_text(array):
@@ -207,6 +210,19 @@ def to_column(array: Any) -> Column:
             return np.where(missing, np.nan, numbers)
     codes, values = to_dictionary(array)
     return from_dictionary(codes, values if is_number(array) else list(map(_exact_number, values)), True)
+
+
+def _as_names(codes: np.ndarray, values: Any) -> Factor:
+    """Do as `from_dictionary` for Arrow values that have no order. Many texts are sorted before they leave Arrow."""
+    if len(values) < _MANY_TEXTS or not is_text(values):
+        return from_dictionary(codes, values.to_pylist(), ordered=False)
+    ranks, is_missing = to_numbers(pc.rank(values, tiebreaker="dense"))[0] - 1, to_mask(values.is_null())
+    count = int(ranks[~is_missing].max()) + 1 if not is_missing.all() else 0
+    examples = np.empty(count + 1, np.int64)
+    examples[ranks] = np.arange(len(ranks))
+    distinct = np.fromiter(values.take(from_numbers(examples[:count])).to_pylist(), object, count)
+    levels = Partition.of(np.append(ranks.astype(np.int64), count), count + 1)
+    return Factor(levels, distinct, False).take(codes)
 
 
 def _undated(array: Any) -> Any:

@@ -41,8 +41,9 @@ def stand_ins(column: np.ndarray | Factor) -> np.ndarray:
     values = column.values
     if not fits_float(values):
         listed = values.tolist()
-        hashes = (text_hashes(from_texts(list(map(str, listed)))) >> np.uint64(2)).view(np.float64)
         is_all_text = set(map(type, listed)) == {str}
+        texts = from_texts(listed if is_all_text else list(map(str, listed)))
+        hashes = (text_hashes(texts) >> np.uint64(2)).view(np.float64)
         values = hashes if is_all_text else np.where(list(map(_is_exact_as_float, listed)), values, hashes)
     return np.append(values.astype(np.float64), np.nan)[column.partition.codes]
 
