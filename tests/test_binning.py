@@ -53,10 +53,11 @@ def test_quantiles_match_the_naive_twin(seed):
     assert coded(X, bins, np.full(len(X), 3.0)).T.tolist() == expected
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(40))
 def test_long_columns_are_cut_as_a_full_sort_cuts_them(seed):
     random = np.random.default_rng(seed)
-    X, bins = awkward_columns(random, 40_000), int(random.choice([2, 3, 9, 10, 100]))
+    X, bins = awkward_columns(random, int(200 * 1.15**seed)), int(random.choice([2, 3, 9, 10, 100, 255]))
+    X = np.sort(X, axis=0) if seed % 5 == 0 else X
     X = X[:, :7].astype(np.float32) if seed % 2 else X
     np.testing.assert_array_equal(coded(X, bins), coded(X, bins, np.ones(len(X))))
 

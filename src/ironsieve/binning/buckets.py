@@ -1,88 +1,242 @@
-"""Exact quantile edges without sorting a whole column.
+"""Exact quantile bins without sorting a whole column.
 
 Values fall into ordered buckets, and the rule runs with each bucket standing for one value. Buckets on
 either side of a cut are then opened, that is, sorted and replaced by their values, until none is left
 beside a cut. A closed bucket then lies wholly inside one bin, and is too small to hide a heavy value.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from ironsieve.binning.cuts import quantile_starts
-from ironsieve.counting.compiled import kernel
+from ironsieve.counting.compiled import helper, kernel
 
-FEWEST_ROWS = 2**15
-_BUCKETS = 2**15
-_LISTED = 2**12
+_DOUBLINGS = (
+    24  # Of the distance from a column's centre, on either side. The outermost buckets take the rest.
+)
+_SAMPLE = 15
+_BLOCK = 2048
+_FEWEST_OPENED = 4  # Rows on either side of a cut, so that it seldom moves out of the open buckets.
 
 
-def fit_by_buckets(values: np.ndarray, edges: np.ndarray) -> None:
-    """Fill in a column's quantile edges."""
-    sample = np.sort(values[:: len(values) // 32])
-    centre = sample[16] if np.isfinite(sample[16]) else values.dtype.type(0)
-    keys = _keys(values, centre)
-    sizes, usual = _survey(values, keys)
-    closed = np.flatnonzero(sizes[:-1] > 0)
-    distinct, counts = values[:0], sizes[:0]
-    while len(closed) + len(distinct):
-        order = np.concatenate([closed.astype(np.uint16), _keys(distinct, centre)]).argsort(kind="stable")
-        starts = quantile_starts(np.concatenate([sizes[closed], counts])[order], len(edges) + 1)
-        beside = order[np.concatenate([starts - 1, starts]) if len(starts) else [0]]
-        opened = np.unique(beside[beside < len(closed)])
-        if not len(opened):
-            edges[: len(starts)] = distinct[order[starts] - len(closed)]
-            return
-        opened, closed = closed[opened], np.delete(closed, opened)
-        others, repeats = np.unique(
-            _members(values, keys, opened, usual, sizes[opened].sum()), return_counts=True
+class Buckets(NamedTuple):
+    """Room for several columns at a time. Every array has a row for each."""
+
+    keys: np.ndarray
+    """The bucket of each row. Missing values have the last."""
+    sizes: np.ndarray
+    listed: np.ndarray
+    """For each bucket, 0 if it is closed, and else how many of the `members` are its own."""
+    usual: np.ndarray
+    """The first value of each open bucket: most likely its commonest, which is listed only once."""
+    members: np.ndarray
+    member_rows: np.ndarray
+    spans: np.ndarray
+    """The lowest bucket, the highest, and the number of members, or -1 once the column is coded."""
+
+    @staticmethod
+    def of(columns: int, rows: int, bins: int) -> "Buckets":
+        # Finer buckets leave less to sort, but more to run the rule on.
+        buckets = 2 * _DOUBLINGS * 2 ** min(10, int(math.log2(rows * bins / 6 + 1)) // 2) + 1
+        count = np.int32 if rows < 2**31 else np.int64
+        return Buckets(
+            np.empty((columns, rows), np.uint16),
+            np.empty((columns, buckets), count),
+            np.empty((columns, buckets), count),
+            np.empty((columns, buckets)),
+            np.empty((columns, rows)),
+            np.empty((columns, rows), count),
+            np.empty((columns, 3), np.int64),
         )
-        rest = sizes[opened] - np.bincount(
-            opened.searchsorted(_keys(others, centre)), repeats, len(opened)
-        ).astype(int)
-        distinct, counts = (
-            np.concatenate([distinct, others, usual[opened]]),
-            np.concatenate([counts, repeats, rest]),
+
+    def fit_and_code(
+        self,
+        values: np.ndarray,
+        columns: np.ndarray,
+        edges: np.ndarray,
+        codes: np.ndarray,
+        levels: np.ndarray,
+    ) -> None:
+        """Fill in these columns' rows of `edges`, `codes` and `levels`, from a row of `values` for each."""
+        sample = np.sort(values[:, :: values.shape[1] // _SAMPLE + 1])
+        _fill(values, sample, self.keys, self.sizes, self.listed, self.spans)
+        while most := _advance(values, *self, columns, edges, codes, levels):
+            self.members[: len(values), :most].sort()
+
+
+@kernel
+def _fill(
+    matrix: np.ndarray,
+    sample: np.ndarray,
+    keys: np.ndarray,
+    sizes: np.ndarray,
+    listed: np.ndarray,
+    spans: np.ndarray,
+) -> None:
+    """Put the values in buckets that are even near the centre of a sorted sample, and widen away from it."""
+    missing = sizes.shape[1] - 1
+    half, shift = np.int32(missing // 2), np.int32(23)
+    while 2 * _DOUBLINGS << 23 - shift < missing:
+        shift -= 1
+    for column in range(len(matrix)):
+        centre, scale = _centre_and_scale(sample[column])
+        own_sizes, lowest, highest = sizes[column], np.int32(missing), np.int32(0)
+        own_sizes[:] = 0
+        listed[column] = 0
+        for top in range(0, matrix.shape[1], _BLOCK):
+            values, own = matrix[column, top : top + _BLOCK], keys[column, top:]
+            for row in range(len(values)):
+                distance = np.float32((values[row] - centre) * scale)
+                # The bits of a float rise with it, by the same amount for each doubling.
+                bits = np.float32(abs(distance) + np.float32(1)).view(np.int32)
+                away = min(
+                    np.int32(np.int32(bits - np.int32(0x3F800000)) >> shift), np.int32(half - np.int32(1))
+                )
+                key = np.int32(half + (np.int32(~away) if distance < 0 else away))
+                is_present = distance == distance
+                key = key if is_present else np.int32(missing)
+                own[row] = key
+                lowest, highest = min(lowest, key), max(highest, key if is_present else np.int32(0))
+            for row in range(len(values)):
+                own_sizes[own[row]] += 1
+        spans[column, 0], spans[column, 1], spans[column, 2] = lowest, highest, 0
+
+
+@helper
+def _centre_and_scale(sample: np.ndarray) -> tuple[float, float]:
+    """Any finite centre and positive scale give the right bins. Good ones leave little to sort."""
+    last = len(sample) - 1
+    while last and sample[last] != sample[last]:
+        last -= 1
+    centre = sample[last // 2] if abs(sample[last // 2]) < 1e300 else 0.0
+    for outer in range(last // 4, -1, -1):
+        spread = sample[last - outer] - sample[outer]
+        if 1e-300 < spread < 1e300:
+            return centre, 2 / spread
+    return centre, 1.0
+
+
+@kernel
+def _advance(
+    matrix: np.ndarray, keys: np.ndarray, sizes: np.ndarray, listed: np.ndarray, usual: np.ndarray,
+    members: np.ndarray, member_rows: np.ndarray, spans: np.ndarray,
+    columns: np.ndarray, edges: np.ndarray, codes: np.ndarray, levels: np.ndarray,
+) -> int:  # fmt: skip
+    """Run the rule on each column, and code it or open more buckets. Returns the most members to sort."""
+    room = most = 0
+    for own in range(len(matrix)):
+        room = max(room, spans[own, 1] - spans[own, 0] + 1 + spans[own, 2])
+    counts, buckets, values = np.empty(room + 1, np.int64), np.empty(room + 1, np.int64), np.empty(room + 1)
+    is_open, scratch = np.zeros(sizes.shape[1], np.uint8), np.empty(_BLOCK, np.uint16)
+    for own in range(len(matrix)):
+        lowest, highest, found = spans[own, 0], spans[own, 1], spans[own, 2]
+        if found < 0:
+            continue
+        items = _list_items(
+            lowest, highest, sizes[own], listed[own], usual[own], members[own], counts, buckets, values
         )
-        rising = distinct.argsort(kind="stable")
-        distinct, counts = distinct[rising], counts[rising]
+        starts = quantile_starts(counts[:items], edges.shape[1] + 1)
+        if _open_beside(starts, counts[:items], buckets, listed[own]):
+            for bucket in range(lowest, highest + 1):
+                is_open[bucket], listed[own, bucket] = listed[own, bucket] > 0, 0
+            found = _list_members(
+                matrix[own],
+                keys[own],
+                is_open,
+                scratch,
+                listed[own],
+                usual[own],
+                members[own],
+                member_rows[own],
+            )
+            is_open[lowest : highest + 1] = 0
+            spans[own, 2], most = found, max(most, found)
+            continue
+        own_edges, has_missing = edges[columns[own], : len(starts)], sizes[own, -1] > 0
+        for edge in range(len(starts)):
+            bucket, own_edges[edge] = buckets[starts[edge]], values[starts[edge]]
+            scratch[edge] = bucket + (usual[own, bucket] < own_edges[edge])
+        scratch[len(starts)] = sizes.shape[1] - 1
+        _code(keys[own], scratch[: len(starts) + has_missing], codes[columns[own]])
+        for row in member_rows[own, :found]:  # A bucket's code is that of its usual value.
+            value, code = matrix[own, row], 0
+            for edge in range(len(own_edges)):
+                code += value >= own_edges[edge]
+            codes[columns[own], row] = code
+        levels[columns[own]], spans[own, 2] = len(starts) + 1 + has_missing, -1
+    for own in range(len(matrix)):
+        members[own, max(0, spans[own, 2]) : most] = np.inf
+    return most
 
 
-@kernel
-def _keys(values: np.ndarray, centre: float) -> np.ndarray:
-    """Buckets that rise with the values, 64 to each doubling of the distance from `centre`. NaN is last."""
-    keys = np.empty(len(values), np.uint16)
-    for row in range(len(values)):
-        distance = np.float32(np.float32(values[row] - centre) + np.float32(0))  # The sum turns -0 into 0.
-        bits = np.float32(distance).view(np.int32)
-        key = ((bits ^ (bits >> 31 & 0x7FFFFFFF)) >> 17) + _BUCKETS // 2
-        keys[row] = key if distance == distance else _BUCKETS - 1
-    return keys
+@helper
+def _list_items(
+    lowest: int, highest: int, sizes: np.ndarray, listed: np.ndarray, usual: np.ndarray, members: np.ndarray,
+    counts: np.ndarray, buckets: np.ndarray, values: np.ndarray,
+) -> int:  # fmt: skip
+    """List the closed buckets and the distinct values of the open ones, in order. Returns how many."""
+    items = first = np.uintp(0)
+    for bucket in range(np.uintp(lowest), np.uintp(highest + 1)):
+        if not listed[bucket]:
+            counts[items], buckets[items] = sizes[bucket], bucket
+            items += np.uintp(sizes[bucket] > 0)
+            continue
+        for member in range(first, first + np.uintp(listed[bucket])):
+            value = members[member]
+            if member == first or value != members[member - np.uintp(1)]:
+                counts[items] = (sizes[bucket] - listed[bucket]) * (value == usual[bucket])
+                buckets[items], values[items] = bucket, value
+                items += np.uintp(1)
+            counts[items - np.uintp(1)] += 1
+        first += np.uintp(listed[bucket])
+    return int(np.intp(items))
 
 
-@kernel
-def _survey(values: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each bucket's size, and one of its values: most likely the commonest, which then needs no sorting."""
-    sizes, usual = np.zeros(_BUCKETS, np.int64), np.empty(_BUCKETS, values.dtype)
-    for row in range(len(keys)):
-        sizes[keys[row]] += 1
-        usual[keys[row]] = values[row]
-    return sizes, usual
+@helper
+def _open_beside(starts: np.ndarray, counts: np.ndarray, buckets: np.ndarray, listed: np.ndarray) -> bool:
+    """Mark the closed buckets beside the cuts, or the only one, as open. Returns whether there were any."""
+    opened = False
+    for side in range(max(2 * len(starts), min(1, len(counts)))):
+        step = 2 * (side % 2) - 1
+        item, rows = starts[side // 2] + side % 2 - 1 if len(starts) else 0, 0
+        while 0 <= item < len(counts) and rows < _FEWEST_OPENED and not listed[buckets[item]]:
+            listed[buckets[item]], opened = 1, True
+            item, rows = item + step, rows + counts[item]
+    return opened
 
 
-@kernel
-def _members(
-    values: np.ndarray, keys: np.ndarray, opened: np.ndarray, usual: np.ndarray, most: int
-) -> np.ndarray:
-    """The values in these buckets, but for the usual ones. Listing the rows first spares reading the others."""
-    members, found = np.empty(most + 1, values.dtype), np.uintp(0)
-    is_open, listed = np.zeros(_BUCKETS, np.uint8), np.empty(_LISTED, np.uint16)
-    for bucket in opened:
-        is_open[bucket] = 1
-    for top in range(0, len(values), _LISTED):
-        block, own, count = keys[top : top + _LISTED], values[top:], np.uintp(0)
+@helper
+def _list_members(
+    values: np.ndarray, keys: np.ndarray, is_open: np.ndarray, scratch: np.ndarray, listed: np.ndarray,
+    usual: np.ndarray, members: np.ndarray, member_rows: np.ndarray,
+) -> int:  # fmt: skip
+    """List the values in open buckets, and their rows. Finding the rows first spares reading the other values."""
+    found = np.uintp(0)
+    for top in range(0, len(values), _BLOCK):
+        block, own, count = keys[top : top + _BLOCK], values[top:], np.uintp(0)
         for row in range(len(block)):
-            listed[count] = row
+            scratch[count] = row
             count += is_open[block[row]]
         for place in range(count):
-            members[found] = value = own[listed[place]]
-            found += np.uintp(value != usual[block[listed[place]]])
-    return members[:found]
+            bucket, value = block[scratch[place]], own[scratch[place]]
+            if not listed[bucket]:
+                usual[bucket] = value
+            elif value == usual[bucket]:
+                continue
+            members[found], member_rows[found] = value, top + scratch[place]
+            listed[bucket] += 1
+            found += np.uintp(1)
+    return int(np.intp(found))
+
+
+@helper
+def _code(keys: np.ndarray, firsts: np.ndarray, codes: np.ndarray) -> None:
+    """Give each row the number of these buckets that its own reaches."""
+    for top in range(0, len(keys), _BLOCK):
+        block, result = keys[top : top + _BLOCK], codes[top:]
+        result[: len(block)] = 0
+        for first in firsts:
+            for row in range(len(block)):
+                result[row] += block[row] >= first

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ironsieve.binning.buckets import FEWEST_ROWS, fit_by_buckets
-from ironsieve.binning.cuts import quantile_starts
+from ironsieve.binning.buckets import Buckets
 from ironsieve.counting.codes import gather
 from ironsieve.counting.compiled import kernel, read_only
-from ironsieve.parallel.threads import Workers
+from ironsieve.parallel.threads import Workers, spans
 from ironsieve.tables.features import Features
 
 _CACHED_BYTES = 2**19
+_GATHERED = 16
 
 
 @dataclass
@@ -29,63 +29,43 @@ def code_numbers(
 ) -> None:
     """`columns` are in rising order. With `fit`, their edges are found first."""
     rows, matrix = features.rows, features.matrix
-    dtype = np.dtype("f8" if matrix is None or not np.can_cast(matrix.dtype, "f4") else "f4")
-    cached = 1 if rows > FEWEST_ROWS else _CACHED_BYTES // (rows * dtype.itemsize)
+    together = max(1, _CACHED_BYTES // (8 * rows + 2**11))
     spare_bytes = 2**26 + rows * (16 + features.width // 2)
     threads = min(workers.worth(5 * rows * len(columns)), max(1, spare_bytes // (20 * rows)))
     # Reading one column of a row-major matrix drags in a cache line, so take several where memory allows.
     by_rows = matrix is not None and abs(matrix.strides[0]) > abs(matrix.strides[1])
-    affordable = (spare_bytes // (threads * rows) - 12) // dtype.itemsize
-    block = max(cached, min(64 // dtype.itemsize, affordable) if by_rows else 1)
+    affordable = (spare_bytes // (threads * rows) - 12) // 8
+    block = max(together, min(_GATHERED, affordable) if by_rows else 1)
 
     def code_share(share: np.ndarray) -> None:
-        gathered = np.empty((min(block, len(share)), rows), dtype)
-        ordered = np.empty((min(cached, len(share)), rows), dtype)
-        counts = np.empty(rows + 1, np.int32 if rows < 2**31 else np.int64)
+        gathered = np.empty((min(block, len(share)), rows))
+        buckets = Buckets.of(min(together, len(share)), rows, into.edges.shape[1] + 1)
         for first in range(0, len(share), block):
             members = share[first : first + block]
-            if matrix is not None and by_rows:
-                gather(read_only(matrix), members, 0, rows, gathered)
-            elif matrix is None or len(members) == 1:
-                for position, index in enumerate(members):
-                    gathered[position] = features.column(index)
-            else:
-                gathered[: len(members)] = matrix.T[members]
-            for start in range(0, len(members), cached):
-                part = members[start : start + cached]
-                values = gathered[start : start + len(part)]
-                if fit and rows > FEWEST_ROWS:
-                    fit_by_buckets(values[0], into.edges[part[0]])
-                elif fit:
-                    ordered[: len(part)] = values
-                    ordered[: len(part)].sort()
-                    _fit(ordered, part, counts, into.edges)
-                _code(values, part, into.edges, into.codes, into.levels)
+            values = read_only(_as_rows(features, members, by_rows, gathered[: len(members)]))
+            for start in range(0, len(members), together):
+                part = slice(start, start + together)
+                code = buckets.fit_and_code if fit else _code
+                code(values[part], members[part], into.edges, into.codes, into.levels)
 
-    workers.map(code_share, np.array_split(columns, min(threads, len(columns))), threads)
+    workers.map(code_share, [columns[slice(*span)] for span in spans(len(columns), threads)], threads)
 
 
-@kernel
-def _fit(ordered: np.ndarray, columns: np.ndarray, counts: np.ndarray, edges: np.ndarray) -> None:
-    """Overwrites each sorted row of `ordered` with its distinct values."""
-    for position in range(len(columns)):
-        values = ordered[position]
-        present = len(values)
-        while present and np.isnan(values[present - 1]):
-            present -= 1
-        if present == 0:
-            continue
-        last, run, previous = np.uintp(0), 0, values[0]
-        for row in range(present):
-            value = values[row]
-            is_new = value != previous
-            last += np.uintp(is_new)
-            run = 1 if is_new else run + 1
-            values[last], counts[last], previous = value, run, value
-        distinct = np.intp(last) + 1
-        starts = quantile_starts(counts[:distinct], edges.shape[1] + 1)
-        for edge in range(len(starts)):
-            edges[columns[position], edge] = values[starts[edge]]
+def _as_rows(features: Features, columns: np.ndarray, by_rows: bool, room: np.ndarray) -> np.ndarray:
+    """Return these columns as the contiguous rows of a matrix of floats, which is `room` if they must be copied."""
+    matrix = features.matrix
+    if matrix is None:
+        for position, index in enumerate(columns.tolist()):
+            room[position] = features.column(index)
+    elif by_rows:
+        gather(read_only(matrix), columns, 0, len(matrix), room)
+    else:
+        is_adjacent = columns[-1] - columns[0] == len(columns) - 1
+        rows = matrix.T[columns[0] : columns[-1] + 1] if is_adjacent else matrix.T[columns]
+        if rows.dtype == room.dtype and rows.flags.c_contiguous and rows.flags.aligned:
+            return rows
+        room[:] = rows
+    return room
 
 
 @kernel

@@ -102,7 +102,8 @@ def gather(matrix: np.ndarray, columns: np.ndarray, start: int, stop: int, resul
     for first in range(start, stop, 16):
         block = matrix[first : min(first + 16, stop)]
         for row in range(32, 48):  # Hardware does not foresee strides that cross pages.
-            prefetch(block, row * row_step + columns[0] * column_step)
+            for position in range(0, len(columns), 64 // matrix.itemsize):
+                prefetch(block, row * row_step + columns[position] * column_step)
             prefetch(block, row * row_step + columns[-1] * column_step)
         for position in range(len(columns)):
             column, target = np.uintp(columns[position]), result[position, first:]
