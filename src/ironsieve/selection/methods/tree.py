@@ -1,15 +1,15 @@
-"""Selection embedded in a decision tree."""
+"""The method `tree`: selection embedded in a decision tree."""
 
 import numpy as np
 
 from ironsieve.errors import check_number
 from ironsieve.preparation.problem import Problem
-from ironsieve.selection.canonical import canonical_order, equal_rows
-from ironsieve.selection.classifiers import Numbers, as_classifier, fitted
+from ironsieve.progress import working
+from ironsieve.selection.classifiers import Numbers, as_float32
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.methods.ranking import by_score
-
-_SPARSE_SHARE = 0.02  # Below this, scikit-learn splits a sparse matrix faster.
+from ironsieve.selection.methods.trees.growing import Grower
+from ironsieve.selection.methods.trees.sorted_columns import SortedColumns
 
 
 def tree(depth: int | None = None) -> Picker:
@@ -17,27 +17,23 @@ def tree(depth: int | None = None) -> Picker:
     check_number("depth", 1 if depth is None else depth, 1, whole=True)
 
     def steps(problem: Problem, _: int) -> Steps:
-        columns, features, sample = (
-            np.flatnonzero(problem.usable).tolist(),
-            problem.data.features,
-            problem.sample,
-        )
-        rows = canonical_order(equal_rows(features, columns), sample.label, sample.weights)
-        X = Numbers.of(features, problem.preparation.categorical).encoded(columns, rows)[rows]
-        if 0 < np.count_nonzero(X) < _SPARSE_SHARE * X.size:
-            from scipy.sparse import csc_array
-
-            X = csc_array(X)
-        model = fitted(
-            as_classifier("tree").set_params(max_depth=depth),
-            X,
-            sample.label.codes[rows],
-            None if sample.weights is None else sample.weights[rows],
-            problem.preparation.seed,
-        )
-        scores = np.zeros(features.width)
-        scores[columns] = getattr(model, "feature_importances_", 0)
-        yield from by_score(problem, np.where(scores > 0, scores, -np.inf))
+        columns, sample = np.flatnonzero(problem.usable), problem.sample
+        with working("Growing a tree"):
+            grower = Grower(_sorted(problem, columns), sample.label.codes, sample.weights, by_entropy=True)
+            gains = grower.grow(problem.preparation.seed, depth=depth).gains
+        scores = np.full(len(problem.usable), -np.inf)
+        scores[columns[gains > 0]] = gains[gains > 0] / gains.sum()
+        yield from by_score(problem, scores)
         return "the tree splits on no other column"
 
-    return Picker(steps, reads_values=True)
+    return Picker(steps, reads_values=True, runs_on_sparse=True)
+
+
+def _sorted(problem: Problem, columns: np.ndarray) -> SortedColumns:
+    features = problem.data.features
+    if features.sparse is not None and (features.sparse.data >= 0).all():
+        matrix = features.sparse[:, columns].tocsc()
+        matrix.data = as_float32(matrix.data.astype(float))
+        return SortedColumns.of_sparse(matrix)
+    numbers = Numbers.of(features.dense(), problem.preparation.categorical)
+    return SortedColumns.of(numbers.encoded(columns.tolist(), np.arange(features.rows)))
