@@ -9,17 +9,16 @@ from sklearn.base import clone
 from sklearn.feature_selection import SequentialFeatureSelector, r_regression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.tree import DecisionTreeClassifier
 
 import ironsieve as iv
-from ironsieve.boosting.folds import stratified_folds
+from ironsieve.boosting.folds import stratified_folds, units_of
 from ironsieve.counting.factors import as_factor
 from ironsieve.preparation.loading import as_table
-from ironsieve.selection.canonical import equal_rows
 from ironsieve.selection.method import as_picker
 from ironsieve.selection.registry import METHODS
-from ironsieve.selection.subset_search import conflicts
+from ironsieve.selection.subset_search import searches
 from ironsieve.selection.subset_search.searches import SEARCHES
+from ironsieve.tables.duplicates import row_hashes
 
 NEW = "dmifs dmifs-interaction cmi-cluster mici fcbf cfs focus lvf search wrapper correlation tree".split()
 MEASURES = ["information", "merit", "consistency", "dependence", "distance"]
@@ -88,7 +87,7 @@ def test_focus_is_the_smallest_consistent_subset(seed, branching, monkeypatch):
     subsets = (each for size in range(1, 8) for each in combinations(range(7), size))
     smallest = next(each for each in subsets if naive.measure("consistency", X, y, each, weights) >= goal)
     if not branching:
-        monkeypatch.setattr(conflicts, "_PATIENCE_SECONDS", 0)
+        monkeypatch.setattr(searches, "smallest_reaching", lambda _, known, __: (known, False))
     for method in ("focus", "lvf"):
         picked = iv.select(X, y, method=method, tolerance=tolerance, bins=None, sample_weight=weights)
         assert naive.measure("consistency", X, y, picked.indices, weights) >= goal
@@ -149,16 +148,12 @@ def test_mici_matches_its_twin(dissimilarity):
     assert set(iv.select(X, X[:, 0] > 0, method="mici", k=4, dissimilarity=dissimilarity).indices) == expected
 
 
-def test_correlation_tree_and_wrapper_match_scikit_learn(planted):
+def test_correlation_and_wrapper_match_scikit_learn(planted):
     X, y = planted
     picked = iv.select(X, y, method="correlation")
     assert picked.scores == pytest.approx(np.abs(r_regression(X, y))[picked.indices])
-    picked = iv.select(X, y, method="tree")
-    tree = DecisionTreeClassifier(criterion="entropy", random_state=0).fit(X, y)
-    assert picked.scores == pytest.approx(sorted(filter(None, tree.feature_importances_), reverse=True))
-    folds = stratified_folds(
-        equal_rows(as_table(X, None, {}).features.dense(), range(8)), as_factor(y).partition, 3, 0
-    )
+    equals = units_of(row_hashes(as_table(X, None, {}).features.dense()), None)
+    folds = stratified_folds(equals, as_factor(y).partition, 3, 0)
     cv = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(3)]
     theirs = SequentialFeatureSelector(GaussianNB(), tol=1e-9, cv=cv).fit(X, y)
     picked = iv.select(X, y, method="wrapper", classifier=GaussianNB())

@@ -25,7 +25,7 @@ def dmifs_interaction() -> Picker:
 
 
 def _steps(problem: Problem, with_interaction: bool) -> Steps:
-    blocks, open_, forced = MixedBlocks(problem), problem.usable.copy(), list(problem.preparation.include)
+    blocks, open_, forced = MixedBlocks.of(problem), problem.usable.copy(), list(problem.preparation.include)
     picked: list[int] = []
     while open_.any():
         rows, scores = blocks.rows(picked), np.zeros(len(open_))

@@ -3,22 +3,26 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ironsieve.errors import check_number
-from ironsieve.preparation.floats import Design, class_sums, numeric_label
+from ironsieve.preparation.floats import Design, class_sums, numeric_label, row_shares
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker
+from ironsieve.selection.methods.class_sums import quick_class_sums
 from ironsieve.selection.methods.ranking import by_score
+
+_LEAST_WEIGHT = 1e-10
 
 
 def fisher() -> Picker:
     """variance between the classes over variance within them"""
 
     def steps(problem: Problem, _: int) -> Iterator[Step]:
-        owners, sums = class_sums(problem)
+        owners, sums = quick_class_sums(problem)
         between = sums**2 @ (problem.sample.total / problem.sample.class_sizes)
         return _by_best_term(problem, owners, between / np.maximum(1 - between, 1e-9))
 
@@ -32,7 +36,8 @@ def correlation() -> Picker:
         if problem.data.regression:
             owners, sums = class_sums(problem, targets(problem)[:, 0])
         else:
-            (owners, sums), priors = class_sums(problem), problem.sample.class_sizes / problem.sample.total
+            owners, sums = quick_class_sums(problem)
+            priors = problem.sample.class_sizes / problem.sample.total
             sums /= np.sqrt(priors * (1 - priors))
         return _by_best_term(problem, owners, np.abs(sums).max(axis=1))
 
@@ -59,22 +64,30 @@ class LeastSquares:
             check_number("alpha", self.alpha, 1e-12)
 
     def __call__(self, problem: Problem, k: int) -> Iterator[Step]:
-        design = Design.of(problem, np.flatnonzero(problem.usable))
-        _, weights = self.fit(design, targets(problem), k)
-        sizes = np.sqrt(np.bincount(design.owners, (weights**2).sum(axis=1), len(problem.usable)))
+        columns, sparse = np.flatnonzero(problem.usable), problem.data.features.sparse
+        if sparse is not None and np.isfinite(sparse.data).all():
+            system = SparseSystem(sparse[:, columns], targets(problem), row_shares(problem))
+            owners, (_, weights) = columns, self._fit(system, columns, k)
+        else:
+            design = Design.of(problem, columns)
+            owners, (_, weights) = design.owners, self.fit(design, targets(problem), k)
+        sizes = np.sqrt(np.bincount(owners, (weights**2).sum(axis=1), len(problem.usable)))
         return by_score(problem, np.where(sizes > 0, sizes, -np.inf))
 
     def fit(self, design: Design, targets: np.ndarray, k: int) -> tuple[float, np.ndarray]:
-        """The alpha used, and a weight for each term and target."""
+        """Find the alpha to use, and a weight for each term and target."""
         roots = np.sqrt(design.shares * len(design.shares))
         system = System.of((design.terms * roots).T, (targets - design.shares @ targets) * roots[:, None])
+        return self._fit(system, design.owners, k)
+
+    def _fit(self, system: "System | SparseSystem", owners: np.ndarray, k: int) -> tuple[float, np.ndarray]:
         weights = np.zeros(system.moments.shape)
         if self.alpha or not self.l1_ratio:
             return self.alpha or 1.0, system.solve(self.alpha or 1.0, self.l1_ratio, weights)
         highest = max(np.abs(system.moments).max() / self.l1_ratio, 1e-6)
         for alpha in highest * np.geomspace(0.9, 1e-4, 70):
             weights = system.solve(alpha, self.l1_ratio, weights)
-            if len(np.unique(design.owners[weights.any(axis=1)])) >= k:
+            if len(np.unique(owners[weights.any(axis=1)])) >= k:
                 break
         return alpha, weights
 
@@ -95,7 +108,7 @@ class System:
         return System(np.asfortranarray(terms), targets, terms.T @ targets / rows, gram)
 
     def solve(self, alpha: float, l1_ratio: float, start: np.ndarray) -> np.ndarray:
-        from sklearn.exceptions import ConvergenceWarning
+        """Find the weights for a penalty, beginning from those of a similar one."""
         from sklearn.linear_model import enet_path, ridge_regression
 
         rows = len(self.terms)
@@ -104,9 +117,7 @@ class System:
                 return ridge_regression(self.terms, self.targets, alpha * rows).reshape(-1, len(start)).T
             return np.linalg.solve(self.gram + alpha * np.eye(len(self.gram)), self.moments)
         weights = np.empty_like(start)
-        with warnings.catch_warnings():
-            # Indicators of one column are collinear, so the gap closes slowly long after the picks are settled.
-            warnings.simplefilter("ignore", ConvergenceWarning)
+        with _without_convergence_warnings():
             for target in range(start.shape[1]):
                 weights[:, target] = enet_path(
                     self.terms,
@@ -119,23 +130,56 @@ class System:
                     check_input=False,
                     tol=1e-9,
                 )[1][:, 0]
-        return np.where(np.abs(weights) > 1e-10, weights, 0)
+        return np.where(np.abs(weights) > _LEAST_WEIGHT, weights, 0)
+
+
+class SparseSystem:
+    """The same for a sparse matrix. Its columns are scaled but not centred, which is left to an intercept."""
+
+    def __init__(self, matrix: Any, targets: np.ndarray, shares: np.ndarray) -> None:
+        from sklearn.preprocessing import StandardScaler, maxabs_scale
+
+        bounded = maxabs_scale(matrix.astype(float))  # So that no square overflows.
+        self._terms = StandardScaler(with_mean=False).fit_transform(bounded, sample_weight=shares)
+        self._targets = targets
+        self._shares = shares
+        self.moments = self._terms.T @ ((targets - shares @ targets) * shares[:, None])
+
+    def solve(self, alpha: float, l1_ratio: float, start: np.ndarray) -> np.ndarray:
+        """Find the weights for a penalty, beginning from those of a similar one."""
+        from sklearn.linear_model import ElasticNet, Ridge
+
+        if l1_ratio:
+            model = ElasticNet(alpha, l1_ratio=l1_ratio, tol=1e-9, warm_start=True)
+            model.coef_ = start.T.copy()
+        else:
+            model = Ridge(alpha, solver="sparse_cg", tol=1e-10)
+        with _without_convergence_warnings():
+            weights = model.fit(self._terms, self._targets, self._shares).coef_.reshape(-1, len(start)).T
+        return np.where(np.abs(weights) > _LEAST_WEIGHT, weights, 0) if l1_ratio else weights
+
+
+def _without_convergence_warnings() -> warnings.catch_warnings:
+    """Hide them, since collinear terms close the gap slowly, long after the picks are settled."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
 
 
 def targets(problem: Problem) -> np.ndarray:
-    """Rows x targets: the standardised label in a regression, else +1 and -1 for each class against the rest."""
-    data, label = problem.data, problem.sample.label
-    if data.regression:
-        values = numeric_label(data)
-        mean = np.average(values, weights=problem.sample.weights)
-        return ((values - mean) / np.sqrt(np.average((values - mean) ** 2, weights=problem.sample.weights)))[
-            :, None
-        ]
+    """Give each row's targets: the standardised label in a regression, else ±1 for each class against the rest."""
+    label, weights = problem.sample.label, problem.sample.weights
+    if problem.data.regression:
+        values = numeric_label(problem.data)
+        centred = values - np.average(values, weights=weights)
+        return centred[:, None] / np.sqrt(np.average(centred**2, weights=weights))
     return np.where(label.codes[:, None] == np.arange(label.levels == 2, label.levels), 1.0, -1.0)
 
 
 def _penalised(alpha: float | None, l1_ratio: float) -> Picker:
-    return Picker(LeastSquares(alpha, l1_ratio), reads_values=True, reads_numeric_label=True)
+    return Picker(
+        LeastSquares(alpha, l1_ratio), reads_values=True, reads_numeric_label=True, runs_on_sparse=True
+    )
 
 
 def lasso(alpha: float | None = None) -> Picker:

@@ -6,15 +6,21 @@ import numpy as np
 
 from ironsieve.counting.compiled import kernel
 from ironsieve.errors import check_number, unknown
-from ironsieve.preparation.floats import quantities, to_unit_range
+from ironsieve.io.matrix import Matrix
+from ironsieve.preparation.floats import to_unit_range
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import working
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker
 from ironsieve.selection.methods.neighbours import find_nearest, lay_panels
 from ironsieve.selection.methods.ranking import by_score
+from ironsieve.selection.methods.values import values_of
 
 _MOST_COMPARISONS = 3e10
+_COMPARISONS_PER_NEIGHBOUR = 2000
+"""Keeping and scoring a neighbour takes as long as this many, which tells when there are many classes."""
 _PROBES_PER_BLOCK = 128
+_CELLS_AT_ONCE = 2**19
 
 
 def relief(probes: int | None = None) -> Picker:
@@ -31,11 +37,7 @@ def relieff(neighbours: int = 10, probes: int | None = None, scale: str = "range
 
     def steps(problem: Problem, _: int) -> Iterator[Step]:
         columns = np.flatnonzero(problem.usable)
-        values, names = quantities(problem, columns)
-        if scale == "range":
-            to_unit_range(values, ~names)
-        values = values.astype(np.float32)
-        values += np.float32(0)  # No -0, which would hash apart from 0.
+        values, names = _as_float32(problem, columns, scale == "range")
         caps, missing = None, np.isnan(values)
         if names.any() or missing.any():
             # Differences are capped at 1, so that distinct codes, and missing against present, differ by 1.
@@ -44,7 +46,24 @@ def relieff(neighbours: int = 10, probes: int | None = None, scale: str = "range
         scores[columns] = _scores(problem, values, caps, neighbours, probes)
         return by_score(problem, scores)
 
-    return Picker(steps, reads_values=True)
+    return Picker(steps, reads_values=True, runs_on_sparse=True)
+
+
+def _as_float32(problem: Problem, columns: np.ndarray, scaled: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Give the columns as the rows of a matrix, and say which hold names. A few at a time stay in the cache."""
+    rows = problem.data.rows
+    if (sparse := problem.data.features.sparse) is not None:
+        Matrix(sparse).check_dense()
+    values, names = np.empty((len(columns), rows), np.float32), np.empty(len(columns), bool)
+    step = max(16, _CELLS_AT_ONCE // rows)
+    for first in range(0, len(columns), step):
+        part = slice(first, first + step)
+        exact, names[part] = values_of(problem, columns[part])
+        if scaled:
+            to_unit_range(exact, ~names[part])
+        values[part] = exact
+        values[part] += np.float32(0)  # No -0, which would hash apart from 0.
+    return values, names
 
 
 def _scores(
@@ -60,17 +79,21 @@ def _scores(
     influence = np.bincount(merged, sample.weights).astype(float)[order]
     classes = sample.label.codes[rows[order]].astype(np.int64)
     by_row, panels = lay_panels(values, rows[order])
-    chosen = np.flatnonzero(order < (probes or max(500, _MOST_COMPARISONS // by_row.size)))
+    per_probe = by_row.size + _COMPARISONS_PER_NEIGHBOUR * neighbours * max(0, sample.label.levels - 2)
+    chosen = np.flatnonzero(order < (probes or max(500, _MOST_COMPARISONS // per_probe)))
     starts = np.searchsorted(classes, np.arange(sample.label.levels + 1))
     priors = sample.class_sizes / sample.total
     blocks = np.array_split(chosen, -(-len(chosen) // _PROBES_PER_BLOCK))
-    sums = problem.workers.map(
-        lambda block: _sum_differences(
+
+    def sum_block(block: np.ndarray) -> np.ndarray:
+        sums = _sum_differences(
             panels, by_row, caps, starts, classes, repeats, influence, priors, block, neighbours
-        ),
-        blocks,
-        problem.workers.worth(len(chosen) * by_row.size / 20),
-    )
+        )
+        task.done += len(block)
+        return sums
+
+    with working("Finding neighbours", len(chosen)) as task:
+        sums = problem.workers.map(sum_block, blocks, problem.workers.worth(len(chosen) * per_probe / 20))
     return np.sum(sums, axis=0) / influence[chosen].sum()
 
 
@@ -99,10 +122,8 @@ def _sum_differences(
     probes: np.ndarray,
     neighbours: int,
 ) -> np.ndarray:
-    sums, shares = (
-        np.zeros(by_row.shape[1]),
-        np.empty(int(neighbours / min(1.0, max(repeats.min(), 0.1))) + 2),
-    )
+    sums = np.zeros(by_row.shape[1])
+    shares = np.empty(int(neighbours / min(1.0, max(repeats.min(), 0.1))) + 2)
     for own_class in range(len(priors)):
         nearest = find_nearest(
             by_row, panels, caps, probes, starts[own_class], starts[own_class + 1], len(shares)

@@ -9,16 +9,14 @@ from collections.abc import Iterator
 from ironsieve.selection.subset_search.measures import Subset
 from ironsieve.selection.subset_search.space import Space
 
-_PATIENCE_SECONDS = 3
-
 
 class _GaveUp(Exception):
     pass
 
 
-def smallest_reaching(space: Space, known: Subset) -> tuple[Subset, bool]:
-    """Given one subset that reaches the goal: the smallest found, and whether it is proved the smallest."""
-    search = _Search(space)
+def smallest_reaching(space: Space, known: Subset, seconds: float) -> tuple[Subset, bool]:
+    """Shrink a subset that reaches the goal, for about so long. Also say whether the result is proved smallest."""
+    search = _Search(space, seconds)
     try:
         while len(known) > len(space.start) and (smaller := search.extend(space.start, 0, 0, len(known) - 1)):
             known = smaller
@@ -28,15 +26,16 @@ def smallest_reaching(space: Space, known: Subset) -> tuple[Subset, bool]:
 
 
 class _Search:
-    """Sets of columns are the bits of an integer."""
+    """Branches on the conflicts found so far. Sets of columns are the bits of an integer."""
 
-    def __init__(self, space: Space) -> None:
-        self._space, self._seconds = space, 0.0
+    def __init__(self, space: Space, seconds: float) -> None:
+        self._space = space
+        self._seconds_left = seconds + space.measure.seconds_spent()
         self._weakest_first = space.with_start(space.candidates)[len(space.start) :][::-1]
         self._conflicts: list[int] = []
 
     def extend(self, subset: Subset, chosen: int, banned: int, most: int) -> Subset | None:
-        self._spend(5e-6 + 1e-7 * len(self._conflicts))
+        self._spend(1e-5 + 1e-7 * len(self._conflicts))
         unmet = sorted((each & ~banned for each in self._conflicts if not each & chosen), key=int.bit_count)
         if not unmet:
             if self._reaches(subset):
@@ -62,18 +61,18 @@ class _Search:
         return conflict
 
     def _reaches(self, subset: Subset) -> bool:
-        self._spend(2e-5 + 2 * self._space.measure.seconds(subset[:-1]))
+        self._spend(2e-5 + 1e-7 * len(subset))
         return self._space.reached(self._space.score(subset))
 
     def _spend(self, seconds: float) -> None:
-        # Estimated rather than read from a clock, so that the result is the same on any machine.
-        self._seconds += seconds
-        if self._seconds > _PATIENCE_SECONDS:
+        """Count the search's own time, beside that of the measure."""
+        self._seconds_left -= seconds
+        if self._seconds_left < self._space.measure.seconds_spent():
             raise _GaveUp
 
 
 def _count_disjoint(conflicts: list[int]) -> int:
-    """Each of these needs a column of its own."""
+    """Count conflicts that share no column, since each of them needs a column of its own."""
     used = count = 0
     for conflict in conflicts:
         if not conflict & used:
@@ -82,4 +81,6 @@ def _count_disjoint(conflicts: list[int]) -> int:
 
 
 def _members(bits: int) -> Iterator[int]:
-    return (column for column in range(bits.bit_length()) if bits >> column & 1)
+    while bits:
+        yield (bits & -bits).bit_length() - 1
+        bits &= bits - 1

@@ -2,38 +2,124 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ironsieve.boosting.folds import stratified_folds
+from ironsieve.boosting.folds import stratified_folds, units_of
+from ironsieve.boosting.table import only_columns
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.floats import numeric_label
 from ironsieve.preparation.problem import Problem
-from ironsieve.selection.canonical import canonical_order, equal_rows, group_folds
+from ironsieve.progress import working
+from ironsieve.selection.canonical import canonical_order, group_folds
 from ironsieve.selection.classifiers import Numbers, as_classifier, fitted
+from ironsieve.selection.methods.screening import check_candidates, screened
+from ironsieve.selection.methods.trees.forest import Forest
+from ironsieve.selection.methods.trees.growing import Grower
+from ironsieve.selection.methods.trees.sorted_columns import SortedColumns
 from ironsieve.selection.subset_search.measures import Measure, Subset
+from ironsieve.tables.duplicates import row_hashes
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 """The positions of each fold's training and test rows."""
 
 
+class _Cases(NamedTuple):
+    """The sampled rows, in the candidate columns alone, and their folds."""
+
+    columns: np.ndarray
+    numbers: Numbers
+    y: np.ndarray
+    weights: np.ndarray | None
+    folds: Folds
+    seed: int
+
+    def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[rows]
+
+
+def _scikit_learn_score(cases: _Cases, model: Any, scoring: str) -> Measure:
+    from sklearn.metrics import get_scorer
+
+    scorer, y = get_scorer(scoring), cases.y
+
+    def on_fold(subset: Subset, train: np.ndarray, test: np.ndarray) -> float:
+        X = cases.numbers.encoded(cases.columns.searchsorted(subset).tolist(), train)
+        trained = fitted(model, X[train], y[train], cases.weights_of(train), cases.seed)
+        try:
+            return scorer(trained, X[test], y[test], sample_weight=cases.weights_of(test))
+        except ValueError as error:
+            raise InputError(f"The scoring {scoring!r} does not suit this label: {error}") from error
+
+    measure = Measure(
+        lambda subset: float(np.mean([on_fold(subset, *fold) for fold in cases.folds])),
+        len(cases.folds) * (2e-3 + 1e-6 * len(y)),
+    )
+    measure.columns = cases.columns
+    return measure
+
+
+class _TreeAccuracy(Measure):
+    """Scores by the accuracy of an entropy tree. Each fold's columns are sorted once, for all subsets."""
+
+    def __init__(self, cases: _Cases, workers: Workers) -> None:
+        self.columns = cases.columns
+        self._folds = [_TreeFold(cases, *fold) for fold in cases.folds]
+        self._workers = workers
+        self._seconds = len(cases.folds) * (5e-5 + 2e-7 * len(cases.y))
+
+    def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
+        def score(column: int) -> float:
+            accuracy = fmean(fold.accuracy(sorted((*subset, column))) for fold in self._folds)
+            task.done += 1
+            return accuracy
+
+        # Tiny trees spend their time in Python, where threads would only wait for each other.
+        threads = self._workers.count if self._seconds > 1e-3 else 1
+        with working("Scoring subsets", len(candidates)) as task:
+            return np.array(self._workers.map(score, candidates.tolist(), threads))
+
+
+class _TreeFold:
+    def __init__(self, cases: _Cases, train: np.ndarray, test: np.ndarray) -> None:
+        X = cases.numbers.encoded(range(len(cases.columns)), train)
+        self._cases = cases
+        self._grower = Grower(
+            SortedColumns.of(X[train]), cases.y[train], cases.weights_of(train), by_entropy=True
+        )
+        self._test_columns = np.ascontiguousarray(X[test].T)
+        self._y = cases.y[test]
+        self._weights = np.ones(len(test)) if cases.weights is None else cases.weights[test]
+
+    def accuracy(self, subset: list[int]) -> float:
+        places = self._cases.columns.searchsorted(subset)
+        model = Forest([self._grower.grow(self._cases.seed, places)], self._grower.classes)
+        is_right = model.probabilities(self._test_columns[places].T).argmax(axis=1) == self._y
+        return float(self._weights @ is_right / self._weights.sum())
+
+
 @dataclass(frozen=True)
 class CrossValidation:
-    """Makes the measure for a problem."""
+    """The wrapper's options. Call it with a problem to make the measure."""
 
     model: Any
     scoring: str | None
     folds: Any
     """A number of folds, or a scikit-learn splitter."""
     most_rows: int
+    most_columns: int | None
 
     def __post_init__(self) -> None:
-        from sklearn.metrics import get_scorer_names
+        if self.scoring is not None:
+            from sklearn.metrics import get_scorer_names
 
-        if self.scoring is not None and self.scoring not in get_scorer_names():
-            raise unknown("scoring", self.scoring, get_scorer_names())
+            if self.scoring not in get_scorer_names():
+                raise unknown("scoring", self.scoring, get_scorer_names())
+        check_candidates(self.most_columns)
         if not hasattr(self.folds, "get_n_splits"):
             check_number("folds", self.folds, 2, 100, whole=True)
         check_number("sample", self.most_rows, 4, whole=True)
@@ -41,43 +127,38 @@ class CrossValidation:
     @property
     def can_regress(self) -> bool:
         """False for a classifier of the user's, which gets the bins of a numeric label."""
+        if isinstance(self.model, str):
+            return True
         from sklearn.base import BaseEstimator, is_classifier
 
         return not (isinstance(self.model, BaseEstimator) and is_classifier(self.model))
 
     def __call__(self, problem: Problem) -> Measure:
-        from sklearn.metrics import get_scorer
-
-        data = problem.data
+        data, weights = problem.data, problem.sample.weights
         regression = data.regression and self.can_regress
-        model = as_classifier(self.model, regression)
-        scoring = self.scoring or ("r2" if regression else "accuracy")
-        scorer = get_scorer(scoring)
-        equals = equal_rows(data.features, np.flatnonzero(problem.usable).tolist())
+        columns = screened(problem, self.most_columns)
+        equals = units_of(
+            row_hashes(only_columns(data.features, np.flatnonzero(problem.usable).tolist())), None
+        )
         rows = self._sample(problem, equals)
         folds = (
             self._own_folds(problem, equals, rows)
             if isinstance(self.folds, Integral)
             else self._split(problem, rows)
         )
-        numbers = Numbers.of(data.features.take(rows), problem.preparation.categorical)
-        y = (numeric_label(data) if regression else problem.sample.label.codes)[rows]
-
-        def weights(part: np.ndarray) -> np.ndarray | None:
-            return None if problem.sample.weights is None else problem.sample.weights[rows[part]]
-
-        def on_fold(subset: Subset, train: np.ndarray, test: np.ndarray) -> float:
-            X = numbers.encoded(subset, train)
-            trained = fitted(model, X[train], y[train], weights(train), problem.preparation.seed)
-            try:
-                return scorer(trained, X[test], y[test], sample_weight=weights(test))
-            except ValueError as error:
-                raise InputError(f"The scoring {scoring!r} does not suit this label: {error}") from error
-
-        return Measure(
-            lambda subset: float(np.mean([on_fold(subset, *fold) for fold in folds])),
-            len(folds) * (2e-3 + 1e-6 * len(rows)),
+        named = np.flatnonzero(np.isin(columns, problem.preparation.categorical)).tolist()
+        cases = _Cases(
+            columns,
+            Numbers.of(only_columns(data.features, columns.tolist()).take(rows).dense(), named),
+            (numeric_label(data) if regression else problem.sample.label.codes)[rows],
+            None if weights is None else weights[rows],
+            folds,
+            problem.preparation.seed,
         )
+        if self.model == "tree" and self.scoring in (None, "accuracy") and not regression:
+            return _TreeAccuracy(cases, problem.workers)
+        scoring = self.scoring or ("r2" if regression else "accuracy")
+        return _scikit_learn_score(cases, as_classifier(self.model, regression), scoring)
 
     def _sample(self, problem: Problem, equals: Partition) -> np.ndarray:
         """Choose the rows by their values. A splitter gets them in the user's order, which may be that of time."""

@@ -10,32 +10,51 @@ import numpy as np
 from ironsieve.errors import InputError
 from ironsieve.preparation.floats import Design
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import tracked
 from ironsieve.selection.criterion import ratio
 from ironsieve.selection.pairwise import uncertainty_with, uncertainty_with_class
-from ironsieve.selection.subset_search.blocks import Loss, MixedBlocks
+from ironsieve.selection.subset_search.blocks import MixedBlocks
+from ironsieve.selection.subset_search.losses import Loss
 
 Subset = tuple[int, ...]
 
+_RECENT_SUBSETS = 16
+
 
 class Measure:
-    """Made from a function of a subset. Subclasses score many subsets at once."""
+    """Scores subsets by a function of one subset. Subclasses score many subsets at once."""
 
     monotone = False
     """Whether no subset can beat the set of all columns."""
 
+    columns: np.ndarray | None = None
+    """The columns that it can score, if not all the usable ones."""
+
     def __init__(self, score: Callable[[Subset], float], seconds: float) -> None:
-        self._score, self._seconds = cache(lambda members: score(tuple(sorted(members)))), seconds
+        self._score = cache(lambda members: score(tuple(sorted(members))))
+        self._seconds = seconds
 
     def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
-        """The score of the subset with each candidate in turn."""
-        return np.array([self._score(frozenset((*subset, column))) for column in candidates.tolist()], float)
+        """Score the subset with each candidate in turn."""
+        columns = tracked(candidates.tolist(), "Scoring subsets", len(candidates))
+        return np.array([self._score(frozenset((*subset, column))) for column in columns], float)
 
     def seconds(self, start: Subset) -> float:
-        """A guess, from sizes alone, at the time to score one subset that holds `start`."""
+        """Guess, from sizes alone, the time to score one subset that holds `start`."""
         return self._seconds
+
+    def seconds_spent(self) -> float:
+        """Estimate the time that a monotone measure has spent so far."""
+        return 0.0
+
+    def is_surely_below(self, subset: Subset, score: float) -> bool:
+        """Whether it takes less work than scoring to show that the subset scores less than this."""
+        return False
 
 
 def supplied(function: Callable[[Problem, Subset], float], problem: Problem) -> Measure:
+    """Make a measure of the user's function."""
+
     def score(subset: Subset) -> float:
         value = function(problem, subset)
         if not isinstance(value, Real) or not math.isfinite(value):
@@ -46,33 +65,50 @@ def supplied(function: Callable[[Problem, Subset], float], problem: Problem) -> 
 
 
 class Purity(Measure):
-    """Of the blocks into which the subset splits the rows."""
+    """Scores how nearly each block of rows that are equal in the subset holds one class."""
 
     monotone = True
 
     def __init__(self, loss: Loss, problem: Problem) -> None:
-        self._blocks, self._loss = MixedBlocks(problem), loss
+        self._blocks, self._loss = MixedBlocks.of(problem), loss
         self._best = problem.sample.label_entropy if loss == Loss.ENTROPY else 1.0
 
     def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
         return self._best - self._blocks.losses(subset, candidates, self._loss)
 
     def seconds(self, start: Subset) -> float:
-        return 1e-6 + 4e-9 * len(self._blocks.rows(start))
+        return self._blocks.seconds(start)
+
+    def seconds_spent(self) -> float:
+        return self._blocks.seconds_spent
+
+    def is_surely_below(self, subset: Subset, score: float) -> bool:
+        return self._blocks.surely_exceeds(subset, self._loss, self._best - score)
 
 
 class Merit(Measure):
-    """Hall's: sum SU(f,Y) / sqrt(k + 2 sum over pairs SU(i,j))."""
+    """Scores by Hall's merit: sum SU(f,Y) / sqrt(k + 2 sum over pairs SU(i,j))."""
 
     def __init__(self, problem: Problem) -> None:
-        self._relevance, self._seconds = uncertainty_with_class(problem), 1e-6
+        self._relevance = uncertainty_with_class(problem)
+        self._seconds = 1e-6
         self._shared = cache(partial(uncertainty_with, problem))
+        self._sums: dict[Subset, tuple[np.ndarray, float]] = {}
+
+    def _shared_with(self, subset: Subset) -> tuple[np.ndarray, float]:
+        """Add up each column's SU with the members, and the members' with each other, from a recent stem."""
+        known = next((size for size in range(len(subset), 0, -1) if subset[:size] in self._sums), 0)
+        shared, within = self._sums.pop(subset[:known], (np.zeros(len(self._relevance)), 0.0))
+        self._sums[subset[:known]] = shared, within
+        for column in subset[known:]:
+            shared, within = shared + self._shared(column), within + shared[column]
+        self._sums[subset] = shared, within
+        while len(self._sums) > _RECENT_SUBSETS:
+            del self._sums[next(iter(self._sums))]
+        return shared, within
 
     def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
-        shared, within = np.zeros(len(self._relevance)), 0.0
-        for column in subset:
-            within += shared[column]
-            shared += self._shared(column)
+        shared, within = self._shared_with(subset)
         relevance = self._relevance[list(subset)].sum() + self._relevance[candidates]
         return relevance / np.sqrt(len(subset) + 1 + 2 * (within + shared[candidates]))
 

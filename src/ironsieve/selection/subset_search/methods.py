@@ -9,6 +9,7 @@ import numpy as np
 
 from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import working
 from ironsieve.selection.greedy import next_step
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.subset_search.cross_validation import CrossValidation
@@ -19,7 +20,7 @@ from ironsieve.selection.subset_search.measures import (
     distance,
     supplied,
 )
-from ironsieve.selection.subset_search.searches import SEARCHES, Search, at_random, best_first
+from ironsieve.selection.subset_search.searches import SEARCHES, Search, at_random, best_first, exhaustive
 from ironsieve.selection.subset_search.space import Space
 
 _TOLERANCE_NEEDS = "A tolerance needs the measure 'information', 'consistency' or 'dependence'."
@@ -49,18 +50,19 @@ def subset_search(
         partial(_steps, _as_search(search, patience, draws), make, tolerance),
         finds_size=True,
         reads_values=make is distance,
+        runs_on_sparse=not callable(measure) and make is not distance,
     )
 
 
 def cfs(patience: int = 5) -> Picker:
     """best-first search for sum SU(f,Y) / sqrt(k + 2 sum SU(i,j))"""
     method = _whatever_k(subset_search("best-first", "merit", patience=patience))
-    return replace(method, runs_in_chunks=True, runs_on_sparse=True)
+    return replace(method, runs_in_chunks=True)
 
 
 def focus(tolerance: float = 0) -> Picker:
     """the smallest subset as consistent as all columns"""
-    return _whatever_k(subset_search("exhaustive", "consistency", tolerance))
+    return _whatever_k(subset_search(partial(exhaustive, hurried=True), "consistency", tolerance))
 
 
 def lvf(tolerance: float = 0, draws: int = 500) -> Picker:
@@ -76,14 +78,16 @@ def wrapper(
     sample: int = 5000,
     patience: int = 5,
     draws: int = 500,
+    candidates: int | None = 500,
 ) -> Picker:
     """a search for the best cross-validated score of a classifier or regressor"""
-    make = CrossValidation(classifier, scoring, folds, sample)
+    make = CrossValidation(classifier, scoring, folds, sample, candidates)
     return Picker(
         partial(_steps, _as_search(search, patience, draws), make, 0),
         finds_size=True,
         reads_values=True,
         reads_numeric_label=make.can_regress,
+        runs_on_sparse=True,
     )
 
 
@@ -99,19 +103,20 @@ def _as_search(search: str | Search, patience: int, draws: int) -> Search:
 
 
 def _whatever_k(method: Picker) -> Picker:
-    """These define their subset without k, which then takes the first of its members."""
+    """Let a method find its subset without regard to k, which then takes the first of its members."""
     return replace(method, steps=lambda problem, _: method(problem, len(problem.usable)))
 
 
 def _steps(
     search: Search, make: Callable[[Problem], Measure], tolerance: float, problem: Problem, k: int
 ) -> Steps:
-    """The members of the subset found, in the order in which they add most to its score."""
+    """Run a search, and yield the members of its subset in the order in which they add most to its score."""
     measure = make(problem)
     if tolerance and not measure.monotone:
         raise InputError(_TOLERANCE_NEEDS)
     space = Space(problem, measure, k, tolerance)
-    members = {*space.start, *search(space)}
+    with working("Searching subsets"):
+        members = {*space.start, *search(space)}
     if stray := members - {*space.start, *space.candidates.tolist()}:
         raise InputError(f"The search returned {stray.pop()!r}, which is not among its candidates.")
     open_, scores = np.zeros(len(problem.usable), bool), np.zeros(len(problem.usable))

@@ -1,11 +1,13 @@
 """Ways through the subsets. Each returns the best that it met; of equals, the smallest."""
 
 import heapq
+import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations, islice
 
 import numpy as np
 
+from ironsieve.progress import tracked
 from ironsieve.selection.greedy import TIE, leader
 from ironsieve.selection.subset_search.conflicts import smallest_reaching
 from ironsieve.selection.subset_search.measures import Subset
@@ -15,6 +17,8 @@ Search = Callable[[Space], Iterable[int]]
 
 _LIKELY_STEPS = 20
 _PASSES_FROM_SCRATCH = 5
+_SECONDS_ON_CONFLICTS = 5
+_SECONDS_TO_PROVE = 0.7
 
 
 def forward(space: Space) -> Subset:
@@ -94,29 +98,60 @@ def best_first(space: Space, patience: int = 5) -> Subset:
     return best
 
 
-def exhaustive(space: Space) -> Subset:
-    """Every subset, by rising size. A goal that greed can reach bounds the size, and rules out most."""
-    start, candidates, most, known = space.start, space.candidates, space.most, None
+def exhaustive(space: Space, hurried: bool = False) -> Subset:
+    """Try every subset, by rising size. A goal that greed can reach bounds the size, and rules out most.
+
+    If `hurried`, a subset that reaches the goal is not held back for a long proof that it is the smallest.
+    """
+    start, most, known = space.start, space.most, None
     if space.reached(space.score(start)):
         return start
     if space.measure.monotone:
         known = next((subset for subset, score in _growing(space) if space.reached(score)), None)
     if known:
-        known, proved = smallest_reaching(space, known)
+        known, proved = smallest_reaching(
+            space, known, _SECONDS_TO_PROVE if hurried else _SECONDS_ON_CONFLICTS
+        )
         if proved:
             return known
+        known = _without_spares(space, known)
         most = len(known) - 1
-    space.check_size("exhaustive", _count_subsets(len(candidates), most - len(start)))
+    subsets = _count_subsets(len(space.candidates), most - len(start))
+    if known and hurried and subsets > space.subsets_in(_SECONDS_TO_PROVE):
+        space.notes.append(
+            f"The subset of {len(known):,} columns has none to spare, but is not proved to be the smallest. The "
+            "method search, with search=exhaustive and measure=consistency, spends minutes on a proof."
+        )
+        return known
+    space.check_size("exhaustive", subsets)
+    best, best_score = _best_of_all(space, most)
+    return known if known and not space.reached(best_score) else best
+
+
+def _best_of_all(space: Space, most: int) -> tuple[Subset, float]:
+    start, candidates = space.start, space.candidates
     best, best_score = start, space.score(start)
     for size in range(most - len(start)):
-        for positions in combinations(range(len(candidates) - 1), size):
+        stems, count = combinations(range(len(candidates) - 1), size), math.comb(len(candidates) - 1, size)
+        for positions in tracked(stems, f"Subsets of {len(start) + size + 1}, batch", count):
             if space.reached(best_score):
-                return best
+                return best, best_score
             stem = (*start, *candidates[list(positions)].tolist())
             subset, score = _best_addition(space, stem, candidates[positions[-1] + 1 if size else 0 :])
             if score > best_score + TIE:
                 best, best_score = subset, score
-    return known if known and not space.reached(best_score) else best
+    return best, best_score
+
+
+def _without_spares(space: Space, subset: Subset) -> Subset:
+    """Take out each column without which the rest still reach the goal."""
+    for column in reversed(subset[len(space.start) :]):
+        smaller = _without(subset, column)
+        if not space.measure.is_surely_below(smaller, space.goal - 2 * TIE) and space.reached(
+            space.score(smaller)
+        ):
+            subset = smaller
+    return subset
 
 
 def at_random(space: Space, draws: int = 500) -> Subset:
@@ -125,12 +160,14 @@ def at_random(space: Space, draws: int = 500) -> Subset:
     room = space.most - len(space.start)
     best = space.with_start(space.candidates) if room == len(space.candidates) else space.start
     best_score = space.score(best)
-    for _ in range(draws):
+    for _ in tracked(range(draws), "Drawing subsets", draws):
         most = len(best) - len(space.start) - 1 if space.reached(best_score) else room
         if most < 1:
             break
         size = space.random.integers((most + 1) // 2 if space.measure.monotone else 1, most + 1)
         subset = space.with_start(space.random.choice(space.candidates, size, replace=False))
+        if space.measure.is_surely_below(subset, best_score - 2 * TIE):
+            continue
         score = space.score(subset)
         if score > best_score + (-TIE if len(subset) < len(best) else TIE):
             best, best_score = subset, score

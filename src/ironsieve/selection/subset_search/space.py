@@ -30,8 +30,11 @@ class Space:
     """
 
     def __init__(self, problem: Problem, measure: Measure, most: int, tolerance: float) -> None:
-        self.measure, self.start = measure, problem.preparation.include
-        self.candidates = np.setdiff1d(np.flatnonzero(problem.usable), self.start).astype(np.int64)
+        self.measure = measure
+        self.notes: list[str] = vars(problem).setdefault("notes", [])
+        self.start = problem.preparation.include
+        columns = np.flatnonzero(problem.usable) if measure.columns is None else measure.columns
+        self.candidates = np.setdiff1d(columns, self.start).astype(np.int64)
         self.most = min(most, len(self.start) + len(self.candidates))
         self.random = np.random.default_rng(problem.preparation.seed)
         self._relevance = problem.entropies.relevance.round(9)
@@ -41,7 +44,7 @@ class Space:
             self.goal = self.score(self.with_start(self.candidates)) - tolerance
 
     def with_start(self, columns: np.ndarray) -> Subset:
-        """The most relevant come first, which leaves the fewest rows to count for the rest."""
+        """Follow the included columns with these, most relevant first, which leaves the fewest rows to count."""
         return (*self.start, *columns[np.lexsort((columns, -self._relevance[columns]))].tolist())
 
     def score(self, subset: Sequence[int]) -> float:
@@ -51,18 +54,24 @@ class Space:
         return float(self.adding(tuple(subset[:-1]), np.array([subset[-1]]))[0])
 
     def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
-        """The score of the subset with each candidate in turn."""
+        """Score the subset with each candidate in turn."""
         return np.minimum(self.measure.adding(subset, candidates), self.goal)
 
     def outside(self, subset: Subset) -> np.ndarray:
+        """List the candidates that are not in the subset."""
         return self.candidates[~np.isin(self.candidates, subset)]
 
     def reached(self, score: float) -> bool:
+        """Whether a score is good enough to end the search."""
         return score >= self.goal - TIE
+
+    def subsets_in(self, seconds: float) -> int:
+        """Guess how many subsets can be scored in this time."""
+        return int(seconds / self.measure.seconds(self.start))
 
     def check_size(self, search: str, subsets: int, passes: int = 1) -> None:
         """Refuse a search that would not finish. Each subset takes `passes` over the rows."""
-        limit = int(MOST_SECONDS / passes / self.measure.seconds(self.start))
+        limit = self.subsets_in(MOST_SECONDS / passes)
         if subsets > limit:
             size = f"{subsets:,}" if subsets < 10**15 else f"about 10^{math.log10(subsets):.0f}"
             raise InputError(

@@ -9,6 +9,10 @@ from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker, Steps
 
 
+class FirstOfPair(Step):
+    """A pick that tells only beside the next. A smaller k gives the same first picks, unless it ends on this."""
+
+
 def residual(tolerance: float = 0.01) -> Picker:
     """The held-out information that a column adds to boosted trees on the picks."""
     check_number("tolerance", tolerance, 0, 1)
@@ -44,5 +48,6 @@ def _steps(tolerance: float | None, problem: Problem, k: int) -> Steps:
                 return f"the next, {name}, adds no more than chance" if picked else "nothing beats chance"
             if with_picks < with_none and with_picks - with_all <= tolerance * (with_none - with_all):
                 return f"the picks lack at most {tolerance:.2%} of the information in all columns"
-        yield from (Step(columns[gain.column], gain.bits, -math.inf) for gain in gains)
+        for gain in gains:
+            yield (Step if gain is gains[-1] else FirstOfPair)(columns[gain.column], gain.bits, -math.inf)
     return f"residual looks only at the {len(columns):,} most relevant columns"
