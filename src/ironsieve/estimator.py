@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ironsieve.errors import InputError
 from ironsieve.io.frames import as_container, column_names, computed, family_of, take_columns
 from ironsieve.preparation.options import declared
-from ironsieve.results.set_aside import remarks_on
+from ironsieve.results.set_aside import leaks_among, remarks_on
 from ironsieve.selection.method import Method, as_picker
 from ironsieve.selection.options import EstimatorOptions, documented, gather_method_options, takes_options
 from ironsieve.selection.procedure import Size, feature_count
@@ -90,7 +90,10 @@ class Selector(SelectorMixin, BaseEstimator):
         return self
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Select columns. `groups` here gives each row's source; the parameter of that name can name a column."""
+        """Select the columns of X, and return the estimator.
+
+        `groups` here gives each row's source, while the parameter of that name can name a column.
+        """
         parameters = self.get_params(deep=False)
         if groups is not None:
             parameters["groups"] = groups
@@ -103,7 +106,7 @@ class Selector(SelectorMixin, BaseEstimator):
         self.selection_ = select(X, y, sample_weight=sample_weight, **parameters)
         self.scores_, self.pvalues_, *_ = self.selection_.basis.measures.scores
         validate_data(self, _without_dask(container), skip_check_array=True)
-        if leaks := tuple(column for column in self.selection_.set_aside if column.reason.is_leak):
+        if leaks := leaks_among(self.selection_.set_aside):
             _warn(f"{remarks_on(leaks, ())[0]} To select from such a column all the same, name it in `keep`.")
         asked = 0 if parameters["k"] in (None, "auto") else feature_count(parameters["k"], width, 0)
         if len(self.selection_) < max(1, asked):
@@ -115,7 +118,8 @@ class Selector(SelectorMixin, BaseEstimator):
         """Keep the selected columns of X."""
         check_is_fitted(self)
         X, names = _with_names(X)
-        validate_data(self, _without_dask(X), reset=False, skip_check_array=True)
+        if not names or names != self._names:  # Equal names need no check, which is slow on a wide frame.
+            validate_data(self, _without_dask(X), reset=False, skip_check_array=True)
         # scikit-learn compares only names that are text.
         if self._names and names not in (None, self._names):
             raise InputError("The columns of X must have the names, and the order, that they had in fit.")

@@ -19,6 +19,7 @@ _OPTIONS = (
         "--split",
         type=click.Choice(["stratified", "group", "time", "family"]),
         default="stratified",
+        show_default=True,
         help="How the folds are made. 'family' leaves out one kind of attack at a time.",
     ),
     click.option(
@@ -31,4 +32,5 @@ _OPTIONS = (
 
 
 def split_options(command: Callable) -> Callable:
+    """Give a command the options that say which rows are tested."""
     return with_options(command, *_OPTIONS)

@@ -1,3 +1,5 @@
+"""The command `validate`."""
+
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,7 @@ from ironsieve.cli.options import (
     check_reporting,
     check_saving,
     json_option,
+    literal,
     methods_option,
     name_value_pairs,
     report_option,
@@ -28,7 +31,9 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 @click.command()
 @methods_option("jmi,cmim,mrmr,residual")
 @split_options
-@click.option("--folds", type=int, default=3, show_default=True)
+@click.option(
+    "--folds", type=int, default=3, show_default=True, help="How many parts the rows are tested in."
+)
 @click.option(
     "--share",
     "shares",
@@ -51,7 +56,19 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
     help="Recommend only a set with at most this rate of false alarms.",
 )
 @click.option(
-    "--classifier", default="forest", metavar="forest|tree|logistic|linear|bayes", help="The model to train."
+    "--classifier",
+    default="forest",
+    metavar="forest|tree|logistic|linear|bayes",
+    show_default=True,
+    help="The model to train.",
+)
+@click.option(
+    "--sample",
+    type=literal,
+    default="20000",
+    show_default=True,
+    metavar="ROWS|none",
+    help="The most rows that a forest learns from.",
 )
 @click.option(
     "--random-sets", type=int, default=5, show_default=True, help="How many of each size to compare with."
@@ -70,7 +87,10 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 def validate(
     job: Job, test: tuple[Path, ...], report: Path | None, save: Path | None, wants_json: bool, **design: Any
 ) -> None:
-    """Compare detectors trained on selected, all and random features. -k takes a list, by default 3,6,12,24."""
+    """Compare detectors trained on selected, all and random features.
+
+    Here -k takes a list of sizes, which is 3,6,12,24 by default.
+    """
     import ironsieve as iv
 
     check_reporting(report, (*job.inputs, *test))

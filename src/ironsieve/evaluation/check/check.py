@@ -10,6 +10,7 @@ from ironsieve.evaluation.check.loading import NewRows
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import working
 from ironsieve.report.gates import check_page
 from ironsieve.report.page import Reported
 from ironsieve.results.check import Findings, in_words
@@ -92,7 +93,7 @@ def check(
     """
     new = NewRows.of(selection, X, y, families, Options() if seed is None else Options(seed=seed))
     data, picks = new.data, new.picks
-    with Workers(jobs) as workers:
+    with Workers(jobs) as workers, working("Checking"):
         problem = Problem(data, new.preparation, workers)
         gate = Gate(problem, hostile, tolerance, class_tolerance, new.families, also=picks)
         verdict = gate.verdict(picks)
@@ -133,5 +134,8 @@ def _notes(problem: Problem, verdict: Verdict, without_bins: int) -> list[str]:
             f"Even all columns miss most rows of {in_words(unseen)}, so the gate says little about those rows."
         )
     if without_bins:
-        notes.append("Drift is not tested, since a selection from exact values or a sparse X keeps no bins.")
+        notes.append(
+            f"Drift is not tested for {without_bins:,} of the picks, since a selection from exact values or a sparse X "
+            "keeps no bins."
+        )
     return notes

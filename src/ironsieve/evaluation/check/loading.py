@@ -20,7 +20,7 @@ from ironsieve.selection.settings import saved_options
 
 @dataclass(frozen=True)
 class NewRows:
-    """Rows in memory under a saved selection's schema and options."""
+    """Rows in memory, perhaps sparse, under a saved selection's schema and options."""
 
     data: Data
     preparation: Preparation
@@ -50,7 +50,9 @@ class NewRows:
             str(name_at(schema.names, position)): survey.name(place) for position, place in places.items()
         }
         options = saved_options(saved.basis.settings, renamed) | given
-        data, preparation, options = prepare(table, None, options)
+        # Like mim, the gate can leave a sparse table sparse.
+        data, preparation, completed = prepare(table, None, options | {"options": None}, "mim")
+        options = completed | {"options": options.get("options")}
         kinds, column = (None, None) if data.regression else values_for_rows(data, families, "families")
         if data.regression and families is not None:
             raise InputError("families belong to classes, and this label is numeric.")

@@ -9,7 +9,10 @@ from ironsieve.selection.sufficiency.gate import Gate
 
 
 class Guard(NamedTuple):
-    """Turns a method's fresh picks into those that an update of the `saved` ones gives."""
+    """Turns a method's fresh picks into those that an update of the `saved` ones gives.
+
+    It is a first update, with the default limit on picks and no columns that go together.
+    """
 
     saved: Sequence[int]
     hostile: int | float

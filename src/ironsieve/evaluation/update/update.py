@@ -9,6 +9,7 @@ from ironsieve.evaluation.check.loading import NewRows
 from ironsieve.evaluation.update.guard import default_max_picks, revise
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import working
 from ironsieve.report.gates import update_page
 from ironsieve.report.page import Reported
 from ironsieve.results.selection import Selection
@@ -82,8 +83,8 @@ def update(
     size = basis.settings.options.get("k") if k is None else k
     procedure = Procedure.of(data, new.preparation, method or selection.method, size, options)
     earlier = list(map(new.find, basis.earlier))
-    with Workers(options["jobs"]) as workers:
-        problem = Problem(data, new.preparation, workers)
+    with Workers(options["jobs"]) as workers, working("Updating"):
+        problem = Problem(data if procedure.picker.runs_on_sparse else data.dense(), new.preparation, workers)
         fresh = {step.column: step.score for step in procedure.steps(problem)}
         known = {*new.picks, *fresh}.union(*earlier)
         gate = Gate(problem, hostile, tolerance, class_tolerance, new.families, known)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ironsieve.results.validation import ALL, RANDOM, Trial
+from ironsieve.results.check import in_words
+from ironsieve.results.validation import ALL, NO_PORTS, RANDOM, Trial
 from ironsieve.results.view import percent
 
-NO_PORTS = " without ports"
-_MOST_NAMED = 8
 _NOTABLE_RISE = 1.1
 
 
@@ -62,11 +61,11 @@ def advice(
             f"{max(chosen.random_scores):.3f}."
         )
     if others := [trial.title for trial in weak if trial is not chosen]:
-        sentences.append(f"No better than random sets of the same size: {_some(others)}.")
+        sentences.append(f"No better than random sets of the same size: {in_words(others)}.")
     if missed := [
         f"{each.name} ({each.right:,} of {each.rows:,})" for each in chosen.classes if each.recall.high < 0.5
     ]:
-        sentences.append(f"Mostly missed by {chosen.title} features: {_some(missed)}.")
+        sentences.append(f"Mostly missed by {chosen.title} features: {in_words(missed)}.")
     if untested:
         sentences.append(
             f"Never tested, so these scores say nothing about them: {', '.join(map(str, untested))}."
@@ -74,7 +73,7 @@ def advice(
     if ports:
         without = next(trial for trial in trials if trial.method == ALL + NO_PORTS)
         sentences.append(
-            f"An attacker can often choose the port. Without {_some(ports)}, all features give {_score(without)} "
+            f"An attacker can often choose the port. Without {in_words(ports)}, all features give {_score(without)} "
             f"in the place of {_score(everything)}."
         )
     return tuple(sentences)
@@ -101,8 +100,3 @@ def _best(trials: Sequence[Trial]) -> Trial:
 
 def _score(trial: Trial) -> str:
     return f"{trial.scores.main:.3f}"
-
-
-def _some(names: Sequence[object]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-    return ", ".join(map(str, names[:_MOST_NAMED])) + more

@@ -1,6 +1,6 @@
 """The rows of a validation: training and test rows together, with each one's family and place in a split."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,6 +17,8 @@ from ironsieve.schema.names import listed_references
 
 @dataclass(frozen=True)
 class Cases:
+    """Rows, each with its family of attack, and whether the user gave it as a test row."""
+
     data: Data
     families: Factor
     keys: Factor | None
@@ -44,6 +46,14 @@ class Cases:
             is_attack[label.partition.codes], [self.benign, two_classes([self.benign])[1]]
         )
         return replace(self, data=replace(self.data, raw_label=merged))
+
+
+def listed(name: str, values: Any) -> list[Any]:
+    """Turn an option that takes one value or several into a list."""
+    values = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    if not values:
+        raise InputError(f"{name} is empty.")
+    return values
 
 
 def gather(data: Data, test: Any, benign: object, families: Any, by: Any) -> tuple[Cases, list[Hashable]]:

@@ -6,18 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.evaluation.validation.advice import NO_PORTS
+from ironsieve.info.sample import Sample
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.selection import Selection
-from ironsieve.results.validation import ALL
+from ironsieve.results.validation import ALL, NO_PORTS
 from ironsieve.schema.vocabulary import DESTINATION_PORT, PORT_IN_TRAFFIC, is_named
+from ironsieve.selection.greedy import Step
+from ironsieve.selection.methods.residual.method import FirstOfPair
 from ironsieve.selection.procedure import Procedure, Size
 
 
 class FeatureSet(NamedTuple):
+    """A way to choose columns: a method and a size, perhaps `without` some columns."""
+
     name: str
     k: Size
     procedure: Procedure | None
@@ -44,6 +48,7 @@ def _without(preparation: Preparation, columns: tuple[int, ...]) -> Preparation:
 def feature_sets_for(
     procedures: Sequence[tuple[Size, Procedure]], ports: tuple[int, ...]
 ) -> list[FeatureSet]:
+    """List a set for each procedure and for all columns, and each of them again without any ports."""
     feature_sets = [
         *(FeatureSet(procedure.name, k, procedure) for k, procedure in procedures),
         FeatureSet(ALL, None, None),
@@ -54,6 +59,8 @@ def feature_sets_for(
 
 
 def port_columns(problem: Problem) -> tuple[int, ...]:
+    """Find the candidates whose names say that they hold a destination port, unless all do."""
+
     def is_port(name: Hashable) -> bool:
         return is_named(name, f"{DESTINATION_PORT}|{PORT_IN_TRAFFIC}")
 
@@ -70,9 +77,9 @@ class FoldPicks(NamedTuple):
     """What was chosen from one set of training rows."""
 
     picks: list[list[int]]
-    """By each feature_set."""
+    """One list for each feature set."""
     usable: np.ndarray
-    weights: np.ndarray | None
+    sample: Sample
 
     @staticmethod
     def of(
@@ -82,15 +89,26 @@ class FoldPicks(NamedTuple):
             without: Problem(data, _without(preparation, without), workers)
             for without in {each.without for each in feature_sets}
         }
-        picks = [
-            each.procedure.picks(problems[each.without])
-            if each.procedure
-            else np.flatnonzero(problems[each.without].usable).tolist()
-            for each in feature_sets
-        ]
-        return FoldPicks(picks, problems[()].usable, problems[()].sample.weights)
+        longest: dict[str, list[Step]] = {}
+
+        def picks_of(feature_set: FeatureSet) -> list[int]:
+            problem, procedure = problems[feature_set.without], feature_set.procedure
+            if not procedure:
+                return np.flatnonzero(problem.usable).tolist()
+            if procedure.name != "residual" or not procedure.fixed_size:
+                return procedure.picks(problem)
+            # This method takes long, so the picks of a larger k serve the smaller ones.
+            steps = longest.get(feature_set.name, [])[: procedure.count]
+            if not steps or isinstance(steps[-1], FirstOfPair):
+                steps = longest[feature_set.name] = procedure.steps(problem)
+            return [step.column for step in steps]
+
+        counts = [each.procedure.count if each.procedure else 0 for each in feature_sets]
+        found = {index: picks_of(feature_sets[index]) for index in np.argsort(counts)[::-1].tolist()}
+        picks = [found[index] for index in range(len(feature_sets))]
+        return FoldPicks(picks, problems[()].usable, problems[()].sample)
 
     def at_random(self, size: int, draw: int, seed: int) -> list[int]:
-        """One draw gives each fold the same columns, where they are usable."""
+        """Draw a random set. One draw gives each fold the same columns, where they are usable."""
         order = np.random.default_rng([seed, draw, size]).permutation(len(self.usable))
         return order[self.usable[order]][:size].tolist()

@@ -28,17 +28,25 @@ def information_kept(sample: Sample, columns: Sequence[int], classes: Factor) ->
     least = unaided
     for blocks in accumulate(map(sample.codes.column, columns[:_MOST_COLUMNS]), Partition.join):
         least = np.minimum(least, _surprise(blocks, kinds, weights, priors))
+        if blocks.levels == len(weights) and blocks.sizes().all():
+            break
     return dict(zip([*classes.values.tolist(), None], (1 - least / unaided).tolist(), strict=False))
 
 
 def _surprise(blocks: Partition, kinds: Partition, weights: np.ndarray, priors: np.ndarray) -> np.ndarray:
-    """The log loss of each class. The prior counts as one row of every block."""
-    sizes, losses = blocks.sizes(weights), np.empty(kinds.levels)
-    for kind, prior in enumerate(priors):
-        members = kinds.codes == kind
-        inside = np.bincount(blocks.codes[members], weights[members], blocks.levels)
-        losses[kind] = -sum(
-            count @ np.log((np.maximum(count - 1, 0) + share) / np.maximum(sizes, 1))
-            for count, share in ((inside, prior), (sizes - inside, 1 - prior))
-        )
-    return losses
+    """Find the log loss of each class against the rest. The prior counts as one row of every block."""
+
+    def loss(count: np.ndarray, size: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        return -count * np.log((np.maximum(count - 1, 0) + prior) / np.maximum(size, 1))
+
+    # Most blocks lack most classes, and then cost only by their size. The cells that hold rows correct that.
+    sizes = blocks.sizes(weights)
+    distinct, repeats = np.unique(sizes, return_counts=True)
+    if_absent = np.array([repeats @ loss(distinct, distinct, 1 - prior) for prior in priors])
+    cells = blocks.join(kinds)
+    members = np.empty(cells.levels, np.intp)
+    members[cells.codes] = np.arange(len(weights))
+    inside, size, kind = cells.sizes(weights), sizes[blocks.codes[members]], kinds.codes[members]
+    prior = priors[kind]
+    more = loss(inside, size, prior) + loss(size - inside, size, 1 - prior) - loss(size, size, 1 - prior)
+    return if_absent + np.bincount(kind, more, kinds.levels)

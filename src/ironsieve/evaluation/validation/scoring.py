@@ -1,67 +1,20 @@
-"""Train detectors on the folds, and measure what they predict."""
+"""Measure what the detectors predict."""
 
 import math
-import time
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.evaluation.validation.cases import Cases
-from ironsieve.evaluation.validation.splits import Fold
+from ironsieve.evaluation.validation.thinning import Rows
+from ironsieve.evaluation.validation.training import Prediction
 from ironsieve.preparation.floats import numeric_label
 from ironsieve.results.audit import Estimate
 from ironsieve.results.validation import ClassResult, Scores
-from ironsieve.selection.classifiers import Numbers, fitted
 
 _Z = 1.959964
-
-
-class Prediction(NamedTuple):
-    """What a model says about one fold's test rows."""
-
-    labels: np.ndarray
-    suspicion: np.ndarray
-    """Higher for rows that look more like an attack."""
-    training_seconds: float
-    seconds: float
-
-
-@dataclass(frozen=True)
-class Bench:
-    """Trains a model on any columns of any fold."""
-
-    classifier: Any
-    numbers: Numbers
-    y: np.ndarray
-    folds: list[Fold]
-    weights: list[np.ndarray | None]
-    """Of each fold's training rows."""
-    benign: int | None
-    seed: int
-
-    def predict(self, task: tuple[int, tuple[int, ...]]) -> Prediction:
-        fold, columns = task
-        train, test = self.folds[fold]
-        X = self.numbers.encoded(columns, train)
-        known, unknown_rows = X[train], X[test]
-        start = time.perf_counter()
-        model = fitted(self.classifier, known, self.y[train], self.weights[fold], self.seed)
-        trained = time.perf_counter()
-        classes = model.predict(unknown_rows)
-        seconds = time.perf_counter() - trained
-        return Prediction(classes, self._suspicion(model, unknown_rows, classes), trained - start, seconds)
-
-    def _suspicion(self, model: Any, X: np.ndarray, classes: np.ndarray) -> np.ndarray:
-        if self.benign is not None and self.benign in model.classes_:
-            for name in ("predict_proba", "decision_function"):
-                if hasattr(model, name):
-                    votes = getattr(model, name)(X)
-                    votes = votes if votes.ndim == 2 else np.column_stack([-votes, votes])
-                    return -votes[:, model.classes_.tolist().index(self.benign)].astype(np.float32)
-        return (classes != self.benign).astype(np.float32)
 
 
 def _times(predictions: Sequence[Prediction]) -> dict[str, float]:
@@ -72,16 +25,20 @@ def _times(predictions: Sequence[Prediction]) -> dict[str, float]:
     }
 
 
+def _pooled(tested: list[Rows]) -> tuple[np.ndarray, np.ndarray]:
+    weights = (np.ones(len(rows)) if weights is None else weights for rows, weights in tested)
+    return np.concatenate([rows for rows, _ in tested]), np.concatenate(list(weights))
+
+
 class RegressionExaminer:
     """Scores predictions of a numeric label, with the test rows of all folds pooled."""
 
     untested = ()
 
-    def __init__(self, cases: Cases, folds: list[Fold]) -> None:
-        rows = np.concatenate([fold.test for fold in folds])
+    def __init__(self, cases: Cases, tested: list[Rows]) -> None:
+        rows, self._weights = _pooled(tested)
         self.rows = len(rows)
         self._y = numeric_label(cases.data)[rows]
-        self._weights = None if cases.data.weights is None else cases.data.weights[rows]
 
     def scores(self, predictions: Sequence[Prediction]) -> Scores:
         from sklearn import metrics
@@ -103,23 +60,26 @@ class Examiner:
     """Scores predictions of classes, with the test rows of all folds pooled."""
 
     def __init__(
-        self, cases: Cases, folds: list[Fold], false_alarms: float, shares: Mapping[Any, float] | None
+        self,
+        cases: Cases,
+        training: list[Rows],
+        tested: list[Rows],
+        false_alarms: float,
+        shares: Mapping[Any, float] | None,
     ) -> None:
-        rows, label, families = (
-            np.concatenate([fold.test for fold in folds]),
-            cases.data.label,
-            cases.families,
-        )
-        self.rows, self._false_alarms, self._benign = len(rows), false_alarms, cases.benign_code
+        rows, self._weights = _pooled(tested)
+        label, families = cases.data.label, cases.families
+        self.rows = len(rows)
+        self._false_alarms = false_alarms
+        self._benign = cases.benign_code
         self._y, self._families = label.partition.codes[rows], families.partition.codes[rows]
         self._classes, self.family_names = label.partition.levels, [*families.values.tolist(), None]
         self._unseen = np.concatenate(
             [
                 ~np.isin(families.partition.codes[test], families.partition.codes[train])
-                for train, test in folds
+                for (train, _), (test, _) in zip(training, tested, strict=True)
             ]
         )
-        self._weights = np.ones(len(rows)) if cases.data.weights is None else cases.data.weights[rows]
         if shares is not None:
             members = {name: self._families == code for code, name in enumerate(self.family_names[:-1])}
             members |= {name: self._y == code for code, name in enumerate(label.values.tolist())}
@@ -172,7 +132,7 @@ class Examiner:
     def by_class(
         self, predictions: Sequence[Prediction], kept: Mapping[Hashable, float]
     ) -> tuple[ClassResult, ...]:
-        """Commonest first. These count rows, whatever their weight."""
+        """Count each family's rows and hits, whatever their weight. The commonest comes first."""
         guess = np.concatenate([each.labels for each in predictions])
         rows, right, flagged, unseen = (
             np.bincount(self._families[mask], minlength=len(self.family_names)).tolist()
@@ -195,6 +155,7 @@ class Examiner:
 
 
 def wilson(hits: int, rows: int) -> Estimate:
+    """Find a share, with Wilson's 95% interval."""
     centre = (hits + _Z**2 / 2) / (rows + _Z**2)
     margin = _Z * math.sqrt(hits * (rows - hits) / rows + _Z**2 / 4) / (rows + _Z**2)
     return Estimate(hits / rows, max(0.0, centre - margin), min(1.0, centre + margin))
@@ -203,7 +164,7 @@ def wilson(hits: int, rows: int) -> Estimate:
 def _reweighed(
     weights: np.ndarray, members: Mapping[Any, np.ndarray], shares: Mapping[Any, float]
 ) -> np.ndarray:
-    """The classes that are not named share the rest, in proportion."""
+    """Weigh the rows so that the named classes have their shares. The others share the rest, in proportion."""
     if not isinstance(shares, Mapping):
         raise InputError(
             f"shares must map classes to their shares, as in {{'normal': 0.99}}; got {shares!r}."

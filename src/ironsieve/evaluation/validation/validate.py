@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from statistics import fmean
 from typing import Any, Unpack, get_args
 
@@ -10,28 +11,29 @@ import numpy as np
 
 from ironsieve.counting.factors import factorise
 from ironsieve.errors import InputError, check_number, unknown
-from ironsieve.evaluation.audit.audit import listed
-from ironsieve.evaluation.validation.advice import NO_PORTS, advice, recommend
-from ironsieve.evaluation.validation.cases import Cases, gather
+from ironsieve.evaluation.validation.advice import advice, recommend
+from ironsieve.evaluation.validation.cases import Cases, gather, listed
 from ironsieve.evaluation.validation.feature_sets import FeatureSet, FoldPicks, feature_sets_for, port_columns
 from ironsieve.evaluation.validation.information_kept import information_kept
-from ironsieve.evaluation.validation.scoring import Bench, Examiner, Prediction, RegressionExaminer
+from ironsieve.evaluation.validation.scoring import Examiner, RegressionExaminer
 from ironsieve.evaluation.validation.splits import Split, make_folds
-from ironsieve.parallel.processes import run_all
+from ironsieve.evaluation.validation.thinning import Rows
+from ironsieve.evaluation.validation.training import Bench, Model, Prediction
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.floats import numeric_label
 from ironsieve.preparation.loading import more_rows
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import tracked, working
 from ironsieve.report.page import Reported
 from ironsieve.report.validation import validation_page, validation_view
 from ironsieve.results.selection import Selection
-from ironsieve.results.validation import ALL, RANDOM, Comparison, Scores, Trial
+from ironsieve.results.validation import ALL, NO_PORTS, RANDOM, Comparison, Scores, Trial
 from ironsieve.results.view import Result, View
 from ironsieve.schema.labels import find_class
 from ironsieve.schema.names import listed_references
 from ironsieve.selection.canonical import canonical_order, equal_rows
-from ironsieve.selection.classifiers import Numbers, as_classifier
+from ironsieve.selection.classifiers import Numbers
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare, procedures_for
@@ -67,7 +69,7 @@ class Validation(Comparison, Result, Reported):
         self.selection.save(path)
 
     def to_frame(self, by_class: bool = False) -> Any:
-        """A pandas frame with one row for each method and k or, `by_class`, for each class of each."""
+        """Give a pandas frame with one row for each method and k or, `by_class`, for each class of each."""
         import pandas
 
         if not by_class:
@@ -104,6 +106,7 @@ def validate(
     false_alarms: float = 0.01,
     false_alarm_budget: float | None = None,
     classifier: Any = "forest",
+    sample: int | None = 20_000,
     random_sets: int = 5,
     reach: float = 0.01,
     progress: bool = True,
@@ -126,9 +129,11 @@ def validate(
         false_alarm_budget: Recommend only among the sets whose false-alarm rate is at most this.
         classifier: "forest", "tree", "logistic" (or "linear"), "bayes" or a scikit-learn classifier. A numeric
             label takes the regressor of that name, or one of scikit-learn's.
+        sample: The most rows of a fold that the "forest" learns from, and is tested on, or None for all. Rare
+            families are kept whole. The methods select from all the training rows, and `test` rows are all used.
         random_sets: How many random sets of each size are tried.
         reach: How far below the best macro F1, or R² for a numeric label, the recommended set may be.
-        progress: Show a bar, if standard error is a terminal.
+        progress: Show how far it has got, if standard error is a terminal.
 
     Returns:
         A `Validation`, with a `verdict` in words, the `recommended` trial and all `trials`.
@@ -147,6 +152,7 @@ def validate(
     if by is not None and split not in ("group", "time"):
         raise InputError("by= belongs to split='group' or split='time'.")
     check_number("folds", folds, 2, 100, whole=True)
+    check_number("sample", 10 if sample is None else sample, 10, whole=True)
     check_number("random_sets", random_sets, 0, 1000, whole=True)
     check_number("false_alarms", false_alarms, 0, 1)
     check_number("reach", reach, 0, 1)
@@ -154,7 +160,7 @@ def validate(
     by = shared.get("groups") if by is None and split == "group" else by
     cases, preparation, options = _prepared(X, y, shared, test, benign, families, by, split)
     regression = cases.data.regression
-    classifier = as_classifier(classifier, regression)
+    model = Model.of(classifier, regression)
     if regression and shares is not None:
         raise InputError("shares belong to classes, and this label is numeric.")
     if false_alarm_budget is not None and cases.benign is None:
@@ -162,14 +168,14 @@ def validate(
     jobs = options["jobs"]
     seed, names = preparation.seed, cases.data.features.names
 
-    with Workers(jobs) as workers:
-        schema = Problem(cases.data.take(np.flatnonzero(~cases.given_for_test)), preparation, workers)
-        if not schema.usable.any():
+    with Workers(jobs) as workers, working("Validating" if progress else None):
+        whole = Problem(cases.data.take(np.flatnonzero(~cases.given_for_test)), preparation, workers)
+        if not whole.usable.any():
             raise InputError("Every column was set aside, so there is nothing to validate.")
-        ports = port_columns(schema)
+        ports = port_columns(whole)
         feature_sets = feature_sets_for(
             _procedures(
-                schema,
+                whole,
                 preparation,
                 listed("methods", _DEFAULT_METHODS if methods is None else methods),
                 k,
@@ -178,15 +184,12 @@ def validate(
             ports,
         )
         # A row number or a dropped column must not make two copies of a row look different.
-        equals = equal_rows(cases.data.features, np.flatnonzero(schema.eligible).tolist())
+        equals = equal_rows(cases.data.features, np.flatnonzero(whole.eligible).tolist())
         order = canonical_order(
             equals, cases.families.partition.join(cases.data.raw_label.partition), cases.data.weights
         )
         cases, equals = cases.take(order), equals._replace(codes=equals.codes[order])
         parts, repeats = make_folds(cases, equals, split, folds, seed)
-        examiner = (
-            RegressionExaminer(cases, parts) if regression else Examiner(cases, parts, false_alarms, shares)
-        )
 
         training = cases.take(np.flatnonzero(~cases.given_for_test))
         final = FoldPicks.of(training.data, preparation, feature_sets, workers)
@@ -194,48 +197,61 @@ def validate(
             final
             if test is not None
             else FoldPicks.of(cases.data.take(fold.train), preparation, feature_sets, workers)
-            for fold in parts
+            for fold in tracked(parts, "Selecting in fold", len(parts))
         ]
-        sample = Problem(training.data, preparation, workers).sample
 
-    numbers = Numbers.of(cases.data.features, preparation.categorical)
-    weights = [choice.weights for choice in choices]
-    labels = numeric_label(cases.data) if regression else cases.data.label.partition.codes
-    bench = Bench(classifier, numbers, labels, parts, weights, cases.benign_code, seed)
-    picked, drawn = _sets(feature_sets, choices, random_sets, seed)
-    predictions = _predict(
-        bench, [*picked, *(sets for draws in drawn.values() for sets in draws)], jobs, progress
-    )
-    by_chance = {
-        sizes: [examiner.scores(predictions[sets]) for sets in draws] for sizes, draws in drawn.items()
-    }
-    trials = []
-    for feature_set, sets, columns in zip(feature_sets, picked, final.picks, strict=True):
-        ranked = (
-            columns
-            if feature_set.procedure
-            else sorted(columns, key=lambda column: -round(schema.entropies.relevance[column], 9))
+        weights = cases.data.weights
+        taught = [
+            Rows(fold.train, choice.sample.weights) for fold, choice in zip(parts, choices, strict=True)
+        ]
+        tested = [Rows(fold.test, None if weights is None else weights[fold.test]) for fold in parts]
+        sample = (
+            sample
+            if classifier == "forest" and max(len(fold.train) for fold in parts) > (sample or 0)
+            else None
         )
-        trials.append(
-            Trial(
+        if sample:
+            thin = partial(Rows.thinned, families=cases.families.partition, most=sample, seed=seed)
+            taught = list(map(thin, taught))
+            tested = list(map(thin, tested)) if test is None else tested
+        examiner = (
+            RegressionExaminer(cases, tested)
+            if regression
+            else Examiner(cases, taught, tested, false_alarms, shares)
+        )
+        numbers = Numbers.of(cases.data.features, preparation.categorical)
+        labels = numeric_label(cases.data) if regression else cases.data.label.partition.codes
+        bench = Bench(model, numbers, labels, taught, tested, cases.benign_code, seed)
+        picked, drawn = _sets(feature_sets, choices, random_sets, seed)
+        predictions = _predict(bench, [*picked, *(sets for draws in drawn.values() for sets in draws)], jobs)
+        by_chance = {
+            sizes: [examiner.scores(predictions[sets]) for sets in draws] for sizes, draws in drawn.items()
+        }
+
+        def trial(feature_set: FeatureSet, sets: Sets, columns: list[int]) -> Trial:
+            relevance = whole.entropies.relevance.round(9)
+            ranked = columns if feature_set.procedure else sorted(columns, key=lambda each: -relevance[each])
+            return Trial(
                 feature_set.name,
                 feature_set.k,
                 fmean(_sizes(sets)) if feature_set.procedure else len(columns),
                 examiner.scores(predictions[sets]),
                 tuple(names[column] for column in columns),
-                examiner.by_class(predictions[sets], information_kept(sample, ranked, training.families))
+                examiner.by_class(
+                    predictions[sets], information_kept(final.sample, ranked, training.families)
+                )
                 if isinstance(examiner, Examiner)
                 else (),
                 tuple(scores.main for scores in by_chance.get(_sizes(sets), ()) if feature_set.procedure),
             )
-        )
-    trials += [_mean_trial(fmean(sizes), draws) for sizes, draws in sorted(by_chance.items())]
-    chosen = recommend(trials, reach, false_alarm_budget)
-    with Workers(jobs) as workers:
+
+        trials = list(map(trial, tracked(feature_sets, "Scoring", len(feature_sets)), picked, final.picks))
+        trials += [_mean_trial(fmean(sizes), draws) for sizes, draws in sorted(by_chance.items())]
+        chosen = recommend(trials, reach, false_alarm_budget)
         selection = feature_sets[trials.index(chosen)].selection(training.data, preparation, workers)
     return Validation(
         selection=_with_benign(selection, benign),
-        design=_design(classifier, len(parts), "test" if test is not None else split, shares),
+        design=_design(model.name, len(parts), "test" if test is not None else split, shares),
         rows=training.data.rows,
         tested_rows=examiner.rows,
         benign=cases.benign,
@@ -246,8 +262,8 @@ def validate(
         untested=examiner.untested,
         recommended=chosen,
         trials=tuple(trials),
-        set_aside=schema.set_aside,
-        notes=_notes(cases, repeats, test is not None),
+        set_aside=whole.set_aside,
+        notes=_notes(cases, repeats, test is not None, sample),
     )
 
 
@@ -295,13 +311,13 @@ def _for_regression(cases: Cases, test: Any) -> Cases:
 
 
 def _procedures(
-    schema: Problem, preparation: Preparation, methods: list[Any], k: Any, options: Options
+    whole: Problem, preparation: Preparation, methods: list[Any], k: Any, options: Options
 ) -> list[tuple[Size, Procedure]]:
-    """By method, then by k."""
-    usable, forced = schema.usable.sum(), len(preparation.include)
+    """Make a procedure for each method and size, in that order."""
+    usable, forced = whole.usable.sum(), len(preparation.include)
     defaults = [size for size in _DEFAULT_SIZES if forced <= size < usable] or [max(1, forced)]
     sizes = [None, *defaults] if k is None else list(dict.fromkeys(listed("k", k)))
-    by_size = [procedures_for(schema.data, preparation, methods, size, options) for size in sizes]
+    by_size = [procedures_for(whole.data, preparation, methods, size, options) for size in sizes]
     if taken := {procedure.name.removesuffix(NO_PORTS) for procedure in by_size[0]} & {ALL, RANDOM}:
         raise InputError(f"A method cannot be called {taken.pop()!r}: that is the name of a baseline.")
     return [
@@ -323,7 +339,7 @@ def _sizes(sets: Sets) -> tuple[int, ...]:
 def _sets(
     feature_sets: Sequence[FeatureSet], choices: Sequence[FoldPicks], draws: int, seed: int
 ) -> tuple[list[Sets], dict[tuple[int, ...], list[Sets]]]:
-    """Those of each feature_set, and random ones of each size that a method picked."""
+    """List the columns of each feature set, and draw random ones of each size that a method picked."""
     picked = [
         tuple(tuple(sorted(choice.picks[index])) for choice in choices) for index in range(len(feature_sets))
     ]
@@ -343,16 +359,10 @@ def _sets(
     }
 
 
-def _predict(
-    bench: Bench, wanted: list[Sets], jobs: int | None, progress: bool
-) -> dict[Sets, list[Prediction]]:
-    tasks = sorted({task for sets in wanted for task in enumerate(sets)})
-    seconds = len(tasks) * getattr(bench.classifier, "n_estimators", 3) * (1e-3 + 4e-7 * len(bench.y))
-    done = dict(
-        zip(
-            tasks, run_all(bench.predict, tasks, seconds, jobs, "Training" if progress else None), strict=True
-        )
-    )
+def _predict(bench: Bench, wanted: list[Sets], jobs: int | None) -> dict[Sets, list[Prediction]]:
+    """Predict with each set in each fold. The widest go first, so that no core is left with one at the end."""
+    tasks = sorted({task for sets in wanted for task in enumerate(sets)}, key=lambda task: -len(task[1]))
+    done = dict(zip(tasks, bench.predict_all(tasks, jobs), strict=True))
     return {sets: [done[task] for task in enumerate(sets)] for sets in wanted}
 
 
@@ -368,7 +378,7 @@ def _mean_trial(size: float, draws: list[Scores]) -> Trial:
     )
 
 
-def _design(classifier: Any, folds: int, split: str, shares: Mapping[Any, float] | None) -> str:
+def _design(model: str, folds: int, split: str, shares: Mapping[Any, float] | None) -> str:
     rows = {
         "test": "on the test rows",
         "stratified": f"in {folds} stratified folds",
@@ -376,17 +386,18 @@ def _design(classifier: Any, folds: int, split: str, shares: Mapping[Any, float]
         "time": f"on {folds} periods, each after its training rows",
         "family": f"on each of {folds} families of attacks after training on the others",
     }[split]
-    last = classifier.steps[-1][1] if hasattr(classifier, "steps") else classifier
     weighed = ", ".join(f"{name} {100 * share:g}%" for name, share in (shares or {}).items())
-    return f"{type(last).__name__}, tested {rows}{f', weighed to {weighed}' * bool(weighed)}."
+    return f"{model}, tested {rows}{f', weighed to {weighed}' * bool(weighed)}."
 
 
-def _notes(cases: Cases, repeats: int, tested_apart: bool) -> tuple[str, ...]:
+def _notes(cases: Cases, repeats: int, tested_apart: bool, sample: int | None) -> tuple[str, ...]:
     notes = {
         f"Left out {repeats:,} test row(s) whose features repeat those of a training row.": repeats,
         "No class is known to be benign, so there are no detection rates. Name it with --benign.": cases.benign
         is None
         and not cases.data.regression,
         "The recommendation is chosen by its score on the test rows, which so flatters it a little.": tested_apart,
+        f"Each forest learned from a sample of {sample or 0:,} rows, so a detector on all rows may do better. "
+        "--sample sets that number.": sample,
     }
     return (*cases.data.notes, *(note for note, applies in notes.items() if applies))

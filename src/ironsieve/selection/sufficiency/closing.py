@@ -41,7 +41,8 @@ def closing_steps(gate: Gate, picks: Sequence[int], room: int, bundles: Bundles 
         bar = max(0.0, excess - _LEAST_PROGRESS * max(excess, gate.tolerance))
         # Two columns may tell only together, so the one that was last refused gets a second chance.
         trials = (each for each in (new, [*waiting, *new]) if new and len(found) + len(each) <= room)
-        if chosen := next((each for each in trials if excess_with(each) <= bar), None):
+        # A trial takes a whole detector, so a column that did not lower the residual loss at all gets none.
+        if step.score > 0 and (chosen := next((each for each in trials if excess_with(each) <= bar), None)):
             excess = excess_with(chosen)
             found, waiting, refused = found + chosen, [], 0
         else:

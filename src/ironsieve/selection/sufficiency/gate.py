@@ -13,6 +13,7 @@ from ironsieve.lazy import lazy
 from ironsieve.preparation.families import usual_benign
 from ironsieve.preparation.floats import numeric_label
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import working
 from ironsieve.results.check import ERRORS, FALSE_ALARMS, MISSED_ATTACKS, SQUARED_ERROR, Shortfall
 from ironsieve.selection.sufficiency.bounds import CLASS_TOLERANCE, TOLERANCE, hostile_rows, shortfall
 
@@ -77,6 +78,7 @@ class Gate:
             raise InputError(f"There are more classes than the {MOST_CLASSES} that a detector is judged on.")
         self.all_columns = sorted({*problem.most_relevant(problem.eligible, MOST_COLUMNS).tolist(), *also})
         self._predictions: dict[frozenset[int], np.ndarray] = {}
+        self._verdicts: dict[tuple[frozenset[int], frozenset[int]], Verdict] = {}
 
     @lazy
     def _detector(self) -> Detector:
@@ -91,7 +93,10 @@ class Gate:
     def predictions(self, columns: Iterable[int]) -> np.ndarray:
         """Predict each row by a detector that has not seen it."""
         if (key := frozenset(columns)) not in self._predictions:
-            self._predictions[key] = self._detector.out_of_fold(sorted(key), self.problem.preparation.seed)
+            with working(f"Training on {len(key):,} columns"):
+                self._predictions[key] = self._detector.out_of_fold(
+                    sorted(key), self.problem.preparation.seed
+                )
         return self._predictions[key]
 
     def losses(self, columns: Iterable[int]) -> np.ndarray:
@@ -120,9 +125,12 @@ class Gate:
 
     def verdict(self, columns: Iterable[int], beside: Iterable[int] | None = None) -> Verdict:
         """Judge a set beside another, by default all columns."""
-        found = [line for line, _ in self._lines(columns, self.all_columns if beside is None else beside)]
-        overall = 1 if self._benign is None else 3
-        return Verdict(tuple(found[:overall]), tuple(found[overall:]))
+        sets = frozenset(columns), frozenset(self.all_columns if beside is None else beside)
+        if sets not in self._verdicts:
+            found = [line for line, _ in self._lines(*sets)]
+            overall = 1 if self._benign is None else 3
+            self._verdicts[sets] = Verdict(tuple(found[:overall]), tuple(found[overall:]))
+        return self._verdicts[sets]
 
     def missed_rows(self, columns: Iterable[int]) -> list[np.ndarray]:
         """For each failure beside all columns, find the rows that only this set gets wrong."""
