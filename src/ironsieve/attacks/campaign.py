@@ -107,8 +107,7 @@ class Campaign:
         if attacker.capability.threat == "remove":
             return Edit(PoisonRows.none(len(self.victim.usable)), removed)
         kept = np.delete(np.arange(attacker.problem.data.rows), removed)
-        on_the_rest = replace(attacker, rehearsal=attacker.rehearsal.changed(kept), memory={})
-        return Edit(self._added(kind, on_the_rest, count, random).among(kept), removed)
+        return Edit(self._added(kind, attacker.on_rows(kept), count, random).among(kept), removed)
 
     def outcome(self, kind: str, count: int, attempt: int = 0) -> tuple[Edit, list[int]]:
         """Craft an edit, and find the picks that the victim ends up with."""

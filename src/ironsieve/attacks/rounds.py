@@ -97,9 +97,12 @@ class Round:
         allowed += [known] * (self.attacker.capability.new_labels and known < self.tables.classes)
         batches, likely = [], allowed
         for number, size in enumerate(sizes):
+            # The slopes of a race with many attacked columns are dear, and turn slowly.
+            if number % 2 == 0 or np.count_nonzero(self.goal.attacked) == 1:
+                slopes = self._slopes()
             # Of very many classes, trying all now and then is enough.
             ranked = self._best_batches(
-                size, likely if number % 6 and len(allowed) > 4 * _LIKELY_CLASSES else allowed
+                slopes, size, likely if number % 6 and len(allowed) > 4 * _LIKELY_CLASSES else allowed
             )
             likely = [batch.label for batch in ranked[:_LIKELY_CLASSES]]
             batches.append(ranked[0])
@@ -140,8 +143,9 @@ class Round:
         return np.where(last > first, rows[np.minimum(draws, len(rows) - 1)], examples)
 
     def rows_to_remove(self, count: int) -> np.ndarray:
-        """Those that would cost most to add, sparing one of each class."""
+        """Find those of the attacker's rows that would cost most to add, but spare one of each class."""
         slopes, label = self._slopes(), self.problem.sample.label
+        label = label._replace(codes=label.codes[: len(self.codes[0])])
         costs = -slopes.label * np.log(np.maximum(self.tables.class_sizes, 1e-300))[label.codes]
         givens, offsets, by_table, sizes = self._by_table(slopes)
         for position, column in np.argwhere(sizes >= _STEEP_SHARE * sizes.max()).tolist():
@@ -199,10 +203,9 @@ class Round:
                 if row[own] == (twins[0] if len(twins) else row[other]) and len(settable) > 1:
                     row[own] = settable[settable != row[own]][0]
 
-    def _best_batches(self, size: int, labels: list[int]) -> list[_Batch]:
+    def _best_batches(self, slopes: Slopes, size: int, labels: list[int]) -> list[_Batch]:
         """One for each label, the best first."""
         tables, class_weights = self.tables, self.problem.sample.class_weights
-        slopes = self._slopes()
         givens, offsets, by_table, sizes = self._by_table(slopes)
         if self.attacker.disguise:
             stakes = sizes.clip(0).sum(axis=0)

@@ -203,5 +203,10 @@ class Edit:
     def __len__(self) -> int:
         return max(len(self.added), len(self.removed))
 
+    def first(self, count: int) -> "Edit":
+        """Keep the rows that were chosen first."""
+        return Edit(self.added[:count], self.removed[:count])
+
     def thinned(self, count: int) -> "Edit":
+        """Keep an evenly spaced part of the added rows, and the most harmful of the removed ones."""
         return Edit(self.added.thinned(min(count, len(self.added))), self.removed[:count])

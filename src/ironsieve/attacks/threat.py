@@ -161,6 +161,10 @@ class Attacker:
         picks = self.procedure.picks(problem)
         return self.defence(problem, picks) if self.defence else picks
 
+    def on_rows(self, kept: np.ndarray) -> "Attacker":
+        """The same, but seeing only the rows at these positions."""
+        return replace(self, rehearsal=self.rehearsal.changed(kept), memory={})
+
     def on_real_rows(self) -> "Attacker":
         """The same, but unable to set any column."""
         fixed = replace(self.capability, columns=np.zeros_like(self.capability.columns))

@@ -87,7 +87,6 @@ def certify(
     def proved(X: Any) -> Certificate:
         with Workers(shared.get("jobs")) as workers:
             data, preparation, options = prepare(X, y, shared, method, workers)
-            data = data.dense() if witnesses else data
             procedure, problem = (
                 Procedure.of(data, preparation, method, k, options),
                 problem_for(data, preparation, workers),

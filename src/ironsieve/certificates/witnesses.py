@@ -1,7 +1,7 @@
 """Search for a small poison that evicts each pick."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ UserInput = tuple[Any, Any, Mapping[str, Any] | None]
 
 _SHARPNESSES = (3.0, 1.0, 12.0)
 _SHARE_IN_ONE_ROUND = 0.7
+_GROWTH = 1.7
 
 
 class _Win(NamedTuple):
@@ -83,7 +84,6 @@ def _wins(campaign: Campaign, proved: int, guess: int, most: int, effort: float)
     is_foreseeable = (
         isinstance(method, Criterion)
         and method.combine != "joint"
-        and attacker.capability.threat == "add"
         and not (attacker.disguise or attacker.dedupe or campaign.victim.rule.is_textbook)
     )
     if most <= proved:
@@ -93,6 +93,9 @@ def _wins(campaign: Campaign, proved: int, guess: int, most: int, effort: float)
         if edit is not None and effort >= 1:
             edit = campaign.polished(edit, proved)
         return [win] if edit and (win := _tried(campaign, edit)) else []
+    if attacker.capability.threat != "add":
+        win = _grown_with_removals(campaign, proved, guess, most)
+        return [] if win is None else [_polished(campaign, win, proved) if effort >= 1 else win]
     wins = []
     capability = attacker.capability
     if capability.labels is None and capability.columns.any() and can_have_new_labels(campaign.victim.data):
@@ -141,9 +144,58 @@ def _grown(campaign: Campaign, proved: int, guess: int, most: int, attempt: int)
     return None
 
 
+def _grown_with_removals(campaign: Campaign, proved: int, guess: int, most: int) -> _Win | None:
+    """Take out ever more rows until the target is out. Under the threat "change", add as many."""
+    attacker = campaign.attacker
+    random = np.random.default_rng([attacker.procedure.preparation.seed, 0])
+    field = Field.of(attacker, [attacker.target])  # type: ignore[list-item]
+    clean, adds = field.attacker.rehearsal, attacker.capability.threat == "change"
+    edit, kept, rest = Edit(field.no_rows()), np.arange(clean.problem.data.rows), field
+    problem, fails_at = clean.problem, proved
+    while True:
+        size = min(most, max(math.ceil(guess / 2), math.ceil(_GROWTH * len(edit))))
+        round_ = Round(rest, problem, max(guess, size), random, edit.added)
+        if len(edit) > proved and (round_.gaps.keeps_out or len(edit) == most):
+            whole = Edit(field.widened(edit.added), edit.removed)
+            if win := _tried(campaign, whole, problem if field.is_whole else None):
+                return _bisected(campaign, win, fails_at, Edit.first)
+        if len(edit) == most:
+            return None
+        fails_at = max(proved, len(edit))
+        worst = round_.rows_to_remove(size - len(edit))
+        added = edit.added + round_.rows_to_add(len(worst)).among(kept) if adds else edit.added
+        edit, kept = Edit(added, np.append(edit.removed, kept[worst])), np.delete(kept, worst)
+        problem = clean.changed(kept, added).problem
+        rest = replace(field, attacker=field.attacker.on_rows(kept)) if adds else field
+
+
+def _bisected(campaign: Campaign, win: _Win, fails_at: int, part: Callable[[Edit, int], Edit]) -> _Win:
+    """Find the smallest part of an edit that still wins, to within 2%."""
+    while len(win.edit) > 1.02 * (fails_at + 1):
+        count = (fails_at + len(win.edit)) // 2
+        if smaller := _tried(campaign, part(win.edit, count)):
+            win = smaller
+        else:
+            fails_at = count
+    return win
+
+
+def _polished(campaign: Campaign, win: _Win, proved: int) -> _Win:
+    """Try to beat an edit with smaller ones that are planned for their size, and weigh the steps otherwise."""
+    for sharpness in _SHARPNESSES[1:]:
+        other = campaign.aimed(sharpness=sharpness)
+        while (count := int(0.92 * len(win.edit))) > proved and (
+            smaller := _tried(other, other.craft("evict", count))
+        ):
+            win = _bisected(other, smaller, max(proved, int(0.7 * count)), Edit.thinned)
+    return win
+
+
 def _trimmed(campaign: Campaign, win: _Win, fails_at: int) -> _Win:
     """Leave out the last rows, in steps that double for as long as the poison still wins."""
     cut = max(1, round(0.03 * len(win.edit)))
-    while len(win.edit) - cut > fails_at and (smaller := _tried(campaign, Edit(win.edit.added[:-cut]))):
+    while len(win.edit) - cut > fails_at and (
+        smaller := _tried(campaign, win.edit.first(len(win.edit) - cut))
+    ):
         win, cut = smaller, min(2 * cut, max(1, (len(smaller.edit) - fails_at) // 2))
     return win
