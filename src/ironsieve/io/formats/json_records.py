@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,8 @@ def reader(head: bytes, options: ReadOptions) -> TextReader:
 
 
 def _parse(is_array: bool, text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
-    if first_line == 1 and (records := _records_of_columns(text)):
-        text = records
+    if first_line == 1 and not is_array and (record := _only_record(text.decode())):
+        text = _as_rows(record) or text
     fields = _typed_fields(text, is_array, as_text) or _written_fields(text.decode(), first_line)
     names = list(dict.fromkeys(name for name, _ in fields))
     unique = dict(zip(names, unique_names(names, len(names)), strict=True))
@@ -43,29 +44,32 @@ def _parse(is_array: bool, text: bytes, first_line: int, as_text: Collection[str
     return Chunk(columns, [unique[name] for name, _ in fields], from_text=True, omitted="missing")
 
 
-def _records_of_columns(text: bytes) -> bytes | None:
-    """Rewrite as rows a file that is one object with a field for each column, as pandas' `to_json()` writes it."""
-    whole = None
-    if re.match(rb'\s*\{\s*"[^\n]*?"\s*:\s*[\[{]', text[:1000]) and not re.search(
-        rb"\}\s*\n\s*\{", text[: 2**20]
-    ):
-        with suppress(ValueError, RecursionError):
-            whole = json.loads(text)
-    if not whole or not all(isinstance(own, dict | list) for own in whole.values()):
-        return None
-    first, *others = whole.values()
-    is_lists = all(isinstance(own, list) and len(own) == len(first) > 1 for own in whole.values())
-    is_grid = all(
-        isinstance(own, dict) and isinstance(first, dict) and own.keys() == first.keys()
-        for own in whole.values()
-    )
-    has_row_numbers, are_rows = is_grid and all(map(str.isdecimal, first)), all(map(str.isdecimal, whole))
-    if others and has_row_numbers and not are_rows:
-        return "\n".join(
-            json.dumps({name: own[row] for name, own in whole.items()}) for row in first
-        ).encode()
-    if (others and (is_lists or (is_grid and (are_rows or len(first) > _MOST_INNER_FIELDS)))) or (
-        "data" in whole and {"columns", "schema"} & whole.keys()
+def _only_record(text: str) -> dict[str, Any] | None:
+    records = _records(text, 1)
+    first = next(records, None)
+    return first if next(records, None) is None else None
+
+
+def _as_rows(record: dict[str, Any]) -> bytes | None:
+    """Rewrite as rows an object that has a field for each column, as pandas' `to_json()` writes it by default.
+
+    Other ways to write a whole table as one object are refused. Anything else is one row, and gives None.
+    """
+    inner = [own for own in record.values() if isinstance(own, dict)]
+    lengths = Counter(len(own) for own in record.values() if isinstance(own, list))
+    keys = dict.fromkeys(chain.from_iterable(inner))
+    is_grid = len(inner) > max(1, len(record) / 2)
+    fields_are_rows = all(map(str.isdecimal, record))
+    if is_grid and keys and all(map(str.isdecimal, keys)) and not fields_are_rows:
+        rows = (
+            {name: own.get(key) if isinstance(own, dict) else own for name, own in record.items()}
+            for key in keys
+        )
+        return "\n".join(map(json.dumps, rows)).encode()
+    if (
+        (is_grid and (fields_are_rows or min(map(len, inner)) > max(len(keys) / 2, _MOST_INNER_FIELDS)))
+        or any(length > 1 and count == len(record) > 1 for length, count in lengths.items())
+        or (isinstance(record.get("data"), list) and {"columns", "schema"} & record.keys())
     ):
         raise InputError(
             "It is one JSON object, and does not show which of its fields are rows and which are columns. Save one "
