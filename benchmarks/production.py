@@ -1,12 +1,17 @@
-"""A selection in production: the speed of `check`, its bound under poison, its verdicts, and `update`."""
+"""A selection in production: the speed of each step, the bound of `check` under poison, its verdicts, and `update`."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from common import DATA, best_seconds, print_header, print_row
+from everything import K, command, data, saved
+from everything import table as print_table
 from sklearn.ensemble import RandomForestClassifier
 
 import ironsieve as iv
+from ironsieve.cli.terminal import GATE_NOTE
 
 SETS = {
     "NSL-KDD 20%": ("ids/KDDTrain+_20Percent.txt.gz", {"benign": "normal"}),
@@ -44,6 +49,48 @@ def speed():
             return iv.check(picked, iv.read(path, like=picked))
 
         print_row(title, "yes" if check() else "no", f"{best_seconds(check):.1f}")
+
+
+def every_kind():
+    """With five picks, and 2% hostile rows. `validate` compares its four default methods."""
+
+    def calls_for(job, kind):
+        (X, y), path = data(kind), saved(kind)
+        hostile, picks = ("--hostile", 0.02), path.with_suffix(".json")
+        if job == "validate":
+            return [partial(iv.validate, X, y, k=K), partial(command, job, path, "-k", K)]
+        if job == "select(hostile=)":
+            return [
+                partial(iv.select, X, y, method="residual", k="auto", hostile=0.02),
+                partial(command, "select", path, "--method", "residual", "-k", "auto", *hostile),
+            ]
+        if job == "Selector.fit":
+            return [partial(iv.Selector(k=K).fit, X, y)]
+        picks.unlink(missing_ok=True)
+        command("select", path, "-k", K, "--save", picks)
+        if job == "Selector.transform, apply":
+            output = path.with_name(f"{kind} picked.parquet")
+            output.unlink(missing_ok=True)
+            return [
+                partial(iv.Selector(k=K).fit(X, y).transform, X),
+                partial(command, "apply", picks, path, "--output", output),
+            ]
+        return [
+            partial(getattr(iv, job), iv.select(X, y, k=K), X, y, hostile=0.02),
+            partial(_gate_command, job, picks, path, *hostile),
+        ]
+
+    jobs = ["validate", "check", "update", "select(hostile=)", "Selector.fit", "Selector.transform, apply"]
+    print_table("Function / command", jobs, calls_for)
+
+
+def _gate_command(*arguments):
+    """Run a command for which a failed gate is an answer, and no refusal."""
+    try:
+        command(*arguments)
+    except iv.InputError as error:
+        if GATE_NOTE not in str(error):
+            raise
 
 
 def bound():

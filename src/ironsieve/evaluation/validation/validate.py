@@ -398,6 +398,6 @@ def _notes(cases: Cases, repeats: int, tested_apart: bool, sample: int | None) -
         and not cases.data.regression,
         "The recommendation is chosen by its score on the test rows, which so flatters it a little.": tested_apart,
         f"Each forest learned from a sample of {sample or 0:,} rows, so a detector on all rows may do better. "
-        "--sample sets that number.": sample,
+        "--sample sets that number, which also limits the rows that each fold tests.": sample,
     }
     return (*cases.data.notes, *(note for note, applies in notes.items() if applies))
