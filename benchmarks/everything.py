@@ -1,5 +1,6 @@
 """Every method, attack, certificate and reader on six kinds of input, and beside the peers that do the same job."""
 
+import gzip
 import io
 import signal
 import tempfile
@@ -44,6 +45,12 @@ def data(kind):
 
 
 @cache
+def as_lines(kind):
+    X, y = data(kind)
+    return X.assign(label=y).to_csv(index=False, header=False)
+
+
+@cache
 def saved(kind, suffix="parquet"):
     (X, y), path = data(kind), Path(_folder.name) / f"{kind}.{suffix}"
     if kind == "sparse" or suffix == "libsvm":
@@ -57,14 +64,17 @@ def saved(kind, suffix="parquet"):
             f"@attribute {name} {'numeric' if c.dtype.kind in 'if' else 'string'}\n"
             for name, c in frame.items()
         )
-        path.write_text(f"@relation r\n{''.join(types)}@data\n{frame.to_csv(index=False, header=False)}")
+        path.write_text(f"@relation r\n{''.join(types)}@data\n{as_lines(kind)}")
     elif suffix == "log":
-        rows = frame.to_csv(index=False, sep="\t")
+        rows = f"{','.join(frame)}\n{as_lines(kind)}".replace(",", "\t")
         path.write_text(f"#separator \\x09\n#fields\t{rows}")
     elif suffix == "jsonl":
         frame.to_json(path, orient="records", lines=True)
+    elif suffix.startswith("csv"):
+        text = f"{','.join(frame)}\n{as_lines(kind)}".encode()
+        path.write_bytes(text if suffix == "csv" else gzip.compress(text, 1))
     else:
-        {"parquet": frame.to_parquet, "xlsx": frame.to_excel}.get(suffix, frame.to_csv)(path, index=False)
+        {"parquet": frame.to_parquet, "xlsx": frame.to_excel}[suffix](path, index=False)
     return path
 
 

@@ -13,7 +13,7 @@ from ironsieve.parallel.threads import Workers
 BYTE_LEVELS = 256
 # Reading one column of a narrow row-major matrix reads all of it, so a tall one is turned round once.
 _MOST_TURNED = 96
-_FEWEST_TURNED = 20_000
+_TALL = 20_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,9 @@ class Codes:
         column, (rows, width) = self.column(index), self.narrow.shape
         if column.codes.flags.c_contiguous:
             return column
-        if width <= _MOST_TURNED and rows >= _FEWEST_TURNED:
+        if rows < _TALL:
+            return Partition(read_only(column.codes.copy()), column.levels)
+        if width <= _MOST_TURNED:
             if "turned" not in vars(self):
                 vars(self)["turned"] = _turned(self.narrow, workers)
             return Partition(vars(self)["turned"][index], column.levels)

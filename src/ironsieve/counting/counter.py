@@ -30,6 +30,7 @@ class Plan:
     batches: list[Batch]
     row_spans: list[tuple[int, int]]
     threads: int
+    nanoseconds: float
     oversized: list[Histograms]
     """Columns whose tables would be mostly empty, or too large to hold."""
 
@@ -64,9 +65,7 @@ class Counter:
 
         `label` is the counter's own, or has one level.
         """
-        if (given.levels, label.levels) not in self._plans:
-            self._plans[given.levels, label.levels] = self._plan(given.levels, label.levels)
-        plan = self._plans[given.levels, label.levels]
+        plan = self.plan(given.levels, label.levels)
         has_lanes = bool(plan.batches) and isinstance(plan.batches[-1], Lanes)
         totals = self._totals
         skipped = level_to_skip(*given) if has_lanes and totals is not None else -1
@@ -108,7 +107,12 @@ class Counter:
         all_in_lanes = self.weights is None and len(self._lane_slots) == len(self.columns)
         return min(BYTE_LEVELS - 1, self.codes.rows // _ROWS_PER_CHEAP_GROUP) if all_in_lanes else 0
 
-    def _plan(self, given_levels: int, classes: int) -> Plan:
+    def plan(self, given_levels: int, classes: int) -> Plan:
+        if (given_levels, classes) not in self._plans:
+            self._plans[given_levels, classes] = self._make_plan(given_levels, classes)
+        return self._plans[given_levels, classes]
+
+    def _make_plan(self, given_levels: int, classes: int) -> Plan:
         rows, groups = self.codes.rows, given_levels * classes
         most_levels = min(4 * rows + 256, _MOST_CELLS) // groups
         use_lanes = (
@@ -126,7 +130,8 @@ class Counter:
         tiles = len(self._bit_rows.bits) if use_lanes else 0
         cells = groups * (tiles * TILE_BITS + sum(int(singles.levels.sum()) for singles in dense))
         row_nanoseconds = 1 + 2.5 * tiles + 0.8 * sum(len(singles.levels) for singles in dense)
-        threads = self.workers.worth(rows * row_nanoseconds + 0.3 * cells)
+        nanoseconds = rows * row_nanoseconds + 0.4 * cells
+        threads = self.workers.worth(nanoseconds)
         # Threads share the rows where their separate tables are cheap to add, and otherwise the columns.
         by_rows = (threads - 1) * cells <= min(_MOST_CELLS, rows * row_nanoseconds / 2)
 
@@ -142,7 +147,7 @@ class Counter:
         ]
         batches += [self._lanes(*span) for span in parts(tiles, tiles * TILE_BITS)]
         row_spans = spans(rows, max(threads if by_rows else 1, -(-rows // _MOST_SPAN)))
-        return Plan(batches, row_spans, threads, oversized)
+        return Plan(batches, row_spans, threads, nanoseconds, oversized)
 
     def _lanes(self, start: int, stop: int) -> Lanes:
         bits, firsts, levels = self._bit_rows

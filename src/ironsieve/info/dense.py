@@ -1,6 +1,7 @@
 """The back end for codes in memory, which counts with the vector and histogram kernels."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from ironsieve.info.backend import Backend, Cells
 from ironsieve.info.lane_sums import OF_PAIRS, lane_entropies
 from ironsieve.info.sums import N_LOG_N, histogram_entropies, sorted_entropies
 from ironsieve.lazy import lazy
+
+_PASSES_AT_ONCE = 4
 
 
 class DenseBackend(Backend):
@@ -102,7 +105,7 @@ class DenseBackend(Backend):
                 if 2 * joint.levels > room:
                     break
         if len(shape) == 1:
-            return {first: self.entropies(joint, with_class)}
+            return self._on_each_thread(first, joint, columns, with_class)
         results = {column: np.empty((2, len(self.columns))) for column in shape}
 
         def take(batch: Batch, counts: np.ndarray) -> None:
@@ -114,6 +117,23 @@ class DenseBackend(Backend):
 
         self._counter.count(joint, label, take)
         return results
+
+    def _on_each_thread(
+        self, first: int, given: Partition, columns: Iterator[int], with_class: bool
+    ) -> dict[int, np.ndarray]:
+        """A pass that is too short to share among threads leaves the others free to make passes of their own."""
+        plan = self._counter.plan(given.levels, self._label(with_class).levels)
+        threads = self.workers.worth(_PASSES_AT_ONCE * plan.nanoseconds) if plan.threads == 1 else 1
+        if threads == 1:
+            return {first: self.entropies(given, with_class)}
+        givens = {first: given} | {
+            column: self.sample.codes.packed(column, self.workers)
+            for column in islice(columns, _PASSES_AT_ONCE - 1)
+        }
+        found = self.workers.map(
+            lambda each: self.entropies(each, with_class), list(givens.values()), threads
+        )
+        return dict(zip(givens, found, strict=True))
 
     def _label(self, with_class: bool) -> Partition:
         return self.sample.label if with_class or self.sample.class_weights is not None else self.sample.whole

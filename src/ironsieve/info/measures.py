@@ -11,33 +11,36 @@ from ironsieve.info.sums import entropy_of, shared_bits
 
 
 def entropy(a: Any, *, sample_weight: Any = None) -> float:
-    """H(A)."""
+    """Measure how uncertain a variable is: H(A)."""
     return joint_entropy(a, sample_weight=sample_weight)
 
 
 def joint_entropy(*variables: Any, sample_weight: Any = None) -> float:
-    """H(A, B, ...)."""
+    """Measure how uncertain some variables are together: H(A, B, ...)."""
     return _Variables(variables, sample_weight).entropy(*range(len(variables)))
 
 
 def conditional_entropy(a: Any, given: Any, *, sample_weight: Any = None) -> float:
-    """H(A | given) = H(A, given) - H(given)."""
+    """Measure how uncertain a variable stays once another is known: H(A | given) = H(A, given) - H(given)."""
     h = _Variables((a, given), sample_weight).entropy
     return min(max(0.0, h(0, 1) - h(1)), h(0))
 
 
 def mutual_information(a: Any, b: Any, *, sample_weight: Any = None) -> float:
-    """I(A; B) = H(A) + H(B) - H(A, B)."""
+    """Measure what two variables tell about each other: I(A; B) = H(A) + H(B) - H(A, B)."""
     return _Variables((a, b), sample_weight).information()
 
 
 def conditional_mutual_information(a: Any, b: Any, given: Any, *, sample_weight: Any = None) -> float:
-    """I(A; B | given) = H(A | given) + H(B | given) - H(A, B | given)."""
+    """Measure what two variables tell about each other once a third is known: I(A; B | given)."""
     return _Variables((a, b, given), sample_weight).information(2)
 
 
 def interaction_information(a: Any, b: Any, c: Any, *, sample_weight: Any = None) -> float:
-    """I(A; B | C) - I(A; B): positive for synergy, as in XOR, and negative for redundancy."""
+    """Measure how much a third variable raises the information between two: I(A; B | C) - I(A; B).
+
+    It is positive for synergy, as in an exclusive or, and negative for redundancy.
+    """
     variables = _Variables((a, b, c), sample_weight)
     return variables.information(2) - variables.information()
 

@@ -15,13 +15,16 @@ __all__ = ["jaccard", "kuncheva", "nogueira", "nogueira_interval"]
 
 
 def jaccard(a: Any, b: Any) -> float:
-    """Shared columns over all columns of either. Not corrected for chance: random 30% sets score about 0.18."""
+    """Divide the columns that two selections share by the columns that either has.
+
+    This is not corrected for chance: two random selections of 30% of the columns score about 0.18.
+    """
     a, b = _as_set(a), _as_set(b)
     return len(a & b) / len(a | b) if a or b else 1.0
 
 
 def kuncheva(a: Any, b: Any, n_features: int) -> float:
-    """1 for equal selections, and 0 on average for random ones. They must be of one size."""
+    """Compare two selections of one size. The result is 1 if they are equal, and 0 on average if they are random."""
     a, b = _as_set(a), _as_set(b)
     if len(a) != len(b):
         raise InputError(f"Kuncheva's index needs equal sizes, not {len(a)} and {len(b)}. Use nogueira.")
@@ -29,14 +32,17 @@ def kuncheva(a: Any, b: Any, n_features: int) -> float:
 
 
 def nogueira(selections: Iterable[Any], n_features: int) -> float:
-    """Nogueira, Sechidis and Brown (2018). For equal sizes it is the mean of Kuncheva's index over pairs."""
+    """Measure how alike several selections of any sizes are, as Nogueira, Sechidis and Brown (2018) do.
+
+    For equal sizes, this is the mean of Kuncheva's index over all pairs.
+    """
     return _stability([_as_set(selection) for selection in selections], n_features)[0]
 
 
 def nogueira_interval(
     selections: Iterable[Any], n_features: int, confidence: float = 0.95
 ) -> tuple[float, float]:
-    """The confidence interval of the same paper."""
+    """Find the confidence interval of `nogueira`."""
     check_number("confidence", confidence, 0, 0.999999)
     sets = [_as_set(selection) for selection in selections]
     stability, shares = _stability(sets, n_features)

@@ -70,7 +70,8 @@ def _scale(values: np.ndarray, lows: np.ndarray, highs: np.ndarray, which: np.nd
 
 def quantities(problem: Problem, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """These columns as the rows of a matrix, with codes standing for names; and which are names."""
-    matrix = problem.data.features.dense().matrix
+    features = problem.data.features
+    matrix = features.matrix if features.sparse is None else features.sparse[:, columns].toarray()
     if matrix is not None and not problem.preparation.categorical:
         values = (matrix.T if len(columns) == matrix.shape[1] else matrix.T[columns]).astype(float, order="C")
         if not np.isinf(values).any():

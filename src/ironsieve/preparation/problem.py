@@ -28,18 +28,28 @@ from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.source_caps import capped
 from ironsieve.preparation.values import ByValue, regrouped
 from ironsieve.results import set_aside as reasons
-from ironsieve.results.set_aside import Reason, SetAside
+from ironsieve.results.set_aside import Reason, SetAsideColumns
+from ironsieve.schema.names import names_or_placeholders
 
 
 class Problem:
-    """What a selection method works on."""
+    """Coded rows, and the columns that may be picked from them. A `Picker` or a `stop` rule is given one.
+
+    Attributes:
+        usable: For each column, whether it may be picked.
+        entropies: Its `relevance` is what each column tells about the label, in bits.
+        sample: Its `codes.column(index).codes` are a column's bins, and its `label.codes` the classes.
+        notes: What the method that ran last wants its user to know. A method appends whole sentences.
+    """
 
     def __init__(self, data: Data, preparation: Preparation, workers: Workers) -> None:
         self.data, self.preparation, self.workers = data, preparation, workers
         self.cap: int | None = None
+        self.notes: list[str] = []
         self._measure()
         self.usable = np.ones(data.features.width, bool)
         self.reasons: dict[int, Reason] = {}
+        """Why each column is not usable, unless it is a copy or a sparse constant. Those can be millions."""
         self._set_aside(dict.fromkeys(preparation.drop, reasons.DROPPED))
         if data.source_column is not None and data.source_column in data.features.names:
             self._set_aside({data.features.names.index(data.source_column): reasons.SOURCES})
@@ -101,18 +111,19 @@ class Problem:
                 self.usable[column], self.reasons[column] = False, reason
 
     def _guard(self) -> None:
-        constant = np.flatnonzero(self.entropies.alone[0] < 1e-13).tolist()
-        self._set_aside({column: self._why_constant(column) for column in constant})
+        may_go = self.usable.copy()
+        may_go[[*self.preparation.include, *self.preparation.keep]] = False
+        constant = np.flatnonzero(may_go & (self.entropies.alone[0] < 1e-13))
+        self.usable[constant] = False
+        if self.data.features.sparse is None:
+            self.reasons |= {column: self._why_constant(column) for column in constant.tolist()}
         others = self.usable.copy()
         others[list(self.preparation.include)] = False
         in_priority = np.concatenate([np.array(self.preparation.include, int), np.flatnonzero(others)])
-        self.copies, name = self._find_copies(in_priority), self.data.features.name
-        self._set_aside(
-            {
-                twin: Reason("copy", f"splits the rows exactly as {name(first)} does")
-                for twin, first in self.copies.items()
-            }
-        )
+        self.copies = self._find_copies(in_priority)
+        if self.copies:
+            twins = np.fromiter(self.copies, int)
+            self.usable[twins[may_go[twins]]] = False
 
     def _find_copies(self, columns: np.ndarray) -> dict[int, int]:
         codes = self.sample.codes
@@ -194,9 +205,12 @@ class Problem:
         return Problem(rest, replace(self.preparation, robust=False), self.workers)
 
     @lazy
-    def set_aside(self) -> tuple[SetAside, ...]:
-        own = (SetAside(self.data.features.name(column), why) for column, why in sorted(self.reasons.items()))
-        return (*(self.data.table.set_aside if self.data.table else ()), *own)
+    def set_aside(self) -> SetAsideColumns:
+        features, table = self.data.features, self.data.table
+        names = names_or_placeholders(features.given_names, features.width)
+        return SetAsideColumns(
+            table.set_aside if table else (), names, self.usable, self.reasons, self.copies
+        )
 
 
 def _shape_digest(values: np.ndarray) -> bytes:

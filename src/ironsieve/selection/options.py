@@ -57,7 +57,7 @@ class EstimatorOptions(RowOptions, total=False):
 class Options(EstimatorOptions, total=False):
     """The keyword arguments that `select`, `validate`, `attack`, `certify` and `audit` share.
 
-    `help(select)` describes each. Use this type to write them once for several verbs.
+    Use this type to write them once for several verbs.
 
     >>> import ironsieve as iv
     >>> options = iv.Options(bins=5, drop=["x0"])

@@ -12,8 +12,10 @@ from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
+from ironsieve.progress import working
 from ironsieve.results.basis import Basis, Settings
 from ironsieve.results.selection import Selection
+from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.schema import Schema
 from ironsieve.selection.criterion import Pair
 from ironsieve.selection.greedy import Step
@@ -131,8 +133,10 @@ class Procedure:
     ) -> tuple[list[Step], str | None]:
         source, steps = steps_of(method or self.method, problem, self.count), []
         try:
-            for _ in range(self.count):
-                steps.append(next(source))
+            with working("Pick", self.count if self.count_is_asked else None) as task:
+                for _ in range(self.count):
+                    steps.append(next(source))
+                    task.done += 1
         except StopIteration as end:
             return steps, end.value
         return steps, None
@@ -150,11 +154,13 @@ class Procedure:
     def selection(self, problem: Problem, cumulative: bool = False, explain: bool = False) -> Selection:
         """Run the method, and describe its picks."""
         data = problem.data
+        schema = data.schema or Schema(data.features.given_names, data.features.width, {}, None)
         distrusted = problem.distrusted
         problem = self._as_method_sees(problem)
         pairs: list[Pair] = []
+        problem.notes.clear()
         steps, reason = self._steps_and_reason(problem, overheard(self.method, data.features.width, pairs))
-        notes = data.notes
+        notes = (*data.notes, *problem.notes)
         if data.regression and self.picker.reads_numeric_label:
             notes += (f"{self.name} reads the label's values. Only the information shown uses its bins.",)
         if problem.cap:
@@ -163,16 +169,14 @@ class Procedure:
             notes += (f"Distrusted, and left out, {len(distrusted):,} of {data.rows:,} rows.",)
         if len(steps) < self.count:
             why = (
-                f"the other {len(problem.reasons):,} columns were set aside"
+                f"the other {len(columns_of_x(schema)) - len(steps):,} columns were set aside"
                 if len(steps) == problem.usable.sum()
                 else reason or f"{self.name} found no use for more"
             )
             asked = f"Only {len(steps):,} of the {self.count:,} features could be picked"
             notes += (f"{asked if self.count_is_asked else f'Stopped at {len(steps):,} feature(s)'}: {why}.",)
         picks, remarks = describe_picks(problem, steps, cumulative, self.unstopped)
-        picked = {pick.name for pick in picks if not problem.usable[pick.index]}  # Copies within a bundle.
         counts = counts_of(problem, [step.column for step in steps], pairs, explain)
-        schema = data.schema or Schema(data.features.given_names, data.features.width, {}, None)
         return Selection(
             method=self.name,
             features=picks,
@@ -183,7 +187,7 @@ class Procedure:
             label_entropy=problem.sample.label_entropy,
             bins=problem.rule.name,
             n_bins=problem.rule.most_bins,
-            set_aside=tuple(column for column in problem.set_aside if column.name not in picked),
+            set_aside=problem.set_aside.without([pick.index for pick in picks]),  # A bundle can hold copies.
             notes=notes + remarks,
             distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
             layout=data.table.layout if data.table else None,

@@ -3,8 +3,10 @@
 from typing import Any, Unpack
 
 from ironsieve.parallel.threads import Workers
+from ironsieve.progress import working
 from ironsieve.results.selection import Selection
 from ironsieve.selection.method import Method
+from ironsieve.selection.occupied import occupied_columns, select_among
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare
 from ironsieve.selection.scale import problem_for
@@ -42,7 +44,9 @@ def select(
     >>> iv.select(X, y, k=3).names[0]
     'flavanoids'
     """
-    with Workers(shared.get("jobs")) as workers:
+    with working("Selecting"), Workers(shared.get("jobs")) as workers:
         data, preparation, options = prepare(X, y, shared, method, workers)
         procedure = Procedure.of(data, preparation, method, k, options)
+        if (columns := occupied_columns(data, procedure)) is not None:
+            return select_among(columns, data, procedure, workers, cumulative, explain)
         return procedure.selection(problem_for(data, preparation, workers), cumulative, explain)

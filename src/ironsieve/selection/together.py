@@ -52,4 +52,6 @@ def bundled(problem: Problem, bundles: Bundles) -> tuple[Problem, dict[int, list
         robust=False,
     )
     data = replace(problem.data, features=replace(features, matrix=None, columns=columns))
-    return Problem(data, preparation, problem.workers), members
+    joined = Problem(data, preparation, problem.workers)
+    joined.notes = problem.notes
+    return joined, members

@@ -262,7 +262,7 @@ def validate(
         untested=examiner.untested,
         recommended=chosen,
         trials=tuple(trials),
-        set_aside=whole.set_aside,
+        set_aside=tuple(whole.set_aside),
         notes=_notes(cases, repeats, test is not None, sample),
     )
 

@@ -1,0 +1,102 @@
+"""Select from a sparse matrix in a time that follows its non-zeros, however many of its columns are empty.
+
+Empty columns are all alike, so a few of them stand in for the rest and the result is the same.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ironsieve.binning.rules import rule_for
+from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.data import Data
+from ironsieve.preparation.problem import Problem
+from ironsieve.results.basis import ListedMeasures
+from ironsieve.results.selection import Selection
+from ironsieve.schema.names import names_or_placeholders
+from ironsieve.selection.criterion import Criterion
+from ironsieve.selection.procedure import Procedure
+
+FEWEST_LEFT_OUT = 10_000
+
+
+def occupied_columns(data: Data, procedure: Procedure) -> np.ndarray | None:
+    """List the columns that a selection has to look at. None if that would leave out too few to be worth it."""
+    matrix, preparation = data.features.sparse, procedure.preparation
+    if matrix is None or preparation.categorical or preparation.robust or not data.schema:
+        return None
+    rule, settings = rule_for(preparation.bins), procedure.settings
+    # A user's own code would see other positions. On exact values, empty columns are candidates too.
+    if not rule.runs_on_sparse or {"method", "stop", "options"}.intersection(settings.unsaved):
+        return None
+    if rule.is_textbook and not isinstance(procedure.unstopped, Criterion):
+        return None
+    is_needed = matrix.indptr[1:] > matrix.indptr[:-1]
+    is_needed[[*preparation.include, *preparation.drop, *preparation.keep, *_set_aside(data)]] = True
+    needed = int(np.count_nonzero(is_needed))
+    stand_ins = 1 + procedure.count * rule.is_textbook
+    if len(is_needed) - needed - stand_ins < max(FEWEST_LEFT_OUT, needed):
+        return None
+    is_needed[np.flatnonzero(~is_needed[: needed + stand_ins])[:stand_ins]] = True
+    return np.flatnonzero(is_needed)
+
+
+def select_among(
+    columns: np.ndarray, data: Data, procedure: Procedure, workers: Workers, cumulative: bool, explain: bool
+) -> Selection:
+    """Select from these columns alone, and describe the result in the positions of all."""
+    features, schema, preparation = data.features, data.schema, procedure.preparation
+    assert schema
+    names = names_or_placeholders(features.given_names, features.width)
+    matrix = features.sparse[:, columns]
+
+    def among(positions: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(columns.searchsorted(positions).tolist())
+
+    set_aside = _set_aside(data)
+    narrow = replace(
+        data,
+        features=replace(
+            features,
+            width=len(columns),
+            given_names=[names[each] for each in columns.tolist()],
+            sparse=matrix,
+        ),
+        schema=replace(
+            schema, columns=dict(zip(among(set_aside), map(schema.column, set_aside), strict=True))
+        ),
+    )
+    preparation = replace(
+        preparation,
+        include=among(preparation.include),
+        drop=among(preparation.drop),
+        keep=among(preparation.keep),
+    )
+    problem = Problem(narrow, preparation, workers)
+    found = replace(procedure, preparation=preparation).selection(problem, cumulative, explain)
+    is_stand_in = matrix.indptr[1:] == matrix.indptr[:-1]
+    is_stand_in[
+        [*preparation.include, *preparation.drop, *preparation.keep, *among(set_aside), *found.indices]
+    ] = False
+    stand_in = int(np.flatnonzero(is_stand_in)[-1])
+    measures = found.basis.measures
+    twins = measures.scores.redundant_with.copy()
+    twins[twins == twins] = columns[twins[twins == twins].astype(int)]
+    scores = measures.scores._replace(redundant_with=twins)
+    listed = ListedMeasures(features.width, columns, scores, measures.profiles, stand_in)
+    picks = tuple(
+        pick._replace(index=index, file_column=data.table.file_columns[index] if data.table else None)
+        for pick, index in zip(found.features, columns[found.indices].tolist(), strict=True)
+    )
+    return replace(
+        found,
+        features=picks,
+        columns=features.width,
+        set_aside=problem.set_aside.widened(columns, names, stand_in),
+        basis=replace(found.basis, schema=schema, measures=listed),
+    )
+
+
+def _set_aside(data: Data) -> tuple[int, ...]:
+    """List the columns of X that the schema sets aside. Those of a file are not in X."""
+    return tuple(data.schema.set_aside) if data.schema and not data.schema.is_file else ()
