@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ironsieve.counting import counter
+from ironsieve.counting import plans
 from ironsieve.counting.codes import Codes
 from ironsieve.counting.partition import Partition
 from ironsieve.info.entropies import Entropies, Sample
@@ -86,14 +86,14 @@ def test_counting_ahead_and_skipping_a_level_change_nothing(seed):
 
 
 def test_columns_past_the_memory_for_bits_are_counted_singly(monkeypatch):
-    monkeypatch.setattr(counter, "_SPARE_BITS", 0)
-    monkeypatch.setattr(counter, "_BITS_PER_CODE", 2)
+    monkeypatch.setattr(plans, "_SPARE_BITS", 0)
+    monkeypatch.setattr(plans, "_BITS_PER_CODE", 2)
     for seed in range(10):
         check_random_table(seed)
 
 
 def test_rows_past_one_counting_span_add_up(monkeypatch):
-    monkeypatch.setattr(counter, "_MOST_SPAN", 1000)
+    monkeypatch.setattr(plans, "_MOST_SPAN", 1000)
     for seed in range(10):
         check_random_table(seed, rows=4321)
 

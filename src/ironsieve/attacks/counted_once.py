@@ -1,10 +1,10 @@
 """Let many selections from one problem share their counts."""
 
+from collections.abc import Iterable
 from copy import copy
 
 import numpy as np
 
-from ironsieve.counting.partition import Partition
 from ironsieve.info.entropies import Entropies
 from ironsieve.preparation.problem import Problem
 
@@ -16,15 +16,10 @@ class _KeptEntropies(Entropies):
         vars(self).update(vars(entropies))
         self._beside: dict[tuple[int, bool], np.ndarray] = {}
 
-    def without(self, slot: int) -> Entropies:
-        return self
-
-    def given(self, given: Partition, with_class: bool = True, slot: int | None = None) -> np.ndarray:
-        if slot is None:
-            return super().given(given, with_class)
-        if (slot, with_class) not in self._beside:
-            self._beside[slot, with_class] = super().given(given, with_class, slot)
-        return self._beside[slot, with_class]
+    def given_column(self, column: int, with_class: bool, likely: Iterable[int] = ()) -> np.ndarray:
+        if (column, with_class) not in self._beside:
+            self._beside[column, with_class] = super().given_column(column, with_class, likely)
+        return self._beside[column, with_class]
 
 
 def counted_once(problem: Problem) -> Problem:

@@ -6,9 +6,10 @@ from itertools import islice
 import numpy as np
 
 from ironsieve.counting.codes import Codes
-from ironsieve.counting.counter import Batch, Counter
+from ironsieve.counting.counter import Counter
 from ironsieve.counting.histograms import Histograms
 from ironsieve.counting.partition import Partition
+from ironsieve.counting.plans import Batch, Planner
 from ironsieve.counting.simd.lanes import Lanes
 from ironsieve.info.backend import Backend, Cells
 from ironsieve.info.lane_sums import OF_PAIRS, lane_entropies
@@ -24,19 +25,19 @@ class DenseBackend(Backend):
     gives_tables = True
 
     @lazy
+    def _planner(self) -> Planner:
+        return Planner(self.sample.codes, self.columns, self.sample.row_weights, self.workers)
+
+    @lazy
     def _counter(self) -> Counter:
-        sample = self.sample
-        return Counter(sample.codes, self.columns, sample.label, sample.row_weights, self.workers)
+        return Counter(self._planner, self.sample.label)
 
     def column(self, slot: int) -> Partition:
         return self.sample.codes.packed(self.columns[slot], self.workers)
 
     def level_sizes(self) -> np.ndarray:
-        return (
-            self.against(self.sample.whole, False).ravel()
-            if self._by_class is None
-            else self._by_class.sum(axis=0)
-        )
+        table = self.against(self.sample.whole, False)[0] if self._by_class is None else self._by_class
+        return table.sum(axis=0)
 
     def cells_of_column(self, column: int) -> Cells:
         codes = self.sample.codes
@@ -47,9 +48,8 @@ class DenseBackend(Backend):
     @lazy
     def _by_class(self) -> np.ndarray | None:
         """The rows' weight by (class, level of every column in turn), if that is small beside the codes."""
-        is_small = 64 * self.sample.label.levels * self._starts[-1] <= self.sample.codes.rows * len(
-            self.columns
-        )
+        sample = self.sample
+        is_small = 8 * sample.label.levels * self._starts[-1] <= sample.codes.rows * len(self.columns)
         return self.against(self.sample.whole, True)[0] if is_small else None
 
     @lazy
@@ -97,7 +97,7 @@ class DenseBackend(Backend):
         """On a tall table, a pass that groups the rows by several columns at once costs little more than by one."""
         codes, label, first = self.sample.codes, self._label(with_class), next(columns)
         joint, shape = codes.packed(first, self.workers), {first: int(codes.levels[first])}
-        room = self._counter.cheap_groups // label.levels
+        room = self._planner.cheap_groups // label.levels
         for column in columns if 2 * joint.levels <= room else ():
             if 1 < codes.levels[column] <= room // joint.levels:
                 other = codes.packed(column, self.workers)
@@ -122,7 +122,7 @@ class DenseBackend(Backend):
         self, first: int, given: Partition, columns: Iterator[int], with_class: bool
     ) -> dict[int, np.ndarray]:
         """A pass that is too short to share among threads leaves the others free to make passes of their own."""
-        plan = self._counter.plan(given.levels, self._label(with_class).levels)
+        plan = self._planner.plan(given.levels, self._label(with_class).levels)
         threads = self.workers.worth(_PASSES_AT_ONCE * plan.nanoseconds) if plan.threads == 1 else 1
         if threads == 1:
             return {first: self.entropies(given, with_class)}

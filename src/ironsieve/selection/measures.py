@@ -136,7 +136,7 @@ def counts_of(problem: Problem, picks: list[int], pairs: list[Pair], thorough: b
 def _against_all(problem: Problem, pick: int) -> Pair:
     entropies = problem.entropies
     h_f, h_fy = entropies.alone
-    h_fs, h_fsy = entropies.given(entropies.column(pick))
+    h_fs, h_fsy = entropies.given_column(pick, True)
     return Pair(h_f, h_f[pick], problem.sample.label_entropy, h_fs, h_fy, h_fy[pick], h_fsy)
 
 

@@ -10,7 +10,7 @@ from ironsieve.selection.criterion import Pair, ratio
 def pair_with(entropies: Entropies, column: int, with_class: bool = True) -> Pair:
     """Count every column against this one. `entropies` must cover them all."""
     sample, (h_f, h_fy) = entropies.sample, entropies.alone
-    h_fs, h_fsy = entropies.given(sample.codes.column(column), with_class)
+    h_fs, h_fsy = entropies.given_column(int(column), with_class)
     return Pair(h_f, h_f[column], sample.label_entropy, h_fs, h_fy, h_fy[column], h_fsy)
 
 
