@@ -44,7 +44,7 @@ class Features:
 
     @lazy
     def names(self) -> list[Hashable]:
-        return [self.name(index) for index in range(self.width)]
+        return list(names_or_placeholders(self.given_names, self.width))
 
     def find(self, references: Columns) -> list[int]:
         """Find the positions of columns that are given by name or position."""

@@ -97,10 +97,6 @@ def can_be_blank(X: Any) -> np.ndarray:
 def mix_container(X: Any, cells: np.ndarray, fresh: Mapping[int, int]) -> Any:
     """Do as `mix_features`, in X's own container and types. `fresh` columns get unused values, each so many times."""
     family = family_of(X)
-    if family == "scipy":
-        donors = np.unique(cells[cells != BLANK])
-        among_donors = np.where(cells == BLANK, BLANK, donors.searchsorted(cells))
-        return type(X)(_mixed(X.tocsr()[np.append(donors, 0)].toarray(), among_donors))
     if family == "pandas":
         return _mix_pandas(X, cells, fresh)
     if family == "numpy":

@@ -114,7 +114,7 @@ class Table:
 
     @lazy
     def names(self) -> list[Hashable]:
-        return list(map(self.survey.name, self.file_columns))
+        return list(names_at(names_or_placeholders(self.survey.names, self.survey.width), self.file_columns))
 
     @lazy
     def set_aside(self) -> tuple[SetAside, ...]:
