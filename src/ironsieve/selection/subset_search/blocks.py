@@ -15,7 +15,7 @@ from ironsieve.schema.hashes import scrambled
 from ironsieve.selection.subset_search.losses import Loss, dense_losses, sparse_losses
 
 _PART_ROWS = 2048
-_SECONDS_PER_ROW = 6e-9
+_SECONDS_PER_ROW = 1.2e-8
 _SECONDS_PER_CALL = 1e-5
 
 
@@ -99,7 +99,7 @@ class _Dense(MixedBlocks):
         return found > bar
 
     def seconds(self, subset: Sequence[int]) -> float:
-        return 1e-6 + _SECONDS_PER_ROW * len(self.rows(subset))
+        return 1e-6 + 4e-9 * len(self.rows(subset))
 
     def _split(self, blocks: Blocks, column: int) -> Blocks:
         self.seconds_spent += _SECONDS_PER_CALL + _SECONDS_PER_ROW * len(blocks.rows)

@@ -127,7 +127,7 @@ def _grow(
             if at:
                 chosen, cut = run, start + at
         column, start, stop = runs[top, chosen, 0], runs[top, chosen, 1], runs[top, chosen, 2]
-        gain = best - (terms - _term(whole, look_up) if len(look_up) else terms / whole)
+        gain = best - (terms - n_log_n(float(whole)) if len(look_up) else terms / whole)
         gains[column] += gain if gain > _TIE * whole else 0.0
         upper, lower = value_of(entries[cut - 1]), value_of(entries[cut]) if cut < stop else lowest[column]
         middle = np.float32(upper / 2 + lower / 2)
@@ -166,8 +166,8 @@ def _class_and_weight(member: int) -> tuple[Any, int]:
 
 
 @helper
-def _term(weight: int, look_up: np.ndarray) -> float:
-    return look_up[np.uintp(weight)] if weight < len(look_up) else n_log_n(float(weight))
+def _term(weight: int, look_up: np.ndarray, is_listed: bool) -> float:
+    return look_up[np.uintp(weight)] if is_listed else n_log_n(float(weight))
 
 
 @helper
@@ -175,9 +175,10 @@ def _sum_up(totals: np.ndarray, look_up: np.ndarray) -> tuple[int, int, float]:
     """A node's weight, its number of classes, and the sum over them of n log n or, for Gini's impurity, of n²."""
     whole, present, terms = 0, 0, 0.0
     for weight in totals:
-        whole += weight
-        present += weight > 0
-        terms += _term(weight, look_up) if len(look_up) else float(weight) * weight
+        if weight:
+            whole += weight
+            present += 1
+            terms += _term(weight, look_up, weight < len(look_up)) if len(look_up) else float(weight) * weight
     return whole, present, terms
 
 
@@ -245,16 +246,18 @@ def _better_cut(
         moved[own] = before + weight
         above += weight
         if len(look_up):
-            terms_above += _term(before + weight, look_up) - _term(before, look_up)
-            terms_below += _term(left - weight, look_up) - _term(left, look_up)
-            purity = terms_above + terms_below - _term(above, look_up) - _term(whole - above, look_up)
+            is_listed = whole < len(
+                look_up
+            )  # The same in every round, so the compiler makes a loop without calls.
+            terms_above += _term(before + weight, look_up, is_listed) - _term(before, look_up, is_listed)
+            terms_below += _term(left - weight, look_up, is_listed) - _term(left, look_up, is_listed)
+            sides = _term(above, look_up, is_listed) + _term(whole - above, look_up, is_listed)
+            purity = terms_above + terms_below - sides
         else:
             terms_above += float(weight) * (2 * before + weight)
             terms_below -= float(weight) * (2 * left - weight)
             purity = (terms_above * (whole - above) + terms_below * above) / (float(above) * (whole - above))
-        is_last = position + 1 == len(run)
-        is_border = above < whole if is_last else not have_one_value(run[position], run[position + 1])
-        if is_border & (purity > bar):
+        if purity > bar and above < whole and _is_border(run, position):
             best, bar, cut = purity, purity + _TIE * whole, position + 1
     if len(run) < len(moved):
         for entry in run:
@@ -266,6 +269,12 @@ def _better_cut(
 
 
 @helper
+def _is_border(run: np.ndarray, position: int) -> bool:
+    """Whether a threshold can part this entry from the next."""
+    return position + 1 == len(run) or not have_one_value(run[position], run[position + 1])
+
+
+@helper
 def _part(run: np.ndarray, is_above: np.ndarray, spare: np.ndarray) -> Any:
     """Move the entries of the flagged rows to the front, with both parts still sorted. Return their number."""
     above = below = np.uintp(0)
@@ -274,6 +283,7 @@ def _part(run: np.ndarray, is_above: np.ndarray, spare: np.ndarray) -> Any:
         run[above] = spare[below] = entry
         above += flag
         below += np.uintp(1) - flag
-    for position in range(below):
-        run[above + position] = spare[position]
+    rest = run[above:]
+    for position in range(len(rest)):
+        rest[position] = spare[position]
     return np.int64(above)
