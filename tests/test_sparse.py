@@ -56,6 +56,10 @@ def test_a_matrix_too_large_to_be_dense_selects_and_is_left_unchanged():
     )
     assert iv.Selector(k=2).fit(X, y).selection_.indices[0] == 777
     assert X.nnz == 62_000
-    for verb, options in ((iv.select, {"bins": "mdl"}), (iv.select, {"method": "relieff"}), (iv.attack, {})):
+    for verb, options in (
+        (iv.select, {"bins": "mdl"}),
+        (iv.select, {"method": "relieff"}),
+        (iv.validate, {}),
+    ):
         with pytest.raises(iv.InputError, match="stays sparse only"):
             verb(X, y, **options)

@@ -52,8 +52,8 @@ def parsed(block: Block, as_text: Collection[str]) -> Chunk:
         try:
             chunk = block.parse(as_text)
         except (pa.ArrowException, UnicodeError) as error:
-            if isinstance(error, MemoryError):
-                raise
+            if isinstance(error, MemoryError) or "launch worker thread" in str(error):
+                raise MemoryError from error
             raise InputError(f"Cannot be read as a table: {error}") from error
     chunk.file = block.file
     return chunk

@@ -32,7 +32,7 @@ class Matrix(Sequence):
         if self.sparse and shape[0] * shape[1] * self.numbers.dtype.itemsize > MOST_DENSE_BYTES:
             raise InputError(
                 f"A sparse X of shape {shape} is past the limit of 2 GiB when dense. It stays sparse only in "
-                "select, with fisher, correlation or a method that runs on pair tables, and quantile bins or none."
+                "select, check, update and attack, with quantile bins or none, and a method such as jmi."
             )
 
     def dense(self) -> np.ndarray:
