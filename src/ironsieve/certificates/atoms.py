@@ -12,7 +12,7 @@ from ironsieve.binning import cuts
 from ironsieve.counting.compiled import helper, kernel
 
 _ROUNDING = 1e-9
-_MOST_TIGHT = 32
+_MOST_TIGHT = 16
 
 
 class Budget(NamedTuple):
@@ -39,6 +39,8 @@ class Atoms(NamedTuple):
     """How many more cells added rows can open."""
     most_levels: float
     """How many cells can hold rows at once."""
+    large: float = 0.0
+    """From what weight on an atom with a choice is better bounded in a cell of its own. Any would be sound."""
 
 
 def fixed_atoms(levels: int, new_cells: float) -> Atoms:
@@ -49,7 +51,8 @@ def fixed_atoms(levels: int, new_cells: float) -> Atoms:
 
 def quantile_atoms(counts: np.ndarray, bins: int, budget: Budget) -> Atoms:
     """Group a column of numbers. Cells are the bin numbers, missing, and each heavy value whose number can change."""
-    return Atoms(*_quantile_atoms(counts, bins, budget.added, budget.removed, _MOST_TIGHT), 0, bins + 1)
+    grouped = _quantile_atoms(counts, bins, budget.added, budget.removed, _MOST_TIGHT)
+    return Atoms(*grouped, 0, bins + 1, 2 * (budget.added + budget.removed))
 
 
 @helper
@@ -170,6 +173,7 @@ def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -
         np.zeros(own + 2, bool),
         new_cells,
         min(own, max(affordable, bins * may_be_few)) + 2 + new_cells,
+        (budget.added + budget.removed) / 2,
     )
 
 

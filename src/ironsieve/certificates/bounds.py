@@ -85,7 +85,7 @@ def lines_of(
 
         if first_fine.size > first.size or second_fine.size > second.size:
             counts = _cell_counts(entries, first_fine, second_fine, classes)
-        costs, constant, of_certain = _tangents_less_chords(counts)
+        costs, constant, of_certain = _planes_below(counts)
         floor = constant - _dearest_placing(entries, first_fine, second_fine, costs, centre, -1.0)
         drop, fall = _largest_drop(counts[0], counts[2], aim) if aim.removed else (0.0, 0.0)
         lines[0, position] = (floor if len(centre) else max(floor, of_certain)) - drop + aim.removed * fall
@@ -133,31 +133,42 @@ def _total(counts: np.ndarray) -> float:
 
 
 @kernel
-def _tangents_less_chords(counts: np.ndarray) -> tuple[np.ndarray, float, float]:
-    """G = sum T log T - sum n log n. Tangents lie below the first sum, and chords above the second.
+def _planes_below(counts: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """Bound each cell's G from below by a plane in its counts, wherever they lie between the certain and the most.
 
-    Returns that bound as a cost for each (cell, class) and a constant, and also the G of the certain rows alone.
+    G = T log T - sum n log n. One plane is a tangent of the first part less the chords of the second. The other adds
+    up the chords of G itself along each class. A cell takes the one that is higher at its likely counts.
+    Returns a cost for each (cell, class) and a constant, and also the G of the certain rows alone.
     """
     _, cells, classes = counts.shape
-    costs, constant, of_certain = np.zeros(cells * classes), 0.0, 0.0
+    costs, along_total, constant, of_certain = np.zeros(cells * classes), np.empty(classes), 0.0, 0.0
     for cell in range(cells):
         total = certain = 0.0
         for own in range(classes):
             certain, total = certain + counts[0, cell, own], total + counts[1, cell, own]
         if total > 0:
-            log_total = math.log2(total)
-            constant -= total * _LOG_E
-            of_certain += total * log_total if certain == total else n_log_n(certain)
+            at_certain = n_log_n(certain)
+            of_certain += at_certain
+            by_chords = through_zero = at_certain
             for own in range(classes):
                 low, high = counts[0, cell, own], counts[2, cell, own]
                 if high > 0:
-                    log_high = log_total if high == total else math.log2(high)
-                    at_low = high * log_high if low == high else n_log_n(low)
-                    is_wide = high > low * 1.000001
-                    slope = (high * log_high - at_low) / (high - low) if is_wide else log_high + _LOG_E
-                    costs[cell * classes + own] = log_total + _LOG_E - slope
-                    constant += slope * low - at_low
+                    at_low = n_log_n(low)
                     of_certain -= at_low
+                    slope = along_total[own] = 0.0
+                    if high > low:
+                        slope = (n_log_n(high) - at_low) / (high - low)
+                        along_total[own] = (n_log_n(certain + high - low) - at_certain) / (high - low)
+                    costs[cell * classes + own] = -slope
+                    constant += slope * low - at_low
+                    by_chords += along_total[own] * (counts[1, cell, own] - low)
+                    through_zero -= along_total[own] * low
+            takes_tangent = total > certain and n_log_n(total) > by_chords
+            tangent = math.log2(total) + _LOG_E if takes_tangent else 0.0
+            constant += -total * _LOG_E if takes_tangent else through_zero
+            for own in range(classes):
+                if counts[2, cell, own] > 0:
+                    costs[cell * classes + own] += tangent if takes_tangent else along_total[own]
     return costs, constant, of_certain
 
 

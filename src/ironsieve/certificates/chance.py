@@ -21,6 +21,7 @@ STEEPEST_FALL = 0.01944887760084245
 _AT_TURN = 0.5676341616581729 + STEEPEST_FALL * TURN
 _LARGEST_ODDS = 1e15
 _FEW_NEW = 100
+_KINDS = 1024
 _LN_2 = math.log(2)
 
 
@@ -83,6 +84,8 @@ def _of_levels(shares: np.ndarray, sizes: np.ndarray, times: np.ndarray, rises: 
         odds[level] = shares[level] / (1 - shares[level]) if shares[level] < 1 else _LARGEST_ODDS
     for block in range(len(sizes)):
         size, factor = max(1.0, sizes[block]), times[block] * min(1.0, sizes[block])
+        if not factor:
+            continue
         if rises:
             for level in range(len(shares)):
                 nats[level] += factor * rising(size * odds[level])
@@ -92,17 +95,26 @@ def _of_levels(shares: np.ndarray, sizes: np.ndarray, times: np.ndarray, rises: 
     return nats
 
 
-def _terms(
-    table: np.ndarray, change: float, new_blocks: float = 0, new_classes: float = 0
-) -> tuple[np.ndarray, np.ndarray]:
+@kernel
+def _terms(table: np.ndarray, change: float, new_blocks: int, new_classes: int) -> tuple[np.ndarray, np.ndarray]:
     """List the sizes of cells and, counted negatively, of blocks, once every cell has changed by so much."""
-    cells = np.zeros((len(table) + math.ceil(new_blocks), table.shape[1] + math.ceil(new_classes)))
-    cells[: len(table), : table.shape[1]] = table
-    cells = np.maximum(cells + change, 0)
-    sizes, kinds = np.unique(np.append(cells, cells.sum(axis=1)), return_inverse=True)
-    times = np.bincount(kinds, np.where(np.arange(len(kinds)) < cells.size, 1.0, -1.0))
-    counts = (sizes > 0) & (times != 0)
-    return sizes[counts], times[counts]
+    blocks, classes = table.shape[0] + new_blocks, table.shape[1] + new_classes
+    sizes, times = np.empty(blocks * (classes + 1)), np.zeros(blocks * (classes + 1))
+    # Where there are many cells, most are small and alike.
+    last_like, found = np.full(_KINDS, -1), 0
+    for block in range(blocks):
+        total = 0.0
+        for own in range(classes + 1):
+            count = table[block, own] if block < table.shape[0] and own < table.shape[1] else 0.0
+            size = max(0.0, count + change) if own < classes else total
+            total += size
+            if size > 0:
+                kind = int(size) % _KINDS
+                if last_like[kind] < 0 or sizes[last_like[kind]] != size:
+                    last_like[kind], sizes[found] = found, size
+                    found += 1
+                times[last_like[kind]] += 1 if own < classes else -1
+    return sizes[:found], times[:found]
 
 
 @kernel
@@ -135,7 +147,7 @@ def correction(f: Levels, table: Blocks, rows: float, budget: Budget, entropies:
     high = np.minimum(f.sizes[1] / fewest, 1)
     filled = np.minimum(high + added / fewest, 1)
 
-    emptied, fullest = _terms(table.least, -removed), _terms(table.most, 0)
+    emptied, fullest = _terms(table.least, -removed, 0, 0), _terms(table.most, 0.0, 0, 0)
     at_least = np.array([_of_levels(low, *emptied, rises) for rises in (True, False)]) * (1 - filled)
     least_rise, least_fall = np.add.reduceat(at_least[:, f.of_cell], f.starts[:-1], axis=1)
 
@@ -145,7 +157,9 @@ def correction(f: Levels, table: Blocks, rows: float, budget: Budget, entropies:
 
     # The rising sum with the present rows alone, with all added rows in the level, and with them in each cell too.
     has_few_cells = table.new_blocks + table.new_classes < _FEW_NEW
-    crowded = _terms(table.most, added, table.new_blocks, table.new_classes) if has_few_cells else fullest
+    crowded = fullest
+    if has_few_cells:
+        crowded = _terms(table.most, added, math.ceil(table.new_blocks), math.ceil(table.new_classes))
     tops = [
         _of_levels(high, *fullest, True),
         _of_levels(filled, *fullest, True),

@@ -16,7 +16,7 @@ from ironsieve.lazy import lazy
 Method = TypeVar("Method", bound=Callable)
 _WHOLE = Placings.of([fixed_atoms(1, 0)])
 _NO_CENTRE = np.zeros(0)
-_TOLL_MARGIN = 1.0
+_TOLL_MARGIN = 0.5
 
 
 def _remembered(method: Method) -> Method:
@@ -45,6 +45,8 @@ class Envelope:
         self.rows = candidates.problem.sample.total
         self.debias = candidates.problem.sample.debias
         self.found: dict[tuple, Any] = {}
+        self.selected: list[int] = []
+        """The columns whose terms a search has asked for so far."""
         atoms, self._tables = candidates.atoms(budget)
         self.width = len(atoms)
         self.most_levels = np.array([each.most_levels for each in atoms], float)
@@ -53,7 +55,8 @@ class Envelope:
         self._last_table: tuple[int | None, np.ndarray] | None = None
         self._alone = self._table(None)
         self._by_class = self._alone[0].T
-        self._refined = self._exact.refined(2 * self._by_class.sum(axis=1) >= budget.added + budget.removed)
+        large = np.repeat([each.large for each in atoms], np.diff(self._exact.firsts))
+        self._refined = self._exact.refined(self._by_class.sum(axis=1) >= large)
         self._least, self._most = self._exact.margins(self._by_class)
         self._cell_starts = np.append(0, self._exact.sizes.cumsum())
         self.toll = math.log2(1 + self.rows / budget.added) + _TOLL_MARGIN if self.sets_labels_apart else 0.0

@@ -17,6 +17,7 @@ _CUT_SHORT = "The search was cut short for some features, so more effort may pro
 _MOST_SETS = 30_000
 _FEW_SOURCES = 0.02
 _EFFORT = 3e10  # Roughly nanoseconds, but counted and not timed, so that results repeat.
+_FIRST_SHARE = 4e-4
 _STRIDE = 4
 _STEP = 1.3
 _FINE_STEP = 1.1
@@ -37,23 +38,23 @@ class Prover:
         self._most_sets = int(min(effort, 100) * _MOST_SETS)
         self._cut_short: dict[int, bool] = {}
         self._at_limit = False
-        self._envelope: tuple[int, Envelope, list[int]] | None = None
-        self._last: tuple[tuple[int, int], Reach] | None = None
+        self._outer = -1
+        self._envelope: Envelope | None = None
+        self._last: tuple[int, Reach] | None = None
         sizes = range(1, self.limits.units + 1)
         self.most = bisect_left(sizes, True, key=lambda size: self.limits.obstacle(size) is not None)
         """The largest size that changes no decision of the pipeline."""
 
     def _reach(self, size: int, outer: int) -> Reach:
         """Read the bounds for one size off the envelope for another. Only the last are kept, as they can be large."""
-        if self._envelope is None or self._envelope[0] != outer:
-            self._envelope = self._last = None
-            envelope = Envelope(self.candidates, self.limits.budget(outer), self._provable.sets_labels_apart)
-            self._envelope = outer, envelope, []
-        if self._last is None or self._last[0] != (size, outer):
-            _, envelope, selected = self._envelope
-            ranges = Ranges(envelope, self.limits.budget(size))
-            reach = Reach(self._provable, ranges, self.procedure.count, self._most_sets, selected)
-            self._last = (size, outer), reach
+        if outer != self._outer:
+            self._outer, self._envelope, self._last = outer, None, None
+            self._envelope = Envelope(self.candidates, self.limits.budget(outer), self._provable.sets_labels_apart)
+        if self._envelope is None:
+            raise OutOfEffort
+        if self._last is None or self._last[0] != size:
+            ranges = Ranges(self._envelope, self.limits.budget(size))
+            self._last = size, Reach(self._provable, ranges, self.procedure.count, self._most_sets)
         return self._last[1]
 
     def is_safe(self, column: int, size: int, outer: int = 0) -> bool:
@@ -95,7 +96,8 @@ class Prover:
     def _next(self, safe: int, unproved: int, step: float) -> int | None:
         """Choose the envelope that a column needs next, if any."""
         if unproved > self.most:
-            return min(self.most, _STRIDE * max(safe, 1)) if safe < self.most else None
+            outer = max(_STRIDE * safe, int(self.limits.units * _FIRST_SHARE), 1)
+            return min(self.most, outer) if safe < self.most else None
         outer = max(safe + 1, int(safe * step))
         return outer if outer < unproved / _FINE_STEP or outer == safe + 1 < unproved else None
 

@@ -11,19 +11,14 @@ from ironsieve.selection.greedy import TIE
 
 
 class Reach:
-    """The search for one budget. Columns are numbered as in `Candidates`.
+    """The search for one budget. Columns are numbered as in `Candidates`."""
 
-    `selected` lists the columns whose terms the envelope has been asked for. It grows, and its budgets share it.
-    """
-
-    def __init__(
-        self, provable: Provable, ranges: Ranges, k: int, most_sets: int, selected: list[int]
-    ) -> None:
+    def __init__(self, provable: Provable, ranges: Ranges, k: int, most_sets: int) -> None:
         self.provable = provable
         self.ranges = ranges
         self.k = k
         self.most_sets = most_sets
-        self.selected = selected
+        self.selected = ranges.envelope.selected
         self._candidates = candidates = ranges.envelope.candidates
         self._relevance = provable.relevance(ranges)
         # Twice the tie rule's width: the second half is for rounding.
