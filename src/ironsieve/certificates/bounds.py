@@ -1,6 +1,6 @@
 """Bounds on G = N H(class | cell), in bits, over every poison within a budget and every binning that it causes.
 
-G is concave, and never falls when rows are added. docs/certificates.md has the arguments. Each bound is a line in the
+G is concave, and never falls when rows are added. docs/proof.md has the arguments. Each bound is a line in the
 size of the poison, so that it also serves every smaller budget.
 """
 

@@ -96,7 +96,9 @@ def _of_levels(shares: np.ndarray, sizes: np.ndarray, times: np.ndarray, rises: 
 
 
 @kernel
-def _terms(table: np.ndarray, change: float, new_blocks: int, new_classes: int) -> tuple[np.ndarray, np.ndarray]:
+def _terms(
+    table: np.ndarray, change: float, new_blocks: int, new_classes: int
+) -> tuple[np.ndarray, np.ndarray]:
     """List the sizes of cells and, counted negatively, of blocks, once every cell has changed by so much."""
     blocks, classes = table.shape[0] + new_blocks, table.shape[1] + new_classes
     sizes, times = np.empty(blocks * (classes + 1)), np.zeros(blocks * (classes + 1))

@@ -1,3 +1,5 @@
+"""The `certify` command."""
+
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +33,9 @@ from ironsieve.errors import InputError
     "--budget", type=click.IntRange(0), help="Judge each feature against this many hostile rows, or sources."
 )
 @click.option("--witnesses/--no-witnesses", default=True, help="Also attack, or only prove.")
-@click.option("--effort", type=float, default=1.0, help="How long to search, against the default.")
+@click.option(
+    "--effort", type=float, default=1.0, show_default=True, help="How long to search, against the default."
+)
 @method_option
 @takes_job
 @takes_capability

@@ -75,21 +75,24 @@ class Certificate(Result):
 
     @property
     def whole_set(self) -> Bracket:
-        """Up to where every pick stays, and by when one was evicted."""
+        """The bracket of all picks together: up to what size every pick stays, and what size evicted one."""
         safe, evicted = (
             [size for size in sizes if size is not None] for sizes in (self.safe_up_to, self.evicted_by)
         )
         return Bracket(min(safe, default=None), min(evicted, default=None))
 
     def status(self, budget: int | None = None) -> list[Status]:
-        """For each pick, against this many hostile rows or sources; by default the budget given to `certify`."""
+        """Judge each pick as safe, broken or undecided against so many hostile rows or sources.
+
+        By default that is the budget that `certify` was given.
+        """
         budget = self.budget if budget is None else budget
         if budget is None:
             raise InputError("Give a budget.")
         return [bracket.status(budget) for bracket in self.brackets]
 
     def witness(self, index: int) -> Poison:
-        """The poison behind the `evicted_by` of the column at this position in X."""
+        """Give the poison that evicted the column at this position in X."""
         if index not in self.witnesses:
             raise InputError(
                 f"There is no witness for column {index!r}; there is for {sorted(self.witnesses)}."
