@@ -42,7 +42,7 @@ class Aim(NamedTuple):
     least_rise: float
     """There is no use in a `rise` or a `gain_by_new` below this."""
     new_labels: float
-    """The weight with new labels to find the gain for, if any."""
+    """The weight with new labels that the gain is tightest for, or 0 for no gain, as F_GIVEN_S must have."""
 
 
 class _Entries(NamedTuple):
@@ -80,7 +80,7 @@ def lines_of(
         if aim.new_labels:
             certain = counts[0].reshape(first.size, second.size, entries.labels)
             lines[4, position], lines[5, position], lines[6, position] = _gain(
-                certain, role == F_GIVEN_S, s_sizes, most_levels[f], aim
+                certain, s_sizes, most_levels[f], aim
             )
 
         if first_fine.size > first.size or second_fine.size > second.size:
@@ -282,18 +282,16 @@ def _filled_total(counts: np.ndarray, floor: float, new_classes: float) -> float
 
 
 @kernel
-def _gain(
-    certain: np.ndarray, swapped: bool, s_sizes: np.ndarray, levels: float, aim: Aim
-) -> tuple[float, float, float]:
+def _gain(certain: np.ndarray, s_sizes: np.ndarray, levels: float, aim: Aim) -> tuple[float, float, float]:
     """Bound how far rows with new labels raise G(f | s), as the last three of the `Lines`.
 
     `certain` is by (cell of f, cell of s, label), `s_sizes` the most that each cell of s holds, and f has at most
     so many `levels`. The code gives every level of f at least a fixed share of each cell of s.
     """
-    held = np.zeros((len(s_sizes), certain.shape[1 if swapped else 0]))
-    for b in range(held.shape[0]):
-        for a in range(held.shape[1]):
-            held[b, a] = _total(certain[b, a] if swapped else certain[a, b]) - aim.removed
+    held = np.zeros((len(s_sizes), len(certain)))
+    for b in range(certain.shape[1]):
+        for a in range(len(certain)):
+            held[b, a] = _total(certain[a, b]) - aim.removed
     least_rate = max(aim.least_rise, math.log2(levels) + 0.1)
     rate = max(least_rate, math.log2(1 + _total(s_sizes) / aim.new_labels))
     for attempt in range(3):

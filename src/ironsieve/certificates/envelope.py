@@ -99,7 +99,10 @@ class Envelope:
         among = np.arange(self.width) if among is None else among
         table = self._table(s) if role == LABEL_GIVEN_BOTH else self._table(s).sum(axis=1, keepdims=True)
         of_s = (_WHOLE, _WHOLE, 0) if s is None else (self._exact, self._refined, s)
-        s_sizes = self._margins(s)[1].sum(axis=1)
+        # One empty cell stands for all those that added rows can open.
+        s_sizes = np.append(
+            self._margins(s)[1].sum(axis=1), [0.0] * bool(s is not None and self._new_cells[s])
+        )
         # There is no code for endless classes, and so no upper bound.
         is_endless = aim.new_classes == np.inf
         aim = aim._replace(new_classes=0.0) if is_endless else aim
@@ -119,9 +122,9 @@ class Envelope:
         kinds = np.minimum(self.most_levels, self.budget.new_classes)
         by_new = np.maximum(aim.least_rise, np.log2(kinds * (1 + self.rows / aim.new_labels)))
         by_known = -np.log2(1 - kinds * 2**-by_new)
-        second = self.rows * by_known, by_known, by_new
-        is_first = lines.gain + aim.added * lines.gain_by_new < second[0] + aim.added * by_new
-        return Lines(*lines[:4], *np.where(is_first, lines[4:], second))
+        gains = np.array([lines[4:], (self.rows * by_known, by_known, by_new)])
+        first, second = gains[:, 0] + aim.added * np.maximum(gains[:, 1], gains[:, 2] - aim.least_rise)
+        return Lines(*lines[:4], *np.where(first < second, *gains))
 
     @_remembered
     def label_given(self, s: int | None) -> Lines:

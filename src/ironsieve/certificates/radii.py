@@ -1,7 +1,6 @@
 """The largest budget that each column is proved to withstand."""
 
 from bisect import bisect_left
-from typing import NamedTuple
 
 from ironsieve.attacks.threat import Threat
 from ironsieve.certificates.candidates import Candidates, OutOfEffort
@@ -23,16 +22,6 @@ _STRIDE = 4  # From one envelope to the next, until one fails.
 _STEP = 1.3  # The same near a radius.
 _FINE_STEP = 1.1  # The same where there are no pairs to count.
 _PRECISION = 1.015
-
-
-class _Progress(NamedTuple):
-    """How far the search for one radius has come."""
-
-    safe: int
-    unproved: int
-    """The least size whose own envelope failed."""
-    is_read_off: bool
-    """Whether that envelope proved `safe`. If not, the bounds may jump between the two."""
 
 
 class Prover:
@@ -84,37 +73,35 @@ class Prover:
     def radii(self, columns: list[int], asked: int | None = None) -> list[int]:
         """Find each column's radius.
 
-        Envelopes are costly, so all columns share a few. The smallest come first, so that every column has a radius
-        should the effort run out.
+        Envelopes are costly, so all columns share a few. Each column's radius is read off one that is at most a
+        step above it. The smallest come first, so that every column has a radius should the effort run out.
         """
         free = [column for column in columns if column not in self.problem.preparation.include]
-        found = {
-            column: _Progress(asked if asked and self.is_safe(column, asked) else 0, self.most + 1, False)
-            for column in free
-        }
+        safe = {column: asked if asked and self.is_safe(column, asked) else 0 for column in free}
+        unproved = dict.fromkeys(free, self.most + 1)
+        step = _STEP if self._provable.criterion.term else _FINE_STEP
         with working("Proving", len(free)) as task:
-            while outers := list(filter(None, map(self._next_outer, found.values()))):
+            while outers := [
+                each for column in free if (each := self._next(safe[column], unproved[column], step))
+            ]:
                 task.done, outer = len(free) - len(outers), min(outers)
-                waiting = [column for column, each in found.items() if each.safe < outer < each.unproved]
-                verdicts = [self.is_safe(column, outer) for column in waiting]
-                for column, is_safe in zip(waiting, verdicts, strict=True):
-                    safe, unproved, _ = found[column]
-                    size = outer if is_safe else self._largest(column, safe, outer)
-                    found[column] = _Progress(size, unproved if is_safe else outer, safe < size < outer)
-        radii = {column: each.safe for column, each in found.items()}
-        self._at_limit = self.most in radii.values() and self.most < self.limits.units
-        return [radii.get(column, self.limits.units) for column in columns]
+                waiting = [column for column in free if safe[column] < outer < unproved[column]]
+                failed = [column for column in waiting if not self.is_safe(column, outer)]
+                for column in waiting:
+                    if column in failed:
+                        safe[column], unproved[column] = self._largest(column, safe[column], outer), outer
+                    else:
+                        safe[column] = outer
+        self._at_limit = self.most in safe.values() and self.most < self.limits.units
+        return [safe.get(column, self.limits.units) for column in columns]
 
-    def _next_outer(self, progress: _Progress) -> int | None:
-        """Choose the envelope that a column needs next, unless another would gain little."""
-        safe, unproved, is_read_off = progress
+    def _next(self, safe: int, unproved: int, step: float) -> int | None:
+        """Choose the envelope that a column needs next, if any."""
         if unproved > self.most:
             outer = max(_STRIDE * safe, int(self.limits.units * _FIRST_SHARE), 1)
             return min(self.most, outer) if safe < self.most else None
-        step = _STEP if self._provable.criterion.term else _FINE_STEP
-        if unproved <= max(safe + 1, safe * _FINE_STEP * (step if is_read_off else 1.05)):
-            return None
-        return max(safe + 1, min(int(safe * step), (safe + unproved) // 2 if not is_read_off else unproved))
+        outer = max(safe + 1, int(safe * step))
+        return outer if outer < unproved / _FINE_STEP or outer == safe + 1 < unproved else None
 
     def _largest(self, column: int, safe: int, outer: int) -> int:
         """Bisect for the largest size below `outer` that its envelope proves."""

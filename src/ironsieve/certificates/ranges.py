@@ -14,6 +14,7 @@ from ironsieve.info.significance import Evidence
 from ironsieve.lazy import lazy
 
 Parts = TypeVar("Parts", Lines, Correction)
+_FEW_LEVELS = 16
 
 
 class Interval(NamedTuple):
@@ -88,8 +89,8 @@ class Ranges:
         """
         envelope = self.envelope
         given, alone, chance = self._of_selected(selected, True, True)
-        levels = envelope.most_levels.clip(max=envelope.budget.new_classes)
-        label = envelope.known_label_given(math.log2(np.median(levels)) + 1)
+        levels = envelope.most_levels.clip(max=envelope.budget.new_values)
+        label = envelope.known_label_given(math.log2(min(np.median(levels), _FEW_LEVELS)) + 1)
         label_chance = envelope.label_by_chance(None, False)
 
         told_apart = np.log2(np.minimum(levels, levels[selected, None]))
