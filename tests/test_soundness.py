@@ -11,12 +11,14 @@ from scipy.sparse import csr_array
 
 import ironsieve as iv
 from ironsieve.certificates import atoms
+from ironsieve.certificates.bounds import _planes_below
 from ironsieve.certificates.candidates import Candidates
 from ironsieve.certificates.envelope import Envelope
 from ironsieve.certificates.limits import Limits
 from ironsieve.certificates.radii import Prover
 from ironsieve.certificates.ranges import Interval, Ranges
 from ironsieve.info.entropies import Entropies
+from ironsieve.info.sums import n_log_n_of
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.procedure import Procedure, prepare
@@ -203,7 +205,7 @@ def test_floods_from_capped_sources_break_no_bound(seed):
         assert outside_their_bounds(ranges, poisoned) == []
 
 
-def broken_by_crafted_labels(kind, debias, outer=0):
+def broken_by_crafted_labels(kind, debias, outer=0, classes=2):
     """Try the poisons that come nearest to the bounds for new labels: rows that only some columns tell apart."""
     random, size = np.random.default_rng(0), 12
     y = random.integers(0, 2, 3000)
@@ -211,9 +213,17 @@ def broken_by_crafted_labels(kind, debias, outer=0):
         [random.integers(0, 2, 3000) * (1 + y), random.random(3000) < 0.01, random.integers(0, 2, 3000)]
     )
     options = binning(kind, X, 6) | {"debias": debias}
+    y[-classes:] = -np.arange(classes) if classes > 2 else y[-classes:]
     ranges = ranges_for(problem_of(X, y, **options), "add", size, outer=outer)
+    assert bool(ranges.envelope.toll) == (classes == 2)
     rows = np.arange(size)
-    labels = [0 * rows, 7 + 0 * rows, 7 + rows % 4, 7 + rows, (7 + rows) * (rows % 2)]
+    labels = [
+        -(rows % classes) * (classes > 2),
+        7 + 0 * rows,
+        7 + rows % 4,
+        7 + rows,
+        (7 + rows) * (rows % 2),
+    ]
     spread = np.array([np.nan, 3, 4, 5])[rows % 4]
     for *columns, label in product(
         *([X[:size, f], 0 * rows, np.nan * rows, spread] for f in range(3)), labels
@@ -223,11 +233,17 @@ def broken_by_crafted_labels(kind, debias, outer=0):
 
 
 @pytest.mark.parametrize(
-    ("kind", "debias", "outer"),
-    [("refitted", True, 0), ("refitted", False, 16), ("frozen", True, 16), ("none", False, 0)],
+    "case",
+    [
+        ("refitted", True),
+        ("refitted", False, 16),
+        ("frozen", True, 16),
+        ("none", False),
+        ("refitted", False, 16, 30),
+    ],
 )
-def test_crafted_labels_break_no_bound(kind, debias, outer):
-    assert next(broken_by_crafted_labels(kind, debias, outer), None) is None
+def test_crafted_labels_break_no_bound(case):
+    assert next(broken_by_crafted_labels(*case), None) is None
 
 
 @pytest.mark.parametrize(
@@ -236,6 +252,24 @@ def test_crafted_labels_break_no_bound(kind, debias, outer):
 def test_that_test_notices_a_gain_that_is_loosened(bound, fields, monkeypatch):
     loosen(monkeypatch, 0.5, *fields)
     assert any(name.startswith(bound) for name in broken_by_crafted_labels("refitted", False))
+
+
+def test_that_test_notices_labels_that_are_assumed_not_to_be_told_apart(monkeypatch):
+    monkeypatch.setattr(Envelope, "_told_apart", lambda _, levels: np.ones_like(levels))
+    assert any(name.startswith("y|f") for name in broken_by_crafted_labels("refitted", False, classes=30))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_planes_lie_below_g_between_the_certain_and_the_largest_counts(seed):
+    random = np.random.default_rng(seed)
+    shape = (1, 2 + seed % 3)
+    certain = random.choice([0.0, 1, 4, 50], shape)
+    most = certain + random.choice([0, 1, 3, 20], shape)
+    costs, constant, _ = _planes_below(np.array([certain, (certain + most) / 2, most]))
+    counts = np.array(list(product(*np.linspace(certain[0], most[0], 5).T)))
+    slack = n_log_n_of(counts.sum(axis=1)) - n_log_n_of(counts).sum(axis=1) - counts @ costs - constant
+    # A plane that was raised by a twentieth of a bit for each uncertain row would cross G.
+    assert -1e-9 <= slack.min() <= 0.05 * (most - certain).sum() + 1e-9
 
 
 def evicts_a_certified_feature(method, threat, kind, seed):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from ironsieve.certificates.atoms import Budget, Placings, fixed_atoms
 from ironsieve.certificates.bounds import F_GIVEN_S, LABEL_GIVEN_BOTH, S_GIVEN_F, Aim, Lines, lines_of
 from ironsieve.certificates.candidates import Candidates, check_size
 from ironsieve.certificates.chance import Blocks, Correction, Levels, correction
+from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.lazy import lazy
 
 Method = TypeVar("Method", bound=Callable)
@@ -33,9 +34,8 @@ def _remembered(method: Method) -> Method:
 class Envelope:
     """Lines over all candidates f, each found when it is first asked for. `s` is a candidate, or None for no column.
 
-    With `sets_labels_apart`, the lines for the label cover only the added rows that carry a present label, and
-    their gain covers the others. Without that, a poison in which every row has a label of its own would make
-    all intervals very wide.
+    With `sets_labels_apart`, the lines for the label leave out what new labels add to every candidate alike.
+    Without that, a poison in which every row has a label of its own would make all intervals very wide.
     """
 
     def __init__(self, candidates: Candidates, budget: Budget, sets_labels_apart: bool) -> None:
@@ -59,8 +59,26 @@ class Envelope:
         self._refined = self._exact.refined(self._by_class.sum(axis=1) >= large)
         self._least, self._most = self._exact.margins(self._by_class)
         self._cell_starts = np.append(0, self._exact.sizes.cumsum())
-        self.toll = math.log2(1 + self.rows / budget.added) + _TOLL_MARGIN if self.sets_labels_apart else 0.0
+        self.toll = 0.0
         """The bits that each row with a new label is taken to add to every G(y | ...). Any amount would be sound."""
+        self._pooled_labels = 0.0
+        """If all added labels are bounded as new ones, how many of them every column is taken to tell apart."""
+        if self.sets_labels_apart:
+            self._choose_label_bound()
+
+    def _choose_label_bound(self) -> None:
+        """Take the tighter of two bounds. With many classes, a present label can do as much harm as a new one."""
+        by_hiding = math.log2(1 + self.rows / self.budget.added)
+        by_known = float(np.median(self.known_label_given(0.0).rise))
+        usual_levels = float(np.median(self._told_apart(self.most_levels)))
+        if by_known > by_hiding + max(math.log2(usual_levels) - 2, _TOLL_MARGIN):
+            self._pooled_labels = usual_levels
+        else:
+            self.toll = max(by_hiding + _TOLL_MARGIN, by_known)
+
+    def _told_apart(self, levels: np.ndarray) -> np.ndarray:
+        """Find how many of the added rows' labels a column with so many levels can tell apart."""
+        return levels.clip(1, min(self.budget.new_values, MOST_CLASSES))
 
     def _table(self, s: int | None) -> np.ndarray:
         """Count the rows by (atom of s, class, atom of every f in turn). Only the last table is kept."""
@@ -126,23 +144,45 @@ class Envelope:
         first, second = gains[:, 0] + aim.added * np.maximum(gains[:, 1], gains[:, 2] - aim.least_rise)
         return Lines(*lines[:4], *np.where(first < second, *gains))
 
+    def _of_label(self, lines_for: Callable[[Aim], Lines], levels: np.ndarray) -> Lines:
+        """Bound a G(y | ...) in the way that was chosen for this budget."""
+        if not self.sets_labels_apart:
+            return lines_for(self._aim(self.budget.new_classes))
+        if not self._pooled_labels:
+            return lines_for(self._aim(0, self.toll, self.budget.added))
+        present, added = lines_for(self._aim()._replace(added=0.0)), self.budget.added
+        told = np.log2(self._told_apart(levels) / self._pooled_labels).clip(0)
+        return present._replace(
+            ceiling=present.ceiling + self.rows * math.log2(1 + added / self.rows),
+            rise=np.full_like(told, math.log2((1 + self.rows / added) * self._pooled_labels)),
+            gain_by_known=told,
+            gain_by_new=told,
+        )
+
     @_remembered
     def label_given(self, s: int | None) -> Lines:
         """Bound G(y | f, s)."""
-        if self.sets_labels_apart:
-            return self._lines(s, LABEL_GIVEN_BOTH, self._aim(0, self.toll, self.budget.added))
-        return self._lines(s, LABEL_GIVEN_BOTH, self._aim(self.budget.new_classes))
+        return self._of_label(partial(self._lines, s, LABEL_GIVEN_BOTH), self.most_levels)
+
+    @lazy
+    def label(self) -> Lines:
+        """The bounds on G(y), as lines of one entry."""
+        return self._of_label(self._of_label_alone, np.ones(1))
 
     @_remembered
     def known_label_given(self, least_rise: float) -> Lines:
-        """Bound G(y | f) where labels are set apart, with no regard to the toll."""
+        """Bound G(y | f) with no shared amount taken off. If labels are set apart, new ones count only in the gain."""
+        if not self.sets_labels_apart:
+            return self.label_given(None)
         return self._lines(None, LABEL_GIVEN_BOTH, self._aim(0, least_rise, self.budget.added))
 
-    @_remembered
-    def label(self, least_rise: float) -> Lines:
-        """Bound G(y), as lines of one entry."""
-        aim = self._aim(0 if self.sets_labels_apart else self.budget.new_classes, least_rise)
-        sizes = self._margins(None)[0]
+    @lazy
+    def known_label(self) -> Lines:
+        """The same for G(y)."""
+        return self._of_label_alone(self._aim()) if self.sets_labels_apart else self.label
+
+    def _of_label_alone(self, aim: Aim) -> Lines:
+        sizes, aim = self._margins(None)[0], aim._replace(new_labels=0.0)
         of_f = np.zeros(1, int), _WHOLE, _WHOLE, np.ones(1)
         of_s = _WHOLE, _WHOLE, 0, sizes.sum(axis=1)
         return Lines(*lines_of(sizes[:, :, None].copy(), *of_f, *of_s, LABEL_GIVEN_BOTH, _NO_CENTRE, aim))
@@ -200,10 +240,7 @@ class Envelope:
         """Flag the columns f that could split the rows just as s does, which needs G(s | f) = G(f | s) = 0."""
         added, removed, *_ = self.budget
         alike = np.arange(self.width) != s
-        for lines in (
-            self.known_label_given(0.0) if self.sets_labels_apart else self.label_given(None),
-            self.own,
-        ):
+        for lines in (self.known_label_given(0.0), self.own):
             low, high = lines.floor - removed * lines.fall, lines.ceiling + added * lines.rise + 1e-6
             alike &= (low <= high[s]) & (low[s] <= high)
         for role in (S_GIVEN_F, F_GIVEN_S):

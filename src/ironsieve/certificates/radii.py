@@ -36,6 +36,7 @@ class Prover:
         assert provable
         self._provable = provable
         self._most_sets = int(min(effort, 100) * _MOST_SETS)
+        self._step = (_STEP if provable.criterion.term else _FINE_STEP) ** (1 / max(effort, 1))
         self._cut_short: dict[int, bool] = {}
         self._at_limit = False
         self._outer = -1
@@ -79,11 +80,8 @@ class Prover:
         free = [column for column in columns if column not in self.problem.preparation.include]
         safe = {column: asked if asked and self.is_safe(column, asked) else 0 for column in free}
         unproved = dict.fromkeys(free, self.most + 1)
-        step = _STEP if self._provable.criterion.term else _FINE_STEP
         with working("Proving", len(free)) as task:
-            while outers := [
-                each for column in free if (each := self._next(safe[column], unproved[column], step))
-            ]:
+            while outers := [each for column in free if (each := self._next(safe[column], unproved[column]))]:
                 task.done, outer = len(free) - len(outers), min(outers)
                 waiting = [column for column in free if safe[column] < outer < unproved[column]]
                 failed = [column for column in waiting if not self.is_safe(column, outer)]
@@ -95,13 +93,13 @@ class Prover:
         self._at_limit = self.most in safe.values() and self.most < self.limits.units
         return [safe.get(column, self.limits.units) for column in columns]
 
-    def _next(self, safe: int, unproved: int, step: float) -> int | None:
+    def _next(self, safe: int, unproved: int) -> int | None:
         """Choose the envelope that a column needs next, if any."""
         if unproved > self.most:
             outer = max(_STRIDE * safe, int(self.limits.units * _FIRST_SHARE), 1)
             return min(self.most, outer) if safe < self.most else None
-        outer = max(safe + 1, int(safe * step))
-        return outer if outer < unproved / _FINE_STEP or outer == safe + 1 < unproved else None
+        outer = max(safe + 1, int(safe * self._step))
+        return outer if outer < unproved / self._step**0.4 or outer == safe + 1 < unproved else None
 
     def _largest(self, column: int, safe: int, outer: int) -> int:
         """Bisect for the largest size below `outer` that its envelope proves."""

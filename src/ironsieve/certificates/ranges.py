@@ -116,8 +116,8 @@ class Ranges:
     def plausible(self) -> Interval:
         """Whether each column is sure to pass `Evidence.is_plausible`, and whether it can."""
         envelope, rows = self.envelope, self.envelope.rows
-        lines = envelope.known_label_given(0.0) if envelope.sets_labels_apart else envelope.label_given(None)
-        label, given = self._interval(envelope.label(0.0)), self._interval(lines)
+        lines = envelope.known_label_given(0.0)
+        label, given = self._interval(envelope.known_label), self._interval(lines)
         gain = lines.gain + self._either(lines.gain_by_known, lines.gain_by_new)
         least, most = label.low - given.high, label.high - given.low + gain
         nats, rounding = math.log(2), 1e-9 * (1 + rows)
@@ -138,4 +138,4 @@ class Ranges:
     @lazy
     def label(self) -> Interval:
         """G(y)"""
-        return self._of_label(self.envelope.label(self.envelope.toll))
+        return self._of_label(self.envelope.label)
