@@ -65,7 +65,7 @@ def traffic():
         DATA / "ids/KDDTrain+_20Percent.txt.gz",
         sorted((DATA / "ids/cicids2017_improved").iterdir()),
     )
-    print_header("Sum of the 12 radii", "mim", "jmi")
+    print_header("Sum of the 12 radii", "mim", "jmi", "jmi, seconds")
     for name, table in {
         "NSL-KDD 20%, 2 classes": iv.read(nsl_kdd, benign="normal"),
         "NSL-KDD 20%, every class": iv.read(nsl_kdd),
@@ -73,5 +73,6 @@ def traffic():
         "CIC-IDS2017, 2 classes": iv.read(cic, benign="BENIGN"),
         "CIC-IDS2017, every class": iv.read(cic),
     }.items():
-        proofs = (iv.certify(table, method=method, k=12, witnesses=False) for method in ("mim", "jmi"))
-        print_row(name, *(f"{sum(proof.safe_up_to):,}" for proof in proofs))
+        prove = partial(iv.certify, table, k=12, witnesses=False)
+        mim, (jmi, seconds) = prove(method="mim"), timed(prove)
+        print_row(name, *(f"{sum(proof.safe_up_to):,}" for proof in (mim, jmi)), f"{seconds:.1f}")

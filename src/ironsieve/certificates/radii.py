@@ -14,7 +14,6 @@ from ironsieve.progress import working
 from ironsieve.selection.procedure import Procedure
 
 _CUT_SHORT = "The search was cut short for some features, so more effort may prove larger radii."
-_MOST_SETS = 30_000
 _FEW_SOURCES = 0.02
 _EFFORT = 3e10  # Roughly nanoseconds, but counted and not timed, so that results repeat.
 _FIRST_SHARE = 4e-4  # Of the rows, for the first envelope.
@@ -35,7 +34,7 @@ class Prover:
         provable = Provable.of(procedure.method, problem.sample.debias)
         assert provable
         self._provable = provable
-        self._most_sets = int(min(effort, 100) * _MOST_SETS)
+        self._effort = effort
         self._step = (_STEP if provable.criterion.term else _FINE_STEP) ** (1 / max(effort, 1))
         self._cut_short: dict[int, bool] = {}
         self._at_limit = False
@@ -57,7 +56,7 @@ class Prover:
             raise OutOfEffort
         if self._last is None or self._last[0] != size:
             ranges = Ranges(self._envelope, self.limits.budget(size))
-            self._last = size, Reach(self._provable, ranges, self.procedure.count, self._most_sets)
+            self._last = size, Reach(self._provable, ranges, self.procedure.count, self._effort)
         return self._last[1]
 
     def is_safe(self, column: int, size: int, outer: int = 0) -> bool:

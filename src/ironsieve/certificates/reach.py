@@ -9,15 +9,21 @@ from ironsieve.certificates.terms import Provable, Term
 from ironsieve.lazy import lazy
 from ironsieve.selection.greedy import TIE
 
+_ONE_SEARCH = 1e8  # In the units of effort that `Candidates` counts.
+_FEWEST_SETS = 2000
+_MOST_EFFORT = 100  # Memory limits how many sets one search can see.
+
 
 class Reach:
     """The search for one budget. Columns are numbered as in `Candidates`."""
 
-    def __init__(self, provable: Provable, ranges: Ranges, k: int, most_sets: int) -> None:
+    def __init__(self, provable: Provable, ranges: Ranges, k: int, effort: float) -> None:
         self.provable = provable
         self.ranges = ranges
         self.k = k
-        self.most_sets = most_sets
+        parts = k * k if provable.criterion.combine == "min" else 10
+        self._cost_of_set = 500 + parts * ranges.envelope.width
+        self._most_sets = int(min(effort, _MOST_EFFORT) * max(_FEWEST_SETS, _ONE_SEARCH / self._cost_of_set))
         self.selected = ranges.envelope.selected
         self._candidates = candidates = ranges.envelope.candidates
         self._relevance = provable.relevance(ranges)
@@ -44,9 +50,8 @@ class Reach:
             rivals = self._relevance.own.high >= self._relevance.own.low[target] - self._margin
             return int(np.count_nonzero(rivals | self._candidates.forced)) <= self.k
         while True:
-            outcome, sets = search(self._gathered(), self._rules, target, self.most_sets)
-            parts = self.k**2 if self._rules.is_min else 10
-            self._candidates.spend(200_000 + sets * (500 + parts * self.ranges.envelope.width))
+            outcome, sets = search(self._gathered(), self._rules, target, self._most_sets)
+            self._candidates.spend(200_000 + sets * self._cost_of_set)
             if outcome == TOO_MANY:
                 raise OutOfEffort
             if outcome in (SAFE, REACHED):
@@ -84,13 +89,11 @@ class Reach:
 
     def _block_for(self, selected: list[int]) -> tuple[np.ndarray, ...]:
         term, candidates = self.provable.term(self.ranges, selected), self._candidates
-        is_later = (np.array(selected)[:, None] < np.arange(len(candidates.forced))) | candidates.forced[
-            selected, None
-        ]
-        copies = (
-            np.array([self.ranges.envelope.may_equal(s) for s in selected]) & is_later & candidates.guarded
-        )
-        return self._block(term, selected, copies)
+        may_equal = np.array([self.ranges.envelope.may_equal(s) for s in selected])
+        # Of two equal columns, the one that is forced or comes first is kept.
+        is_later = np.array(selected)[:, None] < np.arange(len(candidates.forced))
+        gives_way = candidates.guarded & (is_later | candidates.forced[selected, None])
+        return self._block(term, selected, may_equal & gives_way)
 
     def _gathered(self) -> Terms:
         """Give the terms of all the columns that are `selected` so far."""
