@@ -239,20 +239,7 @@ def _code_lengths(counts: np.ndarray, aim: Aim) -> tuple[np.ndarray, float]:
     cells, classes = counts.shape
     dearest = math.log2(classes + aim.new_classes)
     costs = np.full(cells * classes, dearest)
-    low = max(dearest + 1e-3, aim.least_rise)
-    high = trial = low
-    for attempt in range(10):
-        needed, floor = 0.0, 2**-trial
-        for cell in range(cells):
-            needed += _filled_total(counts[cell], floor, aim.new_classes) - _total(counts[cell])
-        if needed > max(aim.added, 0.25):
-            low, high = trial, high if attempt else trial + 32
-        else:
-            high = trial
-        if high == low:
-            break
-        trial = (low + high) / 2
-    floor = 2**-high
+    floor = 2 ** -_filled_cost(counts, max(dearest + 1e-3, aim.least_rise), aim)
     for cell in range(cells):
         least = floor * _filled_total(counts[cell], floor, aim.new_classes)
         if least > 0:
@@ -265,6 +252,23 @@ def _code_lengths(counts: np.ndarray, aim: Aim) -> tuple[np.ndarray, float]:
                 cost = math.log2(total / counts[cell, own]) if counts[cell, own] > least else of_rarest
                 costs[cell * classes + own], dearest = cost, max(dearest, cost)
     return costs, dearest
+
+
+@kernel
+def _filled_cost(counts: np.ndarray, least: float, aim: Aim) -> float:
+    """Find about the cost of the rarest classes once the added weight has filled them up, if above the `least`."""
+    low, high, cost = least, least + 32, least
+    for attempt in range(10):
+        needed, floor = 0.0, 2**-cost
+        for cell in range(len(counts)):
+            needed += _filled_total(counts[cell], floor, aim.new_classes) - _total(counts[cell])
+        excess = math.log2(max(needed, 1e-9) / max(aim.added, 0.25))
+        if abs(excess) < 0.1 or (excess < 0 and not attempt):
+            return cost
+        low, high = (cost, high) if excess > 0 else (low, cost)
+        # One bit more about halves the weight that is needed. Where that guess fails, bisect.
+        cost = cost + excess if attempt < 4 and low < cost + excess < high else (low + high) / 2
+    return high
 
 
 @helper
