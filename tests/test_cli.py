@@ -79,7 +79,7 @@ def test_demo(run):
     status, out, _ = run("demo")
     assert status == 0
     assert float(re.search(r"makes ([\d.]+) times as many mistakes", out)[1]) > 1.3
-    defended, undefended = re.search(r"(\d+) of the 10 stay, where selecting again kept (\d+)", out).groups()
+    defended, undefended = re.search(r"(\d+) of the 8 stay, where selecting again kept (\d+)", out).groups()
     assert int(defended) > int(undefended)
 
 

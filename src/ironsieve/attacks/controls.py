@@ -6,6 +6,7 @@ from ironsieve.attacks.rows import PoisonRows
 from ironsieve.attacks.threat import Attacker
 
 PAPER_BOX = 0.5
+_MOST_NOISY_COLUMNS = 1000
 
 
 def clean(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
@@ -31,7 +32,7 @@ def noise(attacker: Attacker, count: int, random: np.random.Generator) -> Poison
     rows = PoisonRows.copies(
         random.integers(attacker.problem.data.rows, size=count), attacker.problem.data.features.width
     )
-    for column in np.flatnonzero(attacker.capability.columns).tolist():
+    for column in attacker.problem.most_relevant(attacker.capability.columns, _MOST_NOISY_COLUMNS).tolist():
         rows.cells[:, column] = random.choice(attacker.legal_rows(column, box_or_papers(attacker)), count)
     return PoisonRows(
         rows.bases, rows.cells, attacker.rows_of_classes(random.choice(attacker.classes, count), random)

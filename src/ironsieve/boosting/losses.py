@@ -5,7 +5,7 @@ Two classes, and a numeric target, have one output. More classes have one each.
 
 import numpy as np
 
-from ironsieve.boosting.quads import QUAD, single
+from ironsieve.boosting.quads import QUAD, add, lane, load, multiply, single, zeros
 from ironsieve.counting.compiled import helper
 
 _ONE = single(1)
@@ -29,6 +29,20 @@ def _exp(margin: float) -> float:
 
 
 @helper
+def _sum(matrix: np.ndarray, row: int, first: int, squared: bool) -> float:
+    """Add up a row from this column on, or its squares. Four running sums hide each addition's latency."""
+    width, sums = matrix.shape[1], zeros()
+    rest = width - (width - first) % QUAD
+    for column in range(first, rest, QUAD):
+        values = load(matrix, row * width + column)
+        sums = add(sums, multiply(values, values) if squared else values)
+    total = (lane(sums, 0) + lane(sums, 1)) + (lane(sums, 2) + lane(sums, 3))
+    for column in range(rest, width):
+        total += matrix[row, column] * (matrix[row, column] if squared else _ONE)
+    return total
+
+
+@helper
 def fill_shares(margins: np.ndarray, shares: np.ndarray) -> None:
     """The probability of each class, or of the second of two."""
     rows, outputs = shares.shape
@@ -40,10 +54,7 @@ def fill_shares(margins: np.ndarray, shares: np.ndarray) -> None:
     for cell in range(rows * outputs):
         result[cell] = _exp(source[cell])
     for row in range(rows):
-        total = single(0)
-        for output in range(outputs):
-            total += shares[row, output]
-        scale = _ONE / total
+        scale = _ONE / _sum(shares, row, np.intp(0), np.bool_(False))
         for output in range(outputs):
             shares[row, output] *= scale
 
@@ -69,20 +80,18 @@ def fill_slopes(
             slopes[row, 1] = weight * (target[row] - share)
             slopes[row, 2] = slopes[row, 3] = 0
         else:
-            squares = single(0)
+            squares = _sum(shares, row, np.intp(0), np.bool_(True))
             for output in range(outputs):
-                share = shares[row, output]
-                squares += share * share
-                slopes[row, output + 1] = -weight * share
+                slopes[row, output + 1] = -weight * shares[row, output]
             for padding in range(outputs + 1, lanes):
                 slopes[row, padding] = 0
             slopes[row, 0] = weight * max(_ONE - squares, single(0))
             slopes[row, np.intp(target[row]) + 1] += weight
     variance, curvature = single(0), single(1e-30)
     for row in range(len(weights)):
-        squares = single(0)
-        for output in range(1, outputs + 1):
-            squares += slopes[row, output] * slopes[row, output]
+        squares = (
+            slopes[row, 1] * slopes[row, 1] if outputs == 1 else _sum(slopes, row, np.intp(1), np.bool_(True))
+        )
         variance += squares if weights[row] < _HEAVY else squares * (_HEAVY / weights[row])
         curvature += slopes[row, 0]
     return variance / curvature

@@ -34,11 +34,11 @@ def fill_histogram(
                 place = (starts[column] + codes[row, column]) * QUAD
                 store(histogram, place, add(load(histogram, place), slope))
         else:
-            for first in range(0, lanes, QUAD):
-                slope = load(slopes, row * lanes + first)
-                for column in range(width):
-                    place = (starts[column] + codes[row, column]) * lanes + first
-                    store(histogram, place, add(load(histogram, place), slope))
+            for column in range(width):
+                origin = (starts[column] + codes[row, column]) * lanes
+                for first in range(0, lanes, QUAD):
+                    slope = load(slopes, row * lanes + first)
+                    store(histogram, origin + first, add(load(histogram, origin + first), slope))
 
 
 @helper

@@ -1,3 +1,5 @@
+"""The commands `audit` and `reproduce`."""
+
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from ironsieve.cli.options import (
     write_report,
 )
 from ironsieve.cli.splits import split_options
-from ironsieve.cli.terminal import announcing_compilation, show
+from ironsieve.cli.terminal import say, show, showing_progress
 from ironsieve.cli.threat import ThreatOptions, takes_threat
 
 
@@ -76,17 +78,22 @@ def audit(
     is_flag=True,
     help="Do what the authors' code does, with their poison (NAME.poison.csv).",
 )
-@click.option("--repeats", type=click.IntRange(3), default=15, show_default=True)
-@click.option("--seed", type=click.IntRange(0), default=0)
+@click.option(
+    "--repeats", type=click.IntRange(3), default=15, show_default=True, help="Random splits of each file."
+)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Fixes the random splits.")
 @click.option("--jobs", type=int, help="Processes.  [default: every core]")
 @json_option
 def reproduce(
     folder: Path, as_published: bool, repeats: int, seed: int, jobs: int | None, wants_json: bool
 ) -> None:
-    """Run the experiment of Gupta et al. (2021) on a folder of CSV files whose last column is the label."""
+    """Repeat the poisoning experiment of Gupta, Golota and Ditzler (2021).
+
+    FOLDER holds CSV files whose last column is the label.
+    """
     from ironsieve.evaluation.audit import paper
     from ironsieve.report.text import as_json, paper_text
 
-    with announcing_compilation():
+    with showing_progress():
         rows = (paper.as_published if as_published else paper.as_described)(folder, repeats, seed, jobs)
-    click.echo(as_json({"as_published": as_published, "outcomes": rows}) if wants_json else paper_text(rows))
+    say(as_json({"as_published": as_published, "outcomes": rows}) if wants_json else paper_text(rows))

@@ -19,6 +19,7 @@ from ironsieve.evaluation.audit.splitting import splits_of
 from ironsieve.evaluation.audit.summary import Summary
 from ironsieve.evaluation.audit.trials import Trials
 from ironsieve.evaluation.audit.verdict import verdict
+from ironsieve.evaluation.validation.cases import listed
 from ironsieve.evaluation.validation.splits import Split
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
@@ -267,11 +268,3 @@ def _certificate(
         (*user_input, None),
         capability,
     )
-
-
-def listed(name: str, values: Any) -> list[Any]:
-    """Turn an option that takes one value or several into a list."""
-    values = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    if not values:
-        raise InputError(f"{name} is empty.")
-    return values
