@@ -8,6 +8,7 @@ import scipy.sparse
 
 import ironsieve as iv
 from ironsieve.attacks import rehearsal
+from ironsieve.attacks.counted_once import counted_once
 from ironsieve.attacks.rows import PoisonRows
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.problem import Problem
@@ -94,3 +95,12 @@ def test_witnesses_that_were_planned_on_some_columns_hold_on_all(threat, frozen)
         assert (
             index not in iv.select(rows, np.append(np.delete(y, poison.removed), poison.y), **options).indices
         )
+
+
+def test_selections_that_share_their_counts_are_unchanged(flows):
+    data, preparation, options = prepare(*flows, {})
+    shared = counted_once(Problem(data, preparation, Workers(1)))
+    for method in ("mrmr", "jmi", "cmi", "disr", "cmim", "mifs", "jmi"):
+        procedure = Procedure.of(data, preparation, method, 5, options)
+        alone = procedure.steps(Problem(data, preparation, Workers(1)))
+        np.testing.assert_allclose(procedure.steps(shared), alone, atol=1e-12)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ironsieve.attacks.campaign import Campaign
+from ironsieve.attacks.counted_once import counted_once
 from ironsieve.attacks.field import Field
 from ironsieve.attacks.rounds import Round
 from ironsieve.attacks.rows import Edit, can_have_new_labels
@@ -110,7 +111,7 @@ def _wins(campaign: Campaign, proved: int, guess: int, most: int, effort: float)
 
 def _tried(campaign: Campaign, edit: Edit, problem: Problem | None = None) -> _Win | None:
     """Select from the edited rows, whose `problem` may be known, and see whether the target is out."""
-    problem = problem or campaign.poisoned(edit)
+    problem = counted_once(problem or campaign.poisoned(edit))  # A winner is selected from again, in full.
     picks = campaign.attacker.procedure.picks(problem)
     return None if campaign.attacker.target in picks else _Win(edit, problem, picks)
 

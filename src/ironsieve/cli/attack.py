@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -12,10 +13,14 @@ from ironsieve.cli.options import (
     json_option,
     method_option,
     output_option,
+    reading_like,
     takes_job,
 )
 from ironsieve.cli.terminal import note, show
 from ironsieve.cli.threat import ThreatOptions, takes_threat
+
+if TYPE_CHECKING:
+    from ironsieve.tables.table import Table
 
 
 @click.command()
@@ -59,14 +64,13 @@ def attack(
 
     job = replace(job, selecting=job.selecting | {"like": update}) if update else job
     check_before_reading(job, method, output)
-    table, options = job.load("An attack")
+    table, options = _load_for_update(job, update) if update else job.load("An attack")
+    source = click.get_current_context().get_parameter_source
     options["method"] = method
     if update:  # The saved options hold, but for those that were typed.
-        source = click.get_current_context().get_parameter_source
         options = {
             name: value for name, value in options.items() if source(name) is not ParameterSource.DEFAULT
         }
-        options["update"] = iv.load(update)
     poison = iv.attack(
         table,
         kind=kind,
@@ -80,3 +84,14 @@ def attack(
     if output:
         write_table(poison.source, output)
         note(f"Wrote {output}.")
+
+
+def _load_for_update(job: Job, path: Path) -> tuple["Table", dict[str, Any]]:
+    """Read the files as the saved selection says, and add that selection to the options."""
+    from ironsieve.results.saved import load
+
+    saved, selecting = load(path), job.selecting | {"like": None, "include": ()}
+    table, options = replace(job, reading=reading_like(saved, job.reading), selecting=selecting).load(
+        "An attack"
+    )
+    return table, options | {"update": saved, "include": table.find(job.selecting["include"])}
