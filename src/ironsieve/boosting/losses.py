@@ -54,7 +54,7 @@ def fill_shares(margins: np.ndarray, shares: np.ndarray) -> None:
     for cell in range(rows * outputs):
         result[cell] = _exp(source[cell])
     for row in range(rows):
-        scale = _ONE / _sum(shares, row, np.intp(0), np.bool_(False))
+        scale = _ONE / _sum(shares, row, 0, False)
         for output in range(outputs):
             shares[row, output] *= scale
 
@@ -80,7 +80,7 @@ def fill_slopes(
             slopes[row, 1] = weight * (target[row] - share)
             slopes[row, 2] = slopes[row, 3] = 0
         else:
-            squares = _sum(shares, row, np.intp(0), np.bool_(True))
+            squares = _sum(shares, row, 0, True)
             for output in range(outputs):
                 slopes[row, output + 1] = -weight * shares[row, output]
             for padding in range(outputs + 1, lanes):
@@ -89,9 +89,7 @@ def fill_slopes(
             slopes[row, np.intp(target[row]) + 1] += weight
     variance, curvature = single(0), single(1e-30)
     for row in range(len(weights)):
-        squares = (
-            slopes[row, 1] * slopes[row, 1] if outputs == 1 else _sum(slopes, row, np.intp(1), np.bool_(True))
-        )
+        squares = slopes[row, 1] * slopes[row, 1] if outputs == 1 else _sum(slopes, row, 1, True)
         variance += squares if weights[row] < _HEAVY else squares * (_HEAVY / weights[row])
         curvature += slopes[row, 0]
     return variance / curvature
