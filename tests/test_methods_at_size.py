@@ -11,7 +11,6 @@ from ironsieve.selection.methods import class_sums, linear
 from ironsieve.selection.subset_search import blocks, searches
 from ironsieve.tables import features
 
-needs_notes = pytest.mark.xfail(reason="select does not yet pass on a method's notes")
 SEARCHES = [{"method": "search", "measure": each} for each in ("information", "dependence", "merit")]
 OTHERS = "tree wrapper focus lvf lasso ridge elastic-net relieff mici".split()
 
@@ -33,7 +32,9 @@ def test_sparse_selects_as_dense_does(options, seed, monkeypatch):
     options = {**options, "k": 4, "sample_weight": weights}
     dense = iv.select(X, y, **options)
     monkeypatch.setattr(features, "_SPARSE_SHARE", 2)
-    sparse = iv.select(scipy.sparse.csr_array(X), y, **options)
+    matrix = scipy.sparse.csc_array(X)
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
+    sparse = iv.select(matrix, y, **options)
     assert (sparse.indices, sparse.scores) == (dense.indices, pytest.approx(dense.scores, abs=1e-6))
 
 
@@ -47,7 +48,6 @@ def test_dismissing_draws_early_changes_nothing(seed, monkeypatch):
     assert iv.select(X, y, **options).features == in_full.features
 
 
-@needs_notes
 def test_focus_says_when_its_subset_is_not_proved_smallest(monkeypatch):
     random = np.random.default_rng(0)
     X, y = random.integers(0, 3, (60, 14)), random.integers(0, 2, 60)
@@ -64,7 +64,6 @@ def test_focus_says_when_its_subset_is_not_proved_smallest(monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["wrapper", "cmi-cluster", "mici"])
-@needs_notes
 def test_candidates_are_screened_and_a_note_says_so(planted, method):
     X, y = planted
     variances = (X / np.ptp(X, axis=0)).var(axis=0)

@@ -1,21 +1,49 @@
 """Load new rows as a saved selection says, and find its picks among their columns."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ironsieve.counting.factors import Factor
 from ironsieve.errors import InputError
+from ironsieve.lazy import lazy
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.families import values_for_rows
 from ironsieve.preparation.loading import as_table, in_memory, is_in_chunks
 from ironsieve.preparation.options import Preparation
 from ironsieve.results.selection import Selection
-from ironsieve.schema.matching import for_files, matched
+from ironsieve.schema.infer import Survey
+from ironsieve.schema.matching import for_files, matched, places_of
 from ironsieve.schema.names import name_at
+from ironsieve.schema.schema import Schema
 from ironsieve.selection.options import Options
 from ironsieve.selection.procedure import prepare
 from ironsieve.selection.settings import saved_options
+
+
+class _Renamed(Mapping[str, Hashable]):
+    """The present name of each saved column, by the text of its saved name. Few selections need to look one up."""
+
+    def __init__(self, schema: Schema, survey: Survey) -> None:
+        self._schema = schema
+        self._survey = survey
+
+    @lazy
+    def _names(self) -> dict[str, Hashable]:
+        schema, survey = self._schema, self._survey
+        places = matched(schema, survey.names, survey.width, ())
+        return {
+            str(name_at(schema.names, position)): survey.name(place) for position, place in places.items()
+        }
+
+    def __getitem__(self, name: str) -> Hashable:
+        return self._names[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 @dataclass(frozen=True)
@@ -27,8 +55,7 @@ class NewRows:
     options: Options
     families: Factor | None
     picks: list[int]
-    renamed: dict[str, Hashable]
-    """The present name of each saved column, by the text of its saved name."""
+    renamed: _Renamed
 
     @staticmethod
     def of(saved: Selection, X: Any, y: Any, families: Any, given: Options) -> "NewRows":
@@ -45,10 +72,8 @@ class NewRows:
         table = in_memory(table, "Judging a detector") if is_in_chunks(table) else table
         survey = table.survey
         schema = for_files(saved.schema) if survey.is_file else saved.schema
-        places = matched(schema, survey.names, survey.width, saved.positions)
-        renamed = {
-            str(name_at(schema.names, position)): survey.name(place) for position, place in places.items()
-        }
+        places = places_of(schema, survey.names, survey.width, saved.positions)
+        renamed = _Renamed(schema, survey)
         options = saved_options(saved.basis.settings, renamed) | given
         # Like mim, the gate can leave a sparse table sparse.
         data, preparation, completed = prepare(table, None, options | {"options": None}, "mim")
@@ -56,7 +81,7 @@ class NewRows:
         kinds, column = (None, None) if data.regression else values_for_rows(data, families, "families")
         if data.regression and families is not None:
             raise InputError("families belong to classes, and this label is numeric.")
-        picks = [table.file_columns.index(places[position]) for position in saved.positions]
+        picks = [table.file_columns.index(place) for place in places]
         if column is not None and column in data.features.names:
             leak = data.features.names.index(column)
             preparation = replace(preparation, drop=(*preparation.drop, leak))

@@ -3,14 +3,13 @@
 import numpy as np
 
 from ironsieve.errors import InputError, unknown
-from ironsieve.preparation.floats import row_shares, to_unit_range
+from ironsieve.preparation.floats import quantities, row_shares, to_unit_range
 from ironsieve.preparation.problem import Problem
 from ironsieve.progress import tracked
 from ironsieve.selection.criterion import Pair, ratio
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.methods.ranking import by_score
 from ironsieve.selection.methods.screening import check_candidates, screened
-from ironsieve.selection.methods.values import values_of
 
 MOST_COLUMNS = 10_000
 _CANDIDATES = 2000
@@ -114,7 +113,7 @@ def _centred(problem: Problem, columns: np.ndarray) -> np.ndarray:
 
     A name stands for the share of the rows that have it.
     """
-    values, names = values_of(problem, columns)
+    values, names = quantities(problem, columns)
     weights = problem.sample.weights
     shares = row_shares(problem)
     for position in np.flatnonzero(names):

@@ -139,7 +139,10 @@ class SparseSystem:
     def __init__(self, matrix: Any, targets: np.ndarray, shares: np.ndarray) -> None:
         from sklearn.preprocessing import StandardScaler, maxabs_scale
 
-        bounded = maxabs_scale(matrix.astype(float))  # So that no square overflows.
+        matrix = matrix.astype(float)
+        # scikit-learn's solver takes no 64-bit indices.
+        matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+        bounded = maxabs_scale(matrix)  # So that no square overflows.
         self._terms = StandardScaler(with_mean=False).fit_transform(bounded, sample_weight=shares)
         self._targets = targets
         self._shares = shares

@@ -7,14 +7,13 @@ import numpy as np
 from ironsieve.counting.compiled import kernel
 from ironsieve.errors import check_number, unknown
 from ironsieve.io.matrix import Matrix
-from ironsieve.preparation.floats import to_unit_range
+from ironsieve.preparation.floats import quantities, to_unit_range
 from ironsieve.preparation.problem import Problem
 from ironsieve.progress import working
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker
 from ironsieve.selection.methods.neighbours import find_nearest, lay_panels
 from ironsieve.selection.methods.ranking import by_score
-from ironsieve.selection.methods.values import values_of
 
 _MOST_COMPARISONS = 3e10
 _COMPARISONS_PER_NEIGHBOUR = 2000
@@ -58,7 +57,7 @@ def _as_float32(problem: Problem, columns: np.ndarray, scaled: bool) -> tuple[np
     step = max(16, _CELLS_AT_ONCE // rows)
     for first in range(0, len(columns), step):
         part = slice(first, first + step)
-        exact, names[part] = values_of(problem, columns[part])
+        exact, names[part] = quantities(problem, columns[part])
         if scaled:
             to_unit_range(exact, ~names[part])
         values[part] = exact

@@ -28,7 +28,7 @@ def screened(
     if most is None or len(columns) <= max(most, k):
         return columns
     best = columns[np.argsort(-promise(problem)[columns].round(9), kind="stable")[: max(most, k)]]
-    vars(problem).setdefault("notes", []).append(
+    problem.notes.append(
         f"Of {len(columns):,} columns, only the {len(best):,} with the highest {by} were candidates. "
         "The option `candidates` sets that number."
     )

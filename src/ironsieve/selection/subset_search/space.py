@@ -31,7 +31,7 @@ class Space:
 
     def __init__(self, problem: Problem, measure: Measure, most: int, tolerance: float) -> None:
         self.measure = measure
-        self.notes: list[str] = vars(problem).setdefault("notes", [])
+        self.notes = problem.notes
         self.start = problem.preparation.include
         columns = np.flatnonzero(problem.usable) if measure.columns is None else measure.columns
         self.candidates = np.setdiff1d(columns, self.start).astype(np.int64)
