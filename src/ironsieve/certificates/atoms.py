@@ -13,6 +13,7 @@ from ironsieve.counting.compiled import helper, kernel
 
 _ROUNDING = 1e-9
 _MOST_TIGHT = 16
+_FEW_ROWS = 20
 
 
 class Budget(NamedTuple):
@@ -52,7 +53,9 @@ def fixed_atoms(levels: int, new_cells: float) -> Atoms:
 def quantile_atoms(counts: np.ndarray, bins: int, budget: Budget) -> Atoms:
     """Group a column of numbers. Cells are the bin numbers, missing, and each heavy value whose number can change."""
     grouped = _quantile_atoms(counts, bins, budget.added, budget.removed, _MOST_TIGHT)
-    return Atoms(*grouped, 0, bins + 1, 2 * (budget.added + budget.removed))
+    # A cell of a few rows seems to tell much about the class, so small atoms are better left to choose.
+    moved = budget.added + budget.removed
+    return Atoms(*grouped, 0, bins + 1, min(2 * moved, moved / 2 + _FEW_ROWS))
 
 
 @helper
