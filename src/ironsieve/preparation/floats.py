@@ -10,6 +10,7 @@ from ironsieve.counting.compiled import kernel
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
+from ironsieve.io.matrix import Matrix
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
 from ironsieve.tables.features import Features
@@ -71,7 +72,7 @@ def _scale(values: np.ndarray, lows: np.ndarray, highs: np.ndarray, which: np.nd
 def quantities(problem: Problem, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """These columns as the rows of a matrix, with codes standing for names; and which are names."""
     features = problem.data.features
-    matrix = features.matrix if features.sparse is None else features.sparse[:, columns].toarray()
+    matrix = features.matrix if features.sparse is None else Matrix(features.sparse[:, columns]).dense()
     if matrix is not None and not problem.preparation.categorical:
         values = (matrix.T if len(columns) == matrix.shape[1] else matrix.T[columns]).astype(float, order="C")
         if not np.isinf(values).any():
