@@ -74,7 +74,7 @@ class _Line:
             self._tasks.append(task)
             self._refresh()
         try:
-            with _naming_compilation() if is_outermost else nullcontext():
+            with _naming_compilation() if is_outermost and task.doing else nullcontext():
                 yield task
         finally:
             with self._lock:

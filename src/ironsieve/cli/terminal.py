@@ -48,6 +48,3 @@ def show(result: "Result", wants_json: bool) -> None:
 def showing_progress() -> AbstractContextManager:
     """Show that the running command is at work, and what it is doing, if it takes long."""
     return working(f"ironsieve {click.get_current_context().info_name}")
-
-
-announcing_compilation = showing_progress
