@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import ironsieve as iv
+from ironsieve.attacks.export import exported
 from ironsieve.attacks.registry import ATTACKS
 from ironsieve.attacks.rows import PoisonRows, can_have_new_labels
 from ironsieve.preparation.loading import as_data
@@ -105,8 +106,8 @@ def test_labels_that_no_row_has_are_exported_as_they_were_judged(planted, contai
     X, y = planted[0], container([classes[each] for each in planted[1]])
     data, rows = as_data(X, y), PoisonRows.copies(np.arange(4), 8)
     rows.labels[:3] = -2, -1, -2
-    judged, exported = rows.data(data).raw_label, rows.containers(data, X, y, {})[1]
+    judged, written = rows.data(data).raw_label, exported(rows, data, X, y, {})[1]
     new = [8, 9] if classes[0] == 3 else ["new label 0", "new label 1"]
     assert can_have_new_labels(data)
-    assert judged.values[judged.partition.codes].tolist() == np.asarray(exported).tolist()
-    assert np.asarray(exported).tolist() == [new[1], new[0], new[1], classes[planted[1][3]]]
+    assert judged.values[judged.partition.codes].tolist() == np.asarray(written).tolist()
+    assert np.asarray(written).tolist() == [new[1], new[0], new[1], classes[planted[1][3]]]

@@ -104,3 +104,40 @@ def test_selections_that_share_their_counts_are_unchanged(flows):
         procedure = Procedure.of(data, preparation, method, 5, options)
         alone = procedure.steps(Problem(data, preparation, Workers(1)))
         np.testing.assert_allclose(procedure.steps(shared), alone, atol=1e-12)
+
+
+@pytest.mark.parametrize("threat", ["add", "remove"])
+@pytest.mark.parametrize("names", [("0", "1"), ("ham", "spam")])
+def test_witnesses_for_a_sparse_file_hold_when_they_are_written_out(sparse, tmp_path, names, threat):
+    def write(X, y):
+        cells = [[(column, row[column]) for column in np.flatnonzero(row)] for row in X]
+        if names[0] == "ham":
+            path, classes = tmp_path / "t.arff", ",".join(map(repr, dict.fromkeys(["ham", *map(str, y)])))
+            header = [f"@attribute x{column} numeric" for column in range(X.shape[1])]
+            lines = ["@relation t", *header, f"@attribute class {{{classes}}}", "@data"] + [
+                "{" + "".join(f"{column} {value}," for column, value in row) + f"{X.shape[1]} '{label}'}}"
+                for row, label in zip(cells, y, strict=True)
+            ]
+        else:
+            path = tmp_path / "t.libsvm"
+            lines = [
+                label + "".join(f" {column + 1}:{value}" for column, value in row)
+                for row, label in zip(cells, y, strict=True)
+            ]
+        path.write_text("\n".join(lines) + "\n")
+        return iv.read(path)
+
+    X, y = sparse[0].toarray(), np.array(names)[sparse[1]]
+    table = write(X, y)
+    proof = iv.certify(table, method="mim", k=2, threat=threat)
+    poison = proof.witness(proof.indices[1])
+    added, labels = poison.X.toarray(), list(map(str, poison.source[table.label].to_pylist()))
+    assert labels == list(map(str, poison.y))
+    assert set(labels) - set(names) or threat == "remove"
+    written = [column.to_pylist() for column in poison.source.select(table.names).columns]
+    np.testing.assert_array_equal(np.array(written, float).T, added)
+    again = write(
+        np.vstack([np.delete(X, poison.removed, axis=0), added]), [*np.delete(y, poison.removed), *labels]
+    )
+    assert iv.select(again, method="mim", k=2).names == poison.after.names
+    assert proof.names[1] not in poison.after.names

@@ -10,6 +10,7 @@ import numpy as np
 from ironsieve.attacks.damage import held_out_share
 from ironsieve.attacks.direct import harmful_rows
 from ironsieve.attacks.distinct import distinct
+from ironsieve.attacks.export import exported
 from ironsieve.attacks.harm import worst_attempt
 from ironsieve.attacks.registry import ATTACKS
 from ironsieve.attacks.rehearsal import Rehearsal
@@ -218,7 +219,7 @@ class Campaign:
         if cap and data.source_column is not None:
             fresh[data.source_column] = cap
         poison = Poison(
-            *rows.added.containers(self.origin, X, y, fresh),
+            *exported(rows.added, self.origin, X, y, fresh),
             groups=None
             if cap is None
             else np.array([f"added source {row // cap}" for row in range(len(rows.added))], object),

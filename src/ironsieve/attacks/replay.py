@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from ironsieve.io.matrix import Matrix
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.preparation.data import Data
 from ironsieve.results.poison import Poison
@@ -56,7 +57,9 @@ def _appended(table: Table, poison: Poison) -> Table:
     chunks = list(survey.chunks)
     if count := len(poison.y):
         y = one_column(poison.y, count) if survey.has_y else None
-        if survey.is_file:
+        if isinstance(poison.file_rows, Table):
+            chunks = [_stacked(chunks[0], poison.file_rows.cells()[0])]
+        elif survey.is_file:
             columns = [prepared(column, missing=survey.missing) for column in poison.source.columns]
             chunks.append(Cells(columns, count, y))
         else:
@@ -64,6 +67,16 @@ def _appended(table: Table, poison: Poison) -> Table:
     joined, rows = LocalChunks.of(chunks), survey.rows + count
     survey = replace(survey, chunks=joined, rows=rows, summaries=summarise_all(joined, rows, survey.width))
     return replace(table, survey=survey) if table.roles is None else table.revised(survey)
+
+
+def _stacked(clean: Cells, added: Cells) -> Cells:
+    """Join the cells of a sparse file and its poison in one piece, which is far quicker to judge than two."""
+    from scipy.sparse import vstack
+
+    first, second = cast("Matrix", clean.columns), cast("Matrix", added.columns)
+    return Cells(
+        Matrix(vstack([first.numbers, second.numbers], "csc"), second.levels), clean.rows + added.rows
+    )
 
 
 def _reading(schema: Schema) -> tuple[Any, ...]:

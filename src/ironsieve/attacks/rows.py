@@ -1,6 +1,5 @@
 """Poison as references to real rows, which makes every value one that the column really takes."""
 
-from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,14 +7,11 @@ import numpy as np
 
 from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.counting.partition import Partition
-from ironsieve.io.frames import as_container, family_of
 from ironsieve.preparation.data import Data
-from ironsieve.results.set_aside import SECOND_LABEL
 from ironsieve.schema.hashes import value_hashes
 from ironsieve.tables.duplicates import row_hashes
 from ironsieve.tables.features import Features
-from ironsieve.tables.rows import BLANK, mix_container, mix_features, take_values, with_values
-from ironsieve.tables.table import Table
+from ironsieve.tables.rows import BLANK, mix_features
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ class PoisonRows:
         if features.sparse is None:
             features = mix_features(features, self.cells)
         else:
-            features = replace(features, rows=len(self), sparse=self._sparse(features.sparse).tocsc())
+            features = replace(features, rows=len(self), sparse=self.of_sparse(features.sparse).tocsc())
         return replace(
             origin,
             features=features,
@@ -78,7 +74,7 @@ class PoisonRows:
             sources=origin.sources and Partition.of(origin.sources.codes[self.bases], origin.sources.levels),
         )
 
-    def _sparse(self, matrix: Any) -> Any:
+    def of_sparse(self, matrix: Any) -> Any:
         """Mix the cells of a SciPy matrix, reading only the bases and the cells that differ from theirs."""
         from scipy.sparse import coo_array
 
@@ -100,41 +96,8 @@ class PoisonRows:
         codes = np.where(
             is_new, len(known.values) - 1 - self.labels, _looked_up(known.partition.codes, self.labels)
         )
-        values = [*known.values.tolist(), *_new_labels(known, -int(self.labels.min()))]
+        values = [*known.values.tolist(), *new_labels(known, -int(self.labels.min()))]
         return from_dictionary(codes, values, known.ordered)
-
-    def containers(self, origin: Data, X: Any, y: Any, fresh: Mapping[Hashable, int]) -> tuple[Any, Any, Any]:
-        """X, y and, for a file, all of its columns; from the user's input that `origin` was made of.
-
-        The columns named in `fresh` get values that they did not have, each for so many rows.
-        """
-
-        def by_position(names: list[Hashable]) -> dict[int, int]:
-            return {position: fresh[name] for position, name in enumerate(names) if name in fresh}
-
-        rows = self if origin.positions is None else self.among(origin.positions)
-        is_new = rows.labels < 0
-        donors = np.where(is_new, rows.bases, rows.labels)
-        unseen = _new_labels(origin.raw_label, -int(rows.labels.min(initial=0)))
-        relabelled = {row: unseen[-1 - rows.labels[row]] for row in np.flatnonzero(is_new).tolist()}
-        source = None
-        if isinstance(X, Table):
-            table = origin.table or X
-            X, y = table.X, table.y if y is None else y
-            cells = np.repeat(rows.bases[:, None], table.source.num_columns, axis=1)
-            cells[:, table.file_columns] = rows.cells
-            labels = {table.label, *(name for name, why in table.set_aside if why.kind == SECOND_LABEL.kind)}
-            cells[:, [name in labels for name in table.source.column_names]] = donors[:, None]
-            source = mix_container(table.source, cells, by_position(table.source.column_names))
-            if relabelled and table.label in source.column_names:
-                place = source.column_names.index(table.label)
-                source = source.set_column(place, table.label, with_values(source[place], relabelled))
-        X = as_container(X)
-        if family_of(X) == "scipy":
-            X = type(X)(rows._sparse(X))
-        else:
-            X = mix_container(X, rows.cells, by_position(origin.features.names))
-        return X, with_values(take_values(y, donors), relabelled), source
 
 
 def _looked_up(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -142,7 +105,8 @@ def _looked_up(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.where(rows < 0, rows, values[np.maximum(rows, 0)])
 
 
-def _new_labels(known: Factor, count: int) -> list[Any]:
+def new_labels(known: Factor, count: int) -> list[Any]:
+    """Make so many labels that no row has."""
     values = known.values.tolist()
     if not count or isinstance(values[-1], str):
         names = (f"new label {number}" for number in range(count + len(values)))

@@ -58,7 +58,8 @@ class Poison(Result):
 
     X: Any = field(repr=False)
     y: Any = field(repr=False)
-    source: Any = field(repr=False)
+    file_rows: Any = field(repr=False)
+    """`source` itself or, since that is slow to make for a sparse file, a `Table` that has it."""
     groups: Any = field(repr=False)
     removed: Any = field(repr=False)
     kind: str
@@ -69,6 +70,11 @@ class Poison(Result):
     succeeded: bool
     mistakes_before: Mistakes | None = None
     mistakes_after: Mistakes | None = None
+
+    @property
+    def source(self) -> Any:
+        """The rows with every column of the file, if the input came from `read`."""
+        return getattr(self.file_rows, "source", self.file_rows)
 
     @property
     def evicted(self) -> list[Hashable]:
