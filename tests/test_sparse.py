@@ -63,3 +63,16 @@ def test_a_matrix_too_large_to_be_dense_selects_and_is_left_unchanged():
     ):
         with pytest.raises(iv.InputError, match="stays sparse only"):
             verb(X, y, **options)
+
+
+@pytest.mark.parametrize("method", ["fisher", "ridge", "tree"])
+def test_methods_that_read_values_keep_sparse_columns_whose_bins_coincide(method, monkeypatch):
+    monkeypatch.setattr(features, "_SPARSE_SHARE", 2)
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 400)
+    counts = (random.random(400) < 0.2) * (1 + 2 * y + random.integers(0, 2, 400))
+    flag = random.random(400) < 0.1
+    X = np.column_stack([counts, counts**4, 3 * counts, flag, 2 * flag, np.zeros(400)])
+    dense, sparse = (iv.select(each, y, method=method, k=1) for each in (X, scipy.sparse.csr_array(X)))
+    assert [column.name for column in sparse.set_aside] == ["x2", "x4", "x5"]
+    assert tuple(sparse.set_aside) == tuple(dense.set_aside)

@@ -29,7 +29,6 @@ def test_a_sampled_validation_estimates_the_whole_one_and_says_so():
     assert sampled.recommended.scores.accuracy == pytest.approx(whole.recommended.scores.accuracy, abs=0.03)
     assert "sample of 500 rows" in " ".join(sampled.notes) and "sample" not in " ".join(whole.notes)
     assert iv.validate(X, y, test=(X + 0.001, y), sample=500, **options).tested_rows == 3000
-    assert iv.validate(X, y, classifier="bayes", sample=500, **options).tested_rows == 3000
 
 
 def test_residual_gives_each_k_the_picks_of_select():

@@ -10,7 +10,6 @@ from ironsieve.cli.options import (
     check_reporting,
     check_saving,
     json_option,
-    literal,
     methods_option,
     name_value_pairs,
     report_option,
@@ -64,11 +63,9 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 )
 @click.option(
     "--sample",
-    type=literal,
-    default="20000",
-    show_default=True,
-    metavar="ROWS|none",
-    help="The most rows that a forest learns from.",
+    type=int,
+    metavar="ROWS",
+    help="For a quicker answer, the most rows of a fold that a model learns from.",
 )
 @click.option(
     "--random-sets", type=int, default=5, show_default=True, help="How many of each size to compare with."

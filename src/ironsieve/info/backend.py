@@ -51,7 +51,7 @@ class Backend(ABC):
     weighs_rows: ClassVar[bool] = False
     """Whether it heeds `Sample.row_weights`. Every back end heeds the class weights."""
     gives_tables: ClassVar[bool] = False
-    """Whether it has `table` and `between`, which attacks and proofs need."""
+    """Whether it has `table`, which attacks and proofs need."""
 
     def __init__(self, sample: Sample, columns: np.ndarray, workers: Workers) -> None:
         self.sample = sample
@@ -76,10 +76,6 @@ class Backend(ABC):
 
     def table(self, given: Partition) -> np.ndarray:
         """Find the rows' weight by (given level, class, level of every column in turn)."""
-        raise NotImplementedError
-
-    def between(self, a: int, b: int) -> np.ndarray:
-        """Find the rows' weight by the levels of the columns in two slots."""
         raise NotImplementedError
 
     def cells(self, given: Partition) -> Cells:

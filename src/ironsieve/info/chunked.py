@@ -118,9 +118,6 @@ class ChunkedBackend(Backend):
     def table(self, given: Any) -> np.ndarray:
         return self._summed(self.columns, given.column, True)
 
-    def between(self, a: int, b: int) -> np.ndarray:
-        return self._summed(self.columns[[b]], self.columns[a], False)[:, 0]
-
     @lazy
     def _by_class(self) -> np.ndarray:
         """The rows by (class, level of every column in turn). It is kept, since each count is a pass."""

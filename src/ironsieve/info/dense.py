@@ -59,10 +59,6 @@ class DenseBackend(Backend):
     def table(self, given: Partition) -> np.ndarray:
         return self.against(given, True)
 
-    def between(self, a: int, b: int) -> np.ndarray:
-        first, second = (self.sample.codes.column(self.columns[slot]) for slot in (a, b))
-        return first.against(second, self.sample.row_weights)
-
     def against(self, given: Partition, with_class: bool) -> np.ndarray:
         """Find the rows' weight by (given level, class, level of every column in turn), perhaps as one class."""
         label = self.sample.label if with_class else self.sample.whole

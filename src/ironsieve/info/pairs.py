@@ -27,7 +27,3 @@ class PairTables:
         if keep:
             self._kept[given] = table
         return table
-
-    def between(self, a: int, b: int) -> np.ndarray:
-        """Find the rows' weights by the levels of two columns."""
-        return self._backend.between(a, b)

@@ -150,10 +150,25 @@ class Problem:
         problem, features, first_with = copy(self), self.data.features, dict[bytes, int]()
         problem.usable, problem.reasons = self.usable.copy(), dict(self.reasons)
         vars(problem).pop("set_aside", None)
-        binned_away = np.flatnonzero(self.eligible & ~self.usable).tolist() * (features.sparse is None)
-        for column in [*dict.fromkeys(self.copies.values()), *binned_away] if binned_away else ():
+        binned_away = np.flatnonzero(self.eligible & ~self.usable)
+        if features.sparse is not None:
+            # Columns of two values that split the rows alike are true copies, and are most of those in a sparse table.
+            is_plain = _has_one_value_set(features.sparse)
+            originals = np.arange(features.width)
+            originals[list(self.copies)] = list(self.copies.values())
+            binned_away = binned_away[~(is_plain & is_plain[originals])[binned_away]]
+        suspects = binned_away.tolist()
+        for column in [
+            *dict.fromkeys(self.copies[each] for each in suspects if each in self.copies),
+            *suspects,
+        ]:
             values = features.column(column)
-            if isinstance(values, np.ndarray) and self._shape_of(column) == (True, True):
+            is_quantity = self._coded is None or self._coded.cuts(column).ordered
+            if (
+                isinstance(values, np.ndarray)
+                and is_quantity
+                and np.fmin.reduce(values) < np.fmax.reduce(values)
+            ):
                 digest = _shape_digest(values)
                 if first_with.setdefault(digest, column) == column:
                     problem.usable[column] = True
@@ -211,6 +226,16 @@ class Problem:
         return SetAsideColumns(
             table.set_aside if table else (), names, self.usable, self.reasons, self.copies
         )
+
+
+def _has_one_value_set(matrix: Any) -> np.ndarray:
+    """For each column of a sparse matrix, tell whether all its entries are equal."""
+    starts = matrix.indptr
+    changes = np.append(0, (matrix.data[1:] != matrix.data[:-1]).cumsum())
+    is_set = starts[1:] > starts[:-1]
+    is_plain = ~is_set
+    is_plain[is_set] = changes[starts[1:][is_set] - 1] == changes[starts[:-1][is_set]]
+    return is_plain
 
 
 def _shape_digest(values: np.ndarray) -> bytes:

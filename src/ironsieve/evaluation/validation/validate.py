@@ -106,7 +106,7 @@ def validate(
     false_alarms: float = 0.01,
     false_alarm_budget: float | None = None,
     classifier: Any = "forest",
-    sample: int | None = 20_000,
+    sample: int | None = None,
     random_sets: int = 5,
     reach: float = 0.01,
     progress: bool = True,
@@ -129,7 +129,7 @@ def validate(
         false_alarm_budget: Recommend only among the sets whose false-alarm rate is at most this.
         classifier: "forest", "tree", "logistic" (or "linear"), "bayes" or a scikit-learn classifier. A numeric
             label takes the regressor of that name, or one of scikit-learn's.
-        sample: The most rows of a fold that the "forest" learns from, and is tested on, or None for all. Rare
+        sample: For a quicker answer, the most rows of a fold that a model learns from and is tested on. Rare
             families are kept whole. The methods select from all the training rows, and `test` rows are all used.
         random_sets: How many random sets of each size are tried.
         reach: How far below the best macro F1, or R² for a numeric label, the recommended set may be.
@@ -205,11 +205,7 @@ def validate(
             Rows(fold.train, choice.sample.weights) for fold, choice in zip(parts, choices, strict=True)
         ]
         tested = [Rows(fold.test, None if weights is None else weights[fold.test]) for fold in parts]
-        sample = (
-            sample
-            if classifier == "forest" and max(len(fold.train) for fold in parts) > (sample or 0)
-            else None
-        )
+        sample = sample if max(len(fold.train) for fold in parts) > (sample or 0) else None
         if sample:
             thin = partial(Rows.thinned, families=cases.families.partition, most=sample, seed=seed)
             taught = list(map(thin, taught))
@@ -397,7 +393,7 @@ def _notes(cases: Cases, repeats: int, tested_apart: bool, sample: int | None) -
         is None
         and not cases.data.regression,
         "The recommendation is chosen by its score on the test rows, which so flatters it a little.": tested_apart,
-        f"Each forest learned from a sample of {sample or 0:,} rows, so a detector on all rows may do better. "
+        f"Each model learned from a sample of {sample or 0:,} rows, so a detector on all rows may do better. "
         "--sample sets that number, which also limits the rows that each fold tests.": sample,
     }
     return (*cases.data.notes, *(note for note, applies in notes.items() if applies))
