@@ -11,7 +11,7 @@ import numpy as np
 
 from ironsieve.certificates.atoms import Placing, Placings, placing
 from ironsieve.counting.compiled import helper, kernel
-from ironsieve.info.sums import n_log_n
+from ironsieve.info.sums import n_log_n, sum_of
 
 LABEL_GIVEN_BOTH, S_GIVEN_F, F_GIVEN_S = range(3)
 """Which of the candidate f, the selected column s and the label is the class, and which make the cell."""
@@ -122,14 +122,6 @@ def _cell_counts(entries: _Entries, f: Placing, s: Placing, classes: int) -> np.
                 counts[1, at] += weight / options
                 counts[2, at] += weight
     return counts.reshape(3, -1, classes)
-
-
-@helper
-def _total(counts: np.ndarray) -> float:
-    total = 0.0
-    for count in counts:
-        total += count
-    return total
 
 
 @kernel
@@ -261,7 +253,7 @@ def _filled_cost(counts: np.ndarray, least: float, aim: Aim) -> float:
     for attempt in range(10):
         needed, floor = 0.0, 2**-cost
         for cell in range(len(counts)):
-            needed += _filled_total(counts[cell], floor, aim.new_classes) - _total(counts[cell])
+            needed += _filled_total(counts[cell], floor, aim.new_classes) - sum_of(counts[cell])
         excess = math.log2(max(needed, 1e-9) / max(aim.added, 0.25))
         if abs(excess) < 0.1 or (excess < 0 and not attempt):
             return cost
@@ -295,9 +287,9 @@ def _gain(certain: np.ndarray, s_sizes: np.ndarray, levels: float, aim: Aim) -> 
     held = np.zeros((len(s_sizes), len(certain)))
     for b in range(certain.shape[1]):
         for a in range(len(certain)):
-            held[b, a] = _total(certain[a, b]) - aim.removed
+            held[b, a] = sum_of(certain[a, b]) - aim.removed
     least_rate = max(aim.least_rise, math.log2(levels) + 0.1)
-    rate = max(least_rate, math.log2(1 + _total(s_sizes) / aim.new_labels))
+    rate = max(least_rate, math.log2(1 + sum_of(s_sizes) / aim.new_labels))
     for attempt in range(3):
         share, nats, filling, by_known = 2**-rate, 0.0, 0.0, 0.0
         for b in range(len(s_sizes)):
@@ -327,7 +319,7 @@ def _largest_drop(least: np.ndarray, most: np.ndarray, aim: Aim) -> tuple[float,
     """
     slopes, room, found, removed = np.empty(most.size), np.empty(most.size), 0, aim.removed
     for cell in range(len(most)):
-        total = _total(most[cell])
+        total = sum_of(most[cell])
         for own in range(most.shape[1]):
             if 0 < most[cell, own] < total:
                 others, top = total - most[cell, own], max(least[cell, own], aim.lightest)

@@ -13,7 +13,7 @@ from ironsieve.counting.compiled import helper, kernel
 from ironsieve.counting.partition import Partition
 from ironsieve.info.backend import Backend, Cells
 from ironsieve.info.significance import Evidence
-from ironsieve.info.sums import n_log_n
+from ironsieve.info.sums import n_log_n, sum_of
 from ironsieve.lazy import lazy
 
 _SMALL_BLOCK = 256
@@ -44,15 +44,6 @@ def excess(mean: float, spread: float = 1.0) -> float:
     return first - spread / (2 + (7 / 3 + 4 * inverse) * inverse)
 
 
-@helper
-def _total(values: np.ndarray) -> float:
-    # Loading a kernel that calls `sum` would import scipy.linalg.
-    total = 0.0
-    for value in values:
-        total += value
-    return total
-
-
 class Shares(NamedTuple):
     """The share of the rows at each level of some columns. Most repeat, so each is listed once."""
 
@@ -80,7 +71,7 @@ def _block_terms(
     for cell in range(len(sizes)):
         class_sizes[classes[cell]] += sizes[cell]
     found = start = 0
-    to_bits = 1 / (_total(class_sizes) * math.log(2))
+    to_bits = 1 / (sum_of(class_sizes) * math.log(2))
     for stop in range(1, len(sizes) + 1):
         if stop == len(sizes) or blocks[stop] != blocks[start]:
             found = _add_block(classes[start:stop], sizes[start:stop], grains, to_bits, terms, found)
@@ -153,7 +144,7 @@ def by_chance(
         sizes[cell] = weights[cell] * class_weights[classes[cell]]
         level_sizes[levels[cell]] += sizes[cell]
         level_rows[levels[cell]] += weights[cell]
-    total, rows, entropy = _total(level_sizes), _total(level_rows), 0.0
+    total, rows, entropy = sum_of(level_sizes), sum_of(level_rows), 0.0
     for level in range(len(level_sizes)):
         entropy -= n_log_n(level_sizes[level] / total)
         level_rows[level] /= rows
@@ -173,7 +164,7 @@ def by_chance(
         class_sizes[classes[cell]] += sizes[cell]
     return (
         means,
-        _total(_of_levels(level_rows, _block_terms(each_class, each_class, class_sizes, grains))),
+        sum_of(_of_levels(level_rows, _block_terms(each_class, each_class, class_sizes, grains))),
         entropy,
     )
 

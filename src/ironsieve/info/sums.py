@@ -22,6 +22,15 @@ def n_log_n(count: float) -> float:
 
 
 @helper
+def sum_of(values: np.ndarray) -> float:
+    """Add values up. Loading a kernel that calls `sum` would import scipy.linalg."""
+    total = 0.0
+    for value in values:
+        total += value
+    return total
+
+
+@helper
 def looked_up(count: float, look_up: np.ndarray) -> float:
     """Find `n_log_n`, in the table `N_LOG_N` where it is listed."""
     if count < len(look_up) and np.uint32(count) == count:

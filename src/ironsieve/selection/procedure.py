@@ -144,10 +144,6 @@ class Procedure:
     def picks(self, problem: Problem) -> list[int]:
         return [step.column for step in self.steps(problem)]
 
-    def size(self, problem: Problem) -> int:
-        """How many picks to reckon with."""
-        return self.count if self.fixed_size else max(1, len(self.steps(problem)))
-
     def run(self, data: Data, workers: Workers) -> list[int]:
         return self.picks(Problem(data, self.preparation, workers))
 

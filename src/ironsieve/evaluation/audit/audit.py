@@ -19,8 +19,7 @@ from ironsieve.evaluation.audit.splitting import splits_of
 from ironsieve.evaluation.audit.summary import Summary
 from ironsieve.evaluation.audit.trials import Trials
 from ironsieve.evaluation.audit.verdict import verdict
-from ironsieve.evaluation.validation.cases import listed
-from ironsieve.evaluation.validation.splits import Split
+from ironsieve.evaluation.validation.cases import Split, listed
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data

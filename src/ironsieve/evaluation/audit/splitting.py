@@ -2,18 +2,16 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from ironsieve.attacks.threat import stratified_share
-from ironsieve.counting.factors import factorise
-from ironsieve.errors import InputError, unknown
-from ironsieve.evaluation.validation.cases import gather
-from ironsieve.evaluation.validation.splits import Fold, Split, make_folds
+from ironsieve.errors import InputError
+from ironsieve.evaluation.validation.cases import Split, cases_for
+from ironsieve.evaluation.validation.splits import Fold, make_folds
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
-from ironsieve.preparation.loading import more_rows
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.canonical import equal_rows
@@ -69,25 +67,9 @@ def splits_of(
     families: Any,
 ) -> tuple[Data, Preparation, Splits]:
     """Plan the splits. The rows and the preparation come back with attacks merged and describing columns dropped."""
-    if split not in get_args(Split):
-        raise unknown("split", split, get_args(Split))
-    if (test is not None and split != "stratified") or (by is not None and split not in ("group", "time")):
-        raise InputError("Give test rows or a split, not both; by= belongs to split='group' or split='time'.")
-    if data.regression and (benign is not None or families is not None or split == "family"):
-        raise InputError("benign and families belong to classes, and this label is numeric.")
-    cases, describing = gather(data, None, benign, families, by)
-    if split == "family" and cases.benign is None:
-        raise InputError("Leaving one family out needs benign=, the harmless class.")
-    if test is not None:
-        cases = (
-            replace(cases, data=data.followed_by(more_rows(test, data, "test")))
-            if data.regression
-            else gather(data, test, benign, None, None)[0]
-        )
-    cases = cases.with_one_attack_class() if split == "family" else cases
-    cases = replace(cases, keys=factorise(np.arange(data.rows))) if split == "time" and by is None else cases
-    leaks = [data.features.names.index(name) for name in describing if name in data.features.names]
-    preparation = replace(preparation, drop=(*preparation.drop, *leaks))
+    cases, preparation = cases_for(
+        data, preparation, split, test, by, benign, families if test is None else None
+    )
     data = replace(data, raw_label=cases.data.raw_label.take(np.arange(data.rows)))
     candidates = np.flatnonzero(Problem(data, preparation, Workers(1)).eligible).tolist()
     equals = equal_rows(cases.data.features, candidates)

@@ -2,17 +2,20 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ironsieve.counting.factors import Factor, from_dictionary, joined_factors
-from ironsieve.errors import InputError
+from ironsieve.counting.factors import Factor, factorise, from_dictionary, joined_factors
+from ironsieve.errors import InputError, unknown
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.families import usual_benign, values_for_rows
 from ironsieve.preparation.loading import more_rows
+from ironsieve.preparation.options import Preparation
 from ironsieve.schema.labels import find_class, two_classes
 from ironsieve.schema.names import listed_references
+
+Split = Literal["stratified", "group", "time", "family"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,42 @@ def listed(name: str, values: Any) -> list[Any]:
     return values
 
 
-def gather(data: Data, test: Any, benign: object, families: Any, by: Any) -> tuple[Cases, list[Hashable]]:
+def cases_for(
+    data: Data, preparation: Preparation, split: Split, test: Any, by: Any, benign: object, families: Any
+) -> tuple[Cases, Preparation]:
+    """Check how the rows are to be split, and gather them. The columns that describe the split are dropped."""
+    if split not in get_args(Split):
+        raise unknown("split", split, get_args(Split))
+    if test is not None and split != "stratified":
+        raise InputError("Give test rows or a split, not both.")
+    if by is not None and split not in ("group", "time"):
+        raise InputError("by= belongs to split='group' or split='time'.")
+    if data.regression and (benign is not None or families is not None or split == "family"):
+        raise InputError("benign and families belong to classes, and this label is numeric.")
+    cases, describing = _gather(data, None if data.regression else test, benign, families, by)
+    if data.regression:
+        cases = _for_regression(cases, test)
+    if split == "time" and by is None:
+        cases = replace(cases, keys=factorise(np.arange(data.rows)))
+    if split == "family":
+        if cases.benign is None:
+            raise InputError("Leaving one family out needs benign=, the harmless class.")
+        cases = cases.with_one_attack_class()
+    leaks = tuple(data.features.names.index(name) for name in describing if name in data.features.names)
+    return cases, replace(preparation, drop=preparation.drop + leaks)
+
+
+def _for_regression(cases: Cases, test: Any) -> Cases:
+    """Add any test rows, and let the label's bins stand for families, so that each fold spans its range."""
+    data = cases.data
+    if test is not None:
+        data = data.followed_by(more_rows(test, data, "test"))
+        if not data.raw_label.ordered:
+            raise InputError("The label of the test rows must be numbers, as that of the training rows is.")
+    return Cases(data, data.label, cases.keys, np.arange(data.rows) >= cases.data.rows, None)
+
+
+def _gather(data: Data, test: Any, benign: object, families: Any, by: Any) -> tuple[Cases, list[Hashable]]:
     """Make the cases. Also return the names of the columns that describe them, which must not be features."""
     kinds, family_column = values_for_rows(data, families, "families")
     keys, key_column = (None, None) if by is None else values_for_rows(data, by, "by")

@@ -1,16 +1,15 @@
 """Which rows train a detector, and which test it."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ironsieve.boosting.folds import stratified_folds
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
-from ironsieve.evaluation.validation.cases import Cases
+from ironsieve.evaluation.validation.cases import Cases, Split
 from ironsieve.selection.canonical import group_folds
 
-Split = Literal["stratified", "group", "time", "family"]
 MOST_FAMILIES = 50
 
 

@@ -5,23 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import fmean
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack
 
 import numpy as np
 
-from ironsieve.counting.factors import factorise
-from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.errors import InputError, check_number
 from ironsieve.evaluation.validation.advice import advice, recommend
-from ironsieve.evaluation.validation.cases import Cases, gather, listed
+from ironsieve.evaluation.validation.cases import Cases, Split, cases_for, listed
 from ironsieve.evaluation.validation.feature_sets import FeatureSet, FoldPicks, feature_sets_for, port_columns
 from ironsieve.evaluation.validation.information_kept import information_kept
 from ironsieve.evaluation.validation.scoring import Examiner, RegressionExaminer
-from ironsieve.evaluation.validation.splits import Split, make_folds
+from ironsieve.evaluation.validation.splits import make_folds
 from ironsieve.evaluation.validation.thinning import Rows
 from ironsieve.evaluation.validation.training import Bench, Model, Prediction
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.floats import numeric_label
-from ironsieve.preparation.loading import more_rows
 from ironsieve.preparation.options import Preparation
 from ironsieve.preparation.problem import Problem
 from ironsieve.progress import tracked, working
@@ -145,12 +143,6 @@ def validate(
     >>> study.trial("jmi", 4).scores.accuracy > 0.9
     True
     """
-    if split not in get_args(Split):
-        raise unknown("split", split, get_args(Split))
-    if test is not None and split != "stratified":
-        raise InputError("Give test rows or a split, not both.")
-    if by is not None and split not in ("group", "time"):
-        raise InputError("by= belongs to split='group' or split='time'.")
     check_number("folds", folds, 2, 100, whole=True)
     check_number("sample", 10 if sample is None else sample, 10, whole=True)
     check_number("random_sets", random_sets, 0, 1000, whole=True)
@@ -158,7 +150,10 @@ def validate(
     check_number("reach", reach, 0, 1)
     check_number("false_alarm_budget", 0 if false_alarm_budget is None else false_alarm_budget, 0, 1)
     by = shared.get("groups") if by is None and split == "group" else by
-    cases, preparation, options = _prepared(X, y, shared, test, benign, families, by, split)
+    data, preparation, options = prepare(X, y, shared)
+    cases, preparation = cases_for(data, preparation, split, test, by, benign, families)
+    if (classes := cases.families.partition.levels) > MOST_CLASSES:
+        raise InputError(f"{classes:,} classes or families are past the limit of {MOST_CLASSES:,}.")
     regression = cases.data.regression
     model = Model.of(classifier, regression)
     if regression and shares is not None:
@@ -271,39 +266,6 @@ def _with_benign(selection: Selection, benign: object) -> Selection:
     harmless = tuple(find_class(each, label.classes or ()) for each in listed_references(benign))
     schema = replace(schema, label=label._replace(benign=harmless, closed=True))
     return replace(selection, basis=replace(selection.basis, schema=schema))
-
-
-def _prepared(
-    X: Any, y: Any, options: Options, test: Any, benign: object, families: Any, by: Any, split: Split
-) -> tuple[Cases, Preparation, Options]:
-    data, preparation, options = prepare(X, y, options)
-    if data.regression and (benign is not None or families is not None or split == "family"):
-        raise InputError("benign and families belong to classes, and this label is numeric.")
-    cases, describing = gather(data, None if data.regression else test, benign, families, by)
-    if data.regression:
-        cases = _for_regression(cases, test)
-    if cases.families.partition.levels > MOST_CLASSES:
-        raise InputError(
-            f"{cases.families.partition.levels:,} classes or families are past the limit of {MOST_CLASSES:,}."
-        )
-    if split == "time" and by is None:
-        cases = replace(cases, keys=factorise(np.arange(data.rows)))
-    if split == "family":
-        if cases.benign is None:
-            raise InputError("Leaving one family out needs benign=, the harmless class.")
-        cases = cases.with_one_attack_class()
-    leaks = tuple(data.features.names.index(name) for name in describing if name in data.features.names)
-    return cases, replace(preparation, drop=preparation.drop + leaks), options
-
-
-def _for_regression(cases: Cases, test: Any) -> Cases:
-    """Add any test rows, and let the label's bins stand for families, so that each fold spans its range."""
-    data = cases.data
-    if test is not None:
-        data = data.followed_by(more_rows(test, data, "test"))
-        if not data.raw_label.ordered:
-            raise InputError("The label of the test rows must be numbers, as that of the training rows is.")
-    return Cases(data, data.label, cases.keys, np.arange(data.rows) >= cases.data.rows, None)
 
 
 def _procedures(
