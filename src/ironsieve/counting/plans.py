@@ -78,8 +78,7 @@ class Planner:
         by_rows = (threads - 1) * cells <= min(_MOST_CELLS, rows * row_nanoseconds / 2)
 
         def parts(units: int, levels: int) -> list[tuple[int, int]]:
-            # Each batch goes through the rows again, which on a tall table costs more than leaving the cache.
-            needed = -(-groups * levels // min(max(_CELLS_PER_BATCH, 32 * rows), _MOST_CELLS))
+            needed = -(-groups * levels // _CELLS_PER_BATCH)
             return spans(units, needed if by_rows else -(-needed // threads) * threads)
 
         batches: list[Batch] = [
