@@ -104,13 +104,22 @@ def mix_container(X: Any, cells: np.ndarray, fresh: Mapping[int, int]) -> Any:
         for index, repeats in fresh.items():
             mixed[:, index] = _unused(X[:, index].tolist(), len(cells), repeats) or mixed[:, index]
         return mixed
-    table = pa.table(X)
-    new = []
-    for index, (column, rows) in enumerate(zip(table.columns, np.ascontiguousarray(cells.T), strict=True)):
-        column = column.cast(pa.large_string()) if "string_view" in str(column.type) else column
-        values = _unused(column.to_pylist(), len(cells), fresh[index]) if index in fresh else None
-        new.append(pa.array(values) if values else take_values(column, rows))
-    return like_container(X, pa.Table.from_arrays(new, table.column_names).cast(table.schema))
+    return like_container(X, _mix_arrow(pa.table(X), cells, fresh))
+
+
+def _mix_arrow(table: Any, cells: np.ndarray, fresh: Mapping[int, int]) -> Any:
+    schema = table.schema
+    views = [index for index, kind in enumerate(schema.types) if "string_view" in str(kind)]
+    for index in views:  # Arrow cannot take rows of these.
+        table = table.set_column(index, schema.names[index], table[index].cast(pa.large_string()))
+    # In a wide table most cells of a new row come from one old row, and one call takes all of those.
+    usual = np.partition(cells, cells.shape[1] // 2, axis=1)[:, cells.shape[1] // 2]
+    new = table.take(from_numbers(usual, usual == BLANK)).columns
+    for index in {*np.flatnonzero((cells != usual[:, None]).any(axis=0)).tolist(), *fresh, *views}:
+        values = _unused(table[index].to_pylist(), len(cells), fresh[index]) if index in fresh else None
+        column = pa.array(values) if values else take_values(table[index], cells[:, index])
+        new[index] = column.cast(schema.field(index).type)
+    return pa.Table.from_arrays(new, schema=schema)
 
 
 def _mix_pandas(X: Any, cells: np.ndarray, fresh: Mapping[int, int]) -> Any:
