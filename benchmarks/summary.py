@@ -43,9 +43,10 @@ def headlines():
         f"**Quality.** On {sets} real data sets, models make {_fewer_errors('sets in all')} fewer errors with the "
         "picks of the method `residual` than with those of LightGBM's recursive elimination "
         f"({_fewer_errors('sets held out')} fewer on the sets that were held out from tuning).",
-        f"**Speed.** `residual` picks {sooner:.0f} times as fast as that elimination. On large tables, JMI, mRMR "
-        f"and DISR run {_span('versus_praznik.codes')} times as fast as in the R package praznik if the columns "
-        f"are already binned, and {_span('versus_praznik.floats')} times as fast from raw numbers.",
+        f"**Speed.** `residual` picks {sooner:.0f} times as fast as that elimination. On average over large "
+        f"tables, JMI, mRMR and DISR run {_span('versus_praznik.codes')} times as fast as in the R package praznik "
+        f"if the columns are already binned, and {_span('versus_praznik.floats')} times as fast from raw numbers. "
+        "The lead is smaller with few columns, and on a tiny table praznik is faster.",
         "**Safety.** When an informed attacker adds 2% or 10% of poisoned rows, selecting again with `residual` "
         f"changes a detector's error by {harm['Selecting again']} percentage points on average. With `update`, the "
         f"change is {harm['`update`']} points, at the cost of a few more picks.",
