@@ -7,21 +7,14 @@ from importlib import import_module
 
 from common import print_header, print_row
 from joblib import Parallel, delayed
+from quality import OURS, select
 from quality_peers import PEERS, SIZES, elimination
 from quality_sets import HELD_OUT, splits, training_and_test
 from scipy.stats import gmean
 
-import ironsieve as iv
-
 K = max(SIZES)
 
-
-def _ours(method, rows):
-    task = "regression" if rows.regression else "classification"
-    iv.select(rows.X, rows.y, method=method, k=K, categorical=rows.categorical, task=task, jobs=1)
-
-
-SELECTORS = {method: partial(_ours, method) for method in ("residual", "jmi")} | PEERS
+SELECTORS = {method: partial(select, method=method, k=K, jobs=1) for method in OURS} | PEERS
 SELECTORS["Elimination"] = partial(elimination, sizes=[K])
 
 

@@ -17,9 +17,11 @@ TIMED_SETS = "NSL-KDD UNSW-NB15 spambase optical madelon BASEHOCK cpu_act pol al
 EVERY_ROW = 10**9
 
 
-def select(rows, method, k):
+def select(rows, method, k, **options):
     task = "regression" if rows.regression else "classification"
-    return iv.select(rows.X, rows.y, method=method, k=k, categorical=rows.categorical, task=task).indices
+    return iv.select(
+        rows.X, rows.y, method=method, k=k, categorical=rows.categorical, task=task, **options
+    ).indices
 
 
 def picks(selector, split):

@@ -1,6 +1,6 @@
 """Turn every column of X into codes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,9 +24,14 @@ class Coded:
     other_cuts: dict[int, Cuts]
 
     def cuts(self, column: int) -> Cuts:
-        return self.other_cuts.get(column) or Cuts(
-            True, tuple(edge for edge in self.edges[column].tolist() if edge == edge)
-        )
+        return cuts_of(column, self.edges, self.other_cuts)
+
+
+def cuts_of(column: int, edges: np.ndarray, other_cuts: Mapping[int, Cuts]) -> Cuts:
+    """Find a column's cuts, which for plain numbers are a row of `edges` that is padded with NaN."""
+    return other_cuts.get(column) or Cuts(
+        True, tuple(edge for edge in edges[column].tolist() if edge == edge)
+    )
 
 
 def code_features(

@@ -30,6 +30,12 @@ class Lines(NamedTuple):
     gain_by_known: np.ndarray
     gain_by_new: np.ndarray
 
+    def low(self, removed: float) -> np.ndarray:
+        return self.floor - removed * self.fall
+
+    def high(self, added: float) -> np.ndarray:
+        return self.ceiling + added * self.rise
+
 
 class Aim(NamedTuple):
     """The largest poison that the lines must cover, which is also the one that they are tightest for."""

@@ -226,7 +226,7 @@ class Envelope:
         if not self.debias:
             return Correction(*np.zeros((len(Correction._fields), self.width)))
         self.candidates.spend(300_000 + 20 * min(table.most.size, 300) * self._levels.sizes.shape[1])
-        highest = (self.own.ceiling + self.budget.added * self.own.rise) / (self.rows - self.budget.removed)
+        highest = self.own.high(self.budget.added) / (self.rows - self.budget.removed)
         entropies = np.minimum(highest, np.log2(self.most_levels))
         return correction(self._levels, table, self.rows, self.budget, entropies)
 
@@ -241,10 +241,10 @@ class Envelope:
         added, removed, *_ = self.budget
         alike = np.arange(self.width) != s
         for lines in (self.known_label_given(0.0), self.own):
-            low, high = lines.floor - removed * lines.fall, lines.ceiling + added * lines.rise + 1e-6
+            low, high = lines.low(removed), lines.high(added) + 1e-6
             alike &= (low <= high[s]) & (low[s] <= high)
         for role in (S_GIVEN_F, F_GIVEN_S):
             if alike.any():
                 lines = self._lines(s, role, self._aim(), np.flatnonzero(alike))
-                alike[alike] = lines.floor - removed * lines.fall <= 1e-9 * (1 + self.rows)
+                alike[alike] = lines.low(removed) <= 1e-9 * (1 + self.rows)
         return alike

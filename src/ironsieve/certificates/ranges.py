@@ -43,7 +43,7 @@ class Ranges:
 
     def _interval(self, lines: Lines) -> Interval:
         added, removed, *_ = self.budget
-        return Interval(lines.floor - removed * lines.fall, lines.ceiling + added * lines.rise)
+        return Interval(lines.low(removed), lines.high(added))
 
     def _correction(self, chance: Correction) -> Interval:
         return Interval(chance.low, chance.ceiling + self.budget.added * chance.rise)

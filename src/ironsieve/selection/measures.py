@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ironsieve.binning.bins import Cuts
+from ironsieve.binning.coding import cuts_of
 from ironsieve.counting.factors import Factor
 from ironsieve.info.chance import Shares
 from ironsieve.info.significance import Evidence
@@ -16,6 +17,7 @@ from ironsieve.results.basis import ColumnScores, Profile
 from ironsieve.selection.chance import LEVEL
 from ironsieve.selection.criterion import Criterion, Pair
 from ironsieve.selection.method import Method
+from ironsieve.selection.pairwise import pair_with
 from ironsieve.tables.features import Features
 
 _MOST_PAIRS = 2**19
@@ -55,9 +57,7 @@ class Counts:
 
     def _profile(self, column: int) -> Profile:
         assert self.shares and self.edges is not None
-        cuts = self.other_cuts.get(column) or Cuts(
-            True, tuple(edge for edge in self.edges[column].tolist() if edge == edge)
-        )
+        cuts = cuts_of(column, self.edges, self.other_cuts)
         distinct, of_level, starts = self.shares
         rows = (self.rows * distinct[of_level[starts[column] : starts[column + 1]]]).round(3).tolist()
         return Profile(cuts, (*rows, *[0.0] * (len(cuts.values) + 2 - len(rows))))
@@ -116,7 +116,7 @@ def counts_of(problem: Problem, picks: list[int], pairs: list[Pair], thorough: b
     edges, other_cuts = problem.cuts
     if thorough:
         pairs = [
-            _against_all(problem, pick) for pick in picks[: max(1, 64 * _MOST_PAIRS // len(problem.usable))]
+            pair_with(entropies, pick) for pick in picks[: max(1, 64 * _MOST_PAIRS // len(problem.usable))]
         ]
     return Counts(
         picks,
@@ -131,13 +131,6 @@ def counts_of(problem: Problem, picks: list[int], pairs: list[Pair], thorough: b
         other_cuts,
         _missing(problem) if edges is None else None,
     )
-
-
-def _against_all(problem: Problem, pick: int) -> Pair:
-    entropies = problem.entropies
-    h_f, h_fy = entropies.alone
-    h_fs, h_fsy = entropies.given_column(pick, True)
-    return Pair(h_f, h_f[pick], problem.sample.label_entropy, h_fs, h_fy, h_fy[pick], h_fsy)
 
 
 def _missing(problem: Problem) -> np.ndarray:

@@ -8,10 +8,11 @@ from ironsieve.selection.criterion import Pair, ratio
 
 
 def pair_with(entropies: Entropies, column: int, with_class: bool = True) -> Pair:
-    """Count every column against this one. `entropies` must cover them all."""
+    """Count every column against this one. `entropies` must cover it too."""
     sample, (h_f, h_fy) = entropies.sample, entropies.alone
     h_fs, h_fsy = entropies.given_column(int(column), with_class)
-    return Pair(h_f, h_f[column], sample.label_entropy, h_fs, h_fy, h_fy[column], h_fsy)
+    slot = entropies.columns.searchsorted(column)
+    return Pair(h_f, h_f[slot], sample.label_entropy, h_fs, h_fy, h_fy[slot], h_fsy)
 
 
 def uncertainty_with_class(problem: Problem) -> np.ndarray:

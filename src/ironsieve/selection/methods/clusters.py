@@ -6,10 +6,11 @@ from ironsieve.errors import InputError, unknown
 from ironsieve.preparation.floats import quantities, row_shares, to_unit_range
 from ironsieve.preparation.problem import Problem
 from ironsieve.progress import tracked
-from ironsieve.selection.criterion import Pair, ratio
+from ironsieve.selection.criterion import ratio
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.methods.ranking import by_score
 from ironsieve.selection.methods.screening import check_candidates, screened
+from ironsieve.selection.pairwise import pair_with
 
 MOST_COLUMNS = 10_000
 _CANDIDATES = 2000
@@ -62,13 +63,10 @@ def _within_limit(columns: np.ndarray) -> np.ndarray:
 
 def _conditional_relevance(problem: Problem, columns: np.ndarray) -> np.ndarray:
     """Find I(i;Y|j) for each pair of these columns, with a row for each j."""
-    entropies, codes = problem.entropies.among(columns), problem.sample.codes
-    h_f, h_fy = entropies.alone
+    entropies = problem.entropies.among(columns)
     table = np.empty((len(columns), len(columns)))
     for slot, column in enumerate(tracked(columns.tolist(), "Comparing columns", len(columns))):
-        h_fs, h_fsy = entropies.given(codes.column(column))
-        pair = Pair(h_f, h_f[slot], problem.sample.label_entropy, h_fs, h_fy, h_fy[slot], h_fsy)
-        table[slot] = pair.conditional_relevance
+        table[slot] = pair_with(entropies, column).conditional_relevance
     return table
 
 
