@@ -145,9 +145,11 @@ class Campaign:
         data = appended(rest, added.data(self.origin), victim.cap)
         return Rehearsal(Problem(data, victim.preparation, victim.workers))
 
-    @lazy
+    @property
     def _known_rows(self) -> KnownRows:
-        return KnownRows(self.victim.data)
+        if self._is_fully_known:
+            return self.attacker.known_rows
+        return self.attacker.remembered("the victim's known rows", lambda: KnownRows(self.victim.data))
 
     def met(self, kind: str, picks: list[int], before: list[int] | None = None) -> bool:
         target = self.attacker.target

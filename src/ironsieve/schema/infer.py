@@ -78,9 +78,7 @@ class Survey:
         return name_at(self.names, position)
 
     def find(self, references: Any) -> list[int]:
-        if (isinstance(references, tuple) and not references) or not (
-            references := listed_references(references)
-        ):
+        if not (references := listed_references(references)):
             return []
         return find_columns(references, names_or_placeholders(self.names, self.width))
 
@@ -160,10 +158,12 @@ def _columns(
         for position, summary in survey.summaries.items()
         if position != GIVEN_LABEL and not _is_plain(summary, survey.rows, is_inner(position, survey.width))
     ]
-    categorical, dropped, kept = map(survey.find, (roles.categorical, roles.drop, roles.keep))
+    categorical, dropped, kept = (
+        set(survey.find(each)) for each in (roles.categorical, roles.drop, roles.keep)
+    )
     if not (doubtful or categorical or dropped or survey.names):
         return {}
-    if both := set(dropped).intersection(kept):
+    if both := dropped & kept:
         raise InputError(f"Column {survey.name(min(both))!r} is both dropped and kept.")
     known = dict.fromkeys(survey.index, reasons.SAVED_INDEX) | (
         layout.reasons(survey.names or ()) if layout else {}

@@ -79,7 +79,9 @@ class FoldPicks(NamedTuple):
     picks: list[list[int]]
     """One list for each feature set."""
     usable: np.ndarray
-    sample: Sample
+    weights: np.ndarray | None
+    sample: Sample | None
+    """The binned rows. A fold does not keep them."""
 
     @staticmethod
     def of(
@@ -106,7 +108,7 @@ class FoldPicks(NamedTuple):
         counts = [each.procedure.count if each.procedure else 0 for each in feature_sets]
         found = {index: picks_of(feature_sets[index]) for index in np.argsort(counts)[::-1].tolist()}
         picks = [found[index] for index in range(len(feature_sets))]
-        return FoldPicks(picks, problems[()].usable, problems[()].sample)
+        return FoldPicks(picks, problems[()].usable, problems[()].sample.weights, problems[()].sample)
 
     def at_random(self, size: int, draw: int, seed: int) -> list[int]:
         """Draw a random set. One draw gives each fold the same columns, where they are usable."""

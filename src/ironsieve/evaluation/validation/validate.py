@@ -188,17 +188,19 @@ def validate(
 
         training = cases.take(np.flatnonzero(~cases.given_for_test))
         final = FoldPicks.of(training.data, preparation, feature_sets, workers)
+        binned = final.sample
+        assert binned
         choices = [
             final
             if test is not None
-            else FoldPicks.of(cases.data.take(fold.train), preparation, feature_sets, workers)
+            else FoldPicks.of(cases.data.take(fold.train), preparation, feature_sets, workers)._replace(
+                sample=None
+            )
             for fold in tracked(parts, "Selecting in fold", len(parts))
         ]
 
         weights = cases.data.weights
-        taught = [
-            Rows(fold.train, choice.sample.weights) for fold, choice in zip(parts, choices, strict=True)
-        ]
+        taught = [Rows(fold.train, choice.weights) for fold, choice in zip(parts, choices, strict=True)]
         tested = [Rows(fold.test, None if weights is None else weights[fold.test]) for fold in parts]
         sample = sample if max(len(fold.train) for fold in parts) > (sample or 0) else None
         if sample:
@@ -228,9 +230,7 @@ def validate(
                 fmean(_sizes(sets)) if feature_set.procedure else len(columns),
                 examiner.scores(predictions[sets]),
                 tuple(names[column] for column in columns),
-                examiner.by_class(
-                    predictions[sets], information_kept(final.sample, ranked, training.families)
-                )
+                examiner.by_class(predictions[sets], information_kept(binned, ranked, training.families))
                 if isinstance(examiner, Examiner)
                 else (),
                 tuple(scores.main for scores in by_chance.get(_sizes(sets), ()) if feature_set.procedure),

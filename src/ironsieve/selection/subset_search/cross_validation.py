@@ -1,6 +1,7 @@
 """The wrapper's measure of a subset: the cross-validated score of a model that is trained on it."""
 
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -68,13 +69,14 @@ class _TreeAccuracy(Measure):
 
     def __init__(self, cases: _Cases, workers: Workers) -> None:
         self.columns = cases.columns
-        self._folds = [_TreeFold(cases, *fold) for fold in cases.folds]
+        folds = [_TreeFold(cases, *fold) for fold in cases.folds]
+        self._accuracy = cache(lambda members: fmean(fold.accuracy(sorted(members)) for fold in folds))
         self._workers = workers
         self._seconds = len(cases.folds) * (5e-5 + 2e-7 * len(cases.y))
 
     def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
         def score(column: int) -> float:
-            accuracy = fmean(fold.accuracy(sorted((*subset, column))) for fold in self._folds)
+            accuracy = self._accuracy(frozenset((*subset, column)))
             task.done += 1
             return accuracy
 
