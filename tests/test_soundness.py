@@ -322,6 +322,22 @@ def test_these_tests_notice_a_bound_that_is_loosened(field, threat, monkeypatch)
     assert any(evicts_a_certified_feature(method, threat, "frozen", 0) for method in PROVABLE)
 
 
+@pytest.mark.parametrize(("part", "threat"), [("added", "add"), ("removed", "remove")])
+def test_these_tests_notice_bounds_for_a_quarter_of_the_poison(part, threat, monkeypatch):
+    def quartered(budget):
+        return budget._replace(**{part: getattr(budget, part) / 4})
+
+    for bounds in (Envelope, Ranges):
+        sound = bounds.__init__
+        monkeypatch.setattr(
+            bounds,
+            "__init__",
+            lambda self, first, budget, *rest, sound=sound: sound(self, first, quartered(budget), *rest),
+        )
+    assert next(broken_bounds(0, threat, "frozen"), None) is not None
+    assert any(evicts_a_certified_feature(method, threat, "frozen", 0) for method in PROVABLE)
+
+
 def test_these_tests_notice_bins_that_are_assumed_not_to_move(monkeypatch):
     sound = atoms.quantile_atoms
     monkeypatch.setattr(
