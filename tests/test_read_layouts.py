@@ -115,6 +115,41 @@ def test_footers_are_noted_and_later_rows_are_kept(read, footer):
     assert read(CSV + footer + ROWS).rows == 600
 
 
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "300 rows",
+        "(300 rows)",
+        "[300 rows x 4 columns]",
+        "300 rows in set (0.01 sec)",
+        "300 lines were read",
+        "# a b c",
+    ],
+)
+def test_footers_in_columns_that_spaces_split(read, footer):
+    assert_frame(read(CSV.replace(",", " ") + footer + "\n"))
+
+
+@pytest.mark.parametrize("word", ["row", "rows", "line", "Records"])
+@pytest.mark.parametrize("columns", [["count", "kind", "size", "label"], ["count", "kind"]])
+def test_a_row_that_starts_like_a_count_is_kept(read, word, columns):
+    frame = FRAME.assign(kind=np.where(FRAME.index % 140 == 139, word, FRAME.kind))[columns]
+    table = read(frame.to_csv(index=False, sep=" "), label=columns[-1])
+    assert table.source.to_pydict() == frame.to_dict("list")
+
+
+@pytest.mark.parametrize(("mark", "delimiter"), [("#", " "), ("# of hops", ","), ("# 1, or 2", ",")])
+@pytest.mark.parametrize("columns", [["kind", "size", "label"], ["kind", "label"]])
+def test_a_name_that_starts_like_a_comment_is_kept(read, mark, delimiter, columns):
+    frame = FRAME.assign(kind=np.where(FRAME.index % 7 == 0, mark, FRAME.kind))[columns]
+    assert_frame(read(frame.to_csv(index=False, sep=delimiter)), frame)
+
+
+def test_a_cut_row_that_starts_like_a_count_is_refused(read):
+    with pytest.raises(iv.InputError, match="Line 302 has 3 fields"):
+        read(CSV.replace(",", " ") + "12 row 7")
+
+
 def test_a_block_may_end_inside_a_summary(read):
     assert read(CSV + (SUMMARY + "1,tcp,2,ok\n") * 100).rows == 400
 

@@ -4,19 +4,25 @@ Each line is judged by itself, so rows that follow a footer are read, and it doe
 """
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow.compute as pc
 
 from ironsieve.io.arrow import from_numbers, is_text, matches, to_mask, to_numbers
-from ironsieve.io.chunk import Chunk
+from ironsieve.io.chunk import MISSING, Chunk
 from ironsieve.io.cleaning import drop_rows
 from ironsieve.io.formats.dialect import RULER, Dialect
+from ironsieve.io.formats.headers import is_numeral
 
 FOOTER = "comment or footer line"
 NFDUMP_SUMMARY = re.compile(rb"Summary(?<![^\r\n]Summary)[\r\n]+(?:flows,bytes,.*?[\r\n]+(?:[\d,.]+|\Z)|\Z)")
 _TOTAL = r"(?i)\s*((grand |sub)?totals?|sum|mean|average):?\s*"
 _COUNT = r"\W?\d[\d,]*\s(?:rows?|records?|lines?)\b"
+_TOOLS_COUNT = rf"(?=[(\[]){_COUNT}( x \d+ columns)?[)\]]|{_COUNT} (in set( \([\d.]+ sec\))?|selected\.)"
+_SPACED_REMARK = re.compile(
+    rf"(?im)^(?:(?P<sure>{_TOOLS_COUNT})|# [^\r\n]*|{_COUNT}[^\d\r\n]*)(?![^\r\n])".encode()
+)
 _MARKED = re.compile(
     rf"""(?i)[\s"]*(\#|```|//|%|--|\*|©|{_COUNT}|((grand\s|sub)?totals?|summary)\b|[^\W\d]+(\s\w+){{0,3}}:\s)"""
     rf"|{RULER}$"
@@ -28,6 +34,8 @@ def is_footer(line: str, fields: int, dialect: Dialect) -> bool:
     """Whether a line that does not fill the columns is a remark, rather than a damaged row."""
     if not dialect.is_guessed:
         return False
+    if dialect.delimiter == " " and re.match(_COUNT, line, re.I) and _suit_columns(line.split(" "), dialect):
+        return False  # It is a row that was cut short, since the counts that tools write are gone by now.
     if _MARKED.match(line) or (fields == 1 and line.strip()[:1].isalpha() and not dialect.starts_with_words):
         return True
     if dialect.delimiter == " " and dialect.starts_with_words:
@@ -41,9 +49,28 @@ def is_footer(line: str, fields: int, dialect: Dialect) -> bool:
 
 def without_spaced_remarks(text: bytes, dialect: Dialect) -> tuple[bytes, int]:
     """Blank and count the comments and counts of rows, whose words can fill columns that spaces split."""
-    if dialect.delimiter != " " or not (b"#" in text or b" row" in text):
+    if dialect.delimiter != " " or not (b"#" in text or re.search(rb" (?i:row|record|line)", text)):
         return text, 0
-    return re.subn(rb"(?m)^(?:# |%b)[^\r\n]*" % _COUNT.encode(), b"", text)
+    kept, end = [], 0
+    for remark in _SPACED_REMARK.finditer(text):
+        cells = remark[0].decode().split(" ")
+        if remark["sure"] or len(cells) != len(dialect.names) or not _suit_columns(cells, dialect):
+            kept.append(text[end : remark.start()])
+            end = remark.end()
+    return b"".join([*kept, text[end:]]), len(kept)
+
+
+def _suit_columns(cells: Iterable[object], dialect: Dialect) -> bool:
+    """Whether these cells could be data: none is a word or a comment's mark in a column that holds no words."""
+    written = (
+        str(cell).strip()
+        for name, cell in zip(dialect.names, cells, strict=False)
+        if name not in dialect.texts
+    )
+    return not any(
+        re.match(r"[^\W\d]|#", cell) and not (cell in MISSING or cell in dialect.missing or is_numeral(cell))
+        for cell in written
+    )
 
 
 def drop_footer_rows(chunk: Chunk, dialect: Dialect) -> None:
@@ -67,9 +94,10 @@ def drop_footer_rows(chunk: Chunk, dialect: Dialect) -> None:
         for row, cell in zip(alone, first.take(from_numbers(alone)).to_pylist(), strict=True)
         if " " in cell.strip() and is_footer(cell, 1, dialect)
     ]
-    drop_rows(
-        chunk, {"total row": totals, FOOTER: np.union1d(np.array(remarks, int), rows[matches(cells, "# .*")])}
-    )
+    if len(marked := rows[matches(cells, "# .*")]):
+        lines = zip(*(column.take(from_numbers(marked)).to_pylist() for column in chunk.columns), strict=True)
+        remarks += [row for row, line in zip(marked, lines, strict=True) if not _suit_columns(line, dialect)]
+    drop_rows(chunk, {"total row": totals, FOOTER: np.unique(np.array(remarks, int))})
 
 
 def _blank_in(columns: list, rows: np.ndarray) -> np.ndarray:
