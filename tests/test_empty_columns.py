@@ -18,6 +18,7 @@ def mostly_empty(width=600):
         1, 4, (120, 14)
     )
     filled[:, 5] = 2 * filled[:, 2]
+    filled[:, 6] = filled[:, 2] ** 2  # A copy to the bins, but not to a method that reads values.
     rows, columns = filled.nonzero()
     places = np.append(np.sort(random.choice(np.arange(2, width - 1), 13, replace=False)), width - 1)
     cells = filled[rows, columns], (rows.astype(np.int32), places[columns].astype(np.int32))
@@ -32,7 +33,7 @@ def mostly_empty(width=600):
         {"k": 20, "cumulative": True, "explain": True},
         {"k": "auto"},
         {"k": 0.01, "method": "cmim"},
-        {"method": "fisher", "k": 3},
+        {"method": "fisher", "k": 14},
         {"method": "mrmr", "bins": None, "k": 20},
         {"include": ["name:x1"], "keep": ["name:x400"], "drop": ["name:x599"]},
     ],
@@ -57,7 +58,7 @@ def test_a_huge_index_costs_nothing_in_the_saved_file(tmp_path):
     picked = iv.select(iv.read(tmp_path / "rows.svm"), k=3)
     assert picked.indices == iv.select(X, y, k=3).indices
     assert picked.names == [f"x{index + 1}" for index in picked.indices]
-    assert len(picked.set_aside) == 4_000_000 - 13
+    assert len(picked.set_aside) == 4_000_000 - 12
     assert picked.set_aside[0] == ("x1", "constant")
     assert len(json.dumps(picked.to_dict())) < 10**6
     picked.save(tmp_path / "picks.json")

@@ -13,6 +13,7 @@ from ironsieve.preparation.data import Data
 from ironsieve.preparation.problem import Problem
 from ironsieve.results.basis import ListedMeasures
 from ironsieve.results.selection import Selection
+from ironsieve.results.set_aside import SetAsideColumns
 from ironsieve.schema.names import names_or_placeholders
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.procedure import Procedure
@@ -79,6 +80,7 @@ def select_among(
         [*preparation.include, *preparation.drop, *preparation.keep, *among(set_aside), *found.indices]
     ] = False
     stand_in = int(np.flatnonzero(is_stand_in)[-1])
+    assert isinstance(found.set_aside, SetAsideColumns)
     measures = found.basis.measures
     twins = measures.scores.redundant_with.copy()
     twins[twins == twins] = columns[twins[twins == twins].astype(int)]
@@ -92,7 +94,7 @@ def select_among(
         found,
         features=picks,
         columns=features.width,
-        set_aside=problem.set_aside.widened(columns, names, stand_in),
+        set_aside=found.set_aside.widened(columns, names, stand_in),
         basis=replace(found.basis, schema=schema, measures=listed),
     )
 
