@@ -194,3 +194,33 @@ def test_a_defended_selection_says_when_it_cannot():
     assert "cannot be shown to be enough" in " ".join(defended.notes)
     with pytest.raises(iv.InputError, match="hostile needs"):
         iv.select(X, y, hostile=0.1)
+
+
+@pytest.mark.parametrize("container", ["frame", "file", "command"])
+def test_a_selection_from_merged_rows_merges_new_rows_too(container, run, tmp_path):
+    X, y = traffic(3, 400)
+    X, y = X.iloc[np.arange(1000) % 400], y.iloc[np.arange(1000) % 400]
+    X = X.assign(id=np.arange(1000))
+    path, picks = written(tmp_path / "rows.csv", X, y.to_numpy()), tmp_path / "picks.json"
+    saved = iv.select(iv.read(path, dedupe=True), k=2)
+    saved.save(picks)
+    if container == "command":
+        gate, newer = (json.loads(run(verb, picks, path, "--json")[1]) for verb in ("check", "update"))
+        poison = json.loads(run("attack", path, "--rows", 20, "--update", picks, "--json")[1])
+        assert (gate["rows"], newer["rows"], poison["before"]["rows"]) == (400, 400, 400)
+        return
+    given = (X, y) if container == "frame" else (iv.read(path),)
+    gate, newer = iv.check(saved, *given, families=y.to_numpy()), iv.update(saved, *given)
+    assert (gate.rows, len(gate.wrong_with_all), newer.rows, newer.schema.dedupe) == (400, 1000, 400, True)
+    assert [note for note in gate.notes if "repeat" in note] == [
+        "Merged 600 of 1,000 rows into the earlier rows that they repeat."
+    ]
+    poison = iv.attack(*given, rows=20, update=saved)
+    assert (poison.before.rows, poison.after.rows) == (400, 420)
+
+
+def test_another_method_leaves_the_saved_options_behind():
+    X, y = traffic(4, 600)
+    saved = iv.select(X, y, method="mifs", beta=0.3, k=2)
+    assert iv.update(saved, X, y, method="jmi").method == "jmi"
+    assert iv.attack(X, y, rows=20, update=saved, method="jmi").after.method == "jmi"

@@ -9,7 +9,7 @@ from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.counting.partition import Partition
 from ironsieve.preparation.data import Data
 from ironsieve.schema.hashes import value_hashes
-from ironsieve.tables.duplicates import row_hashes
+from ironsieve.tables.duplicates import compared, row_hashes
 from ironsieve.tables.features import Features
 from ironsieve.tables.rows import BLANK, mix_features
 
@@ -129,7 +129,7 @@ class KnownRows:
 
     @staticmethod
     def _hashed(data: Data) -> np.ndarray:
-        return row_hashes(data.features) + value_hashes(data.raw_label)
+        return row_hashes(compared(data.features, data.schema)) + value_hashes(data.raw_label)
 
     def repeats(self, added: Data) -> np.ndarray:
         """Flag the rows that equal a known row, or an earlier one of their own."""

@@ -160,5 +160,4 @@ def _loaded(
 
     check_reporting(report, (picks, *files, *reading["label_file"]))
     saved = iv.load(picks)
-    reading = reading_like(saved, reading) | {"dedupe": reading["dedupe"] or saved.schema.dedupe}
-    return saved, read_for("Judging a detector", files, scheduler=None, **reading)
+    return saved, read_for("Judging a detector", files, scheduler=None, **reading_like(saved, reading))

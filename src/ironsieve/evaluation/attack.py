@@ -95,11 +95,11 @@ def attack(
         data, preparation, options = prepare(
             in_memory(X, "An attack") if is_in_chunks(X) else X, y, shared, "mim"
         )
+        procedure = Procedure.of(data, preparation, asked["method"], k, options)
     else:
-        new = NewRows.of(update, X, y, None, shared | {"hostile": None})
+        new = NewRows.of(update, X, y, None, shared)
         data, preparation, options = new.data, new.preparation, new.options
-        k = update.basis.settings.options.get("k") if k is None else k
-    procedure = Procedure.of(data, preparation, asked["method"], k, options)
+        procedure = new.procedure(method, k, None)
     capability, budget = Capability.of(data, columns, labels, box, real_rows), _budget(rows, ratio, data.rows)
     donors = X, y
     if isinstance(knowledge, Table | tuple):

@@ -1,6 +1,7 @@
 """Rows that are the same in every feature and in the label."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,8 @@ from ironsieve.schema.labels import read_label
 from ironsieve.schema.schema import Schema
 from ironsieve.tables.features import Features, features_of
 from ironsieve.tables.table import Table
+
+_ADVICE = "--dedupe merges them."
 
 
 def row_hashes(features: Features) -> np.ndarray:
@@ -70,6 +73,33 @@ def _add_cells(
         start = ends[place]
 
 
+def with_duplicates_counted(table: Table) -> Table:
+    """Add a note on how many rows repeat an earlier row, if any do."""
+    if count := count_duplicates(table):
+        # In place, to keep the features that the count has made.
+        vars(table)["reading_notes"] += (
+            f"{count:,} of {table.rows:,} rows repeat an earlier row. {_ADVICE}",
+        )
+    return table
+
+
+def without_duplicates(table: Table) -> Table:
+    """Keep the first of each set of equal rows."""
+    rows = distinct_rows(table)
+    return replace(
+        table.take(rows),
+        unmerged=table.survey,
+        schema=replace(table.schema, dedupe=True),
+        reading_notes=notes_after_merging(table.reading_notes, table.rows, len(rows)),
+    )
+
+
+def notes_after_merging(notes: tuple[str, ...], rows: int, distinct: int) -> tuple[str, ...]:
+    """Say how many rows were merged, in the place of any advice to merge them."""
+    merged = f"Merged {rows - distinct:,} of {rows:,} rows into the earlier rows that they repeat."
+    return (*(note for note in notes if not note.endswith(_ADVICE)), *[merged] * (distinct < rows))
+
+
 def count_duplicates(table: Table) -> int:
     """Count the rows that repeat an earlier row."""
     if table.in_chunks:
@@ -79,9 +109,19 @@ def count_duplicates(table: Table) -> int:
     return table.rows - count_distinct(hashes, "Counting duplicates")
 
 
+def compared(features: Features, schema: Schema | None) -> Features:
+    """Leave out what is set aside, such as an id for each row. Unlike a file's X, a frame's X still holds that."""
+    if schema is None or schema.is_file or not (aside := schema.set_aside):
+        return features
+    kept = [index for index in range(features.width) if index not in aside]
+    if features.sparse is not None:
+        return Features(features.rows, len(kept), None, sparse=features.sparse[:, kept])
+    return Features(features.rows, len(kept), None, columns=list(map(features.column, kept)))
+
+
 def distinct_rows(table: Table) -> np.ndarray:
     """Find the first of each set of equal rows. Values are compared, so that equal hashes lose no row."""
-    features, label = table.features, table.labels() if table.schema.label else None
+    features, label = compared(table.features, table.schema), table.labels() if table.schema.label else None
     _, first, group = np.unique(_with_label(features, label), return_index=True, return_inverse=True)
     copies = np.flatnonzero(first[group] != np.arange(len(group)))
     originals = first[group[copies]]

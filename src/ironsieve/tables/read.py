@@ -18,7 +18,7 @@ from ironsieve.schema.kinds import find_kind
 from ironsieve.schema.matching import columns_of_x, for_files, schema_of
 from ironsieve.schema.names import Columns, find_columns, listed_references
 from ironsieve.schema.schema import Kind, Roles, Schema
-from ironsieve.tables.duplicates import count_duplicates, distinct_rows
+from ironsieve.tables.duplicates import with_duplicates_counted, without_duplicates
 from ironsieve.tables.file_survey import survey_files
 from ironsieve.tables.table import Table
 
@@ -101,7 +101,7 @@ def read(
     if not table.file_columns:
         return table
     table = replace(table, in_chunks=in_chunks and table.survey.chunks.is_stored_apart)
-    return _without_duplicates(table) if dedupe else _with_duplicates_counted(table)
+    return without_duplicates(table) if dedupe else with_duplicates_counted(table)
 
 
 def read_for(job: str, paths: Paths, stream: bool | None, scheduler: str | None, **options: Any) -> Table:
@@ -178,24 +178,3 @@ def _judged(source: Chunks[Block], inputs: Inputs, missing: tuple[str, ...], rol
         del survey  # Frees its scratch space.
         survey = survey_files(source, missing, misread, (), (), notes := [])
     return Table.judged(survey, roles, reading_notes=(*inputs.notes, *notes))
-
-
-def _with_duplicates_counted(table: Table) -> Table:
-    if count := count_duplicates(table):
-        note = f"{count:,} of {table.rows:,} rows repeat an earlier row. --dedupe merges them."
-        # In place, to keep the features that the count has made.
-        vars(table)["reading_notes"] += (note,)
-    return table
-
-
-def _without_duplicates(table: Table) -> Table:
-    rows = distinct_rows(table)
-    notes = [
-        f"Merged {table.rows - len(rows):,} of {table.rows:,} rows into the earlier rows that they repeat."
-    ]
-    return replace(
-        table.take(rows),
-        unmerged=table.survey,
-        schema=replace(table.schema, dedupe=True),
-        reading_notes=(*table.reading_notes, *notes * (len(rows) < table.rows)),
-    )

@@ -38,8 +38,8 @@ class Check(Findings, Reported):
         would_close: Columns that narrow the gap. `passes_with_them` tells whether they close it.
         drift: A `Drift` for each pick. `drifted` names those that moved by more than resampling explains.
         wrong_with_picks, wrong_with_all: A flag for each row of X, from which anyone can recompute the bound. For a
-            numeric label they hold each row's squared error, as a share of the label's variance. A row without
-            a label is not judged, and has 0 in both.
+            numeric label they hold each row's squared error, as a share of the label's variance. A row that has no
+            label, or that `dedupe` merges into an earlier one, is not judged and has 0 in both.
 
     >>> import ironsieve as iv
     >>> X = np.random.default_rng(0).integers(0, 9, (2000, 6))

@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ironsieve.counting.factors import Factor
 from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
@@ -16,9 +18,12 @@ from ironsieve.schema.infer import Survey
 from ironsieve.schema.matching import for_files, matched, places_of
 from ironsieve.schema.names import name_at
 from ironsieve.schema.schema import Schema
+from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options
-from ironsieve.selection.procedure import prepare
+from ironsieve.selection.procedure import Procedure, Size, prepare
+from ironsieve.selection.registry import method_name
 from ironsieve.selection.settings import saved_options
+from ironsieve.tables.duplicates import distinct_rows, notes_after_merging
 
 
 class _Renamed(Mapping[str, Hashable]):
@@ -50,6 +55,8 @@ class _Renamed(Mapping[str, Hashable]):
 class NewRows:
     """Rows in memory, perhaps sparse, under a saved selection's schema and options."""
 
+    saved: Selection
+    given: Options
     data: Data
     preparation: Preparation
     options: Options
@@ -77,6 +84,8 @@ class NewRows:
         options = saved_options(saved.basis.settings, renamed) | given
         # Like mim, the gate can leave a sparse table sparse.
         data, preparation, completed = prepare(table, None, options | {"options": None}, "mim")
+        if saved.schema.dedupe and not table.schema.dedupe:
+            data = _merged(data)
         options = completed | {"options": options.get("options")}
         kinds, column = (None, None) if data.regression else values_for_rows(data, families, "families")
         if data.regression and families is not None:
@@ -85,10 +94,33 @@ class NewRows:
         if column is not None and column in data.features.names:
             leak = data.features.names.index(column)
             preparation = replace(preparation, drop=(*preparation.drop, leak))
-        return NewRows(data, preparation, options, kinds, picks, renamed)
+        return NewRows(saved, given, data, preparation, options, kinds, picks, renamed)
+
+    def procedure(self, method: str | Method | None, k: Size, hostile: int | float | None) -> Procedure:
+        """Make the procedure that selects again: the saved one, but for a `method` or a `k` that is given.
+
+        A defended selection is defended against today's number of `hostile` rows, and not at all if that is None.
+        """
+        saved, options = self.saved, self.options
+        if method is not None and method_name(method) != saved.method:
+            options = options | {"options": self.given.get("options"), "hostile": None}
+        elif options["hostile"] is not None:
+            options = options | {"hostile": hostile}
+        size = saved.basis.settings.options.get("k") if k is None else k
+        return Procedure.of(self.data, self.preparation, method or saved.method, size, options)
 
     def find(self, names: Iterable[Hashable]) -> list[int]:
         """Find the positions among the features of columns that are given by their saved names."""
         present = self.data.features.names
         renamed = (self.renamed.get(str(name)) for name in names)
         return [present.index(name) for name in renamed if name in present]
+
+
+def _merged(data: Data) -> Data:
+    """Keep the first of each set of equal rows. They keep their positions in X, which other arguments refer to."""
+    table = data.origin
+    assert table and data.schema
+    first = distinct_rows(table)
+    rows = first if data.positions is None else np.flatnonzero(np.isin(data.positions, first))
+    notes = notes_after_merging(data.notes, table.rows, len(first))
+    return replace(data.take(rows), schema=replace(data.schema, dedupe=True), notes=notes)

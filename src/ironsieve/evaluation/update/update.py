@@ -16,8 +16,7 @@ from ironsieve.results.selection import Selection
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, gather_method_options
-from ironsieve.selection.procedure import Procedure, Size
-from ironsieve.selection.registry import method_name
+from ironsieve.selection.procedure import Size
 from ironsieve.selection.settings import check_repeatable
 from ironsieve.selection.sufficiency.bounds import CLASS_TOLERANCE, TOLERANCE
 from ironsieve.selection.sufficiency.gate import Gate
@@ -75,15 +74,9 @@ def update(
     new = NewRows.of(selection, X, y, families, given)
     basis, data = selection.basis, new.data
     notes = check_repeatable(basis.settings, given | {"method": method})
-    options = new.options
-    if options["hostile"] is not None:  # A defended selection is defended against today's number.
-        options = options | {"hostile": hostile}
-    if method is not None and method_name(method) != selection.method:
-        options = options | {"options": given.get("options"), "hostile": None}
-    size = basis.settings.options.get("k") if k is None else k
-    procedure = Procedure.of(data, new.preparation, method or selection.method, size, options)
+    procedure = new.procedure(method, k, hostile)
     earlier = list(map(new.find, basis.earlier))
-    with Workers(options["jobs"]) as workers, working("Updating"):
+    with Workers(new.options["jobs"]) as workers, working("Updating"):
         problem = Problem(data if procedure.picker.runs_on_sparse else data.dense(), new.preparation, workers)
         fresh = {step.column: step.score for step in procedure.steps(problem)}
         known = {*new.picks, *fresh}.union(*earlier)
