@@ -16,6 +16,18 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="module")
+def two_families():
+    """Column 0 shows most attacks, as do its noisy copies 2 to 5. Only column 1 shows the rest."""
+    random = np.random.default_rng(0)
+    family = random.choice(3, 2000, p=[0.55, 0.39, 0.06])
+    X = random.standard_normal((2000, 14))
+    X[:, 0] += 6 * (family == 1)
+    X[:, 1] += 6 * (family == 2)
+    X[:, 2:6] += 0.4 * (family == 1)[:, None]
+    return X.round(2), np.where(family == 0, "normal", "attack")
+
+
 @pytest.fixture
 def planted():
     """Eight columns of floats, of which 5, 2 and 6 tell the class, in that order."""

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from test_harm import two_families  # noqa: F401
 
 import ironsieve as iv
 from ironsieve.attacks.registry import CONTROLS
@@ -22,7 +21,7 @@ QUICK = {"methods": "mim", "ratios": 0.3, "k": 3, "repeats": 3, "bootstraps": 3,
 
 
 @pytest.fixture(scope="module")
-def study(two_families):  # noqa: F811
+def study(two_families):
     return iv.audit(*two_families, attacks="harm", defences=["update"], **QUICK | {"repeats": 6})
 
 

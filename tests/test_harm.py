@@ -9,18 +9,6 @@ from sklearn.datasets import load_digits
 import ironsieve as iv
 
 
-@pytest.fixture(scope="module")
-def two_families():
-    """Column 0 shows most attacks, as do its noisy copies 2 to 5. Only column 1 shows the rest."""
-    random = np.random.default_rng(0)
-    family = random.choice(3, 2000, p=[0.55, 0.39, 0.06])
-    X = random.standard_normal((2000, 14))
-    X[:, 0] += 6 * (family == 1)
-    X[:, 1] += 6 * (family == 2)
-    X[:, 2:6] += 0.4 * (family == 1)[:, None]
-    return X.round(2), np.where(family == 0, "normal", "attack")
-
-
 @pytest.mark.parametrize("method", ["mim", "jmi", "mrmr", "residual", "fisher", "tree"])
 def test_harm_blinds_the_detector_to_a_family(two_families, method):
     X, y = two_families

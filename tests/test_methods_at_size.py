@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse
 
 import ironsieve as iv
-from ironsieve.selection.methods import class_sums, linear
+from ironsieve.selection.methods import class_sums
 from ironsieve.selection.subset_search import blocks, searches
 from ironsieve.tables import features
 
@@ -91,5 +91,5 @@ def test_sums_in_one_pass_match_the_standardised_copy(planted, method, first, mo
     options = {"method": method, "k": 8, "sample_weight": np.arange(600) % 3 + 1, "balance": True}
     monkeypatch.setattr(class_sums, "_PART_CELLS", 800)
     quick = [iv.select(each, y, **options).scores for each in (X, pd.DataFrame(X))]
-    monkeypatch.setattr(linear, "quick_class_sums", linear.class_sums)
+    monkeypatch.setattr(class_sums, "_in_one_pass", lambda _: None)
     assert quick == [pytest.approx(iv.select(X, y, **options).scores, rel=1e-6)] * 2

@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self, Unpack
 
@@ -15,8 +16,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ironsieve.errors import InputError
 from ironsieve.io.frames import as_container, column_names, computed, family_of, take_columns
+from ironsieve.preparation.loading import as_table
 from ironsieve.preparation.options import declared
 from ironsieve.results.set_aside import leaks_among, remarks_on
+from ironsieve.results.view import printable
 from ironsieve.selection.method import Method, as_picker
 from ironsieve.selection.options import EstimatorOptions, documented, gather_method_options, takes_options
 from ironsieve.selection.procedure import Size, feature_count
@@ -104,7 +107,10 @@ class Selector(SelectorMixin, BaseEstimator):
             _warn(f"k={self.k} is greater than n_features={width}, so k='all' is used.")
             parameters["k"] = "all"
         self.selection_ = select(X, y, sample_weight=sample_weight, **parameters)
-        self.scores_, self.pvalues_, *_ = self.selection_.basis.measures.scores
+        schema = self.selection_.basis.schema
+        if isinstance(X, Table) and schema.is_file and schema != X.schema:
+            # Options such as `keep` change which columns of a file are in X, and the picks count among those.
+            container, self._names = _with_names(_without_rows(replace(X, schema=schema)))
         validate_data(self, _without_dask(container), skip_check_array=True)
         if leaks := leaks_among(self.selection_.set_aside):
             _warn(f"{remarks_on(leaks, ())[0]} To select from such a column all the same, name it in `keep`.")
@@ -114,9 +120,20 @@ class Selector(SelectorMixin, BaseEstimator):
             _warn(f"Selector keeps only {len(self.selection_)} column(s), for k={self.k!r}. {why}")
         return self
 
+    @property
+    def scores_(self) -> np.ndarray:
+        return self.selection_.basis.measures.scores.relevance
+
+    @property
+    def pvalues_(self) -> np.ndarray:
+        return self.selection_.basis.measures.scores.p_value
+
     def transform(self, X: Any) -> Any:
         """Keep the selected columns of X."""
         check_is_fitted(self)
+        schema = self.selection_.basis.schema
+        if isinstance(X, Table) and schema.is_file and X.names != self._names:
+            X = as_table(X, None, {"like": schema})
         X, names = _with_names(X)
         if not names or names != self._names:  # Equal names need no check, which is slow on a wide frame.
             validate_data(self, _without_dask(X), reset=False, skip_check_array=True)
@@ -157,7 +174,7 @@ Selector.__doc__ = Selector.__doc__ and documented(Selector.__doc__, EstimatorOp
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, UserWarning, stacklevel=3)
+    warnings.warn(printable(message), UserWarning, stacklevel=3)
 
 
 def _check_row_order(X: Any, y: Any) -> None:

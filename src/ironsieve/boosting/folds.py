@@ -40,6 +40,14 @@ def units_of(hashes: np.ndarray, groups: Partition | None) -> Partition:
     return groups if 2 * linked.sizes().max() > len(equals) else linked
 
 
+def stratified_draw(classes: np.ndarray, quotas: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Draw each class's quota of rows, and give their rising positions."""
+    order = np.lexsort((random.random(len(classes)), classes))
+    sizes = np.bincount(classes, minlength=len(quotas))
+    places_in_class = np.arange(len(order)) - (sizes.cumsum() - sizes).repeat(sizes)
+    return np.sort(order[places_in_class < quotas.repeat(sizes)])
+
+
 def stratified_folds(
     units: Partition, label: Partition, folds: int, seed: int, weights: np.ndarray | None = None
 ) -> np.ndarray:

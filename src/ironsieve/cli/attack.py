@@ -94,4 +94,5 @@ def _load_for_update(job: Job, path: Path) -> tuple["Table", dict[str, Any]]:
     table, options = replace(job, reading=reading_like(saved, job.reading), selecting=selecting).load(
         "An attack"
     )
+    del options["like"]
     return table, options | {"update": saved, "include": table.find(job.selecting["include"])}

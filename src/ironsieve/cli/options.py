@@ -169,10 +169,11 @@ class Job:
         include = self.selecting["include"]
         reading = {**self.reading, "keep": (*self.reading["keep"], *include)}
         if like := self.selecting["like"]:
-            reading = reading_like(load(like), self.reading)
+            like = load(like)
+            reading = reading_like(like, self.reading)
         table = read_for(needs_rows, self.files, **reading) if needs_rows else read(self.files, **reading)
         given = {name: value for name, value in self.selecting.items() if value is not None or name == "bins"}
-        given.pop("like", None)
+        given["like"] = like
         if "trusted" in given:
             given["trusted"] = self._read_like(table, given["trusted"], self.trusted_labels)
         together = [table.find(bundle.split(",")) for bundle in given["together"]]
@@ -193,9 +194,10 @@ def reading_like(saved: "Selection", reading: dict[str, Any]) -> dict[str, Any]:
     """Give the arguments with which `read` applies a saved selection's schema."""
     from ironsieve.schema.matching import for_files
 
-    schema = for_files(saved.schema, reading["label"])
+    own = saved.schema
+    schema = for_files(own, reading["label"])
     # Only a selection from a frame or an array has yet to learn which column is the label.
-    return reading | {"like": schema} | ({} if schema is saved.schema else {"label": None})
+    return reading | {"like": schema} | ({} if schema is own else {"label": None})
 
 
 def check_saving(path: Path | None, inputs: tuple[Path, ...]) -> None:

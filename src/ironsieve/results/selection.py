@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from ironsieve.results.basis import Basis, Guarantee, Revision
 from ironsieve.results.columns import column_grid, column_rows
-from ironsieve.results.set_aside import MOST_IN_JSON, SetAside, remarks_on
+from ironsieve.results.set_aside import DROPPED, MOST_IN_JSON, SetAside, remarks_on
 from ironsieve.results.view import GAP, Grid, Result, Sentence, View, decimals
 from ironsieve.schema.matching import columns_of_x
+from ironsieve.schema.names import are_placeholders, names_or_placeholders
 from ironsieve.schema.schema import Schema
 
 
@@ -51,7 +52,7 @@ class Selection(Result):
         notes: What was done to the input, why the result is shorter than k, and which picks may be noise.
         distrusted: The positions of the rows that `robust` left out.
         layout: The known data set whose columns these are, if any.
-        schema: How the table was read, which `like=` applies to other rows.
+        schema: How the table was read, and which columns were dropped, which `like=` applies to other rows.
         certificate: What `certify` proved, if the selection was saved with that.
         revision: What changed and why, if `update` made the selection.
 
@@ -81,12 +82,23 @@ class Selection(Result):
 
     @property
     def schema(self) -> Schema:
-        return self.basis.schema
+        schema = self.basis.schema
+        dropped = set(self.basis.settings.options.get("drop", ())).difference(self.names)
+        names = names_or_placeholders(schema.names, schema.width)
+        # A file's X loses the columns that are set aside, and a matrix without names must keep its width.
+        if not dropped or (schema.is_file and are_placeholders(names)):
+            return schema
+        more = {
+            position: schema.column(position)._replace(set_aside=DROPPED)
+            for position in columns_of_x(schema)
+            if names[position] in dropped
+        }
+        return replace(schema, columns={**schema.columns, **more})
 
     @property
     def positions(self) -> list[int]:
         """Where the picks stand among all the columns of the schema."""
-        columns = columns_of_x(self.schema)
+        columns = columns_of_x(self.basis.schema)
         return [columns[pick.index] for pick in self.features]
 
     @property
@@ -143,7 +155,7 @@ class Selection(Result):
         """
         from ironsieve.tables.picked import take_picked
 
-        return take_picked(X, self.schema, self.positions)
+        return take_picked(X, self.basis.schema, self.positions)
 
     def save(self, path: str | os.PathLike) -> None:
         """Write the picks, the schema and the options to a JSON file, which `iv.load` opens."""

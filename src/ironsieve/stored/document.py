@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,6 +24,8 @@ Content = TypeVar("Content")
 
 def write_document(content: Mapping[str, Any], path: str | os.PathLike) -> None:
     """Write the file, whole or not at all."""
+    from importlib.metadata import version  # Slow to import, and reading does without it.
+
     document = {"format": FORMAT, "version": VERSION, "written_by": f"ironsieve {version('ironsieve')}"}
     document |= content
     text = _laid_out(document | {"checksum": checksum(document)})

@@ -67,10 +67,8 @@ def splits_of(
     families: Any,
 ) -> tuple[Data, Preparation, Splits]:
     """Plan the splits. The rows and the preparation come back with attacks merged and describing columns dropped."""
-    cases, preparation = cases_for(
-        data, preparation, split, test, by, benign, families if test is None else None
-    )
-    data = replace(data, raw_label=cases.data.raw_label.take(np.arange(data.rows)))
+    cases, preparation = cases_for(data, preparation, split, test, by, benign, families)
+    data = replace(data, raw_label=cases.data.raw_label.take(np.arange(data.rows)), schema=cases.data.schema)
     candidates = np.flatnonzero(Problem(data, preparation, Workers(1)).eligible).tolist()
     equals = equal_rows(cases.data.features, candidates)
     folds = [] if split == "stratified" else make_folds(cases, equals, split, repeats, preparation.seed)[0]

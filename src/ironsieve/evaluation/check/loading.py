@@ -8,6 +8,7 @@ import numpy as np
 
 from ironsieve.counting.factors import Factor
 from ironsieve.errors import InputError
+from ironsieve.evaluation.describing import without_describing
 from ironsieve.lazy import lazy
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.families import values_for_rows
@@ -19,7 +20,7 @@ from ironsieve.schema.matching import for_files, matched, places_of
 from ironsieve.schema.names import name_at
 from ironsieve.schema.schema import Schema
 from ironsieve.selection.method import Method
-from ironsieve.selection.options import Options
+from ironsieve.selection.options import Options, method_options
 from ironsieve.selection.procedure import Procedure, Size, prepare
 from ironsieve.selection.registry import method_name
 from ironsieve.selection.settings import saved_options
@@ -75,13 +76,18 @@ class NewRows:
         if saved.schema.label is None:
             raise InputError("The selection was made without a label, so no detector can be judged.")
         bins = given.get("bins", saved.basis.settings.options.get("bins", "auto"))
-        table = as_table(X, y, {"like": saved, "bins": bins})
+        # A new `drop` takes the place of the saved one, so it can bring a column back.
+        like = saved.basis.schema if "drop" in given else saved.schema
+        table = as_table(X, y, {"like": like, "bins": bins})
         table = in_memory(table, "Judging a detector") if is_in_chunks(table) else table
         survey = table.survey
-        schema = for_files(saved.schema) if survey.is_file else saved.schema
+        schema = for_files(saved.basis.schema) if survey.is_file else saved.basis.schema
         places = places_of(schema, survey.names, survey.width, saved.positions)
         renamed = _Renamed(schema, survey)
-        options = saved_options(saved.basis.settings, renamed) | given
+        earlier = saved_options(saved.basis.settings, renamed)
+        options = earlier | given
+        if method_options(given):
+            options["options"] = {**method_options(earlier), **method_options(given)}
         # Like mim, the gate can leave a sparse table sparse.
         data, preparation, completed = prepare(table, None, options | {"options": None}, "mim")
         if saved.schema.dedupe and not table.schema.dedupe:
@@ -91,9 +97,7 @@ class NewRows:
         if data.regression and families is not None:
             raise InputError("families belong to classes, and this label is numeric.")
         picks = [table.file_columns.index(place) for place in places]
-        if column is not None and column in data.features.names:
-            leak = data.features.names.index(column)
-            preparation = replace(preparation, drop=(*preparation.drop, leak))
+        preparation = without_describing(preparation, data, [column])
         return NewRows(saved, given, data, preparation, options, kinds, picks, renamed)
 
     def procedure(self, method: str | Method | None, k: Size, hostile: int | float | None) -> Procedure:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ironsieve.counting.factors import Factor, factorise, from_dictionary, joined_factors
 from ironsieve.errors import InputError, unknown
+from ironsieve.evaluation.describing import without_describing
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.families import usual_benign, values_for_rows
 from ironsieve.preparation.loading import more_rows
@@ -43,12 +44,17 @@ class Cases:
         return None if self.benign is None else self.data.label.values.tolist().index(self.benign)
 
     def with_one_attack_class(self, also_benign: Sequence[Hashable] = ()) -> "Cases":
-        label, harmless = self.data.label, {self.benign, *also_benign}
+        """Merge the attacks, in the schema too, so that a selection from these rows merges later ones alike."""
+        label, schema = self.data.label, self.data.schema
+        harmless = list(dict.fromkeys([self.benign, *also_benign]))
+        if schema and schema.label and not schema.label.benign:
+            benign = tuple(find_class(each, schema.label.classes or harmless) for each in harmless)
+            schema = replace(schema, label=schema.label._replace(benign=benign, closed=True))
         is_attack = np.array([value not in harmless for value in label.values.tolist()], int)
         merged = from_dictionary(
             is_attack[label.partition.codes], [self.benign, two_classes([self.benign])[1]]
         )
-        return replace(self, data=replace(self.data, raw_label=merged))
+        return replace(self, data=replace(self.data, raw_label=merged, schema=schema))
 
 
 def listed(name: str, values: Any) -> list[Any]:
@@ -80,15 +86,22 @@ def cases_for(
         if cases.benign is None:
             raise InputError("Leaving one family out needs benign=, the harmless class.")
         cases = cases.with_one_attack_class()
-    leaks = tuple(data.features.names.index(name) for name in describing if name in data.features.names)
-    return cases, replace(preparation, drop=preparation.drop + leaks)
+    return cases, without_describing(preparation, data, describing)
+
+
+def _followed_by(data: Data, test: Data) -> Data:
+    """Append the test rows. The others keep their positions in X, by which a selection lists distrusted rows."""
+    joined = data.followed_by(test)
+    if data.positions is None:
+        return joined
+    return replace(joined, positions=np.concatenate([data.positions, np.full(test.rows, -1)]))
 
 
 def _for_regression(cases: Cases, test: Any) -> Cases:
     """Add any test rows, and let the label's bins stand for families, so that each fold spans its range."""
     data = cases.data
     if test is not None:
-        data = data.followed_by(more_rows(test, data, "test"))
+        data = _followed_by(data, more_rows(test, data, "test"))
         if not data.raw_label.ordered:
             raise InputError("The label of the test rows must be numbers, as that of the training rows is.")
     return Cases(data, data.label, cases.keys, np.arange(data.rows) >= cases.data.rows, None)
@@ -107,8 +120,7 @@ def _gather(data: Data, test: Any, benign: object, families: Any, by: Any) -> tu
         if families is not None and family_column is None:
             raise InputError("With test rows, families must name a column that both have.")
         cases = _with_test(cases, test, None if families is None else f"name:{family_column}")
-    named = [name for name in (family_column, key_column) if name is not None]
-    return cases.with_one_attack_class(harmless) if harmless else cases, named
+    return cases.with_one_attack_class(harmless) if harmless else cases, [family_column, key_column]
 
 
 def _with_test(cases: Cases, test: Any, family_column: str | None) -> Cases:
@@ -117,7 +129,7 @@ def _with_test(cases: Cases, test: Any, family_column: str | None) -> Cases:
     if not set(more.label.values.tolist()) & set(data.label.values.tolist()):
         raise InputError("The test rows have no class in common with the training rows.")
     return Cases(
-        data.followed_by(more),
+        _followed_by(data, more),
         joined_factors([cases.families, values_for_rows(more, family_column, "families")[0]]),
         None,
         np.arange(data.rows + more.rows) >= data.rows,

@@ -16,6 +16,7 @@ from ironsieve.results.validation import ALL, NO_PORTS
 from ironsieve.schema.vocabulary import DESTINATION_PORT, PORT_IN_TRAFFIC, is_named
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.methods.residual.method import FirstOfPair
+from ironsieve.selection.options import Options
 from ironsieve.selection.procedure import Procedure, Size
 
 
@@ -28,14 +29,19 @@ class FeatureSet(NamedTuple):
     """None takes every usable column."""
     without: tuple[int, ...] = ()
 
-    def selection(self, data: Data, preparation: Preparation, workers: Workers) -> Selection:
+    def selection(
+        self, data: Data, preparation: Preparation, options: Options, workers: Workers
+    ) -> Selection:
         """Describe this set's picks from some rows. The set of all columns is ranked by relevance."""
         preparation = _without(preparation, self.without)
-        procedure = self.procedure or Procedure.of(data, preparation, "mim", "all", {})
-        options = dict(procedure.settings.options)
-        if preparation.drop:
-            options["drop"] = list(map(data.features.name, preparation.drop))
-        procedure = replace(procedure, settings=procedure.settings._replace(options=options))
+        unstopped = options | {"options": None, "threshold": None, "stop": None, "hostile": None}
+        procedure = self.procedure or Procedure.of(data, preparation, "mim", "all", unstopped)
+        saved = dict(procedure.settings.options)
+        for option, columns in (("drop", preparation.drop), ("keep", preparation.keep)):
+            saved.pop(option, None)
+            if columns:
+                saved[option] = list(map(data.features.name, dict.fromkeys(columns)))
+        procedure = replace(procedure, settings=procedure.settings._replace(options=saved))
         return procedure.selection(Problem(data, preparation, workers))
 
 

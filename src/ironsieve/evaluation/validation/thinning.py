@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ironsieve.boosting.folds import stratified_draw
 from ironsieve.counting.partition import Partition
 
 _RARE_SHARE = 0.01
@@ -21,10 +22,7 @@ class Rows(NamedTuple):
         if count <= most:
             return self
         codes = families.codes[self.positions]
-        sizes = np.bincount(codes)
-        order = np.lexsort((np.random.default_rng(seed).random(count), codes))
-        places_in_family = np.arange(count) - (sizes.cumsum() - sizes).repeat(sizes)
-        kept = np.sort(order[places_in_family < _quotas(sizes, most).repeat(sizes)])
+        kept = stratified_draw(codes, _quotas(np.bincount(codes), most), np.random.default_rng(seed))
         weights = np.ones(count) if self.weights is None else self.weights
         totals, kept_totals = np.bincount(codes, weights), np.bincount(codes[kept], weights[kept])
         return Rows(self.positions[kept], weights[kept] * totals[codes[kept]] / kept_totals[codes[kept]])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean
 from typing import Any, Unpack
@@ -28,8 +28,6 @@ from ironsieve.report.validation import validation_page, validation_view
 from ironsieve.results.selection import Selection
 from ironsieve.results.validation import ALL, NO_PORTS, RANDOM, Comparison, Scores, Trial
 from ironsieve.results.view import Result, View
-from ironsieve.schema.labels import find_class
-from ironsieve.schema.names import listed_references
 from ironsieve.selection.canonical import canonical_order, equal_rows
 from ironsieve.selection.classifiers import Numbers
 from ironsieve.selection.method import Method
@@ -239,9 +237,9 @@ def validate(
         trials = list(map(trial, tracked(feature_sets, "Scoring", len(feature_sets)), picked, final.picks))
         trials += [_mean_trial(fmean(sizes), draws) for sizes, draws in sorted(by_chance.items())]
         chosen = recommend(trials, reach, false_alarm_budget)
-        selection = feature_sets[trials.index(chosen)].selection(training.data, preparation, workers)
+        selection = feature_sets[trials.index(chosen)].selection(training.data, preparation, options, workers)
     return Validation(
-        selection=_with_benign(selection, benign),
+        selection=selection,
         design=_design(model.name, len(parts), "test" if test is not None else split, shares),
         rows=training.data.rows,
         tested_rows=examiner.rows,
@@ -258,30 +256,20 @@ def validate(
     )
 
 
-def _with_benign(selection: Selection, benign: object) -> Selection:
-    """Put the harmless classes that `validate` was given into the schema, so that later rows are merged alike."""
-    schema, label = selection.schema, selection.schema.label
-    if benign is None or label is None or label.benign:
-        return selection
-    harmless = tuple(find_class(each, label.classes or ()) for each in listed_references(benign))
-    schema = replace(schema, label=label._replace(benign=harmless, closed=True))
-    return replace(selection, basis=replace(selection.basis, schema=schema))
-
-
 def _procedures(
     whole: Problem, preparation: Preparation, methods: list[Any], k: Any, options: Options
 ) -> list[tuple[Size, Procedure]]:
     """Make a procedure for each method and size, in that order."""
     usable, forced = whole.usable.sum(), len(preparation.include)
     defaults = [size for size in _DEFAULT_SIZES if forced <= size < usable] or [max(1, forced)]
-    sizes = [None, *defaults] if k is None else list(dict.fromkeys(listed("k", k)))
+    sizes = [None, *defaults] if k is None else listed("k", k)
     by_size = [procedures_for(whole.data, preparation, methods, size, options) for size in sizes]
     if taken := {procedure.name.removesuffix(NO_PORTS) for procedure in by_size[0]} & {ALL, RANDOM}:
         raise InputError(f"A method cannot be called {taken.pop()!r}: that is the name of a baseline.")
     return [
         (size, procedure)
         for procedures in zip(*by_size, strict=True)
-        for size, procedure in zip(sizes, procedures, strict=True)
+        for size, procedure in dict(zip(sizes, procedures, strict=True)).items()
         if k is not None or (size is None) == procedure.has_own_size
     ]
 

@@ -3,18 +3,24 @@
 import numpy as np
 
 from ironsieve.counting.compiled import kernel, read_only
-from ironsieve.preparation.floats import class_sums, row_shares
+from ironsieve.preparation import floats
 from ironsieve.preparation.problem import Problem
 
 _PART_CELLS = 2**19
 
 
-def quick_class_sums(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    """Find what `class_sums` does. Names, missing values and extreme numbers are left to that."""
+def class_sums(problem: Problem, factors: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Find each term's column and its weighted sum in each class or, with `factors`, its sum of products."""
+    quick = _in_one_pass(problem) if factors is None else None
+    return quick or floats.class_sums(problem, factors)
+
+
+def _in_one_pass(problem: Problem) -> tuple[np.ndarray, np.ndarray] | None:
+    """Sum a matrix of floats without a standardised copy. Names, missing values and extreme numbers give None."""
     matrix, label = problem.data.features.matrix, problem.sample.label
     if matrix is None or matrix.dtype.char not in "fd" or problem.preparation.categorical:
-        return class_sums(problem)
-    matrix, shares, columns = read_only(matrix), row_shares(problem), np.flatnonzero(problem.usable)
+        return None
+    matrix, shares, columns = read_only(matrix), floats.row_shares(problem), np.flatnonzero(problem.usable)
     origin = matrix[0].astype(float)  # Sums of squares about 0 would lose a small spread about a large mean.
     step = max(_PART_CELLS // matrix.shape[1], 8 * label.levels)
     moments = problem.workers.map(
@@ -28,7 +34,7 @@ def quick_class_sums(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
         means = sums.sum(axis=0)
         variances = squares - means**2
     if not (np.isfinite(squares) & (variances > 1e-5 * squares + 1e-280)).all():
-        return class_sums(problem)
+        return None
     priors = problem.sample.class_sizes / problem.sample.total
     return columns, ((sums - np.outer(priors, means)) / np.sqrt(variances)).T
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ironsieve.errors import check_number
-from ironsieve.preparation.floats import Design, class_sums, numeric_label, row_shares
+from ironsieve.preparation.floats import Design, numeric_label, row_shares
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker
-from ironsieve.selection.methods.class_sums import quick_class_sums
+from ironsieve.selection.methods.class_sums import class_sums
 from ironsieve.selection.methods.ranking import by_score
 
 _LEAST_WEIGHT = 1e-10
@@ -22,7 +22,7 @@ def fisher() -> Picker:
     """variance between the classes over variance within them"""
 
     def steps(problem: Problem, _: int) -> Iterator[Step]:
-        owners, sums = quick_class_sums(problem)
+        owners, sums = class_sums(problem)
         between = sums**2 @ (problem.sample.total / problem.sample.class_sizes)
         return _by_best_term(problem, owners, between / np.maximum(1 - between, 1e-9))
 
@@ -36,7 +36,7 @@ def correlation() -> Picker:
         if problem.data.regression:
             owners, sums = class_sums(problem, targets(problem)[:, 0])
         else:
-            owners, sums = quick_class_sums(problem)
+            owners, sums = class_sums(problem)
             priors = problem.sample.class_sizes / problem.sample.total
             sums /= np.sqrt(priors * (1 - priors))
         return _by_best_term(problem, owners, np.abs(sums).max(axis=1))
