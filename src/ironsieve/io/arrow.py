@@ -170,6 +170,7 @@ def concatenated(arrays: Sequence[Any]) -> Any:
         )
         return pa.chunked_array([as_type(array, kind) for array in arrays], kind)
     except pa.ArrowException:
+        arrays = [array.cast(pa.int8()) if array.type == pa.bool_() else array for array in arrays]
         return pa.chunked_array([as_type(array, pa.large_string()) for array in arrays])
 
 

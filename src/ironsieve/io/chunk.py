@@ -49,6 +49,8 @@ class Chunk:
     """The column that the format takes as the label."""
     index: Collection[Hashable] = ()
     """The columns that hold a saved index."""
+    unnamed: Collection[Hashable] = ()
+    """The columns that may only come of spare delimiters."""
     guessed_from_rows: bool = False
     """Whether the file is so short that appended rows would take part in the guess at its layout."""
 

@@ -23,6 +23,8 @@ from ironsieve.io.arrow import (
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.escapes import unescape
 
+BLANK_ROW = "blank row"
+
 
 def clean_text(text: str) -> str:
     """Take the padding, stray quotes and escapes off a cell."""
@@ -81,7 +83,7 @@ def drop_filler_rows(chunk: Chunk, header: list[str] | None) -> None:
             repeated &= missing & (not name)
         if not (blank.any() or repeated.any()):
             return
-    found = {"blank row": blank, "repeated header": repeated & ~blank}
+    found = {BLANK_ROW: blank, "repeated header": repeated & ~blank}
     drop_rows(chunk, {kind: np.flatnonzero(mask) for kind, mask in found.items()})
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ironsieve.errors import InputError
 from ironsieve.io.arrow import from_texts, matches, to_numbers
-from ironsieve.io.chunk import LABEL_NAMES, NUMBER, Block, Chunk
+from ironsieve.io.chunk import LABEL_NAMES, MISSING, NUMBER, Block, Chunk
 from ironsieve.io.cleaning import clean_text
 from ironsieve.io.matrix import Matrix
 
@@ -22,15 +22,22 @@ def labelled(blocks: Iterable[Block], text: str, source: str, name: str) -> Iter
     lines = list(map(clean_text, text.lstrip("\ufeff").rstrip().splitlines()))
     if lines and re.search(r"[,;\t]", lines[0]):
         raise InputError(f"{source} must hold one label on each line, but starts with {lines[0][:60]!r}.")
-    is_number = matches(from_texts(lines), NUMBER)
-    if lines and not is_number[0] and (lines[0].lower() in (*LABEL_NAMES, "y") or is_number[1:].all()):
-        del lines[0]  # A header.
+    if lines and _starts_with_header(lines):
+        del lines[0]
     start = 0
     for block, following in pairwise(chain(blocks, [None])):
         assert block
         end = start + block.parse(()).rows if following else None
         yield block._replace(parse=partial(_with_labels, block, lines[start:end], source, name, len(lines)))
         start = end or 0
+
+
+def _starts_with_header(lines: list[str]) -> bool:
+    first, *others = lines
+    if first in MISSING or first in others or re.fullmatch(NUMBER, first):
+        return False
+    present = from_texts(list(set(others).difference(MISSING)))
+    return first.lower() in (*LABEL_NAMES, "y") or bool(matches(present, NUMBER).all())
 
 
 def _with_labels(

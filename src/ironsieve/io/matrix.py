@@ -39,11 +39,13 @@ class Matrix(Sequence):
         self.check_dense()
         return self.numbers.toarray() if self.sparse else self.numbers
 
-    def at(self, positions: Sequence[int]) -> Any:
-        """Give the numbers of the columns at these positions."""
+    def at(self, positions: Sequence[int], copy: bool = False) -> Any:
+        """Give the numbers of the columns at these positions. Without `copy`, they may share the matrix's memory."""
         parts = positions.parts if isinstance(positions, Ranges) else [positions]
         if len(parts) != 1 or not isinstance(run := parts[0], range):
             return self.numbers[:, np.array(positions, int)]
+        if copy:
+            return self.at(positions).copy()
         if len(run) == len(self):
             return self.numbers
         if not self.sparse:

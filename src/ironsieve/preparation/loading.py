@@ -84,7 +84,7 @@ def _like(X: Any, y: Any, schema: Schema, options: Mapping[str, Any]) -> Table:
     notes: list[str] = []
     if not isinstance(X, Table) or y is not None:
         X = X.X if isinstance(X, Table) else X
-        survey = survey_frame(X, y, options.get("bins", "auto") is None)
+        survey = survey_frame(X, y, options.get("bins", "auto") is None, schema.missing)
         own = applied(restated(schema, survey), survey, notes)
         return Table(survey, own, None, tuple(notes), in_chunks=family_of(X) == "dask")
     if X.survey.is_file and not set(schema.missing) <= set(X.survey.missing):
@@ -190,8 +190,8 @@ def more_rows(other: Any, data: Data, whose: str) -> Data:
         X, y = other
         if isinstance(X, Table):
             X, y = X.X, X.y if y is None else y
-        survey = survey_frame(X, y, False)
         assert data.schema
+        survey = survey_frame(X, y, False, data.schema.missing)
         fits = data.features.names == names_or_placeholders(survey.names, survey.width)
         other = Table(survey, applied(restated(data.schema, survey), survey, []), None) if fits else None
     if other is None or other.names != data.features.names:

@@ -118,7 +118,7 @@ def typed(column: Any, schema: ColumnSchema) -> Any:
     column = _as_quantities(decoded(column))
     if schema.kind in (Kind.NAME, Kind.CODE):
         column = _without_nan(column)
-        if schema.kind == Kind.NAME or schema.has_words:
+        if schema.is_text:
             column = column.cast(pa.large_string())
         elif pa.types.is_floating(column.type):
             column = _whole_as_integers(column)
@@ -140,8 +140,8 @@ def _typed_texts(column: Texts, schema: ColumnSchema) -> Any:
         return dates if (instants % _DAY).any() else dates.cast(pa.date32())
     is_read = forms == Form.NUMERAL if schema.kind == Kind.CODE else forms >= Form.NUMERAL
     numbers = from_numbers(values, ~is_read)
-    if (np.abs(values[(forms == Form.NUMERAL) & np.isfinite(values)]) >= 2**53).any():
-        numerals = column.numerals(schema.second_reading)
+    if (is_huge := (forms == Form.NUMERAL) & np.isfinite(values) & (np.abs(values) >= 2**53)).any():
+        numerals = blanked(column.numerals(schema.second_reading), ~is_huge)
         numbers = pc.coalesce(numerals, numbers.cast(numerals.type))
     elif schema.kind == Kind.CODE or not matches(column.texts, r".*[.,]0*").any():
         numbers = _whole_as_integers(numbers)

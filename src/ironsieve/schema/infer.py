@@ -1,7 +1,7 @@
 """Infer a table's schema from the summaries of its columns."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -25,7 +25,6 @@ from ironsieve.schema.names import (
     are_placeholders,
     find_column,
     find_columns,
-    is_placeholder,
     listed_references,
     name_at,
     names_or_placeholders,
@@ -65,7 +64,9 @@ class Survey:
     has_y: bool = False
     """Whether a label was given beside the table."""
     y_name: Hashable = None
-    index: Sequence[int] = ()
+    index: Collection[int] = ()
+    unnamed: Collection[int] = ()
+    """The columns that may only come of spare delimiters."""
     guessed_from_rows: bool = False
     has_open_columns: bool = False
     """Whether a row can bring a column of its own, as in JSON."""
@@ -241,7 +242,7 @@ class _Judge:
         column = typing.column
         if reason:
             return column._replace(set_aside=reason)
-        if survey.is_file and is_placeholder(name) and not is_kept:  # Trailing delimiters make such columns.
+        if position in survey.unnamed and not is_kept:
             is_used, margin = above(summary.present, survey.rows / 16)
             self.decisions.append(Decision(name, "leak", "" if is_used else reasons.NAMELESS.kind, margin))
             if not is_used:

@@ -31,7 +31,7 @@ _AMOUNTS = "".join(
     rf"(?:t?(?P<amount{place}>-?\d+(?:\.\d+)?) ?(?:{units}),? ?)?" for place, units in enumerate(_SECONDS)
 )
 _DURATION = (
-    rf"(?i)(?P<sign>-??)p?{_AMOUNTS}"
+    rf"(?i)(?P<sign>-?)p?{_AMOUNTS}"
     r"(?:\+?(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?)?"
 )
 
@@ -78,10 +78,11 @@ def durations(texts: Any) -> np.ndarray:
     names = [*(f"amount{place}" for place in range(len(_SECONDS))), "hours", "minutes", "seconds"]
     amounts = np.array([number_in(part[name]) for name in names])
     amounts[-3] = hours_of_day(amounts[-3], part["half"])
+    is_negative = np.tile(matches(part["sign"], "-"), (len(names), 1))
+    is_negative[-3:] &= np.isnan(amounts[:-3]).all(axis=0)  # Python's "-1 day, 23:00:00" is an hour ago.
+    amounts = np.where(is_negative, -np.abs(amounts), amounts)
     seconds = np.nansum(amounts * np.array([*_SECONDS.values(), 3600, 60, 1])[:, None], axis=0)
-    return np.where(
-        np.isnan(amounts).all(axis=0), np.nan, np.where(matches(part["sign"], "-"), -seconds, seconds)
-    )
+    return np.where(np.isnan(amounts).all(axis=0), np.nan, seconds)
 
 
 def number_in(digits: Any) -> np.ndarray:

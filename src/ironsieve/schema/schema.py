@@ -50,6 +50,10 @@ class ColumnSchema(NamedTuple):
     """Whether codes are held as text, because words stand among them."""
     set_aside: Reason | None = None
 
+    @property
+    def is_text(self) -> bool:
+        return self.kind == Kind.NAME or self.has_words
+
 
 class LabelSchema(NamedTuple):
     """Which column is predicted, and what its values mean."""
@@ -123,10 +127,10 @@ class Schema:
     def column(self, position: int) -> ColumnSchema:
         return self.columns.get(position, _NUMBERS)
 
-    def holding(self, kind: Kind) -> list[int]:
-        """List the positions of the columns, the label among them, that hold this kind of value."""
+    def held_as_text(self) -> list[int]:
+        """List the positions of the columns, the label among them, whose values are told apart by their spelling."""
         own = {self.label.position: self.label.column} if self.label else {}
-        return [position for position, column in {**self.columns, **own}.items() if column.kind == kind]
+        return [position for position, column in {**self.columns, **own}.items() if column.is_text]
 
     @property
     def closed_classes(self) -> bool:

@@ -180,6 +180,7 @@ def summarise(column: Any, chunk: Chunk | None = None, screens: bool = True) -> 
     rows["numbers"] = length - column.null_count
     if pa.types.is_floating(column.type):
         rows["numbers"] = length - int(np.count_nonzero(np.isnan(to_floats(column))))
+    rows["measures"] = rows["numbers"] * pa.types.is_time(column.type)  # As when it is written 12:30.
     rows["codes"] = rows["numbers"] * (kind == Kind.CODE)
     if pa.types.is_integer(column.type) and column.type.byte_width == 8 and screens:
         rows["huge"] = int(np.count_nonzero(np.abs(to_numbers(column)[0]) >= 2**53))

@@ -13,6 +13,7 @@ from ironsieve.counting.partition import Partition
 from ironsieve.io.arrow import blanked, from_numbers, is_among, matches, to_codes, to_floats
 from ironsieve.io.chunk import MISSING, Chunk
 from ironsieve.io.cleaning import clean_texts
+from ironsieve.io.missing import is_missing
 from ironsieve.schema.dates import dates
 from ironsieve.schema.numerals import bare_numerals, durations, measures
 
@@ -64,6 +65,8 @@ class Texts(NamedTuple):
         )
         if not is_declared:
             found._read_values()
+        if missing:  # Whoever gives -999 means -999.0 too.
+            forms[(forms == Form.NUMERAL) & is_missing(found.values(False), missing)] = Form.MISSING
         return found
 
     def values(self, second: bool) -> np.ndarray:

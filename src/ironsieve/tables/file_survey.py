@@ -1,6 +1,6 @@
 """Parse files block by block, match their columns by name, and add up what each block shows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
@@ -15,6 +15,7 @@ from ironsieve.io.arrow import from_numbers
 from ironsieve.io.blocks import parsed
 from ironsieve.io.chunk import Block, Chunk
 from ironsieve.io.matrix import Matrix, joined_matrices
+from ironsieve.io.missing import without_missing
 from ironsieve.io.packed import packed
 from ironsieve.io.ranges import Ranges
 from ironsieve.parallel.chunks import Chunks, LocalChunks
@@ -91,9 +92,6 @@ def survey_files(
     elif not report.matrices:
         placed = (own.placed(places[header], len(names)) for header, own in report.summaries.items())
         summaries = reduce(Summaries.merged, placed).completed(rows, len(names))
-    saved = {
-        place[name] for header, place in places.items() for name in _positions(about[header].index, header)
-    }
     return Survey(
         cells,
         rows,
@@ -103,15 +101,23 @@ def survey_files(
         missing,
         is_file=True,
         label=first.label,
-        index=sorted(saved),
+        index=_positions(places, {header: chunk.index for header, chunk in about.items()}),
+        unnamed=_positions(places, {header: chunk.unnamed for header, chunk in about.items()}),
         has_open_columns=all(chunk.omitted for chunk in about.values()),
         is_indexed=all(chunk.omitted == "zero" for chunk in about.values()),
         guessed_from_rows=len(files) == 1 and first.guessed_from_rows,
     )
 
 
-def _positions(names: Collection[Any], header: Header) -> list[int]:
-    return [header[1].index(name) for name in names]
+def _positions(places: dict[Header, Sequence[int]], names: dict[Header, Collection[Any]]) -> set[int]:
+    """Find where in the table some columns of each header stand."""
+    return {
+        position
+        for header, own in zip(names, map(set, names.values()), strict=True)
+        if own
+        for name, position in zip(header[1], places[header], strict=True)
+        if name in own
+    }
 
 
 def _parse(
@@ -122,7 +128,7 @@ def _parse(
     written = names if plain and not isinstance(names, Ranges) else ()
     if respelled := {name for name in written if name not in as_text and plain_name(name) in plain}:
         chunk = parsed(block, {*as_text, *respelled})
-    header, columns = (block.file, names), chunk.columns
+    header, columns = (block.file, names), without_missing(chunk.columns, missing)
     skipped = Counter({(block.file, kind): count for kind, count in chunk.skipped.items()})
     report = _Report({header: replace(chunk, columns=[], line_of=None)}, {}, [chunk.rows], skipped)
     if isinstance(columns, Matrix):
@@ -156,9 +162,14 @@ def _matched(
             )
         return numbered, places
     positions = {name: position for position, name in enumerate(known)}
+    in_file = defaultdict[str, set[str]](set)  # Two names in one file are two columns, in whichever blocks.
+    for file, own in about:
+        in_file[file].update(own)
     for header in about:
         new = set(header[1]).difference(positions)
-        unused = {plain_name(name): name for name in positions.keys() - header[1]} if new else {}
+        unused = (
+            {plain_name(name): name for name in positions if name not in in_file[header[0]]} if new else {}
+        )
         own = (
             [unused.pop(plain_name(name), name) if name in new else name for name in header[1]]
             if unused

@@ -11,6 +11,7 @@ from ironsieve.counting.factors import as_array
 from ironsieve.errors import InputError
 from ironsieve.io.frames import as_arrow, as_container, check_shape, chunk_of, column_names, family_of
 from ironsieve.io.matrix import Matrix
+from ironsieve.io.missing import without_missing
 from ironsieve.io.packed import packed
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, prepared
@@ -19,20 +20,20 @@ from ironsieve.schema.schema import GIVEN_LABEL
 from ironsieve.schema.summary import summarise, summarise_all
 
 
-def survey_frame(X: Any, y: Any, as_written: bool) -> Survey:
-    """With `as_written`, text is taken as names and numbers are not screened."""
+def survey_frame(X: Any, y: Any, as_written: bool, missing: tuple[str, ...] = ()) -> Survey:
+    """With `as_written`, text is taken as names and numbers are not screened. `missing` comes from a saved schema."""
     if family_of(X) == "dask":
-        chunks, rows = _dask_cells(X, y, as_written)
+        chunks, rows = _dask_cells(X, y, as_written, missing)
         cells = None
     else:
         X = as_container(X)
-        cells = _cells(packed, as_written, X, y)
+        cells = _cells(packed, as_written, missing, X, y)
         chunks, rows = LocalChunks.of([cells]), cells.rows
     summaries = summarise_all(chunks, rows, X.shape[1], screens=not as_written)
     if cells and y is not None:
         summaries[GIVEN_LABEL] = summarise(cells.y, screens=False)
     return Survey(
-        chunks, rows, X.shape[1], column_names(X), summaries, has_y=y is not None, y_name=name_of(y)
+        chunks, rows, X.shape[1], column_names(X), summaries, missing, has_y=y is not None, y_name=name_of(y)
     )
 
 
@@ -75,14 +76,16 @@ class _Prepared(Sequence):
         return self._done[position]
 
 
-def _cells(hold: Callable[..., Sequence[Any]], as_written: bool, X: Any, y: Any) -> Cells:
-    columns = chunk_of(X).columns
+def _cells(
+    hold: Callable[..., Sequence[Any]], as_written: bool, missing: tuple[str, ...], X: Any, y: Any
+) -> Cells:
+    columns = without_missing(chunk_of(X).columns, missing)
     if not isinstance(columns, Matrix):
-        columns = hold(columns, X.shape[0], partial(prepared, as_written=as_written))
+        columns = hold(columns, X.shape[0], partial(prepared, missing=missing, as_written=as_written))
     return Cells(columns, X.shape[0], None if y is None else one_column(y, X.shape[0]))
 
 
-def _dask_cells(X: Any, y: Any, as_written: bool) -> tuple[Chunks[Cells], int]:
+def _dask_cells(X: Any, y: Any, as_written: bool, missing: tuple[str, ...]) -> tuple[Chunks[Cells], int]:
     from dask.delayed import delayed
 
     from ironsieve.parallel.cluster import DaskChunks, opaque
@@ -98,7 +101,7 @@ def _dask_cells(X: Any, y: Any, as_written: bool) -> tuple[Chunks[Cells], int]:
             raise InputError(f"X has {sum(sizes):,} rows but y has {len(y):,}.")
         by_position = getattr(y, "iloc", y)
         labels = [opaque(by_position[start:stop]) for start, stop in pairwise(accumulate(sizes, initial=0))]
-    cells = list(map(delayed(partial(_cells, _Prepared, as_written), pure=False), blocks, labels))
+    cells = list(map(delayed(partial(_cells, _Prepared, as_written, missing), pure=False), blocks, labels))
     return DaskChunks((), cells).only(sizes), sum(sizes)
 
 

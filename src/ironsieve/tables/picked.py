@@ -17,7 +17,7 @@ from ironsieve.schema.matching import for_files, places_of
 from ironsieve.schema.names import are_placeholders
 from ironsieve.schema.schema import Kind, Schema
 from ironsieve.tables.file_survey import survey_files
-from ironsieve.tables.read import open_blocks
+from ironsieve.tables.read import first_names, open_blocks
 from ironsieve.tables.table import Table
 from ironsieve.tables.written import written, written_type
 
@@ -66,20 +66,19 @@ def read_picked(
     """Read those columns from files of any size. Returns the chunks, and notes on the cells that did not fit."""
     inputs, schema = Inputs(paths), for_files(schema)
     names, label, missing = schema.names or [], schema.label, (*schema.missing, *missing)
-    source, _ = open_blocks(inputs, ReadOptions(missing=missing, **reading), stream)
-
-    def surveyed(known: Sequence[Any], places: list[int], notes: list[str]) -> Survey:
-        kinds = (schema.column(position).kind for position in positions)
-        as_text = {known[place] for place, kind in zip(places, kinds, strict=False) if kind == Kind.NAME}
-        return survey_files(source, missing, as_text, known, places, notes)
-
+    options = ReadOptions(missing=missing, **reading)
+    source, _ = open_blocks(inputs, options, stream)
     known, places = names, list(positions)
     # In a file without a header, the columns after an absent label have moved up by one.
-    may_have_moved = label and label.position < schema.width - 1 and are_placeholders(names)
-    if label and may_have_moved and not surveyed(names, [], []).summary(schema.width - 1).rows.total():
-        known, places = names[:-1], [place - (place > label.position) for place in places]
+    if label and label.position < schema.width - 1 and are_placeholders(names):
+        own = first_names(inputs, options)
+        if own and names[-1] not in own:
+            known, places = names[:-1], [place - (place > label.position) for place in places]
+    as_text: set[Any] = {
+        known[place] for place, own in zip(places, positions, strict=True) if schema.column(own).is_text
+    }
     notes: list[str] = []
-    survey = surveyed(known, places, notes)
+    survey = survey_files(source, missing, as_text, known, places, notes)
     empty = []
     for place, position in sorted(zip(places, positions, strict=True)):
         summary = survey.summary(place)

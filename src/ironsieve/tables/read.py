@@ -1,6 +1,6 @@
 """From paths to a table."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence, Set
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -148,24 +148,36 @@ def open_blocks(
 def _check_names(inputs: Inputs, options: ReadOptions, roles: Roles) -> None:
     """Refuse a mistyped name at once, not after the whole of a large file."""
     references = [each for given in (roles.label, *roles[3:6]) for each in listed_references(given)]
-    if references and (block := next(blocks(inputs, options), None)):
-        chunk = parsed(block, ())
-        if chunk.names and not chunk.omitted:
-            find_columns(references, chunk.names)
+    if references and (names := first_names(inputs, options)):
+        find_columns(references, names)
+
+
+def first_names(inputs: Inputs, options: ReadOptions) -> Sequence[Any] | None:
+    """List the columns of the first block. None in the formats whose later rows can bring more."""
+    block = next(blocks(inputs, options), None)
+    chunk = block and parsed(block, ())
+    return chunk.names if chunk and not chunk.omitted else None
 
 
 def _table_like(given: Schema, source: Chunks[Block], inputs: Inputs, missing: tuple[str, ...]) -> Table:
     known = given.names or []
-    as_text: set[Any] = {known[position] for position in given.holding(Kind.NAME)}
+    as_text: set[Any] = {known[position] for position in given.held_as_text()}
     notes: list[str] = []
     survey = survey_files(source, missing, as_text, known, columns_of_x(given), notes)
     notes = [*inputs.notes, *notes]
     return Table(survey, applied(given, survey, notes), None, tuple(notes))
 
 
-def _judged(source: Chunks[Block], inputs: Inputs, missing: tuple[str, ...], roles: Roles) -> Table:
+def _judged(
+    source: Chunks[Block],
+    inputs: Inputs,
+    missing: tuple[str, ...],
+    roles: Roles,
+    as_text: Set[Any] = frozenset(),
+) -> Table:
+    """Survey the files and judge them. They are read again if the parser has respelled what turns out to be names."""
     notes: list[str] = []
-    survey = survey_files(source, missing, (), (), (), notes)
+    survey = survey_files(source, missing, as_text, (), (), notes)
     # A block without a word in a column of names has taken its "-" for no value, and its 1.50 for 1.5.
     misread: set[Any] = {
         survey.name(position)
@@ -174,7 +186,23 @@ def _judged(source: Chunks[Block], inputs: Inputs, missing: tuple[str, ...], rol
         and summary.rows["texts"]
         and find_kind(None, summary, None).column.kind == Kind.NAME
     }
-    if misread:
-        del survey  # Frees its scratch space.
-        survey = survey_files(source, missing, misread, (), (), notes := [])
-    return Table.judged(survey, roles, reading_notes=(*inputs.notes, *notes))
+    if misread <= as_text:
+        table = Table.judged(survey, roles, reading_notes=(*inputs.notes, *notes))
+        misread = _times_as_names(table)
+        if misread <= as_text:
+            return table
+        del table
+    del survey  # Frees its scratch space.
+    return _judged(source, inputs, missing, roles, as_text | misread)
+
+
+def _times_as_names(table: Table) -> set[Any]:
+    """Find the columns of classes or categories in which the parser has turned text into dates or times."""
+    survey, schema = table.survey, table.schema
+    return {
+        survey.name(position)
+        for position in schema.held_as_text()
+        if not schema.column(position).set_aside
+        and survey.summary(position).rows["parsed"]
+        and any(map(pa.types.is_temporal, survey.summary(position).types))
+    }

@@ -159,7 +159,7 @@ class Table:
     def X(self) -> Any:
         matrix = self.cells()[0].columns
         if isinstance(matrix, Matrix):
-            return matrix.at(self.file_columns).copy()
+            return matrix.at(self.file_columns, copy=True)
         return pa.Table.from_arrays(list(map(self._candidate, self.file_columns)), self.names)
 
     def _candidate(self, position: int) -> Any:

@@ -17,7 +17,8 @@ def written_type(summary: Summary, column: ColumnSchema) -> Any:
     """Find the one Arrow type in which all of a column's chunks keep their values."""
     rows, types = summary.rows, set(summary.types)
     if rows["texts"] and summary.present:
-        types.add(pa.float64() if rows["fractions"] else pa.int64())
+        has_fractions = rows["fractions"] or (column.second_reading and rows["either mark"])
+        types.add(pa.float64() if has_fractions else pa.int64())
         is_padded = rows["padded"] and pa.float64() not in types
         is_spelled = is_padded or any(rows[sort] for sort in ("words", "dates", "measures", "huge"))
         if is_spelled or column.kind not in (Kind.NUMBER, Kind.CODE):

@@ -9,12 +9,14 @@ from itertools import islice
 
 import numpy as np
 
+from ironsieve.counting.compiled import kernel
 from ironsieve.errors import InputError
 from ironsieve.io.formats.dialect import Dialect
 from ironsieve.io.formats.footers import NFDUMP_SUMMARY, is_footer
 from ironsieve.io.formats.headers import is_numeral
 from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 
+_QUOTE = ord('"')
 _QUOTED = rb'"[^"]*(?:""[^"]*)*(?:"|\Z)'
 
 
@@ -30,14 +32,29 @@ def whole_lines(text: bytes) -> int:
 
 def whole_rows(dialect: Dialect, text: bytes) -> int:
     """Find how many bytes at the start are whole rows, which may have line breaks between quotes."""
-    end = whole_lines(text)
-    if b'"' in text and text.count(b'"', 0, end) % 2:
-        for field in _quoted_fields(dialect).finditer(text):
-            if field.start() < end <= field.end():
-                return whole_rows(dialect, text[: field.start()])
+    if b'"' in text:
+        end = _last_row_end(np.frombuffer(text, np.uint8), ord(dialect.delimiter), ord(_line_end(text)))
+    else:
+        end = whole_lines(text)
     # The three lines of nfdump's summary are only recognised together.
     summaries = NFDUMP_SUMMARY.finditer(text, max(0, end - 200), end)
     return next((summary.start() for summary in summaries if summary.end() == end), end)
+
+
+@kernel
+def _last_row_end(text: np.ndarray, delimiter: int, line_end: int) -> int:
+    """Find the last line end outside quotes. Counting them would not do, since the one in 5" opens nothing."""
+    end = 0
+    is_quoted = False
+    may_open = True
+    for place, character in enumerate(text):
+        if character == _QUOTE and (is_quoted or may_open):
+            is_quoted = not is_quoted
+            may_open = True  # Two quotes in a row stand for one.
+        elif not is_quoted:
+            may_open = character in (delimiter, line_end)
+            end = place + 1 if character == line_end else end
+    return end
 
 
 def is_blank(record: bytes, dialect: Dialect) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ import pyarrow.csv
 from ironsieve.counting.compiled import kernel
 from ironsieve.io.arrow import matches
 from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
-from ironsieve.io.cleaning import drop_filler_rows, rounded_columns
+from ironsieve.io.cleaning import BLANK_ROW, drop_filler_rows, rounded_columns
 from ironsieve.io.formats.csv_lines import check_quotes, is_blank, line_of_row, whole_rows, without_footers
 from ironsieve.io.formats.dialect import Dialect, find_dialect, squeezed
 from ironsieve.io.formats.footers import FOOTER, drop_footer_rows, without_spaced_remarks
@@ -28,6 +29,7 @@ def reader(head: bytes, options: ReadOptions, delimiter: str | None = None) -> T
 def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
     """Parse whole rows. A column also stays text if its numbers would not be written back the same."""
     names = dialect.names
+    given = text
     check_width(len(names), MOST_TEXT_COLUMNS)
     if dialect.escapes_quotes:
         text = re.sub(rb'\\"(?=[^%b\r\n])' % dialect.delimiter.encode(), b'""', text)
@@ -63,9 +65,12 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
         from_text=True,
         decimal_comma=dialect.decimal_comma,
         index=names[:1] if dialect.has_index else (),
+        unnamed=dialect.unnamed,
         guessed_from_rows=dialect.is_short,
     )
     drop_filler_rows(chunk, dialect.header)
+    if chunk.skipped[BLANK_ROW] and any(dialect.missing):  # A row of NA is data, but came out as a blank one.
+        return parse(replace(dialect, missing=[""]), given, first_line, as_text)
     drop_footer_rows(chunk, dialect)
     return chunk
 

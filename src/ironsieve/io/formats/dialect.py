@@ -18,8 +18,10 @@ from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 SAMPLE_LINES = 100
 _DELIMITERS = "\t;,| "  # By preference: where tabs or semicolons fit, commas are decimal ones.
 RULER = r"[-=+|:,;\s]*(--|==)[-=+|:,;\s]*"
+TOTAL = r"(?i)\s*((grand |sub)?totals?|sum|mean|average):?\s*"
 _GAPS = {" ": rb"[ \t]+", "\t": rb"[ \t]{2,}|\t"}  # If values hold single spaces, wider gaps split them.
 _COMMENT = re.compile(r"#+ +(?![ ,;|\t]|of )")  # "#" and "# of bytes" are names.
+_WORD = re.compile(r"[^\W\d]|#")
 _FRACTION = r"-?(\d+{point}(\d\d?|\d{{4,}})|(0|\d{{4,}}|\d+({group}\d{{3}})+){point}\d+)"
 
 
@@ -48,7 +50,13 @@ class Dialect:
     is_guessed: bool = False
     """Whether no specification says what the lines are, so that some may be comments or footers."""
     starts_with_words: bool = False
-    """Whether the first column holds mostly words."""
+    """Whether most of the first column's values are words."""
+    unsummed: tuple[int, ...] = ()
+    """The columns that a row of totals would leave blank, although the other rows fill them."""
+    categories: frozenset[str] = frozenset()
+    """The first cells of rows that fill those columns, and so are data even if they say "Average"."""
+    unnamed: tuple[str, ...] = ()
+    """The columns that may only come of spare delimiters."""
     escapes_quotes: bool = False
     """Whether a quote inside quotes follows a backslash, as in R's write.table."""
 
@@ -98,6 +106,8 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
     missing = ["", *options.missing, *cells.intersection(MISSING)]
     words = {cell for cell in cells if cell[:1].isalpha() and cell not in missing and not is_numeral(cell)}
     gaps = set(missing)
+    starts = [row[0] for row in body if row[0]]
+    unsummed = _unsummed(body, words, gaps)
     return Dialect(
         delimiter,
         names,
@@ -114,9 +124,30 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         is_short=len(lines) < SAMPLE_LINES and sum(map(len, lines)) <= 2**18,
         is_aligned=is_aligned,
         is_guessed=True,
-        starts_with_words=2 * sum(bool(re.match(r"[^\W\d]|#", row[0])) for row in body) > len(body),
+        # A word or two in a column that is otherwise blank can be the heads of totals.
+        starts_with_words=2 * sum(map(bool, map(_WORD.match, starts))) > min(len(body), len(starts) + 2),
+        unsummed=unsummed,
+        categories=frozenset(row[0] for row in body if any(row[each] for each in unsummed)),
+        unnamed=_unnamed(names, header, body),
         escapes_quotes=bool(header and len(rows[top][0]) < width and not header[0]),
     )
+
+
+def _unsummed(body: list[list[str]], words: set[str], gaps: set[str]) -> tuple[int, ...]:
+    """List the columns after the first that hold words and no gap, or else the last column that has no gap."""
+    rows = [row for row in body if not re.fullmatch(TOTAL, row[0])] or body
+    full = {place: own for place, own in enumerate(zip(*rows, strict=True)) if place and gaps.isdisjoint(own)}
+    return tuple(place for place, own in full.items() if not words.isdisjoint(own)) or tuple(full)[-1:]
+
+
+def _unnamed(names: list[str], header: list[str] | None, body: list[list[str]]) -> tuple[str, ...]:
+    """List the columns that the header leaves blank or, without one, the last columns if most rows do."""
+    if header:
+        return tuple(name for name, cell in zip(names, header, strict=True) if not cell)
+    used = len(names)
+    while used and 2 * sum(not row[used - 1] for row in body) > len(body):
+        used -= 1
+    return tuple(names[used:])
 
 
 def has_decimal_comma(cells: set[str], is_likely: bool = False) -> bool | None:
@@ -167,10 +198,9 @@ def _find_header(
     first, *body = (rows[index][0] for index in fitting if index >= top)
     if options.header is False:
         return top, None
-    if body and names_label(body[0], options.label) and is_units(body[0], body[1:]):
-        return fitting[fitting.index(top) + 1], body[
-            0
-        ]  # The first row was a title, or named groups of columns.
+    if body and names_label(body[0], body[1:], options.label) and is_units(body[0], body[1:]):
+        # The first row was a title, or named groups of columns.
+        return fitting[fitting.index(top) + 1], body[0]
     if is_header(first, body, options.label):
         return top, first
     if top and len(short := rows[top - 1][0]) == width - 1 > 1:

@@ -5,19 +5,19 @@ Each line is judged by itself, so rows that follow a footer are read, and it doe
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from ironsieve.io.arrow import from_numbers, is_text, matches, to_mask, to_numbers
+from ironsieve.io.arrow import from_numbers, is_among, is_text, matches, to_mask, to_numbers
 from ironsieve.io.chunk import MISSING, Chunk
 from ironsieve.io.cleaning import drop_rows
-from ironsieve.io.formats.dialect import RULER, Dialect
+from ironsieve.io.formats.dialect import RULER, TOTAL, Dialect
 from ironsieve.io.formats.headers import is_numeral
 
 FOOTER = "comment or footer line"
 NFDUMP_SUMMARY = re.compile(rb"Summary(?<![^\r\n]Summary)[\r\n]+(?:flows,bytes,.*?[\r\n]+(?:[\d,.]+|\Z)|\Z)")
-_TOTAL = r"(?i)\s*((grand |sub)?totals?|sum|mean|average):?\s*"
 _COUNT = r"\W?\d[\d,]*\s(?:rows?|records?|lines?)\b"
 _TOOLS_COUNT = rf"(?=[(\[]){_COUNT}( x \d+ columns)?[)\]]|{_COUNT} (in set( \([\d.]+ sec\))?|selected\.)"
 _SPACED_REMARK = re.compile(
@@ -36,6 +36,10 @@ def is_footer(line: str, fields: int, dialect: Dialect) -> bool:
         return False
     if dialect.delimiter == " " and re.match(_COUNT, line, re.I) and _suit_columns(line.split(" "), dialect):
         return False  # It is a row that was cut short, since the counts that tools write are gone by now.
+    if dialect.delimiter != " " and dialect.starts_with_words and fields > len(dialect.names):
+        start, *cells = map(str.strip, line.split(dialect.delimiter))
+        if start[:1].isalpha() and any(map(is_numeral, cells)):
+            return False  # It is a row with a stray delimiter, as in "Mission: Impossible, II,2000".
     if _MARKED.match(line) or (fields == 1 and line.strip()[:1].isalpha() and not dialect.starts_with_words):
         return True
     if dialect.delimiter == " " and dialect.starts_with_words:
@@ -79,15 +83,12 @@ def drop_footer_rows(chunk: Chunk, dialect: Dialect) -> None:
     if not (dialect.is_guessed and is_text(first)):
         return
     rows = np.arange(chunk.rows)
-    if dialect.starts_with_words:  # "Total" can be a category here, so its row must lack what has no sum.
-        texts = [
-            column for name, column in zip(dialect.names[1:], others, strict=True) if name in dialect.texts
-        ]
-        rows = _blank_in(texts or others[-1:], rows)
+    if dialect.starts_with_words:
+        rows = _blank_in([chunk.columns[each] for each in dialect.unsummed] or others, rows)
     else:
         rows = rows[to_mask(pc.match_substring_regex(first, r'^[\s"]*[\pL#(\[*©/%`]'))]
     cells = first.take(from_numbers(rows))
-    totals = rows[matches(cells, _TOTAL)]
+    totals = rows[_are_totals(cells, dialect)]
     alone = np.setdiff1d(_blank_in(others, rows), totals)
     remarks = [
         row
@@ -98,6 +99,16 @@ def drop_footer_rows(chunk: Chunk, dialect: Dialect) -> None:
         lines = zip(*(column.take(from_numbers(marked)).to_pylist() for column in chunk.columns), strict=True)
         remarks += [row for row, line in zip(marked, lines, strict=True) if not _suit_columns(line, dialect)]
     drop_rows(chunk, {"total row": totals, FOOTER: np.unique(np.array(remarks, int))})
+
+
+def _are_totals(cells: Any, dialect: Dialect) -> np.ndarray:
+    """Tell which first cells head a row of totals. Among words, "Total" and "Average" can also be categories."""
+    found = matches(cells, TOTAL)
+    if dialect.starts_with_words and found.any():
+        found &= ~is_among(pc.utf8_trim_whitespace(cells), list(dialect.categories))
+        if dialect.texts.isdisjoint(dialect.names[each] for each in dialect.unsummed):
+            found &= matches(cells, "(?i).*total.*")  # One missing number is too little to go by.
+    return found
 
 
 def _blank_in(columns: list, rows: np.ndarray) -> np.ndarray:

@@ -8,21 +8,31 @@ import numpy as np
 from ironsieve.io.chunk import LABEL_NAMES, MISSING
 
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.IGNORECASE)
+_AMOUNT = re.compile(r"[<>]?[+-]?[$£¥€]?\d[\d.,' ]*[%€]?")
 
 
 def is_numeral(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def names_label(cells: list[str], label: object) -> bool:
-    """Whether a row holds a usual name for the label, or the one that the user asked for."""
+def _is_amount(cell: str) -> bool:
+    """Whether a cell is a number in a spelling such as 1,234.50, $5 or <0.1, or in the plain one."""
+    return is_numeral(cell) or bool(_AMOUNT.fullmatch(cell))
+
+
+def names_label(cells: list[str], body: list[list[str]], label: object) -> bool:
+    """Whether a row holds the name that the user gave for the label, or a usual one that is no class below it."""
     asked = str(label).strip().lower() if isinstance(label, str) and not label.isdecimal() else None
-    return any(cell.lower() in (*LABEL_NAMES, asked) for cell in cells)
+    return any(
+        cell.lower() == asked
+        or (cell.lower() in LABEL_NAMES and not any(row[place] == cell and row != cells for row in body))
+        for place, cell in enumerate(cells)
+    )
 
 
 def is_header(first: list[str], body: list[list[str]], label: object) -> bool:
     """Whether a row names the columns of the rows below it."""
-    if names_label(first, label) or first == [f"x{index}" for index in range(len(first))]:
+    if names_label(first, body, label) or first == [f"x{index}" for index in range(len(first))]:
         return True
     if not body:
         return not any(map(is_numeral, first))
@@ -31,7 +41,7 @@ def is_header(first: list[str], body: list[list[str]], label: object) -> bool:
     for top, *below in columns:
         present = [cell for cell in below if cell not in MISSING]
         if present and sum(map(is_numeral, present)) > 0.8 * len(present):
-            if top not in MISSING and not is_numeral(top) and top not in below:
+            if top not in MISSING and not _is_amount(top) and top not in below:
                 return True
             has_numbers = True
     recurring = sum(top in below for top, *below in columns)
@@ -40,7 +50,7 @@ def is_header(first: list[str], body: list[list[str]], label: object) -> bool:
 
 def is_units(first: list[str], body: list[list[str]]) -> bool:
     """Whether the row below the header has no number and no value that comes again, but words above numbers."""
-    if any(map(is_numeral, first)):
+    if any(map(_is_amount, first)):
         return False
     columns = [(top, below) for top, *below in zip(first, *body, strict=True) if top not in MISSING]
     if any(top in below for top, below in columns):
