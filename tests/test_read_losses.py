@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from datetime import time
+from datetime import date, datetime, time
 
 import numpy as np
 import pandas as pd
@@ -175,3 +175,49 @@ def test_the_x_of_a_matrix_is_a_copy(read):
     table = read("0 1:2 2:3 3:4\n1 1:5 2:6 3:7\n")
     table.X.data[:] = 0
     assert table.features.column(0).tolist() == [2, 5]
+
+
+def test_a_header_of_numbers_is_skipped_when_it_comes_again(read):
+    table = read(("0,1,2,label\n" + "0,1,2,x\n2,3.5,0,y\n" * 80) * 2)
+    assert (table.rows, table.schema.label.classes) == (320, ("x", "y"))
+    assert read("0,1,2\n" + "0,1,2\n2,3.5,0\n" * 80, header=True).rows == 160
+
+
+def test_the_header_in_another_order_is_refused(read):
+    with pytest.raises(iv.InputError, match="Line 162 repeats the header in another order"):
+        read("a,b,label\n" + "1,200,x\n2,300,y\n" * 80 + "b,a,label\n200,1,x\n")
+    assert read("a,b,label\n" + "a,a,b\nb,b,a\n" * 80).rows == 160
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pd.to_timedelta([100, 200], "ns"),
+        [date(2020, 1, 2), datetime(2020, 1, 2, 5)],
+        ["a", "\ud800"],
+        pd.Categorical(pd.to_datetime(["2020-01-02", "2020-01-03"])),
+    ],
+    ids=["nanoseconds", "dates and times", "half a character", "categories of dates"],
+)
+def test_values_of_rarer_types_stay_apart_as_features_and_as_labels(values):
+    flags = np.random.default_rng(0).integers(0, 2, 200)
+    column = pd.Series(values, dtype=object if isinstance(values, list) else None)[flags]
+    expected = iv.select(flags[:, None], flags, k=1).scores
+    assert iv.select(column.to_frame("v"), flags, k=1).scores == pytest.approx(expected)
+    assert iv.select(flags[:, None], column, k=1).scores == pytest.approx(expected)
+
+
+def test_calendar_intervals_are_set_aside():
+    spans = pa.array([(1, 0, 0), (0, 30, 0)] * 20, pa.month_day_nano_interval())
+    found = iv.select(pa.table({"span": spans, "a": [0, 1] * 20}), [0, 1] * 20, k=1)
+    assert [column.name for column in found.set_aside] == ["span"]
+
+
+def test_half_a_character_in_a_json_name_is_replaced(read):
+    assert read('{"a\\ud800":1,"label":0}\n').X.column_names == ["a?"]
+
+
+@pytest.mark.parametrize("trusted", [[0, 1, -1], [0, 1, 600], np.arange(601) < 50])
+def test_trusted_rows_that_do_not_exist_are_refused(planted, trusted):
+    with pytest.raises(iv.InputError, match="trusted must be"):
+        iv.select(*planted, k=1, trusted=trusted)

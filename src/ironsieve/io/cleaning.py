@@ -1,5 +1,6 @@
 """Undo what saving a table as text does to it: blank rows, repeated headers, padding."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -10,17 +11,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ironsieve.errors import InputError
 from ironsieve.io.arrow import (
     from_numbers,
     from_texts,
     is_among,
+    is_number,
     is_text,
     matches,
     to_codes,
     to_floats,
     to_mask,
 )
-from ironsieve.io.chunk import Chunk
+from ironsieve.io.chunk import NUMBER, Chunk
 from ironsieve.io.escapes import unescape
 
 BLANK_ROW = "blank row"
@@ -67,11 +70,10 @@ def clean_texts(texts: Any) -> Any:
 
 def drop_filler_rows(chunk: Chunk, header: list[str] | None) -> None:
     """Take out the rows that are blank, or the header again."""
-    if any(not is_text(column) and not column.null_count for column in chunk.columns):
-        return
     blank = np.ones(chunk.rows, bool)
-    repeated = np.full(chunk.rows, header is not None)
-    for column, name in zip(chunk.columns, header or [""] * len(chunk.columns), strict=True):
+    repeated = np.full(chunk.rows, not all(re.fullmatch(NUMBER, name) for name in header or () if name))
+    named = zip(chunk.columns, header or [""] * len(chunk.columns), strict=True)
+    for column, name in sorted(named, key=lambda each: is_text(each[0])):  # Numbers rule rows out sooner.
         if is_text(column):
             codes, texts = to_codes(column)
             texts = clean_texts(pc.utf8_ltrim(texts, "\ufeff"))
@@ -80,11 +82,30 @@ def drop_filler_rows(chunk: Chunk, header: list[str] | None) -> None:
         else:
             missing = to_mask(column.is_null())
             blank &= missing
-            repeated &= missing & (not name)
+            is_numbered = is_number(column) and re.fullmatch(NUMBER, name)
+            repeated &= to_floats(column) == float(name) if is_numbered else missing & (not name)
         if not (blank.any() or repeated.any()):
             return
     found = {BLANK_ROW: blank, "repeated header": repeated & ~blank}
     drop_rows(chunk, {kind: np.flatnonzero(mask) for kind, mask in found.items()})
+
+
+def check_one_order(chunk: Chunk, header: list[str]) -> None:
+    """Refuse the header in another order, since the rows after it would go to the wrong columns."""
+    if not (chunk.line_of and all(map(is_text, chunk.columns))):
+        return
+    names, rows = list(map(clean_text, header)), np.arange(chunk.rows)
+    for column in chunk.columns:
+        rows = rows[is_among(clean_texts(column.take(from_numbers(rows))), names)]
+        if not len(rows):
+            return
+    lines = zip(*(column.take(from_numbers(rows)).to_pylist() for column in chunk.columns), strict=True)
+    for row, cells in zip(rows.tolist(), lines, strict=True):
+        if sorted(map(clean_text, cells)) == sorted(names):
+            raise InputError(
+                f"Line {chunk.line_of(row):,} repeats the header in another order. Give the files that were "
+                "joined one by one, and their columns are matched by name."
+            )
 
 
 def drop_rows(chunk: Chunk, unwanted: dict[str, np.ndarray]) -> None:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -147,14 +148,18 @@ def as_arrow(values: Any) -> Any:
         if not isinstance(
             next(iter(getattr(values, "iloc", values)[:1]), None), tuple
         ):  # Arrow would take such names for lists.
-            return pa.array(values, from_pandas=True)
+            array = pa.array(values, from_pandas=True)
+            # Arrow goes by the first value, and after a date it cuts the time off the others.
+            if not (pa.types.is_date(array.type) and any(isinstance(each, datetime) for each in values)):
+                return array
     if family == "pandas" and values.dtype.name == "category":
         return as_arrow(np.asarray(values, object)).dictionary_encode()
     objects = np.asarray(values)
     if objects.dtype == object and any(isinstance(value, list | dict | set) for value in objects):
         return pa.nulls(len(objects), pa.list_(pa.null()))
     partition, distinct, _ = factorise(objects)
-    return from_codes(partition.codes, from_texts([*map(str, distinct), None]))
+    texts = [str(each).encode(errors="backslashreplace").decode() for each in distinct]  # Lone surrogates.
+    return from_codes(partition.codes, from_texts([*texts, None]))
 
 
 def _from_fixed_texts(values: np.ndarray) -> Any:

@@ -220,12 +220,13 @@ def trusted_rows(trusted: Any, data: Data) -> Data:
     given = np.asarray(trusted)
     known = np.arange(data.rows) if data.positions is None else data.positions
     positions = np.flatnonzero(given) if given.dtype == bool else given
-    too_short = given.dtype == bool and len(given) <= known[-1]
+    rows = data.origin.rows if data.origin else data.rows
     if (
         given.ndim != 1
-        or too_short
+        or (given.dtype == bool and len(given) != rows)
         or positions.dtype.kind not in "iu"
         or not np.isin(positions, known).any()
+        or not 0 <= positions.min() <= positions.max() < rows
     ):
         raise InputError(
             "trusted must be a mask or positions of some rows of X, or other data as (X, y) or from read."

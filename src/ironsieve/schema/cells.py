@@ -38,6 +38,7 @@ Column = np.ndarray | Factor
 
 _MANY_TEXTS = 200
 _DAY = 86_400_000_000
+_TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _NO_FILE = Chunk([], None)
 
 
@@ -92,7 +93,7 @@ def kind_of(array: Any) -> Kind:
 
 @cache
 def _kind_of_type(kind: Any) -> Kind:
-    if pa.types.is_nested(kind):
+    if pa.types.is_nested(kind) or pa.types.is_interval(kind):
         return Kind.NESTED
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return Kind.DATE
@@ -154,8 +155,8 @@ def _as_quantities(column: Any) -> Any:
     """Turn durations and times of day into seconds, and instants into microseconds in UTC."""
     kind = column.type
     if pa.types.is_duration(kind) or pa.types.is_time(kind):
-        unit = pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
-        return from_numbers(to_floats(column.cast(unit, safe=False).cast(pa.int64())) / 1e6)
+        ticks = whole(column).view(pa.int64() if kind.byte_width == 8 else pa.int32())
+        return from_numbers(to_floats(ticks) / _TICKS_PER_SECOND[kind.unit])
     return column.cast(pa.timestamp("us"), safe=False) if pa.types.is_timestamp(kind) else column
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
+import pyarrow as pa
 
 from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.errors import InputError, unknown
@@ -98,6 +99,8 @@ def find_label(
     column, decisions = typing.column, list(typing.decisions)
     if column.kind == Kind.NESTED:
         raise InputError("The label must hold one value in each row, but it holds lists or records.")
+    if any(pa.types.is_dictionary(kind) and pa.types.is_temporal(kind.value_type) for kind in summary.types):
+        column = column._replace(has_words=True)  # Plain codes are read as numbers, which dates are not.
     is_ordered = column.kind in (Kind.NUMBER, Kind.DATE)
     if roles.task == "regression" and not is_ordered:
         raise InputError("Regression needs a label that is numbers.")

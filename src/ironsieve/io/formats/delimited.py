@@ -14,7 +14,7 @@ import pyarrow.csv
 from ironsieve.counting.compiled import kernel
 from ironsieve.io.arrow import matches
 from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
-from ironsieve.io.cleaning import BLANK_ROW, drop_filler_rows, rounded_columns
+from ironsieve.io.cleaning import BLANK_ROW, check_one_order, drop_filler_rows, rounded_columns
 from ironsieve.io.formats.csv_lines import check_quotes, is_blank, line_of_row, whole_rows, without_footers
 from ironsieve.io.formats.dialect import Dialect, find_dialect, squeezed
 from ironsieve.io.formats.footers import FOOTER, drop_footer_rows, without_spaced_remarks
@@ -71,6 +71,8 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
     drop_filler_rows(chunk, dialect.header)
     if chunk.skipped[BLANK_ROW] and any(dialect.missing):  # A row of NA is data, but came out as a blank one.
         return parse(replace(dialect, missing=[""]), given, first_line, as_text)
+    if dialect.header:
+        check_one_order(chunk, dialect.header)
     drop_footer_rows(chunk, dialect)
     return chunk
 

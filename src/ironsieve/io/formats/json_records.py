@@ -117,6 +117,7 @@ def _written_fields(text: str, first_line: int) -> list[tuple[str, Any]]:
     for name, own in cells.items():
         nested = {row: json.dumps(value) for row, value in own.items() if _is_nested(value)}
         texts = {row: _as_text(value) for row, value in own.items() if row not in nested}
+        name = _as_text(name) or ""
         if nested and not any(texts.values()):
             fields.append((name, _as_records(_spread(nested, rows))))
             continue
