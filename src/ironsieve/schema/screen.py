@@ -5,6 +5,7 @@ The counts here are lower bounds that add over chunks. A column that passes is o
 """
 
 from collections.abc import Iterator
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,18 +56,28 @@ def screen(matrix: Any) -> Screen:
         return Screen(*counts)
     matrix = matrix.view(np.uint8) if matrix.dtype == bool else matrix
     count = _count_by_rows if matrix.flags.c_contiguous and matrix.shape[1] > 1 else _count_by_columns
-    for head in _heads(matrix):
-        counts = np.zeros((4, matrix.shape[1]), np.int64)
-        count(head if count is _count_by_rows else head.T, rows // 8, counts)
-        if Screen(*counts[:3].min(axis=1, initial=rows).tolist()).passes(rows, True):
+    counts = np.zeros((4, matrix.shape[1]), np.int64)
+    for stretch in _stretches(matrix):
+        count(stretch if count is _count_by_rows else stretch.T, rows // 8, counts)
+        found = _as_screen(counts, rows)
+        if Screen(*np.min(found, axis=1, initial=rows).tolist()).passes(rows, True):
             break
-    return Screen(*counts[:3])
+    return found
 
 
-def _heads(values: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield ever more rows. Fractions pass on the first 45%, and whole numbers in random order on 85%."""
+def _stretches(values: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield the rows in stretches. Fractions pass on the first 45%, and whole numbers in random order on 85%."""
+    start = 0
     for share in (0.45, 0.85, 1)[values.dtype.kind != "f" :]:
-        yield read_only(values[: int(share * len(values)) + 50])
+        end = int(share * len(values)) + 50
+        yield read_only(values[start:end])
+        start = end - 1  # The first row of a stretch is only compared with.
+
+
+def _as_screen(counts: Any, rows: int) -> Screen:
+    present, odd_steps, stale, are_small = counts
+    # There are few small whole numbers, so most rows that have one repeat it.
+    return Screen(present, odd_steps, stale + (are_small - rows // 8) * (are_small > rows // 8))
 
 
 def doubtful_columns(matrix: Any) -> np.ndarray:
@@ -98,17 +109,19 @@ def _still_doubtful(matrix: np.ndarray, found: Screen, columns: np.ndarray) -> n
     return columns[~closer.passes(rows, blocks >= 0.33 * rows)]
 
 
-def screen_columns(columns: np.ndarray) -> np.ndarray:
-    """Count in each row of an array that has a row for each column. The result has a row for each field of `Screen`."""
-    counts = np.zeros((3, len(columns)), np.int64)
+def screen_columns(columns: np.ndarray) -> Screen:
+    """Count in each row of an array that has a row for each column."""
+    counts = np.zeros((4, len(columns)), np.int64)
     _count_by_columns(read_only(columns.astype(np.float64, copy=False)), columns.shape[1] // 8, counts)
-    return counts
+    return _as_screen(counts, columns.shape[1])
 
 
 def screen_column(numbers: np.ndarray) -> Screen:
     """Count in one column of floats."""
-    for head in _heads(numbers):
-        if (found := Screen(*_count_column(head, len(numbers) // 8))).passes(len(numbers), False):
+    counts = [0, 0, 0, 0]
+    for stretch in _stretches(numbers):
+        counts = list(map(add, counts, _count_column(stretch, len(numbers) // 8)))
+        if (found := _as_screen(counts, len(numbers))).passes(len(numbers), False):
             break
     return found
 
@@ -133,19 +146,17 @@ def _count_by_rows(matrix: np.ndarray, small: int, counts: np.ndarray) -> None:
             odd_steps[column] += b
             stale[column] += c
             are_small[column] += d
-    for column in range(len(stale)):
-        stale[column] += max(0, are_small[column] - small)
 
 
 @kernel
 def _count_by_columns(columns: np.ndarray, small: int, counts: np.ndarray) -> None:
     for column in range(len(columns)):
-        found = _count_column(columns[column].astype(np.float64), small)
-        counts[0, column], counts[1, column], counts[2, column] = found
+        for place, count in enumerate(_count_column(columns[column].astype(np.float64), small)):
+            counts[place, column] += count
 
 
 @kernel
-def _count_column(values: np.ndarray, small: int) -> tuple[int, int, int]:
+def _count_column(values: np.ndarray, small: int) -> tuple[int, int, int, int]:
     own, before = values[1:], values[:-1]
     present = odd_steps = stale = are_small = 0
     for row in range(len(own)):
@@ -154,5 +165,4 @@ def _count_column(values: np.ndarray, small: int) -> tuple[int, int, int]:
         odd_steps += b
         stale += c
         are_small += d
-    # There are few small whole numbers, so most rows that have one repeat it.
-    return present, odd_steps, stale + max(0, are_small - small)
+    return present, odd_steps, stale, are_small
