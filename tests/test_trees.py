@@ -7,7 +7,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
 import ironsieve as iv
-from ironsieve.selection.methods.trees.forest import Forest
+from ironsieve.selection.methods.trees.forest import Forest, bootstraps
 from ironsieve.selection.methods.trees.growing import LEAF, Grower
 from ironsieve.selection.methods.trees.sorted_columns import SortedColumns
 
@@ -69,6 +69,32 @@ def test_wrapper_scores_as_scikit_learns_tree_does(planted):
     theirs = cross_val_score(DecisionTreeClassifier(criterion="entropy"), X[:, [5]], y, cv=KFold(3))
     picked = iv.select(X, y, method="wrapper", folds=KFold(3), k=1)
     assert (picked.indices, picked.scores) == ([5], pytest.approx([theirs.mean()]))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_skipping_blocks_finds_the_cut_that_trying_every_threshold_does(seed):
+    random = np.random.default_rng(seed)
+    x = random.standard_normal(700).round(1 + seed % 3).astype(np.float32)
+    y = (random.random(700) < [0.5, 0.05][seed % 2] + 0.1 * (seed > 3) * (x > 1)).astype(int)
+    weights = random.integers(1, [2, 50][seed // 2 % 2], 700).astype(float)
+    tree = Grower(SortedColumns.of(x[:, None]), y, weights, by_entropy=False).grow(seed, depth=1)
+
+    def left_after(threshold):
+        return sum(impurity(y[side], weights[side], False) for side in (x > threshold, x <= threshold))
+
+    assert left_after(tree.thresholds[0]) == pytest.approx(min(map(left_after, np.unique(x)[:-1])), abs=1e-4)
+
+
+@pytest.mark.parametrize("share", [0.03, 0.5])
+def test_merging_equal_rows_and_listing_only_set_cells_leave_the_forest_as_it_is(share, monkeypatch):
+    random = np.random.default_rng(0)
+    X = (random.integers(1, 3, (600, 4)) * (random.random((600, 4)) < share) - 1).astype(np.float32)
+    y = (X[:, 0] + random.integers(0, 2, 600) + 1).astype(int)
+    quick = Forest.at_random(X, y, None, 3).probabilities(X)
+    monkeypatch.setattr("ironsieve.selection.methods.trees.sorted_columns._SPARSE_SHARE", 0)
+    grower = Grower(SortedColumns.of(X), y, None, by_entropy=False)
+    trees = [grower.grow(seed, repeats=repeats, tried=2) for seed, repeats in bootstraps(600, 3)]
+    assert (quick == Forest(trees, grower.classes).probabilities(X)).all()
 
 
 def test_the_forest_is_as_accurate_as_scikit_learns():

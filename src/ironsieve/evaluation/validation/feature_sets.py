@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.info.sample import Sample
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.preparation.options import Preparation
@@ -29,11 +28,11 @@ class FeatureSet(NamedTuple):
     """None takes every usable column."""
     without: tuple[int, ...] = ()
 
-    def selection(
-        self, data: Data, preparation: Preparation, options: Options, workers: Workers
-    ) -> Selection:
-        """Describe this set's picks from some rows. The set of all columns is ranked by relevance."""
-        preparation = _without(preparation, self.without)
+    def selection(self, problem: Problem, options: Options) -> Selection:
+        """Describe this set's picks from a problem's rows. The set of all columns is ranked by relevance."""
+        if self.without:
+            problem = Problem(problem.data, _without(problem.preparation, self.without), problem.workers)
+        data, preparation = problem.data, problem.preparation
         unstopped = options | {"options": None, "threshold": None, "stop": None, "hostile": None}
         procedure = self.procedure or Procedure.of(data, preparation, "mim", "all", unstopped)
         saved = dict(procedure.settings.options)
@@ -42,7 +41,7 @@ class FeatureSet(NamedTuple):
             if columns:
                 saved[option] = list(map(data.features.name, dict.fromkeys(columns)))
         procedure = replace(procedure, settings=procedure.settings._replace(options=saved))
-        return procedure.selection(Problem(data, preparation, workers))
+        return procedure.selection(problem)
 
 
 def _without(preparation: Preparation, columns: tuple[int, ...]) -> Preparation:
@@ -86,7 +85,7 @@ class FoldPicks(NamedTuple):
     """One list for each feature set."""
     usable: np.ndarray
     weights: np.ndarray | None
-    sample: Sample | None
+    problem: Problem | None
     """The binned rows. A fold does not keep them."""
 
     @staticmethod
@@ -114,7 +113,7 @@ class FoldPicks(NamedTuple):
         counts = [each.procedure.count if each.procedure else 0 for each in feature_sets]
         found = {index: picks_of(feature_sets[index]) for index in np.argsort(counts)[::-1].tolist()}
         picks = [found[index] for index in range(len(feature_sets))]
-        return FoldPicks(picks, problems[()].usable, problems[()].sample.weights, problems[()].sample)
+        return FoldPicks(picks, problems[()].usable, problems[()].sample.weights, problems[()])
 
     def at_random(self, size: int, draw: int, seed: int) -> list[int]:
         """Draw a random set. One draw gives each fold the same columns, where they are usable."""

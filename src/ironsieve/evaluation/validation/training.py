@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +13,13 @@ from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
 from ironsieve.progress import working
 from ironsieve.selection.classifiers import Numbers, as_classifier, fitted
-from ironsieve.selection.methods.trees.forest import Forest
+from ironsieve.selection.methods.trees.forest import Forest, bootstraps
 
 Task = tuple[int, tuple[int, ...]]
 """The number of a fold, and some columns."""
 
-_OWN_MODELS = {"forest": ("RandomForest", Forest.at_random), "tree": ("DecisionTree", Forest.of_one_tree)}
+_MOST_REMEMBERED = 4
+"""For how many sizes of fold the bootstraps are kept."""
 
 
 class Model(NamedTuple):
@@ -29,8 +31,13 @@ class Model(NamedTuple):
 
     @staticmethod
     def of(classifier: Any, regression: bool) -> "Model":
-        if isinstance(classifier, str) and classifier in _OWN_MODELS and not regression:
-            return Model(*_OWN_MODELS[classifier])
+        own = classifier if isinstance(classifier, str) and not regression else None
+        if own == "forest":
+            return Model(
+                "RandomForest", partial(Forest.at_random, draw=lru_cache(_MOST_REMEMBERED)(bootstraps))
+            )
+        if own == "tree":
+            return Model("DecisionTree", Forest.of_one_tree)
         estimator = as_classifier(classifier, regression)
         last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
         return Model(type(last).__name__, estimator=estimator)

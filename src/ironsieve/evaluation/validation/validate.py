@@ -186,13 +186,13 @@ def validate(
 
         training = cases.take(np.flatnonzero(~cases.given_for_test))
         final = FoldPicks.of(training.data, preparation, feature_sets, workers)
-        binned = final.sample
-        assert binned
+        problem = final.problem
+        assert problem
         choices = [
             final
             if test is not None
             else FoldPicks.of(cases.data.take(fold.train), preparation, feature_sets, workers)._replace(
-                sample=None
+                problem=None
             )
             for fold in tracked(parts, "Selecting in fold", len(parts))
         ]
@@ -228,7 +228,9 @@ def validate(
                 fmean(_sizes(sets)) if feature_set.procedure else len(columns),
                 examiner.scores(predictions[sets]),
                 tuple(names[column] for column in columns),
-                examiner.by_class(predictions[sets], information_kept(binned, ranked, training.families))
+                examiner.by_class(
+                    predictions[sets], information_kept(problem.sample, ranked, training.families)
+                )
                 if isinstance(examiner, Examiner)
                 else (),
                 tuple(scores.main for scores in by_chance.get(_sizes(sets), ()) if feature_set.procedure),
@@ -237,7 +239,7 @@ def validate(
         trials = list(map(trial, tracked(feature_sets, "Scoring", len(feature_sets)), picked, final.picks))
         trials += [_mean_trial(fmean(sizes), draws) for sizes, draws in sorted(by_chance.items())]
         chosen = recommend(trials, reach, false_alarm_budget)
-        selection = feature_sets[trials.index(chosen)].selection(training.data, preparation, options, workers)
+        selection = feature_sets[trials.index(chosen)].selection(problem, options)
     return Validation(
         selection=selection,
         design=_design(model.name, len(parts), "test" if test is not None else split, shares),

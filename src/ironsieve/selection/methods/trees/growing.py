@@ -7,14 +7,20 @@ import numpy as np
 from ironsieve.counting.compiled import helper, kernel
 from ironsieve.counting.weights import are_whole
 from ironsieve.info.sums import n_log_n, n_log_n_of
+from ironsieve.selection.methods.trees.cuts import (
+    CLASS_BITS,
+    TIE,
+    better_cut,
+    better_cut_of_two,
+    class_and_weight,
+    sum_up,
+)
 from ironsieve.selection.methods.trees.sorted_columns import SortedColumns, have_one_value, row_of, value_of
 
 LEAF = -1
-_CLASS_BITS = 24
 _MOST_WEIGHT = 2**30
 _MOST_LOOKED_UP = 2**22
 _MOST_WAITING = 64  # The lighter child is grown first, so each waiting node halves the weight.
-_TIE = 1e-9
 
 
 class Tree(NamedTuple):
@@ -63,7 +69,7 @@ class Grower:
         decides between equally good columns.
         """
         entries, spans, lowest = self._table
-        members = (self._weights * repeats) << _CLASS_BITS | self._label
+        members = (self._weights * repeats) << CLASS_BITS | self._label
         limits = tried or len(spans), min(depth or len(members), len(members))
         spans, lowest = spans[columns], lowest[columns]
         return Tree(
@@ -95,27 +101,27 @@ def _grow(
     for column in range(width):
         stored += spans[column, 1] - spans[column, 0]
     entries, spare = np.empty(stored + 1, np.uint64), np.empty(rows + 1, np.uint64)
-    is_above, moved = np.zeros(rows, np.uint8), np.zeros(classes, np.int64)
+    is_few, moved = np.zeros(rows, np.uint8), np.zeros(classes, np.int64)
     columns, thresholds = np.empty(2 * rows, np.int32), np.zeros(2 * rows, np.float32)
     links, gains = np.empty((2 * rows, 2), np.uint32), np.zeros(width)
     leaf_classes, shares = np.empty(rows, np.uint32), np.empty(rows, np.float32)
-    # Each waiting node has its class weights, and a run (column, start, stop) for each column that varies in it.
+    # Each waiting node has its classes, their weights, and a run (column, start, stop) for each column that varies.
+    present = np.empty((_MOST_WAITING, classes), np.uint32)
     class_weights = np.zeros((_MOST_WAITING, classes), np.int64)
     runs = np.empty((_MOST_WAITING, width, 3), np.int64)
-    size, varying = _lay_root(source, spans, members, entries, class_weights[0], runs[0])
-    waiting = [(0, 0, size, varying)]
+    size, varying, kinds = _lay_root(source, spans, members, entries, class_weights[0], present[0], runs[0])
+    waiting = [(0, 0, size, varying, kinds)]
     nodes, listed, random = 1, 0, np.uint64(seed)
     while len(waiting):
-        node, depth, size, varying = waiting.pop()
+        node, depth, size, varying, kinds = waiting.pop()
         top = len(waiting)
-        totals = class_weights[top]
-        whole, present, terms = _sum_up(totals, look_up)
-        if present < 2 or not varying or depth == most_depth:
+        totals, own_classes = class_weights[top], present[top, :kinds]
+        whole, terms = sum_up(totals, own_classes, look_up)
+        if kinds < 2 or not varying or depth == most_depth:
             columns[node], links[node, 0] = LEAF, listed
-            for own in range(classes):
-                if totals[own]:
-                    leaf_classes[listed], shares[listed] = own, totals[own] / whole
-                    listed += 1
+            for own in own_classes:
+                leaf_classes[listed], shares[listed] = own, totals[own] / whole
+                listed += 1
             links[node, 1] = listed
             continue
 
@@ -123,63 +129,65 @@ def _grow(
         for run in range(min(tried, varying)):
             random = _draw_run(runs[top], run, varying, random)
             start, stop = runs[top, run, 1], runs[top, run, 2]
-            best, at = _better_cut(entries[start:stop], members, totals, whole, terms, best, moved, look_up)
+            if kinds == 2 and not len(look_up):
+                first = own_classes[0]
+                best, at = better_cut_of_two(
+                    entries[start:stop], members, first, totals[first], whole, terms, best
+                )
+            else:
+                best, at = better_cut(
+                    entries[start:stop], members, totals, whole, terms, best, moved, look_up
+                )
+                for own in own_classes:
+                    moved[own] = 0
             if at:
                 chosen, cut = run, start + at
         column, start, stop = runs[top, chosen, 0], runs[top, chosen, 1], runs[top, chosen, 2]
         gain = best - (terms - n_log_n(float(whole)) if len(look_up) else terms / whole)
-        gains[column] += gain if gain > _TIE * whole else 0.0
+        gains[column] += gain if gain > TIE * whole else 0.0
         upper, lower = value_of(entries[cut - 1]), value_of(entries[cut]) if cut < stop else lowest[column]
         middle = np.float32(upper / 2 + lower / 2)
         columns[node], thresholds[node], links[node, 0] = column, middle if middle < upper else lower, nodes
 
-        weight_above = 0
-        for entry in entries[start:cut]:
-            own, weight = _class_and_weight(members[row_of(entry)])
+        # Most cuts take a few rows off one end, so only the smaller side is visited, if the run has all its rows.
+        size_above = cut - start
+        few_are_above = 2 * size_above <= size or stop - start < size
+        few = entries[start:cut] if few_are_above else entries[cut:stop]
+        weight_of_few = 0
+        for entry in few:
+            own, weight = class_and_weight(members[row_of(entry)])
             moved[own] += weight
-            weight_above += weight
-            is_above[row_of(entry)] = 1
-        above_is_next = 2 * weight_above <= whole
-        above, below = (top + 1, top) if above_is_next else (top, top + 1)
-        for own in range(classes):
-            class_weights[above, own], class_weights[below, own] = moved[own], totals[own] - moved[own]
+            weight_of_few += weight
+            is_few[row_of(entry)] = 1
+        few_are_next = 2 * weight_of_few < whole + few_are_above
+        of_few, of_rest = (top + 1, top) if few_are_next else (top, top + 1)
+        kinds_few = kinds_rest = 0
+        for own in own_classes:
+            class_weights[of_few, own], class_weights[of_rest, own] = moved[own], totals[own] - moved[own]
             moved[own] = 0
-        size_above, varying_above, varying_below = cut - start, 0, 0
-        for run in range(varying if size > 2 else 0):
+            present[of_few, kinds_few] = present[of_rest, kinds_rest] = own
+            kinds_few += class_weights[of_few, own] > 0
+            kinds_rest += class_weights[of_rest, own] > 0
+        varying_few = varying_rest = 0
+        for run in range(varying if max(kinds_few, kinds_rest) > 1 else 0):
             own, first, last = runs[top, run, 0], runs[top, run, 1], runs[top, run, 2]
-            border = first + _part(entries[first:last], is_above, spare)
-            varying_above = _keep(entries, own, first, border, size_above, runs[above], varying_above)
-            varying_below = _keep(entries, own, border, last, size - size_above, runs[below], varying_below)
-        for entry in entries[start:cut]:
-            is_above[row_of(entry)] = 0
-        child_above = nodes, depth + 1, size_above, varying_above
-        child_below = nodes + 1, depth + 1, size - size_above, varying_below
-        waiting.append(child_below if above_is_next else child_above)
-        waiting.append(child_above if above_is_next else child_below)
+            few_are_first = run == chosen and few_are_above
+            border = (
+                cut if run == chosen else first + _part(entries[first:last], is_few, spare, kinds_few > 1)
+            )
+            if kinds_few > 1:
+                start, stop = (first, border) if few_are_first else (border, last)
+                varying_few = _keep(entries, own, start, stop, len(few), runs[of_few], varying_few)
+            start, stop = (border, last) if few_are_first else (first, border)
+            varying_rest = _keep(entries, own, start, stop, size - len(few), runs[of_rest], varying_rest)
+        for entry in few:
+            is_few[row_of(entry)] = 0
+        child_few = nodes + (not few_are_above), depth + 1, len(few), varying_few, kinds_few
+        child_rest = nodes + few_are_above, depth + 1, size - len(few), varying_rest, kinds_rest
+        waiting.append(child_rest if few_are_next else child_few)
+        waiting.append(child_few if few_are_next else child_rest)
         nodes += 2
     return columns[:nodes], thresholds[:nodes], links[:nodes], leaf_classes[:listed], shares[:listed], gains
-
-
-@helper
-def _class_and_weight(member: int) -> tuple[Any, int]:
-    return np.uint32(member & (2**_CLASS_BITS - 1)), member >> _CLASS_BITS
-
-
-@helper
-def _term(weight: int, look_up: np.ndarray, is_listed: bool) -> float:
-    return look_up[np.uintp(weight)] if is_listed else n_log_n(float(weight))
-
-
-@helper
-def _sum_up(totals: np.ndarray, look_up: np.ndarray) -> tuple[int, int, float]:
-    """A node's weight, its number of classes, and the sum over them of n log n or, for Gini's impurity, of n²."""
-    whole, present, terms = 0, 0, 0.0
-    for weight in totals:
-        if weight:
-            whole += weight
-            present += 1
-            terms += _term(weight, look_up, weight < len(look_up)) if len(look_up) else float(weight) * weight
-    return whole, present, terms
 
 
 @helper
@@ -189,21 +197,25 @@ def _lay_root(
     members: np.ndarray,
     entries: np.ndarray,
     totals: np.ndarray,
+    present: np.ndarray,
     runs: np.ndarray,
-) -> tuple[int, int]:
-    """Copy the entries of the rows that have any weight. Return the number of those rows, and of the runs."""
-    size = varying = stop = 0
+) -> tuple[int, int, int]:
+    """Copy the entries of the rows that have any weight. Count those rows, the runs and the classes."""
+    size = varying = stop = kinds = 0
     for member in members:
-        own, weight = _class_and_weight(member)
+        own, weight = class_and_weight(member)
         totals[own] += weight
         size += weight > 0
     for column in range(len(spans)):
         start = stop
         for entry in source[spans[column, 0] : spans[column, 1]]:
             entries[np.uintp(stop)] = entry
-            stop += _class_and_weight(members[row_of(entry)])[1] > 0
+            stop += class_and_weight(members[row_of(entry)])[1] > 0
         varying = _keep(entries, column, start, stop, size, runs, varying)
-    return size, varying
+    for own in range(len(totals)):
+        present[kinds] = own
+        kinds += totals[own] > 0
+    return size, varying, kinds
 
 
 @helper
@@ -228,62 +240,23 @@ def _draw_run(runs: np.ndarray, first: int, stop: int, random: Any) -> Any:
 
 
 @helper
-def _better_cut(
-    run: np.ndarray,
-    members: np.ndarray,
-    totals: np.ndarray,
-    whole: int,
-    terms: float,
-    best: float,
-    moved: np.ndarray,
-    look_up: np.ndarray,
-) -> tuple[float, int]:
-    """Find the best split of a run that beats `best`: its purity, and how many entries lie above it, or 0."""
-    above, terms_above, terms_below, cut, bar = 0, 0.0, terms, 0, best + _TIE * whole
-    for position in range(len(run)):
-        own, weight = _class_and_weight(members[row_of(run[position])])
-        before, left = moved[own], totals[own] - moved[own]
-        moved[own] = before + weight
-        above += weight
-        if len(look_up):
-            is_listed = whole < len(
-                look_up
-            )  # The same in every round, so the compiler makes a loop without calls.
-            terms_above += _term(before + weight, look_up, is_listed) - _term(before, look_up, is_listed)
-            terms_below += _term(left - weight, look_up, is_listed) - _term(left, look_up, is_listed)
-            sides = _term(above, look_up, is_listed) + _term(whole - above, look_up, is_listed)
-            purity = terms_above + terms_below - sides
-        else:
-            terms_above += float(weight) * (2 * before + weight)
-            terms_below -= float(weight) * (2 * left - weight)
-            purity = (terms_above * (whole - above) + terms_below * above) / (float(above) * (whole - above))
-        if purity > bar and above < whole and _is_border(run, position):
-            best, bar, cut = purity, purity + _TIE * whole, position + 1
-    if len(run) < len(moved):
-        for entry in run:
-            moved[_class_and_weight(members[row_of(entry)])[0]] = 0
-    else:
-        for own in range(len(moved)):
-            moved[own] = 0
-    return best, cut
+def _part(run: np.ndarray, is_few: np.ndarray, spare: np.ndarray, keep_few: bool) -> Any:
+    """Move the entries of the rows without a flag to the front, and count them. Both parts stay sorted.
 
-
-@helper
-def _is_border(run: np.ndarray, position: int) -> bool:
-    """Whether a threshold can part this entry from the next."""
-    return position + 1 == len(run) or not have_one_value(run[position], run[position + 1])
-
-
-@helper
-def _part(run: np.ndarray, is_above: np.ndarray, spare: np.ndarray) -> Any:
-    """Move the entries of the flagged rows to the front, with both parts still sorted. Return their number."""
-    above = below = np.uintp(0)
-    for entry in run:
-        flag = np.uintp(is_above[row_of(entry)])
-        run[above] = spare[below] = entry
-        above += flag
-        below += np.uintp(1) - flag
-    rest = run[above:]
-    for position in range(len(rest)):
-        rest[position] = spare[position]
-    return np.int64(above)
+    The flagged ones follow them only if `keep_few`: a leaf needs no entries.
+    """
+    rest = few = np.uintp(0)
+    if not keep_few:
+        for position in range(np.uintp(len(run))):
+            entry = run[rest] = run[position]
+            rest += np.uintp(1) - np.uintp(is_few[row_of(entry)])
+        return np.int64(rest)
+    for position in range(np.uintp(len(run))):
+        entry = run[position]
+        flag = np.uintp(is_few[row_of(entry)])
+        run[rest] = spare[few] = entry
+        few += flag
+        rest += np.uintp(1) - flag
+    for position in range(few):
+        run[rest + position] = spare[position]
+    return np.int64(rest)

@@ -7,6 +7,7 @@ import numpy as np
 from ironsieve.counting.compiled import helper
 
 _ALL_BUT_SIGN = 2**31 - 1
+_SPARSE_SHARE = 0.05
 
 
 class SortedColumns(NamedTuple):
@@ -26,10 +27,15 @@ class SortedColumns(NamedTuple):
     def of(X: np.ndarray) -> "SortedColumns":
         """Sort a matrix of finite 32-bit floats."""
         rows, width = X.shape
+        lowest = X.min(axis=0)
+        is_listed = (lowest < X).T
+        counts = np.count_nonzero(is_listed, axis=1)
+        if counts.sum() < _SPARSE_SHARE * X.size:
+            return SortedColumns._of_listed(X.T[is_listed], np.flatnonzero(is_listed) % rows, counts, lowest)
         entries = _entries(np.ascontiguousarray(X.T), np.arange(rows))
         entries.sort(axis=1)
-        starts, lowest = np.arange(width) * rows, X.min(axis=0)
-        spans = np.column_stack([starts, starts + np.count_nonzero(lowest < X, axis=0)])
+        starts = np.arange(width) * rows
+        spans = np.column_stack([starts, starts + counts])
         return SortedColumns(entries.ravel(), spans, lowest)
 
     @staticmethod
@@ -38,10 +44,18 @@ class SortedColumns(NamedTuple):
         X = X.copy()
         X.sum_duplicates()
         X.eliminate_zeros()
-        entries, width = _entries(X.data, X.indices), X.shape[1]
-        order = np.lexsort((entries, np.arange(width).repeat(np.diff(X.indptr))))
-        spans = np.column_stack([X.indptr[:-1], X.indptr[1:]]).astype(np.int64)
-        return SortedColumns(entries[order], spans, np.zeros(width, np.float32))
+        return SortedColumns._of_listed(
+            X.data, X.indices, np.diff(X.indptr), np.zeros(X.shape[1], np.float32)
+        )
+
+    @staticmethod
+    def _of_listed(
+        values: np.ndarray, rows: np.ndarray, counts: np.ndarray, lowest: np.ndarray
+    ) -> "SortedColumns":
+        """Sort the cells that lie above their column's lowest value. They come column by column."""
+        entries, stops = _entries(values, rows), counts.cumsum(dtype=np.int64)
+        order = np.lexsort((entries, np.arange(len(counts)).repeat(counts)))
+        return SortedColumns(entries[order], np.column_stack([stops - counts, stops]), lowest)
 
 
 def _entries(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
