@@ -70,10 +70,15 @@ def clean_texts(texts: Any) -> Any:
 
 def drop_filler_rows(chunk: Chunk, header: list[str] | None) -> None:
     """Take out the rows that are blank, or the header again."""
+    names = header or [""] * len(chunk.columns)
+    if any(
+        not (is_text(column) or column.null_count or re.fullmatch(NUMBER, name))
+        for column, name in zip(chunk.columns, names, strict=True)
+    ):
+        return
     blank = np.ones(chunk.rows, bool)
-    repeated = np.full(chunk.rows, not all(re.fullmatch(NUMBER, name) for name in header or () if name))
-    named = zip(chunk.columns, header or [""] * len(chunk.columns), strict=True)
-    for column, name in sorted(named, key=lambda each: is_text(each[0])):  # Numbers rule rows out sooner.
+    repeated = np.full(chunk.rows, not all(re.fullmatch(NUMBER, name) for name in names if name))
+    for column, name in zip(chunk.columns, names, strict=True):
         if is_text(column):
             codes, texts = to_codes(column)
             texts = clean_texts(pc.utf8_ltrim(texts, "\ufeff"))

@@ -107,7 +107,9 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
     words = {cell for cell in cells if cell[:1].isalpha() and cell not in missing and not is_numeral(cell)}
     gaps = set(missing)
     starts = [row[0] for row in body if row[0]]
-    unsummed = _unsummed(body, words, gaps)
+    # A word or two in a column that is otherwise blank can be the heads of totals.
+    starts_with_words = 2 * sum(map(bool, map(_WORD.match, starts))) > min(len(body), len(starts) + 2)
+    unsummed = _unsummed(body, words, gaps) if starts_with_words else ()
     return Dialect(
         delimiter,
         names,
@@ -124,8 +126,7 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         is_short=len(lines) < SAMPLE_LINES and sum(map(len, lines)) <= 2**18,
         is_aligned=is_aligned,
         is_guessed=True,
-        # A word or two in a column that is otherwise blank can be the heads of totals.
-        starts_with_words=2 * sum(map(bool, map(_WORD.match, starts))) > min(len(body), len(starts) + 2),
+        starts_with_words=starts_with_words,
         unsummed=unsummed,
         categories=frozenset(row[0] for row in body if any(row[each] for each in unsummed)),
         unnamed=_unnamed(names, header, body),
