@@ -15,7 +15,8 @@ import ironsieve as iv
 from ironsieve.io import blocks
 from ironsieve.io.formats.csv_lines import whole_rows
 from ironsieve.io.formats.dialect import Dialect
-from ironsieve.preparation.loading import as_table
+from ironsieve.preparation.loading import as_data, as_table, more_rows
+from ironsieve.tables.rows import with_values
 
 
 @pytest.fixture
@@ -221,3 +222,16 @@ def test_half_a_character_in_a_json_name_is_replaced(read):
 def test_trusted_rows_that_do_not_exist_are_refused(planted, trusted):
     with pytest.raises(iv.InputError, match="trusted must be"):
         iv.select(*planted, k=1, trusted=trusted)
+
+
+def test_a_second_table_takes_the_classes_of_the_first(flows_file):
+    train = iv.read(flows_file, benign="normal")
+    more = more_rows(iv.read(flows_file), as_data(train), "test")
+    assert more.raw_label.values.tolist() == ["attack", "normal"]
+
+
+def test_labels_of_bytes_can_be_changed_for_a_certificate(planted):
+    X, y = planted
+    names = pd.Series(np.array(["bad", "good"])[y])
+    assert str(iv.certify(X, names.map(str.encode), k=2)) == str(iv.certify(X, names, k=2))
+    assert with_values(pd.Series([b"a", b"b"]), {0: "b", 1: 7}).tolist() == [b"b", b"7"]

@@ -194,6 +194,13 @@ def more_rows(other: Any, data: Data, whose: str) -> Data:
         survey = survey_frame(X, y, False, data.schema.missing)
         fits = data.features.names == names_or_placeholders(survey.names, survey.width)
         other = Table(survey, applied(restated(data.schema, survey), survey, []), None) if fits else None
+    elif (
+        data.schema
+        and data.schema.is_file
+        and data.schema.label
+        and data.schema.label.position != GIVEN_LABEL
+    ):
+        other = _like(other, None, data.schema, {})  # It may have been judged by itself, with other classes.
     if other is None or other.names != data.features.names:
         raise InputError(f"The {whose} rows must have the columns of X, in the same order.")
     for index, position in enumerate(other.file_columns):

@@ -74,7 +74,7 @@ def with_values(column: Any, changes: Mapping[int, Any]) -> Any:
         if isinstance(column, pa.Array | pa.ChunkedArray)
         else as_array(column).ravel().tolist()
     )
-    convert = str if isinstance(old[0], str) else type(old[0])
+    convert = str if isinstance(old[0], str) else _as_bytes if isinstance(old[0], bytes) else type(old[0])
     values = [convert(changes[row]) if row in changes else value for row, value in enumerate(old)]
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return pa.array(values, column.type)
@@ -83,6 +83,10 @@ def with_values(column: Any, changes: Mapping[int, Any]) -> Any:
     if family == "pandas" and column.ndim == 2:
         return type(column)(values, columns=column.columns)
     return type(column)(values, name=column.name) if family == "pandas" else type(column)(column.name, values)
+
+
+def _as_bytes(value: object) -> bytes:
+    return str(value).encode()
 
 
 def can_be_blank(X: Any) -> np.ndarray:
