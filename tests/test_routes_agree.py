@@ -133,3 +133,14 @@ def test_distrusted_rows_keep_their_positions_beside_test_rows():
 def test_a_list_among_the_sizes_is_refused():
     with pytest.raises(iv.InputError, match="k must be"):
         iv.validate(*flows(), k=[[1]], **QUICK)
+
+
+def test_test_rows_that_were_read_on_their_own_have_their_attacks_merged(file):
+    X, y = flows(1)
+    X.assign(label=y).to_csv(later := file.with_name("later.csv"), index=False)
+    train = iv.read(file, benign="normal")
+    alone, alike = (
+        iv.validate(train, test=iv.read(later, like=like), k=2, **QUICK).trial("jmi", 2).scores
+        for like in (None, train)
+    )
+    assert alone.macro_f1 == alike.macro_f1 > 0.99
