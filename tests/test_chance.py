@@ -9,6 +9,7 @@ from scipy import stats
 
 import ironsieve as iv
 from ironsieve.attacks.tables import GrowingTables
+from ironsieve.binning.sparse import code_sparse
 from ironsieve.certificates import chance as chance_bounds
 from ironsieve.counting.codes import Codes
 from ironsieve.counting.compiled import kernel
@@ -119,6 +120,20 @@ def test_sparse_codes_and_attack_tables_are_corrected_alike(balance):
     np.testing.assert_allclose(tables.entropies(2), problem.entropies.given(problem.entropies.column(2)))
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+def test_sparse_codes_give_the_tables_of_dense_ones(weighted):
+    random = np.random.default_rng(1)
+    X, y = random.integers(-1, 4, (200, 6)) * (random.random((200, 6)) < 0.4), random.integers(0, 3, 200)
+    weights, columns = random.random(200) if weighted else None, np.array([0, 2, 5])
+    codes = code_sparse(scipy.sparse.csc_array(X), 0, weights)
+    dense = Codes.of_partitions(list(map(codes.column, range(6))))
+    found, expected = (
+        PairTables(Sample(each, Partition.of(y, 3), weights), columns, Workers(1)) for each in (codes, dense)
+    )
+    for given in (None, 1):
+        np.testing.assert_allclose(found.table(given), expected.table(given), atol=1e-12)
+
+
 def test_a_back_end_gets_only_what_it_declares(monkeypatch):
     class Modest(backends.Backend):
         reads = Codes
@@ -126,7 +141,7 @@ def test_a_back_end_gets_only_what_it_declares(monkeypatch):
     monkeypatch.setattr(backends, "BACKENDS", [Modest, *backends.BACKENDS])
     plain, weighted = (entropies_of([[0, 1]], [0, 1], weights).sample for weights in (None, np.ones(2)))
     assert backends.backend_for(plain) is Modest
-    assert backends.backend_for(weighted) is backends.backend_for(plain, tables=True) is backends.DenseBackend
+    assert backends.backend_for(weighted) is backends.DenseBackend
 
 
 @pytest.mark.parametrize("method", ["mim", "jmi", "mrmr", "cmim", "disr", "fcbf", "cfs"])

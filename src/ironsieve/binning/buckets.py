@@ -13,9 +13,8 @@ import numpy as np
 from ironsieve.binning.cuts import quantile_starts
 from ironsieve.counting.compiled import helper, kernel
 
-_DOUBLINGS = (
-    24  # Of the distance from a column's centre, on either side. The outermost buckets take the rest.
-)
+# Of the distance from a column's centre, on either side. The outermost buckets take the rest.
+_DOUBLINGS = 24
 _SAMPLE = 15
 _BLOCK = 2048
 _FEWEST_OPENED = 4  # Rows on either side of a cut, so that it seldom moves out of the open buckets.

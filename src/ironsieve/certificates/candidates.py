@@ -1,6 +1,7 @@
 """The columns that poison could get picked, their count tables by atom, and the effort that is left for them."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from ironsieve.certificates.atoms import Atoms, Budget, category_atoms, fixed_at
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.sparse import SparseCodes
 from ironsieve.info.pairs import PairTables
-from ironsieve.info.sample import Sample
 from ironsieve.lazy import lazy
 from ironsieve.preparation.problem import Problem
 
@@ -25,28 +25,6 @@ def check_size(cells: int) -> None:
     """Give up on a table that is too large to hold."""
     if cells > _MOST_CELLS:
         raise OutOfEffort
-
-
-class SparseTables:
-    """What `PairTables` gives, for every column of some sparse codes, in a time that follows their entries."""
-
-    def __init__(self, sample: Sample, codes: SparseCodes) -> None:
-        self._sample, self._codes = sample, codes
-        self._firsts = codes.levels.cumsum() - codes.levels
-
-    def table(self, given: int | None, keep: bool = False) -> np.ndarray:
-        """Find the weights by (level of the given column, class, level of every column in turn)."""
-        sample, codes = self._sample, self._codes
-        partition = sample.whole if given is None else codes.column(given)
-        sizes, width = partition.against(sample.label, sample.row_weights), int(codes.levels.sum())
-        cells = partition.cells(sample.label)[codes.entry_rows] * width + codes.entry_levels
-        cells += self._firsts.repeat(np.diff(codes.starts))
-        weights = np.ones(len(cells)) if sample.row_weights is None else sample.row_weights[codes.entry_rows]
-        table = np.bincount(cells, weights, sizes.size * width).astype(float).reshape(*sizes.shape, width)
-        rest = sizes[:, :, None] - np.add.reduceat(table, self._firsts, axis=2)
-        # Capped rows weigh fractions, so an empty cell may be left with a trace of either sign.
-        table[:, :, self._firsts + codes.zero_levels] += np.where(rest > 1e-13 * sample.total, rest, 0)
-        return table
 
 
 class Candidates:
@@ -82,7 +60,7 @@ class Candidates:
         if self.effort < 0:
             raise OutOfEffort
 
-    def atoms(self, budget: Budget) -> tuple[list[Atoms], PairTables | SparseTables]:
+    def atoms(self, budget: Budget) -> tuple[list[Atoms], PairTables]:
         """Group each column's values by where this budget can move them, and make ready to count the groups."""
         problem = self.problem
         self.spend(self.cells * 3 * self.refitted + len(self.columns) * 20_000)
@@ -98,7 +76,7 @@ class Candidates:
             for counts, ordered in zip(self._counts, self._ordered, strict=True)
         ]
         if self.is_sparse:
-            return atoms, SparseTables(problem.sample, self._sparse_regrouped(atoms))
+            return atoms, self._sparse_tables(self._sparse_regrouped(atoms))
         coded = self._regroup([Partition.of(each.of_value, len(each.options)) for each in atoms])
         return atoms, PairTables(coded, np.arange(len(atoms)), problem.workers)
 
@@ -109,9 +87,9 @@ class Candidates:
         return category_atoms(counts, total, self.problem.rule.count, budget)
 
     @lazy
-    def _fixed_tables(self) -> PairTables | SparseTables:
+    def _fixed_tables(self) -> PairTables:
         if self.is_sparse:
-            return SparseTables(self.problem.sample, self._sparse_values)
+            return self._sparse_tables(self._sparse_values)
         return PairTables(self.problem.sample, self.columns, self.problem.workers)
 
     @lazy
@@ -119,9 +97,13 @@ class Candidates:
         """A level for each distinct value in order, and last one for missing if any row is."""
         return code_sparse(self._matrix, 0, self.problem.sample.row_weights)
 
+    def _sparse_tables(self, codes: Any) -> PairTables:
+        sample = replace(self.problem.sample, codes=codes)
+        return PairTables(sample, np.arange(len(self.columns)), self.problem.workers)
+
     def _sparse_counts(self) -> list[np.ndarray]:
         codes, entries = self._sparse_values, self._matrix.tocoo()
-        sizes = SparseTables(self.problem.sample, codes).table(None).sum(axis=(0, 1))
+        sizes = self._sparse_tables(codes).table(None).sum(axis=(0, 1))
         stops = codes.levels.cumsum()
         has_missing = np.isin(np.arange(len(stops)), entries.col[entries.data != entries.data])
         spans = zip((stops - codes.levels).tolist(), (stops - has_missing).tolist(), strict=True)

@@ -136,7 +136,7 @@ def certificate(
             notes.append(f"For the evictions: {describe_threat(problem.data, 'perfect', capability)}")
         proved = dict(zip(selection.indices, radii, strict=True))
         found = find_witnesses(
-            problem, procedure, replace(capability, threat=threat), proved, effort, user_input
+            problem, procedure, selection, replace(capability, threat=threat), proved, effort, user_input
         )
     sizes = {column: math.ceil(poison.rows / (problem.cap or 1)) for column, poison in found.items()}
     brackets = tuple(

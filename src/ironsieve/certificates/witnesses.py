@@ -17,6 +17,7 @@ from ironsieve.io.frames import as_container
 from ironsieve.preparation.problem import Problem
 from ironsieve.progress import tracked
 from ironsieve.results.poison import Poison
+from ironsieve.results.selection import Selection
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.procedure import Procedure
 from ironsieve.tables.rows import can_be_blank
@@ -40,16 +41,18 @@ class _Win(NamedTuple):
 def find_witnesses(
     problem: Problem,
     procedure: Procedure,
+    selection: Selection,
     capability: Capability,
     radii: dict[int, int | None],
     effort: float,
     user_input: UserInput,
 ) -> dict[int, Poison]:
-    """Attack each pick, from the last to the first, with more rows than its radius."""
+    """Attack each pick of the clean `selection`, from the last to the first, with more rows than its radius."""
     table = problem.data.table
     blanks = can_be_blank(table.X if table else as_container(user_input[0]))
     capability = replace(capability, blanks=blanks, threat="add" if problem.cap else capability.threat)
     campaign = Campaign.of(problem, procedure, capability)
+    campaign.clean_selections[id(procedure)] = procedure, selection
     rows = problem.data.rows
     most = rows if capability.threat == "add" else (rows - problem.sample.label.levels) // 2
     sizes: dict[int, int] = {}

@@ -28,12 +28,8 @@ class Counter:
 
         `label` is the counter's own, or has one level.
         """
-        plan, workers, rows = (
-            self._planner.plan(given.levels, label.levels),
-            self._planner.workers,
-            len(label.codes),
-        )
-        totals = self._totals
+        plan = self._planner.plan(given.levels, label.levels)
+        workers, rows, totals = self._planner.workers, len(label.codes), self._totals
         skipped = level_to_skip(*given) if plan.tiles and totals is not None else -1
         fills_totals = plan.tiles and totals is None and given.levels == 1 and label is self._label
         if fills_totals and rows >= _FEWEST_ROWS_TO_SKIP * label.levels:

@@ -43,15 +43,13 @@ def _cells_of(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 class Backend(ABC):
     """Counts some columns of a sample, which are given in rising order and numbered from 0 as slots.
 
-    A new back end subclasses this, and joins `BACKENDS` in backends.py. By default it declares nothing.
+    A new back end subclasses this, and joins `BACKENDS` in backends.py. By default it does not weigh rows.
     """
 
     reads: ClassVar[type]
     """The type of codes that it counts."""
     weighs_rows: ClassVar[bool] = False
     """Whether it heeds `Sample.row_weights`. Every back end heeds the class weights."""
-    gives_tables: ClassVar[bool] = False
-    """Whether it has `table`, which attacks and proofs need."""
 
     def __init__(self, sample: Sample, columns: np.ndarray, workers: Workers) -> None:
         self.sample = sample
@@ -74,9 +72,9 @@ class Backend(ABC):
     def level_sizes(self) -> np.ndarray:
         """Find the rows' weight, without the class weights, at each level of every column in turn."""
 
+    @abstractmethod
     def table(self, given: Partition) -> np.ndarray:
         """Find the rows' weight by (given level, class, level of every column in turn)."""
-        raise NotImplementedError
 
     def cells(self, given: Partition) -> Cells:
         """Count one partition against the class."""

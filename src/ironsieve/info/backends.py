@@ -14,16 +14,12 @@ from ironsieve.parallel.threads import Workers
 BACKENDS: list[type[Backend]] = [DenseBackend, SparseBackend, ChunkedBackend]
 
 
-def backend_for(sample: Sample, tables: bool = False) -> type[Backend]:
-    """Find the first back end that declares all that the sample needs, and whole tables if those are wanted."""
+def backend_for(sample: Sample) -> type[Backend]:
+    """Find the first back end that declares all that the sample needs."""
     for backend in BACKENDS:
-        if (
-            isinstance(sample.codes, backend.reads)
-            and (backend.weighs_rows or sample.row_weights is None)
-            and (backend.gives_tables or not tables)
-        ):
+        if isinstance(sample.codes, backend.reads) and (backend.weighs_rows or sample.row_weights is None):
             return backend
-    raise InputError(f"{'Counting whole tables' if tables else 'Weighing rows'} needs dense rows in memory.")
+    raise InputError("Weighing rows needs dense rows in memory.")
 
 
 def entropies_of(sample: Sample, columns: np.ndarray, workers: Workers) -> Entropies:

@@ -92,7 +92,6 @@ class ChunkedBackend(Backend):
     """It can be given one column at a time, since no other partition exists in every part."""
 
     reads = ChunkedCodes
-    gives_tables = True
     sample: ChunkedSample
 
     def entropies(self, given: Any, with_class: bool) -> np.ndarray:

@@ -22,7 +22,6 @@ _PASSES_AT_ONCE = 4
 class DenseBackend(Backend):
     reads = Codes
     weighs_rows = True
-    gives_tables = True
 
     @lazy
     def _planner(self) -> Planner:

@@ -23,10 +23,8 @@ def lane_entropies(
     """From the counts of `Lanes`, put H(f, given) in result[0] and H(f, given, class) in result[1]."""
     tiles, given_levels, classes, _ = counts.shape
     merged = np.empty(given_levels * TILE_BITS if classes > 2 else 0, counts.dtype)
-    sums, places = (
-        np.empty((2, 2 * TILE_BITS)),
-        np.empty((given_levels * classes + 1) // 2 * LANES, np.uint16),
-    )
+    sums = np.empty((2, 2 * TILE_BITS))
+    places = np.empty((given_levels * classes + 1) // 2 * LANES, np.uint16)
     # Where in `sums` the cells without the class add up.
     without_class = sums.reshape(-1)[0 if classes == 1 else 1 if classes == 2 else 2 * TILE_BITS :]
     with_class, of_total = sums[0], looked_up(total, look_up)
@@ -70,9 +68,8 @@ def _sum_pairs(
             is_whole = cells.itemsize == 4
             highest = list_places(cells, first, second, places, listed * LANES) if is_whole else SIDE
             if highest < SIDE:
-                listed += (
-                    highest > 1
-                )  # Counts of 0 and 1 add nothing, and skewed data has many lines of them.
+                # Counts of 0 and 1 add nothing, and skewed data has many lines of them.
+                listed += highest > 1
                 continue
             for lane in range(lanes):
                 a = cells[np.uintp(first + lane)]

@@ -14,7 +14,7 @@ class PairTables:
         self.sample = sample
         self.levels = sample.codes.levels[columns]
         self.starts: list[int] = [0, *self.levels.cumsum().tolist()]
-        self._backend = backend_for(sample, tables=True)(sample, columns, workers)
+        self._backend = backend_for(sample)(sample, columns, workers)
         self._kept: dict[int | None, np.ndarray] = {}
 
     def table(self, given: int | None, keep: bool = False) -> np.ndarray:

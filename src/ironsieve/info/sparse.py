@@ -14,19 +14,28 @@ class SparseBackend(Backend):
     weighs_rows = True
 
     def level_sizes(self) -> np.ndarray:
+        return self._against(self.sample.whole, self.sample.whole)[0, 0]
+
+    def table(self, given: Partition) -> np.ndarray:
+        return self._against(given, self.sample.label)
+
+    def _against(self, given: Partition, label: Partition) -> np.ndarray:
         codes, weights = self.sample.codes, self.sample.row_weights
         assert isinstance(codes, SparseCodes)
-        firsts = codes.levels.cumsum() - codes.levels
-        sizes = np.bincount(
-            firsts.repeat(np.diff(codes.starts)) + codes.entry_levels,
-            None if weights is None else weights[codes.entry_rows],
-            int(codes.levels.sum()),
-        ).astype(float)
-        rows = codes.rows if weights is None else weights.sum()
-        sizes[firsts + codes.zero_levels] += np.maximum(0, rows - np.add.reduceat(sizes, firsts))
+        firsts, width = codes.levels.cumsum() - codes.levels, int(codes.levels.sum())
+        sizes = given.against(label, weights)
+        cells = given.cells(label)[codes.entry_rows] * width + codes.entry_levels
+        cells += firsts.repeat(np.diff(codes.starts))
+        table = np.bincount(cells, None if weights is None else weights[codes.entry_rows], sizes.size * width)
+        table = table.astype(float).reshape(*sizes.shape, width)
+        rest = sizes[:, :, None] - np.add.reduceat(table, firsts, axis=2)
+        # Capped rows weigh fractions, so an empty cell may be left with a trace of either sign.
+        table[:, :, firsts + codes.zero_levels] += np.where(rest > 1e-13 * sizes.sum(), rest, 0)
+        if len(self.columns) == len(firsts):
+            return table
         wanted = np.zeros(len(firsts), bool)
         wanted[self.columns] = True
-        return sizes[wanted.repeat(codes.levels)]
+        return table[:, :, wanted.repeat(codes.levels)]
 
     def entropies(self, given: Partition, with_class: bool) -> np.ndarray:
         sample, codes = self.sample, self.sample.codes

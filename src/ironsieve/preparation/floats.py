@@ -59,11 +59,8 @@ def to_unit_range(values: np.ndarray, which: np.ndarray | None = None) -> None:
 @kernel
 def _scale(values: np.ndarray, lows: np.ndarray, highs: np.ndarray, which: np.ndarray) -> None:
     for index in np.flatnonzero(which):
-        line, low, high = (
-            values[index],
-            lows[index] / 2,
-            highs[index] / 2,
-        )  # Halves, so that no difference overflows.
+        # Halves, so that no difference overflows.
+        line, low, high = values[index], lows[index] / 2, highs[index] / 2
         span = high - low if high > low else 1.0
         for row in range(len(line)):
             line[row] = (line[row] / 2 - low) / span
