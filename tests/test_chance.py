@@ -188,6 +188,7 @@ def test_skipping_hopeless_candidates_changes_nothing(method, rows, monkeypatch)
     y = random.integers(0, 2, rows)
     X = random.normal(size=(rows, 600)) + np.outer(y, random.random(600) ** 40)
     X[:, ::2] = X[:, ::2] > 1
+    monkeypatch.setattr(greedy, "_CHEAP_CELLS", 0)
     lazily = iv.select(X, y, method=method, k=40)
     monkeypatch.setattr(greedy, "_favourites", lambda *_: None)
     eagerly = iv.select(X, y, method=method, k=40)

@@ -36,6 +36,7 @@ def test_skipping_hopeless_candidates_changes_nothing(method, seed, monkeypatch)
     y = random.integers(0, 2, rows := [12, 400][seed % 2])
     strength = random.random(500) ** [1, 30][seed // 2 % 2]
     X = np.where(random.random((rows, 500)) < strength / 2, y[:, None], random.integers(0, 3, (rows, 500)))
+    monkeypatch.setattr(greedy, "_CHEAP_CELLS", 0)
     lazily = iv.select(X, y, method=method, k=30, bins=None)
     monkeypatch.setattr(greedy, "_favourites", lambda *_: None)
     eagerly = iv.select(X, y, method=method, k=30, bins=None)

@@ -76,7 +76,7 @@ def _fill(
 ) -> None:
     """Put the values in buckets that are even near the centre of a sorted sample, and widen away from it."""
     missing = sizes.shape[1] - 1
-    half, shift = np.int32(missing // 2), np.int32(23)
+    shift, distances = 23, np.empty(_BLOCK, np.float32)
     while 2 * _DOUBLINGS << 23 - shift < missing:
         shift -= 1
     for column in range(len(matrix)):
@@ -86,21 +86,29 @@ def _fill(
         listed[column] = 0
         for top in range(0, matrix.shape[1], _BLOCK):
             values, own = matrix[column, top : top + _BLOCK], keys[column, top:]
+            # Apart from the next loop, whose vectors then hold twice as many numbers.
             for row in range(len(values)):
-                distance = np.float32((values[row] - centre) * scale)
-                # The bits of a float rise with it, by the same amount for each doubling.
-                bits = np.float32(abs(distance) + np.float32(1)).view(np.int32)
-                away = min(
-                    np.int32(np.int32(bits - np.int32(0x3F800000)) >> shift), np.int32(half - np.int32(1))
+                distances[row] = (values[row] - centre) * scale
+            for row in range(len(values)):
+                key = own[row] = _bucket(distances[row], shift, missing)
+                lowest, highest = (
+                    min(lowest, key),
+                    max(highest, np.int32(0) if key == np.int32(missing) else key),
                 )
-                key = np.int32(half + (np.int32(~away) if distance < 0 else away))
-                is_present = distance == distance
-                key = key if is_present else np.int32(missing)
-                own[row] = key
-                lowest, highest = min(lowest, key), max(highest, key if is_present else np.int32(0))
             for row in range(len(values)):
                 own_sizes[own[row]] += 1
         spans[column, 0], spans[column, 1], spans[column, 2] = lowest, highest, 0
+
+
+@helper
+def _bucket(distance: np.float32, shift: int, missing: int) -> np.int32:
+    """The bits of a float rise with it, by the same amount for each doubling. The casts keep all in 32 bits."""
+    half = np.int32(missing // 2)
+    bits = np.float32(abs(distance) + np.float32(1)).view(np.uint32)
+    away = np.int32(np.uint32(bits - np.uint32(0x3F800000)) >> np.uint32(shift & 31))
+    away = min(away, np.int32(half - 1))
+    key = np.int32(half + (np.int32(~away) if distance < np.float32(0) else away))
+    return key if distance == distance else np.int32(missing)
 
 
 @helper

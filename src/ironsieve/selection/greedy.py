@@ -15,6 +15,7 @@ from ironsieve.selection.criterion import Criterion, Pair
 
 TIE = 1e-9
 _MOST_AHEAD = 6
+_CHEAP_CELLS = 3_000_000
 
 
 class Step(NamedTuple):
@@ -142,6 +143,9 @@ def _favourites(criterion: Criterion, problem: Problem, k: int) -> _Pool | None:
     size = LANES * -(-max(k + 8, len(problem.usable) // 32) // LANES)
     lazy = criterion.term and criterion.partial_scores_are_ceilings and not problem.preparation.include
     if not lazy or np.count_nonzero(problem.usable) < 3 * size:
+        return None
+    # A sum's ceilings seldom hold to the end, so they are not worth a second pass where a pass is cheap anyway.
+    if criterion.combine != "min" and (problem.sample.codes.rows + 200) * len(problem.usable) < _CHEAP_CELLS:
         return None
     columns = np.argpartition(np.where(problem.usable, -problem.entropies.relevance, 1), size)[:size]
     columns.sort()
