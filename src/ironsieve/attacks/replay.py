@@ -63,7 +63,7 @@ def _appended(table: Table, poison: Poison) -> Table:
             columns = [prepared(column, missing=survey.missing) for column in poison.source.columns]
             chunks.append(Cells(columns, count, y))
         else:
-            chunks += survey_frame(poison.X, poison.y, as_written=False).chunks
+            chunks += survey_frame(poison.X, poison.y, as_written=False, missing=survey.missing).chunks
     joined, rows = LocalChunks.of(chunks), survey.rows + count
     survey = replace(survey, chunks=joined, rows=rows, summaries=summarise_all(joined, rows, survey.width))
     return replace(table, survey=survey) if table.roles is None else table.revised(survey)
