@@ -235,3 +235,14 @@ def test_labels_of_bytes_can_be_changed_for_a_certificate(planted):
     names = pd.Series(np.array(["bad", "good"])[y])
     assert str(iv.certify(X, names.map(str.encode), k=2)) == str(iv.certify(X, names, k=2))
     assert with_values(pd.Series([b"a", b"b"]), {0: "b", 1: 7}).tolist() == [b"b", b"7"]
+
+
+def test_a_codec_that_is_not_for_text_is_refused(flows_file):
+    with pytest.raises(iv.InputError, match="Check --encoding"):
+        iv.read(flows_file, encoding="hex")
+
+
+def test_a_type_that_arrow_lacks_is_refused():
+    polars = pytest.importorskip("polars")
+    with pytest.raises(iv.InputError, match="Int128"):
+        iv.select(polars.DataFrame({"size": polars.Series([1, 2, 1, 2], dtype=polars.Int128)}), [0, 1, 0, 1])

@@ -89,7 +89,7 @@ def apply(picks: Path, files: tuple[Path, ...], reading: dict[str, Any], output:
     saved = iv.load(picks)
     if not len(saved):
         raise iv.InputError(f"{picks}: The selection has no picks.")
-    chunks, notes = read_picked(files, saved.schema, saved.positions, **reading)
+    chunks, notes = read_picked(files, saved.basis.schema, saved.positions, **reading)
     note(*notes)
     if output:
         write_parts(tracked(chunks, "Writing parts"), output)

@@ -89,6 +89,7 @@ class _Utf8:
 
             self._encoding = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).original_encoding
         try:
+            " ".encode(str(self._encoding))  # Refuses the codecs that are not for text, such as "hex".
             self._decoder = self._decoder or codecs.getincrementaldecoder(str(self._encoding))()
             text = self._decoder.decode(raw, final=not raw).encode()
         except (LookupError, UnicodeError) as error:

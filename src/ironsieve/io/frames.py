@@ -101,7 +101,10 @@ def chunk_of(X: Any) -> Chunk:
     family = family_of(X)
     names = column_names(X)
     if family == "arrow":
-        return Chunk(pa.table(X).columns, names)
+        try:
+            return Chunk(pa.table(X).columns, names)
+        except pa.ArrowInvalid as error:
+            raise InputError(f"X has a column of a type that Arrow lacks, such as Int128: {error}") from error
     if family == "scipy":
         if fits_float((X := X.tocsc()).data):
             return Chunk(Matrix(X), None)

@@ -93,7 +93,7 @@ class Selection(Result):
             for position in columns_of_x(schema)
             if names[position] in dropped
         }
-        return replace(schema, columns={**schema.columns, **more})
+        return replace(schema, columns={**schema.columns, **more}, ruled_out=tuple(more))
 
     @property
     def positions(self) -> list[int]:

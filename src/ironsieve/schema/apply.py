@@ -53,6 +53,7 @@ def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
         label=label,
         decisions=(),
         dedupe=False,
+        ruled_out=(),
     )
 
 

@@ -32,11 +32,16 @@ def columns_of_x(schema: Schema) -> Sequence[int]:
     return all_but(schema.width, {*schema.set_aside, schema.label.position if schema.label else GIVEN_LABEL})
 
 
+def _columns_of_array(schema: Schema) -> Sequence[int]:
+    own = columns_of_x(schema)
+    return sorted({*own, *schema.ruled_out}) if schema.ruled_out else own
+
+
 def places_of(
     schema: Schema, names: Sequence[Hashable] | None, width: int, positions: Sequence[int]
 ) -> list[int]:
     """Find where some of the schema's columns stand in a table, as `matched` does for all."""
-    own = columns_of_x(schema)
+    own = _columns_of_array(schema)
     if (names is None or schema.names is None) and width == len(own):
         return list(map(own.index, positions))
     if isinstance(names, Ranges) and schema.names is not None:
@@ -55,7 +60,7 @@ def matched(
     have the columns of X in their order.
     """
     if names is None or schema.names is None:
-        own = columns_of_x(schema)
+        own = _columns_of_array(schema)
         if width != len(own):
             raise InputError(
                 f"Columns without names are matched by position, so X must have the {len(own):,} columns that "
@@ -113,7 +118,13 @@ def restated(schema: Schema, survey: Survey, own_label: int | None = None) -> Sc
         columns.pop(GIVEN_LABEL if place is None else place, None)
         label = label._replace(position=GIVEN_LABEL if place is None else place)
     return replace(
-        schema, names=survey.names, width=survey.width, columns=columns, label=label, is_file=survey.is_file
+        schema,
+        names=survey.names,
+        width=survey.width,
+        columns=columns,
+        label=label,
+        is_file=survey.is_file,
+        ruled_out=(),
     )
 
 

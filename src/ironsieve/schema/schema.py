@@ -123,6 +123,8 @@ class Schema:
     decisions: tuple[Decision, ...] = field(default=(), repr=False)
     dedupe: bool = False
     is_file: bool = field(default=False, repr=False)
+    ruled_out: tuple[int, ...] = field(default=(), repr=False)
+    """The columns that a selection dropped from its X, which an array in the place of that X still holds."""
 
     def column(self, position: int) -> ColumnSchema:
         return self.columns.get(position, _NUMBERS)
