@@ -64,3 +64,22 @@ def test_other_verbs_take_bundles_and_nothing_is_proved(one_hot, run, tmp_path):
 def test_bad_bundles_are_refused(one_hot, together, cause):
     with pytest.raises(iv.InputError, match=cause):
         iv.select(*one_hot[:2], together=together)
+
+
+def test_an_included_bundle_counts_once_towards_k(one_hot):
+    X, y, _ = one_hot
+    assert iv.select(X, y, k=1, together=[COLOURS], include=COLOURS).names == COLOURS
+
+
+def test_a_bundle_works_with_frozen_bins(one_hot):
+    X, y, _ = one_hot
+    frozen = iv.select(X[X.columns[::-1]], y, k=2, together=[COLOURS], bins=iv.fit_bins(X, y))
+    assert frozen.names == [*COLOURS[::-1], "size"]
+    assert frozen.scores == pytest.approx(iv.select(X, y, k=2, together=[COLOURS]).scores)
+
+
+def test_a_note_names_a_bundle_that_pooling_leaves_one_level():
+    X = np.random.default_rng(0).normal(size=(200, 5))
+    picked = iv.select(X, X[:, 1] > 0, k=2, together=[[1, 2, 3, 4]])
+    assert picked.indices == [0]
+    assert picked.notes[0].startswith("x1 and the columns that go with it were set aside")

@@ -29,7 +29,7 @@ from ironsieve.selection.settings import settings_of
 from ironsieve.selection.stopping import Auto, Stop, Stopped, Threshold
 from ironsieve.selection.sufficiency.bounds import TOLERANCE
 from ironsieve.selection.sufficiency.defence import until_enough
-from ironsieve.selection.together import Bundles, bundled, find_bundles
+from ironsieve.selection.together import Bundles, bundled, count_of_picks, find_bundles
 
 Size = int | float | str | None
 """A count, a fraction of the columns, "auto", "all", or None for the method's default."""
@@ -68,9 +68,9 @@ class Procedure:
         ends = picker.finds_size or (bool(rules) and not picker.needs_size)
         open_ended = auto or (k is None and ends)
         width = data.features.width
-        count = width if open_ended else feature_count(k, width, len(preparation.include))
-        stopped = Stopped(found, rules) if rules else found
         bundles = find_bundles(options["together"], data.features) if options.get("together") else ()
+        count = width if open_ended else feature_count(k, width, count_of_picks(preparation.include, bundles))
+        stopped = Stopped(found, rules) if rules else found
         settings = settings_of(method, k, options, data, preparation, bundles)
         procedure = Procedure(
             name, stopped, count, preparation, not open_ended, picker.finds_size, settings, bundles
@@ -104,7 +104,12 @@ class Procedure:
                 )
             return reason or f"they make {len(found):,} pick(s), since columns that go together count as one"
 
-        picker = Picker(steps, finds_size=True, reads_values=self.picker.reads_values)
+        picker = Picker(
+            steps,
+            finds_size=True,
+            reads_values=self.picker.reads_values,
+            reads_numeric_label=self.picker.reads_numeric_label,
+        )
         return replace(self, method=picker, count=width, count_is_asked=False)
 
     @property

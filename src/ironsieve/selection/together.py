@@ -6,7 +6,9 @@ from functools import reduce
 
 import numpy as np
 
-from ironsieve.counting.factors import Factor
+from ironsieve.binning.coding import frozen_cuts
+from ironsieve.binning.rules import Frozen
+from ironsieve.counting.factors import Factor, as_factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
 from ironsieve.preparation.problem import Problem
@@ -30,6 +32,12 @@ def find_bundles(together: Iterable[Columns], features: Features) -> Bundles:
     return bundles
 
 
+def count_of_picks(columns: Iterable[int], bundles: Bundles) -> int:
+    """Count the picks that these columns make, where a bundle is one."""
+    first_of = {column: bundle[0] for bundle in bundles for column in bundle}
+    return len({first_of.get(column, column) for column in columns})
+
+
 def bundled(problem: Problem, bundles: Bundles) -> tuple[Problem, dict[int, list[int]]]:
     """Make a problem in which each bundle is one categorical column, in the place of its first member.
 
@@ -43,9 +51,16 @@ def bundled(problem: Problem, bundles: Bundles) -> tuple[Problem, dict[int, list
     for first, bundle in members.items():
         joint = reduce(Partition.join, map(problem.sample.codes.column, bundle))
         columns[first] = Factor(joint, np.arange(joint.levels), False)
-    old = problem.preparation
+    old, rule = problem.preparation, problem.rule
+    bins = old.bins
+    if isinstance(rule, Frozen):  # Nothing was frozen for the combinations, so they are pooled on these rows.
+        cuts = list(frozen_cuts(features, rule.bins))
+        for first in members:
+            cuts[first] = rule.fit(as_factor(columns[first]), None, problem.sample.row_weights)
+        bins = replace(rule.bins, names=None, cuts=tuple(cuts))
     preparation = replace(
         old,
+        bins=bins,
         include=tuple(dict.fromkeys(first_of.get(column, column) for column in old.include)),
         keep=tuple(first_of.get(column, column) for column in old.keep),
         drop=(*old.drop, *(column for column in first_of if column not in members)),
@@ -54,4 +69,10 @@ def bundled(problem: Problem, bundles: Bundles) -> tuple[Problem, dict[int, list
     data = replace(problem.data, features=replace(features, matrix=None, columns=columns))
     joined = Problem(data, preparation, problem.workers)
     joined.notes = problem.notes
+    for first in members:
+        if not joined.usable[first]:
+            why = "copy another column" if first in joined.copies else "have only one level once pooled"
+            joined.notes.append(
+                f"{features.name(first)} and the columns that go with it were set aside: together they {why}."
+            )
     return joined, members
