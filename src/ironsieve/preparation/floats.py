@@ -16,14 +16,19 @@ from ironsieve.preparation.problem import Problem
 from ironsieve.tables.features import Features
 
 MOST_DESIGN_BYTES = 2**33
+_NARROW = 2**-12
 
 
 def as_floats(features: Features, index: int, categorical: Collection[int]) -> np.ndarray | None:
     """Copy a column as floats, with NaN where it is missing. A column of names gives None."""
     column = features.column(index)
-    if index in categorical or (isinstance(column, Factor) and not column.ordered):
+    if index in categorical or _holds_names(column):
         return None
     return _spelled_out(column) if isinstance(column, Factor) else column.astype(float)
+
+
+def _holds_names(column: np.ndarray | Factor) -> bool:
+    return isinstance(column, Factor) and not column.ordered
 
 
 def _spelled_out(column: Factor) -> np.ndarray:
@@ -48,6 +53,17 @@ def _finite(values: np.ndarray) -> np.ndarray:
         varies = len(finite) and finite.min() < finite.max()
         values = values.clip(finite.min(), finite.max()) if varies else np.sign(values) * np.isinf(values)
     return values
+
+
+def well_scaled(values: np.ndarray) -> np.ndarray:
+    """Scale numbers to run from 0 to 1 if their range is tiny, or tiny beside their size. Others stay as they are.
+
+    A tree would take them for equal: it reads 32-bit floats, and scikit-learn's also ignores small differences.
+    """
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
+    is_narrow = 0 < high - low < _NARROW * max(1, abs(low))
+    return (values - low) / (high - low) if is_narrow else values
 
 
 def to_unit_range(values: np.ndarray, which: np.ndarray | None = None) -> None:
@@ -102,8 +118,28 @@ def class_sums(problem: Problem, factors: np.ndarray | None = None) -> tuple[np.
     )
     if sparse is not None and np.isfinite(sparse.data).all():
         return columns, _sparse_sums(sparse[:, columns].astype(float), shares, groups, weights)
-    design = Design.of(problem, columns)
-    return design.owners, design.sums(groups, weights)
+    named = {*problem.preparation.categorical}
+    named |= {index for index, column in enumerate(problem.data.features.columns) if _holds_names(column)}
+    is_named = np.isin(columns, list(named))
+    numbers, names = columns[~is_named], columns[is_named]
+    codes = problem.sample.codes
+    sums = [_category_sums(codes.column(column), shares, groups, weights) for column in names.tolist()]
+    return (
+        np.concatenate([numbers, names.repeat(codes.levels[names])]),
+        np.concatenate([Design.of(problem, numbers).sums(groups, weights), *sums]),
+    )
+
+
+def _category_sums(
+    column: Partition, shares: np.ndarray, groups: Partition, weights: np.ndarray
+) -> np.ndarray:
+    """Sum each category's standardised indicator from a table of counts, without making the indicators."""
+    sums = np.bincount(column.cells(groups), weights, column.levels * groups.levels).reshape(
+        column.levels, -1
+    )
+    means = column.sizes(shares)[:, None]
+    variances = means * (1 - means)
+    return (sums - means * groups.sizes(weights)) / np.sqrt(np.where(variances > 1e-12, variances, np.inf))
 
 
 @kernel

@@ -162,18 +162,24 @@ class Problem:
             *dict.fromkeys(self.copies[each] for each in suspects if each in self.copies),
             *suspects,
         ]:
-            values = features.column(column)
-            is_quantity = self._coded is None or self._coded.cuts(column).ordered
-            if (
-                isinstance(values, np.ndarray)
-                and is_quantity
-                and np.fmin.reduce(values) < np.fmax.reduce(values)
-            ):
+            values = self._as_numbers(column)
+            if values is not None and np.fmin.reduce(values) < np.fmax.reduce(values):
                 digest = _shape_digest(values)
                 if first_with.setdefault(digest, column) == column:
                     problem.usable[column] = True
                     problem.reasons.pop(column, None)
         return problem
+
+    def _as_numbers(self, column: int) -> np.ndarray | None:
+        """Give a column's quantities, or 0 and 1 for its two names. More names give None."""
+        values = self.data.features.column(column)
+        is_quantity = self._coded is None or self._coded.cuts(column).ordered
+        if is_quantity and isinstance(values, np.ndarray):
+            return values
+        partition, distinct, ordered = as_factor(values)
+        if is_quantity and ordered:
+            return np.append(distinct.astype(float), np.nan)[partition.codes]
+        return np.array([0, 1, np.nan])[partition.codes] if len(distinct) == 2 else None
 
     def by_value(self, columns: np.ndarray) -> ByValue:
         factors = [as_factor(self.data.features.column(column)) for column in columns.tolist()]
@@ -206,7 +212,7 @@ class Problem:
 
     def most_relevant(self, among: np.ndarray, count: int) -> np.ndarray:
         """At most `count` of the columns in this mask, in rising order."""
-        ranked = np.argsort(np.where(among, -self.entropies.relevance.round(9), 1), kind="stable")
+        ranked = np.argsort(np.where(among, -self.entropies.relevance.round(9), np.inf), kind="stable")
         return np.sort(ranked[: min(count, int(among.sum()))])
 
     @property

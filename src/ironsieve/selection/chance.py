@@ -36,7 +36,7 @@ def beat_chance(problem: Problem, picks: list[int], method: object) -> list[bool
         partners = picks[:_MOST_PARTNERS]
         doubtful = np.sort(np.array(picks)[~passed])
         evidence = problem.entropies.evidence_beside(partners, doubtful)
-        cleared = doubtful[evidence.beats_chance(level / len(partners)).any(axis=0)].tolist()
+        cleared = set(doubtful[evidence.beats_chance(level / len(partners)).any(axis=0)].tolist())
         passed |= [pick in cleared for pick in picks]
     return passed.tolist()
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ironsieve.counting.factors import as_factor
 from ironsieve.errors import InputError, unknown
-from ironsieve.preparation.floats import as_floats
+from ironsieve.preparation.floats import as_floats, well_scaled
 from ironsieve.tables.features import Features
 
 MODELS = ("forest", "tree", "logistic", "linear", "bayes")
@@ -69,7 +69,7 @@ class Numbers(NamedTuple):
                 names[index] = True
                 values[index] = as_factor(features.column(index)).partition.codes
             else:
-                values[index] = np.where(np.isinf(numbers), numbers, as_float32(numbers))
+                values[index] = np.where(np.isinf(numbers), numbers, as_float32(well_scaled(numbers)))
         return Numbers(values, names)
 
     def encoded(self, columns: Sequence[int], train: np.ndarray) -> np.ndarray:

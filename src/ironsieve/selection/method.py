@@ -7,6 +7,7 @@ from functools import partial
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.greedy import Step, greedy_steps
+from ironsieve.selection.methods.ranking import AT_ONCE, by_score
 
 PickFunction = Callable[[Problem, int], Iterable[Step]]
 Method = Criterion | PickFunction
@@ -66,5 +67,10 @@ def as_picker(method: Method) -> Picker:
 def steps_of(method: Method, problem: Problem, k: int) -> Iterator[Step]:
     """Run a method, one pick at a time."""
     if isinstance(method, Criterion):
-        return greedy_steps(method, problem, k)
+        is_long_ranking = method.term is None and k > AT_ONCE
+        return (
+            by_score(problem, problem.entropies.relevance)
+            if is_long_ranking
+            else greedy_steps(method, problem, k)
+        )
     return iter(method(problem, k) if problem.usable.any() else ())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ironsieve.errors import check_number
-from ironsieve.preparation.floats import Design, numeric_label, row_shares
+from ironsieve.preparation.floats import Design, numeric_label, row_shares, to_unit_range
 from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker
@@ -174,6 +174,7 @@ def targets(problem: Problem) -> np.ndarray:
     label, weights = problem.sample.label, problem.sample.weights
     if problem.data.regression:
         values = numeric_label(problem.data)
+        to_unit_range(values[None])  # So that no square overflows or vanishes.
         centred = values - np.average(values, weights=weights)
         return centred[:, None] / np.sqrt(np.average(centred**2, weights=weights))
     return np.where(label.codes[:, None] == np.arange(label.levels == 2, label.levels), 1.0, -1.0)

@@ -60,9 +60,18 @@ def _as_float32(problem: Problem, columns: np.ndarray, scaled: bool) -> tuple[np
         exact, names[part] = quantities(problem, columns[part])
         if scaled:
             to_unit_range(exact, ~names[part])
+        else:
+            _fill_with_medians(exact)
         values[part] = exact
         values[part] += np.float32(0)  # No -0, which would hash apart from 0.
     return values, names
+
+
+def _fill_with_medians(values: np.ndarray) -> None:
+    """Fill the gaps in each row. Without a scale, no one number lies equally far from all the present values."""
+    missing = np.isnan(values)
+    for position in np.flatnonzero(missing.any(axis=1) & ~missing.all(axis=1)):
+        values[position, missing[position]] = np.nanmedian(values[position])
 
 
 def _scores(
@@ -71,7 +80,7 @@ def _scores(
     # Equal rows merge into one weight. Their hash then fixes the order of ties and the choice of probes,
     # which so depend on no row's position.
     sample, row_weights = problem.sample, problem.sample.row_weights
-    hashes = _hashes(values.view(np.uint32), sample.label.codes, problem.preparation.seed)
+    hashes = _hashes(values.view(np.uint32), sample.label.codes, problem.preparation.seed % 2**32)
     _, rows, merged = np.unique(hashes, return_index=True, return_inverse=True)
     order = sample.label.codes[rows].argsort(kind="stable")
     repeats = np.bincount(merged, row_weights).astype(float)[order]

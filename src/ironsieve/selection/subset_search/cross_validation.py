@@ -1,5 +1,6 @@
 """The wrapper's measure of a subset: the cross-validated score of a model that is trained on it."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
@@ -13,7 +14,8 @@ from ironsieve.boosting.table import only_columns
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.floats import numeric_label
+from ironsieve.preparation.families import usual_benign
+from ironsieve.preparation.floats import numeric_label, well_scaled
 from ironsieve.preparation.problem import Problem
 from ironsieve.progress import working
 from ironsieve.selection.canonical import canonical_order, group_folds
@@ -52,9 +54,15 @@ def _scikit_learn_score(cases: _Cases, model: Any, scoring: str) -> Measure:
         X = cases.numbers.encoded(cases.columns.searchsorted(subset).tolist(), train)
         trained = fitted(model, X[train], y[train], cases.weights_of(train), cases.seed)
         try:
-            return scorer(trained, X[test], y[test], sample_weight=cases.weights_of(test))
+            score = scorer(trained, X[test], y[test], sample_weight=cases.weights_of(test))
         except ValueError as error:
             raise InputError(f"The scoring {scoring!r} does not suit this label: {error}") from error
+        if not math.isfinite(score):
+            raise InputError(
+                f"The scoring {scoring!r} has no value on one of the folds, which holds too few rows or lacks a "
+                "class. Use fewer folds or another scoring."
+            )
+        return score
 
     measure = Measure(
         lambda subset: float(np.mean([on_fold(subset, *fold) for fold in cases.folds])),
@@ -152,7 +160,7 @@ class CrossValidation:
         cases = _Cases(
             columns,
             Numbers.of(only_columns(data.features, columns.tolist()).take(rows).dense(), named),
-            (numeric_label(data) if regression else problem.sample.label.codes)[rows],
+            self._label(problem, regression)[rows],
             None if weights is None else weights[rows],
             folds,
             problem.preparation.seed,
@@ -161,6 +169,17 @@ class CrossValidation:
             return _TreeAccuracy(cases, problem.workers)
         scoring = self.scoring or ("r2" if regression else "accuracy")
         return _scikit_learn_score(cases, as_classifier(self.model, regression), scoring)
+
+    def _label(self, problem: Problem, regression: bool) -> np.ndarray:
+        """Give each row's label as the model and the scoring get it."""
+        data = problem.data
+        if regression:
+            ignores_scale = isinstance(self.model, str) and self.scoring in (None, "r2")
+            return well_scaled(numeric_label(data)) if ignores_scale else numeric_label(data)
+        codes, classes = problem.sample.label.codes, data.label.values.tolist()
+        # Scores such as recall are those of class 1, which must not be the harmless one.
+        is_reversed = self.scoring not in (None, "accuracy") and classes[1:] == [usual_benign(data)]
+        return 1 - codes if is_reversed else codes
 
     def _sample(self, problem: Problem, equals: Partition) -> np.ndarray:
         """Choose the rows by their values. A splitter gets them in the user's order, which may be that of time."""
