@@ -60,7 +60,7 @@ def leaking(flows):
 def test_a_frames_schema_is_judged_again(leaking, weighted):
     X, y = leaking
     weights = np.linspace(1, 2, 800) if weighted else np.ones(800)
-    weights[400:] = 1
+    weights[400:] = weights[:400].mean()
     poison = iv.attack(X, y, kind="flip", rows=400, k=3, sample_weight=weights[:400])
     again = iv.select(pd.concat([X, poison.X]), pd.concat([y, poison.y]), k=3, sample_weight=weights)
     assert again.set_aside != poison.before.set_aside

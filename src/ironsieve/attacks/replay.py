@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from ironsieve.counting.weights import checked_weights
 from ironsieve.io.matrix import Matrix
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.preparation.data import Data
@@ -25,11 +26,15 @@ def replayed(poison: Poison, data: Data, asked: Mapping[str, Any]) -> Selection:
 
     `poison.after` was made under the clean rows' schema. It stands wherever the poison leaves that as it is.
     """
-    table, schema = data.origin, data.schema
-    if table is None or table.roles is None or schema is None or schema.weakest is None:
+    schema = data.schema
+    if data.origin is None or schema is None:
         return poison.after
     # What is exported after a removal lacks the merged rows too, and the margins do not allow for those.
-    if poison.rows < schema.weakest.margin and not (schema.dedupe and len(poison.removed)):
+    is_within_margins = schema.weakest is None or (
+        poison.rows < schema.weakest.margin and not (schema.dedupe and len(poison.removed))
+    )
+    # A column that names the sources may have no room for new ones, or be picked itself.
+    if is_within_margins and data.source_column is None:
         return poison.after
     joined, options = with_poison(poison, data, asked)
     if data.sources is None and _reading(joined.schema) == _reading(schema):
@@ -88,7 +93,8 @@ def _row_options(asked: Mapping[str, Any], data: Data, poison: Poison, rows: np.
     """Extend the options that hold a value for each row to the poison, and keep these `rows` of them."""
     count, options = len(poison.y), {}
     if (weights := asked.get("sample_weight")) is not None:
-        options["sample_weight"] = np.append(weights, np.ones(count))[rows]
+        scaled: Any = checked_weights(weights, len(weights))  # If they are fractions, 1 is now their mean.
+        options["sample_weight"] = np.append(scaled, np.ones(count))[rows]
     if data.sources and data.source_column is None:
         options["groups"] = np.append(np.asarray(asked["groups"]).astype(str), poison.groups)[rows]
     trusted = asked.get("trusted")

@@ -8,6 +8,7 @@ import numpy as np
 
 from ironsieve.attacks.rehearsal import Rehearsal
 from ironsieve.attacks.rows import KnownRows, PoisonRows
+from ironsieve.boosting.folds import stratified_draw
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number
@@ -102,10 +103,7 @@ def describe_threat(data: Data, knowledge: str | float | Data, capability: Capab
 
 def stratified_share(label: Partition, share: float, random: np.random.Generator) -> np.ndarray:
     """That share of each class's rows, and at least one."""
-    order = np.lexsort([random.random(len(label.codes)), label.codes])
-    sizes = label.sizes()
-    rank = np.arange(len(order)) - (sizes.cumsum() - sizes).repeat(sizes)
-    return np.sort(order[rank < np.maximum(1, np.rint(sizes * share)).repeat(sizes)])
+    return stratified_draw(label.codes, np.maximum(1, np.rint(label.sizes() * share)), random)
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,9 @@ def attack(
             asked["hostile"] = budget if shared.get("hostile") is None else shared["hostile"]
             campaign = campaign.aimed(defence=Guard(new.picks, asked["hostile"]))
         edit = campaign.least(kind, budget) if searching else None
-        poison = campaign.report(kind, edit or campaign.craft(kind, budget), *donors, asked)
+        poison = campaign.report(
+            kind, edit or campaign.craft(kind, budget), *donors, asked if update is None else None
+        )
         if update is None:
             return poison
         joined, fitted = with_poison(poison, data, asked)

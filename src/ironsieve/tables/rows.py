@@ -106,7 +106,9 @@ def mix_container(X: Any, cells: np.ndarray, fresh: Mapping[int, int]) -> Any:
     if family == "numpy":
         mixed = _mixed(X, cells)
         for index, repeats in fresh.items():
-            mixed[:, index] = _unused(X[:, index].tolist(), len(cells), repeats) or mixed[:, index]
+            if values := _unused(X[:, index].tolist(), len(cells), repeats):
+                mixed = mixed.astype(_roomy(mixed.dtype, values), copy=False)
+                mixed[:, index] = values
         return mixed
     return like_container(X, _mix_arrow(pa.table(X), cells, fresh))
 
@@ -122,7 +124,11 @@ def _mix_arrow(table: Any, cells: np.ndarray, fresh: Mapping[int, int]) -> Any:
     for index in {*np.flatnonzero((cells != usual[:, None]).any(axis=0)).tolist(), *fresh, *views}:
         values = _unused(table[index].to_pylist(), len(cells), fresh[index]) if index in fresh else None
         column = pa.array(values) if values else take_values(table[index], cells[:, index])
-        new[index] = column.cast(schema.field(index).type)
+        kind = schema.field(index).type
+        if values and pa.types.is_integer(kind):
+            kind = pa.from_numpy_dtype(_roomy(np.dtype(str(kind)), values))
+            schema = schema.set(index, schema.field(index).with_type(kind))
+        new[index] = column.cast(kind)
     return pa.Table.from_arrays(new, schema=schema)
 
 
@@ -142,23 +148,41 @@ def _mix_pandas(X: Any, cells: np.ndarray, fresh: Mapping[int, int]) -> Any:
     new = []
     for index, (_, column) in enumerate(X.items()):
         values = _unused(column.tolist(), len(cells), fresh[index]) if index in fresh else None
-        dtype = "category" if column.dtype.name == "category" else column.dtype
+        dtype = "category" if column.dtype.name == "category" else _roomy(column.dtype, values)
         new.append(pandas.Series(values, dtype=dtype) if values else take_values(column, cells[:, index]))
     return pandas.concat(new, axis=1).set_axis(X.columns, axis=1)
 
 
+def _roomy(dtype: Any, rising: list[Any] | None) -> Any:
+    """Widen a type of whole numbers if these values do not fit it."""
+    if (
+        rising
+        and getattr(dtype, "kind", "") in ("i", "u")
+        and rising[-1] > np.iinfo(getattr(dtype, "numpy_dtype", dtype)).max
+    ):
+        return np.dtype(np.int64 if rising[-1] < 2**63 else np.float64)
+    return dtype
+
+
 def _unused(old: list[Any], count: int, repeats: int) -> list[Any]:
     """Make values that follow the old ones, or nothing for values of a kind that has no obvious next one."""
-    old = [value for value in old if isinstance(value, int | float | str | date) and value == value]
+    old = [
+        value for value in old if isinstance(value, int | float | str | date | timedelta) and value == value
+    ]
     numbers = [1 + row // repeats for row in range(count)]
     if not old or len(set(map(type, old)) - {int, float}) > 1:
         return []
     highest = max(old, key=str if isinstance(old[0], str) else None)
     if isinstance(highest, str):
         return [f"{highest}-{number}" for number in numbers]
-    return [highest + (timedelta(number) if isinstance(highest, date) else number) for number in numbers]
+    return [
+        highest + (timedelta(number) if isinstance(highest, date | timedelta) else number)
+        for number in numbers
+    ]
 
 
 def edited(table: Any, removed: np.ndarray, added: Any) -> Any:
     """Make an Arrow table without some rows, and with others after it."""
-    return pa.concat_tables([table.take(np.delete(np.arange(len(table)), removed)), added])
+    return pa.concat_tables(
+        [table.take(np.delete(np.arange(len(table)), removed)), added], promote_options="permissive"
+    )
