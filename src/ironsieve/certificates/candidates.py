@@ -71,8 +71,11 @@ class Candidates:
             check_size(max(levels) ** 2)
             by_count = {count: fixed_atoms(count, new_cells) for count in set(levels)}
             return [by_count[count] for count in levels], self._fixed_tables
+        # Poison can fill a column that has no value with names, which may take more levels than numbers.
         atoms = [
-            quantile_atoms(counts, problem.rule.count, budget) if ordered else self._of_names(counts, budget)
+            quantile_atoms(counts, problem.rule.count, budget)
+            if ordered and len(counts)
+            else self._of_names(counts, budget)
             for counts, ordered in zip(self._counts, self._ordered, strict=True)
         ]
         if self.is_sparse:

@@ -160,6 +160,8 @@ def _assumptions(problem: Problem, threat: Threat, unit: str) -> tuple[str, ...]
         assumes.append(
             f"An added row has {'a weight of 1' if weights.max() > 1 else 'the weight of the others'}."
         )
+    if problem.data.table and threat != "add":
+        assumes.append("A text file's encoding, header and layout stay as its first lines show them.")
     return (
         *assumes,
         "This concerns which features are selected, not whether a trained detector can be evaded.",

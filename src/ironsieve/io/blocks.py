@@ -1,6 +1,7 @@
 """Cut files into blocks of whole rows. A small file is one block."""
 
 import codecs
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -70,7 +71,7 @@ def table_bytes(inputs: Inputs) -> float:
 
 
 class _Utf8:
-    """A file's text as UTF-8. The first bytes that are not ASCII show how it is encoded."""
+    """A file's text as UTF-8. The first line that is not ASCII shows how it is encoded, whatever follows."""
 
     def __init__(self, file: InputFile, encoding: str | None) -> None:
         self._file = file
@@ -85,9 +86,13 @@ class _Utf8:
         while raw[-1:] >= b"\x80" and (more := self._file.read(2)):  # Do not stop inside a character.
             raw += more
         if not self._encoding:
-            from bs4.dammit import UnicodeDammit
+            from bs4.dammit import EncodingDetector, UnicodeDammit
 
-            self._encoding = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).original_encoding
+            line = next(re.finditer(rb"[\x80-\xff][^\r\n]*", raw))[0]
+            self._encoding = (
+                EncodingDetector.strip_byte_order_mark(raw)[1]
+                or UnicodeDammit(line, user_encodings=["utf-8", "cp1252"]).original_encoding
+            )
         try:
             " ".encode(str(self._encoding))  # Refuses the codecs that are not for text, such as "hex".
             self._decoder = self._decoder or codecs.getincrementaldecoder(str(self._encoding))()

@@ -14,6 +14,7 @@ from ironsieve.errors import InputError
 from ironsieve.io.arrow import from_texts, matches, to_numbers
 from ironsieve.io.chunk import LABEL_NAMES, MISSING, NUMBER, Block, Chunk
 from ironsieve.io.cleaning import clean_text
+from ironsieve.io.formats.dialect import SAMPLE_LINES
 from ironsieve.io.matrix import Matrix
 
 
@@ -22,7 +23,7 @@ def labelled(blocks: Iterable[Block], text: str, source: str, name: str) -> Iter
     lines = list(map(clean_text, text.lstrip("\ufeff").rstrip().splitlines()))
     if lines and re.search(r"[,;\t]", lines[0]):
         raise InputError(f"{source} must hold one label on each line, but starts with {lines[0][:60]!r}.")
-    if lines and _starts_with_header(lines):
+    if lines and _starts_with_header(lines[:SAMPLE_LINES]):  # Later labels cannot shift the others.
         del lines[0]
     start = 0
     for block, following in pairwise(chain(blocks, [None])):

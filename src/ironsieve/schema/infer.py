@@ -213,12 +213,14 @@ def _label(
     name = survey.y_name if position == GIVEN_LABEL else survey.name(position)
     label, decisions = find_label(survey.chunks, position, name, survey.summary(position), roles, notes)
     is_flag = layout and layout.label_is_flag and position == layout.label_position(survey.names or ())
-    if (
-        is_flag
-        and not label.benign
-        and (flag := [each for each in label.classes or () if str(each) in "01"])[1:]
-    ):
-        label = label._replace(classes=tuple(flag), closed=True)
+    if is_flag and not label.benign:
+        flag = tuple(each for each in label.classes or () if str(each).removesuffix(".0") in ("0", "1"))
+        if (
+            flag != label.classes
+        ):  # A row of 0 or 1 that comes or goes could merge the other classes or part them.
+            decisions.append(Decision(name, "classes", "", 1))
+        if len(flag) == 2:
+            label = label._replace(classes=flag, closed=True)
     return label, decisions
 
 

@@ -120,6 +120,11 @@ def find_label(
     benign = roles.benign and tuple(
         {find_class(each, classes or (), "benign label"): 0 for each in roles.benign}
     )
+    spellings = {_key(each) for each in benign if isinstance(each, str)}
+    if spellings and not spellings.issuperset(_key(_trimmed(str(each))) for each in roles.benign):
+        decisions.append(
+            Decision(name, "classes", "", 1)
+        )  # "a" means the class "A" only until a row has "a".
     return LabelSchema(position, name, column, False, classes, benign, bool(benign)), decisions
 
 

@@ -74,7 +74,7 @@ class Decision(NamedTuple):
     """One thing that was decided from the rows."""
 
     column: Hashable
-    question: Literal["kind", "spelling", "leak", "task", "layout", "new columns", "other columns"]
+    question: Literal["kind", "spelling", "leak", "task", "classes", "layout", "new columns", "other columns"]
     answer: str
     margin: float
     """Adding, removing or changing fewer rows than this cannot overturn it."""
@@ -85,6 +85,7 @@ class Decision(NamedTuple):
             "spelling": f"how the values of {self.column!r} are spelled",
             "leak": f"that {self.column!r} is {'set aside' if self.answer else 'no leak'}",
             "task": f"that the task is {self.answer}",
+            "classes": "which labels count as one class",
             "layout": "how so short a file is laid out",
             "new columns": "which columns there are, since a row of this format can bring its own",
             "other columns": "that the columns keep their types and roles, which is checked for an eighth of the rows",

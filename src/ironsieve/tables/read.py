@@ -161,7 +161,8 @@ def first_names(inputs: Inputs, options: ReadOptions) -> Sequence[Any] | None:
 
 def _table_like(given: Schema, source: Chunks[Block], inputs: Inputs, missing: tuple[str, ...]) -> Table:
     known = given.names or []
-    as_text: set[Any] = {known[position] for position in given.held_as_text()}
+    codes = [position for position, column in given.columns.items() if column.kind == Kind.CODE]
+    as_text: set[Any] = {known[position] for position in (*given.held_as_text(), *codes)}
     notes: list[str] = []
     survey = survey_files(source, missing, as_text, known, columns_of_x(given), notes)
     notes = [*inputs.notes, *notes]

@@ -78,7 +78,11 @@ class Table:
         table = Table.judged(
             survey or self.survey, self.roles._replace(**roles), given_columns=given, **others
         )
-        return replace(table, schema=replace(table.schema, dedupe=self.schema.dedupe))
+        if not self.schema.dedupe:
+            return table
+        # The earlier decisions say which rows were merged.
+        decisions = self.schema.decisions + table.schema.decisions
+        return replace(table, schema=replace(table.schema, dedupe=True, decisions=decisions))
 
     def __repr__(self) -> str:
         return (

@@ -27,9 +27,20 @@ def reader(head: bytes, options: ReadOptions, delimiter: str | None = None) -> T
 
 
 def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
-    """Parse whole rows. A column also stays text if its numbers would not be written back the same."""
+    """Parse whole rows, and take out those that are no data."""
+    chunk = _without_fillers(dialect, text, first_line, as_text)
+    if chunk.skipped[BLANK_ROW] and any(dialect.missing):  # A row of NA is data, but came out as a blank one.
+        chunk = _without_fillers(replace(dialect, missing=[""]), text, first_line, as_text)
+    if chunk.columns:
+        if dialect.header:
+            check_one_order(chunk, dialect.header)
+        drop_footer_rows(chunk, dialect)
+    return chunk
+
+
+def _without_fillers(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
+    """Parse the rows that are not blank or the header. Numbers stay text if they would be written back otherwise."""
     names = dialect.names
-    given = text
     check_width(len(names), MOST_TEXT_COLUMNS)
     if dialect.escapes_quotes:
         text = re.sub(rb'\\"(?=[^%b\r\n])' % dialect.delimiter.encode(), b'""', text)
@@ -69,11 +80,6 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
         guessed_from_rows=dialect.is_short,
     )
     drop_filler_rows(chunk, dialect.header)
-    if chunk.skipped[BLANK_ROW] and any(dialect.missing):  # A row of NA is data, but came out as a blank one.
-        return parse(replace(dialect, missing=[""]), given, first_line, as_text)
-    if dialect.header:
-        check_one_order(chunk, dialect.header)
-    drop_footer_rows(chunk, dialect)
     return chunk
 
 

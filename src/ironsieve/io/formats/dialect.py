@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+import numpy as np
+
 from ironsieve.errors import InputError
-from ironsieve.io.chunk import MISSING, ReadOptions
+from ironsieve.io.chunk import MISSING, NUMBER, ReadOptions
 from ironsieve.io.cleaning import unique_names
 from ironsieve.io.formats.headers import is_header, is_numeral, is_units, names_label
 from ironsieve.io.formats.known_headers import known_names
 from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
+from ironsieve.io.missing import is_missing
 
 SAMPLE_LINES = 100
 _DELIMITERS = "\t;,| "  # By preference: where tabs or semicolons fit, commas are decimal ones.
@@ -106,6 +109,9 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
     missing = ["", *options.missing, *cells.intersection(MISSING)]
     words = {cell for cell in cells if cell[:1].isalpha() and cell not in missing and not is_numeral(cell)}
     gaps = set(missing)
+    if options.missing:
+        numerals = np.array([cell for cell in cells if re.fullmatch(NUMBER, cell)], object)
+        gaps.update(numerals[is_missing(numerals.astype(float), options.missing)])
     starts = [row[0] for row in body if row[0]]
     # A word or two in a column that is otherwise blank can be the heads of totals.
     starts_with_words = 2 * sum(map(bool, map(_WORD.match, starts))) > min(len(body), len(starts) + 2)

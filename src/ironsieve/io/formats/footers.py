@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from ironsieve.io.arrow import from_numbers, is_among, is_text, matches, to_mask, to_numbers
+from ironsieve.io.arrow import from_numbers, is_among, is_text, matches, to_mask
 from ironsieve.io.chunk import MISSING, Chunk
 from ironsieve.io.cleaning import drop_rows
 from ironsieve.io.formats.dialect import RULER, TOTAL, Dialect
@@ -79,17 +79,17 @@ def _suit_columns(cells: Iterable[object], dialect: Dialect) -> bool:
 
 def drop_footer_rows(chunk: Chunk, dialect: Dialect) -> None:
     """Take out the totals and remarks that have as many fields as the table."""
-    first, *others = chunk.columns
+    first, others = chunk.columns[0], range(1, len(chunk.columns))
     if not (dialect.is_guessed and is_text(first)):
         return
     rows = np.arange(chunk.rows)
     if dialect.starts_with_words:
-        rows = _blank_in([chunk.columns[each] for each in dialect.unsummed] or others, rows)
+        rows = _blank_in(dialect.unsummed or others, rows, chunk, dialect)
     else:
         rows = rows[to_mask(pc.match_substring_regex(first, r'^[\s"]*[\pL#(\[*©/%`]'))]
     cells = first.take(from_numbers(rows))
     totals = rows[_are_totals(cells, dialect)]
-    alone = np.setdiff1d(_blank_in(others, rows), totals)
+    alone = np.setdiff1d(_blank_in(others, rows, chunk, dialect), totals)
     remarks = [
         row
         for row, cell in zip(alone, first.take(from_numbers(alone)).to_pylist(), strict=True)
@@ -111,12 +111,12 @@ def _are_totals(cells: Any, dialect: Dialect) -> np.ndarray:
     return found
 
 
-def _blank_in(columns: list, rows: np.ndarray) -> np.ndarray:
+def _blank_in(places: Iterable[int], rows: np.ndarray, chunk: Chunk, dialect: Dialect) -> np.ndarray:
     """Keep those of the rows that are blank in all of these columns."""
-    for column in columns:
+    for place in places:
         if len(rows):
-            blank = (
-                to_numbers(pc.binary_length(column))[0] == 0 if is_text(column) else to_mask(column.is_null())
-            )
-            rows = rows[blank[rows]]
+            column = chunk.columns[place]
+            # One word keeps a column of numbers text, and must not turn NA in its other rows into a value.
+            gaps = [""] if dialect.names[place] in dialect.texts else dialect.missing
+            rows = rows[(is_among(column, gaps) if is_text(column) else to_mask(column.is_null()))[rows]]
     return rows
