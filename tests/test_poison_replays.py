@@ -53,3 +53,24 @@ def test_among_fractional_weights_an_added_row_weighs_their_mean():
         groups=np.append(HOSTS.astype(str), poison.groups),
     )
     assert after.scores == pytest.approx(poison.after.scores)
+
+
+@pytest.mark.parametrize("is_file", [False, True])
+def test_poison_from_the_attackers_own_data_is_appended_to_a_file_by_name(is_file, tmp_path):
+    X.assign(label=Y).to_csv(tmp_path / "flows.csv", index=False)
+    X.assign(label=Y, extra=1).iloc[::2, ::-1].to_csv(tmp_path / "own.csv", index=False)
+    table = iv.read(tmp_path / "flows.csv")
+    own = iv.read(tmp_path / "own.csv", like=table) if is_file else (X[::2], Y[::2])
+    poison = iv.attack(table, k=2, rows=100, knowledge=own)
+    after = iv.select(np.vstack([X, np.asarray(poison.X)]), np.append(Y, poison.y), k=2)
+    assert after.scores == pytest.approx(poison.after.scores)
+
+
+def test_the_attackers_own_sparse_file_may_have_more_columns(tmp_path):
+    lines = [f"{y} {1 + y + row % 3}:1 {5 + row % 40}:1" for row, y in enumerate(Y)]
+    (tmp_path / "flows.svm").write_text("\n".join(lines))
+    (tmp_path / "own.svm").write_text("\n".join(f"{line} 99:1" for line in lines[::2]))
+    table = iv.read(tmp_path / "flows.svm")
+    poison = iv.attack(table, k=2, rows=100, knowledge=iv.read(tmp_path / "own.svm", like=table))
+    after = iv.select(np.vstack([table.X.toarray(), poison.X.toarray()]), np.append(Y, poison.y), k=2)
+    assert after.scores == pytest.approx(poison.after.scores)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
+import pyarrow as pa
 
 from ironsieve.counting.weights import checked_weights
 from ironsieve.io.matrix import Matrix
@@ -61,17 +62,29 @@ def _appended(table: Table, poison: Poison) -> Table:
     survey = table.survey if len(poison.removed) else table.unmerged or table.survey
     chunks = list(survey.chunks)
     if count := len(poison.y):
-        y = one_column(poison.y, count) if survey.has_y else None
-        if isinstance(poison.file_rows, Table):
+        if isinstance(poison.file_rows, Table) and poison.file_rows.schema is table.schema:
             chunks = [_stacked(chunks[0], poison.file_rows.cells()[0])]
         elif survey.is_file:
-            columns = [prepared(column, missing=survey.missing) for column in poison.source.columns]
-            chunks.append(Cells(columns, count, y))
+            chunks.append(_as_rows_of(table, poison))
         else:
             chunks += survey_frame(poison.X, poison.y, as_written=False, missing=survey.missing).chunks
     joined, rows = LocalChunks.of(chunks), survey.rows + count
     survey = replace(survey, chunks=joined, rows=rows, summaries=summarise_all(joined, rows, survey.width))
     return replace(table, survey=survey) if table.roles is None else table.revised(survey)
+
+
+def _as_rows_of(table: Table, poison: Poison) -> Cells:
+    """Put the poison in a file's columns. If it is made of the attacker's own data, it can have fewer or more."""
+    survey, count, source = table.survey, len(poison.y), poison.source
+    y = one_column(poison.y, count)
+    if source is None:
+        (cells,) = survey_frame(poison.X, None, as_written=False, missing=survey.missing).chunks
+        given = {name: cells.column(index) for index, name in enumerate(table.names)}
+    else:
+        given = {name: prepared(source[name], missing=survey.missing) for name in source.column_names}
+    given = given if survey.has_y else {table.label: y} | given
+    columns = [given.get(name, pa.nulls(count)) for name in survey.names or ()]
+    return Cells(columns, count, y if survey.has_y else None)
 
 
 def _stacked(clean: Cells, added: Cells) -> Cells:
