@@ -110,3 +110,19 @@ def test_a_long_ranking_in_batches_is_the_plain_one(monkeypatch, name):
         monkeypatch.setattr(module, "AT_ONCE", 4)
     batched = iv.select(X, np.arange(12) % 2, **options)
     assert (batched.indices, batched.scores, batched.leads) == (plain.indices, plain.scores, plain.leads)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_fractional_weights_cut_where_whole_ones_in_the_same_ratio_do(seed):
+    random = np.random.default_rng(seed)
+    X, weights = random.integers(0, 12, (30, 400)), random.integers(1, 4, 30)
+    whole = iv.fit_bins(X, bins=4, sample_weight=weights)
+    for order in (np.arange(30), random.permutation(30)):
+        assert iv.fit_bins(X[order], bins=4, sample_weight=weights[order] / 10).cuts == whole.cuts
+
+
+def test_fisher_gives_a_tie_of_perfect_columns_to_the_first():
+    random = np.random.default_rng(0)
+    y = np.arange(30) % 3
+    X = random.normal(size=(3, 8))[y]
+    assert iv.select(X, y, method="fisher", k="all", keep=range(8)).indices == list(range(8))

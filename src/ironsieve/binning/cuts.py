@@ -64,14 +64,13 @@ def quantile_starts(counts: np.ndarray, bins: int) -> np.ndarray:
         light, shares = rest, bins - heavy
     starts, found = np.empty(bins, np.int64), 0
     below, boundary, heavy = light - light, 1, 0
+    slack = light * 1e-10  # Sums of weights depend, in their last digits, on the order of the rows.
     for value in range(len(counts)):
         width = min(counts[value] * shares, light)
         middle, previous = 2 * below + width, boundary
         # A value on a boundary goes away from the centre. That, and counting heavy values apart from the
         # rounded sum, makes sure that no two heavy values ever share a bin.
-        while middle > 2 * light * (boundary - heavy) or (
-            middle == 2 * light * (boundary - heavy) and 2 * boundary > bins
-        ):
+        while middle - 2 * light * (boundary - heavy) > (-slack if 2 * boundary > bins else slack):
             boundary += 1
         if previous < boundary and previous < bins and value:
             starts[found] = value

@@ -24,7 +24,8 @@ def fisher() -> Picker:
     def steps(problem: Problem, _: int) -> Iterator[Step]:
         owners, sums = class_sums(problem)
         between = sums**2 @ (problem.sample.total / problem.sample.class_sizes)
-        return _by_best_term(problem, owners, between / np.maximum(1 - between, 1e-9))
+        between = np.minimum(between, 1 - 1e-9)  # Columns that tell the class exactly then tie.
+        return _by_best_term(problem, owners, between / (1 - between))
 
     return Picker(steps, reads_values=True, runs_on_sparse=True)
 
