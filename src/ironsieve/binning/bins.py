@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -47,9 +48,22 @@ def binned(factor: Factor, edges: Sequence[Any]) -> Partition:
 
 def pooled(factor: Factor, kept: tuple[Any, ...]) -> Partition:
     """Missing comes after the pool even if that is empty, so that all parts of a table number it alike."""
-    position = {value: level for level, value in enumerate(kept)}
-    levels = np.fromiter(map(position.get, factor.values.tolist(), repeat(len(kept))), np.int64)
+    known, values = list(kept), factor.values.tolist()
+    if known and values and isinstance(known[0], str) != isinstance(values[0], str):
+        # One word among codes turns them all into text.
+        known, values = (list(map(_as_number, each)) for each in (known, values))
+    position = {value: level for level, value in enumerate(known)}
+    levels = np.fromiter(map(position.get, values, repeat(len(kept))), np.int64)
     return _mapped(factor, levels, len(kept) + bool(factor.has_missing or (levels == len(kept)).any()))
+
+
+def _as_number(code: Any) -> Any:
+    """Give the number that a text spells, or else the code as it is."""
+    if not isinstance(code, str):
+        return code
+    with suppress(ValueError):
+        return int(code) if code.lstrip("-").isdecimal() else float(code)
+    return {"true": 1, "false": 0}.get(code.lower(), code)
 
 
 def _mapped(factor: Factor, level_of_value: np.ndarray, levels: int) -> Partition:

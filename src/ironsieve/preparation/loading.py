@@ -31,7 +31,7 @@ from ironsieve.tables.table import Table
 def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
     """Judge an array or a frame, or revise a table from `read` where the options ask for that."""
     task, categorical = options.get("task", "auto"), options.get("categorical", ())
-    vouched = (*listed_references(options.get("keep")), *listed_references(options.get("include")))
+    vouched = _vouched(options)
     if options.get("like") is not None:
         X, y = _like(X, y, schema_of(options["like"]), options), None
         if not X.survey.is_file:
@@ -74,6 +74,10 @@ def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
     benign = X.roles.benign if y is None else ()
     keep, categorical = with_more(X.roles.keep, revived), with_more(X.roles.categorical, retyped)
     return X.revised(survey, task=task, benign=benign, keep=keep, categorical=categorical)
+
+
+def _vouched(options: Mapping[str, Any]) -> tuple[Any, ...]:
+    return (*listed_references(options.get("keep")), *listed_references(options.get("include")))
 
 
 def _like(X: Any, y: Any, schema: Schema, options: Mapping[str, Any]) -> Table:
@@ -122,7 +126,8 @@ def data_of(table: Table, options: Mapping[str, Any], needs_label: bool = True) 
     if options.get("groups") is not None:
         groups, source_column = column_or_values(table, options["groups"], "groups")
         sources = groups.partition
-        table = _judged_with_caps(table, sources, capped(sources, weights, options.get("cap"))[1])
+        cap = capped(sources, weights, options.get("cap"))[1]
+        table = _judged_with_caps(table, sources, cap, _vouched(options))
     schema = table.schema
     has_label = needs_label or schema.label is not None
     data = Data(
@@ -145,7 +150,7 @@ def data_of(table: Table, options: Mapping[str, Any], needs_label: bool = True) 
     return replace(data, notes=notes) if notes else data
 
 
-def _judged_with_caps(table: Table, sources: Partition, cap: int) -> Table:
+def _judged_with_caps(table: Table, sources: Partition, cap: int, vouched: tuple[Any, ...]) -> Table:
     """Judge the schema on at most `cap` evenly spaced rows of each source, so that a flood cannot change it."""
     sizes = sources.sizes()
     if table.roles is None or sizes.max() <= cap:
@@ -153,9 +158,11 @@ def _judged_with_caps(table: Table, sources: Partition, cap: int) -> Table:
     order = sources.codes.argsort(kind="stable")
     rank, own = np.arange(len(order)) - (sizes.cumsum() - sizes).repeat(sizes), sizes.repeat(sizes)
     survey = table.take(np.sort(order[rank * cap % own < cap])).survey
-    fair = table.revised(
-        replace(survey, summaries=summarise_all(survey.chunks, survey.rows, survey.width)), benign=()
-    ).schema
+    survey = replace(survey, summaries=summarise_all(survey.chunks, survey.rows, survey.width))
+    keep = [f"index:{position}" for position in (*survey.find(table.roles.keep), *table.locate(vouched))]
+    # These rows may lack the benign class, but naming one has settled the task.
+    task = "classification" if table.roles.benign else table.roles.task
+    fair = table.revised(survey, benign=(), task=task, keep=keep).schema
     if fair.label:
         table = table.revised(task="regression" if fair.label.regression else "classification")
     return replace(table, schema=replace(fair, label=table.schema.label), given_columns=table.given_columns)
@@ -164,7 +171,7 @@ def _judged_with_caps(table: Table, sources: Partition, cap: int) -> Table:
 def column_or_values(table: Table, given: Any, option: str) -> tuple[Factor, Hashable]:
     """Read an option that names a column or gives a value for each row. Return the values, and any name.
 
-    Missing is one more value. Dates and numbers keep their order, unless words stand among them.
+    Missing is one more value. Dates and numbers keep their order, unless other values stand among them.
     """
     name = None
     if isinstance(given, str | int | np.integer):
@@ -176,7 +183,8 @@ def column_or_values(table: Table, given: Any, option: str) -> tuple[Factor, Has
         position, chunks = 0, [Cells([one_column(given, table.rows, option)], table.rows)]
         summary = summarise(chunks[0].column(0))
     column = find_kind(name, summary, table.roles and table.roles.day_first).column
-    column = as_codes(summary, column) if summary.rows["words"] else column
+    is_mixed = summary.rows["words"] or (summary.rows["dates"] and summary.rows["numbers"])
+    column = as_codes(summary, column) if is_mixed else column
     return as_factor(
         to_column(typed_column(chunks, Schema(None, 0, {position: column}, None), position))
     ), name
