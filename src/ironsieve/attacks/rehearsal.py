@@ -6,6 +6,7 @@ fitted to the counts of its distinct values. The result is the same as if the co
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,13 +39,10 @@ class _Ranked(NamedTuple):
 
     def changed(self, kept: np.ndarray | None, donors: np.ndarray | None) -> "_Ranked":
         ranks = self.parts[0] if len(self.parts) == 1 else np.concatenate(self.parts)
-        parts = [ranks if kept is None else ranks.take(kept)]
         counts = self.counts.copy() if kept is None else np.zeros_like(self.counts)
+        parts = [ranks if kept is None else _taken_and_counted(ranks, kept, counts)]
         if donors is not None:
-            parts.append(ranks.take(donors))
-            parts[1][donors == BLANK] = len(self.values)
-        for part in parts[kept is None :]:
-            _count(part, counts)
+            parts.append(_taken_and_counted(ranks, donors, counts))
         return _Ranked(tuple(parts), counts, self.values, self.ordered)
 
     def code(self, bins: int, codes: np.ndarray) -> tuple[int, Cuts]:
@@ -72,9 +70,23 @@ class _Ranked(NamedTuple):
 
 
 @kernel
-def _count(ranks: np.ndarray, counts: np.ndarray) -> None:
-    for rank in ranks:
+def _taken_and_counted(ranks: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    taken = np.empty(len(rows), ranks.dtype)
+    for place in range(len(rows)):
+        rank = np.uint32(len(counts) - 1) if rows[place] == BLANK else ranks[np.uintp(rows[place])]
+        taken[place] = rank
         counts[rank] += 1
+    return taken
+
+
+@kernel
+def _renumbered(order: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Give the rows their new places, and leave out those that have -1."""
+    result, found = np.empty_like(order), 0
+    for row in order:
+        result[found] = place = places[np.uintp(row)]
+        found += place >= 0
+    return result[:found]
 
 
 @kernel
@@ -194,11 +206,14 @@ def _order(column: np.ndarray | Factor) -> np.ndarray:
 def _orders_among(orders: Sequence, kept: Any, afresh: Sequence) -> Callable[[int], np.ndarray]:
     """Derive the orders of some rows from those of all rows, unless a row is kept twice."""
 
+    @cache
+    def places(rows: int) -> np.ndarray:
+        found = np.full(rows, -1, np.int32)
+        found[kept] = np.arange(len(kept))
+        return found
+
     def order(index: int) -> np.ndarray:
-        places = np.full(len(orders[index]), -1)
-        places[kept] = np.arange(len(kept))
-        found = places[orders[index]]
-        found = found[found >= 0]
+        found = _renumbered(orders[index], places(len(orders[index])))
         return found if len(found) == len(kept) else afresh[index]
 
     return order
@@ -217,6 +232,4 @@ def _rank(column: np.ndarray | Factor, is_named: bool, order_of: Callable[[], np
         ranks = np.empty(len(order), np.uint32)
         ranks[order] = is_new.cumsum(dtype=np.uint32) - 1
         values = rising[:present][is_new[:present]]
-    counts = np.zeros(len(values) + 1, np.int64)
-    _count(ranks, counts)
-    return _Ranked((ranks,), counts, values, ordered and not is_named)
+    return _Ranked((ranks,), np.bincount(ranks, minlength=len(values) + 1), values, ordered and not is_named)

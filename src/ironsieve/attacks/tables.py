@@ -119,17 +119,22 @@ class GrowingTables:
 @kernel
 def _lay_out(table: np.ndarray, starts: np.ndarray, look_up: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Copy a table with its sum over the classes, and add up each column's n log n without and with the class."""
-    sums = np.zeros((2, len(starts) - 1))
-    for line in range(len(table)):
-        for column in range(len(starts) - 1):
-            for level in range(starts[column], starts[column + 1]):
-                total = 0.0
-                for own in range(table.shape[1]):
-                    count = counts[line, own, level] = table[line, own, level]
-                    sums[1, column] += looked_up(count, look_up)
-                    total += count
-                counts[line, table.shape[1], level] = total
-                sums[0, column] += looked_up(total, look_up)
+    lines, classes, levels = table.shape
+    by_level, sums = np.zeros((2, levels)), np.zeros((2, len(starts) - 1))
+    for line in range(lines):
+        totals = counts[line, classes]
+        totals[:] = 0.0
+        for own in range(classes):
+            for level in range(levels):
+                count = counts[line, own, level] = table[line, own, level]
+                by_level[1, level] += looked_up(count, look_up)
+                totals[level] += count
+        for level in range(levels):
+            by_level[0, level] += looked_up(totals[level], look_up)
+    for column in range(len(starts) - 1):
+        for level in range(starts[column], starts[column + 1]):
+            sums[0, column] += by_level[0, level]
+            sums[1, column] += by_level[1, level]
     return sums
 
 
