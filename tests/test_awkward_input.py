@@ -23,10 +23,25 @@ def rows():
     return X, (amount > 1).astype(int), amount
 
 
-@pytest.mark.parametrize("name", ["tree", "wrapper"])
-def test_trees_see_a_small_spread_about_a_large_value(rows, name):
+@pytest.mark.parametrize(("unit", "offset"), [(1e-9, 0), (1, 1e9)])
+def test_validation_regresses_in_any_unit(rows, unit, offset):
+    X, _, amount = rows
+    study = iv.validate(X, amount * unit + offset, methods="jmi", k=2, classifier="tree", random_sets=0)
+    assert study.trial("jmi", 2).scores.r2 > 0.9
+
+
+def test_an_array_can_say_what_goes_together(rows):
     X, y, _ = rows
-    assert sorted(iv.select(X + 1.7e9, y, method=name, k=2, keep=[1, 2]).indices) == [1, 2]
+    assert iv.select(X, y, k=1, together=np.array([[1, 2], [3, 4]])).indices == [1, 2]
+
+
+@pytest.mark.parametrize("name", ["tree", "wrapper"])
+@pytest.mark.parametrize("zeros", [0, 3])
+def test_trees_see_a_small_spread_about_a_large_value(rows, name, zeros):
+    X, y, _ = rows
+    X = X + 1.7e9
+    X[:zeros] = 0
+    assert sorted(iv.select(X, y, method=name, k=2, keep=[1, 2]).indices) == [1, 2]
 
 
 @pytest.mark.parametrize(("unit", "label_unit", "label_offset"), [(1e-9, 1, 0), (1, 1e-9, 0), (1, 1, 1e9)])

@@ -55,15 +55,25 @@ def _finite(values: np.ndarray) -> np.ndarray:
     return values
 
 
-def well_scaled(values: np.ndarray) -> np.ndarray:
-    """Scale numbers to run from 0 to 1 if their range is tiny, or tiny beside their size. Others stay as they are.
+def origin_and_unit(values: np.ndarray) -> tuple[float, float]:
+    """Find where most of the numbers start and how far they range, if that is tiny or tiny beside their size.
 
     A tree would take them for equal: it reads 32-bit floats, and scikit-learn's also ignores small differences.
+    Other numbers get 0 and 1, which leave them as they are.
     """
     finite = values[np.isfinite(values)]
-    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
-    is_narrow = 0 < high - low < _NARROW * max(1, abs(low))
-    return (values - low) / (high - low) if is_narrow else values
+    for share in (0.05, 0) if len(finite) else ():
+        low, high = np.quantile(finite, [share, 1 - share], method="nearest").tolist()
+        if low < high:
+            return (low, high - low) if high - low < _NARROW * max(1, abs(low)) else (0.0, 1.0)
+    return 0.0, 1.0
+
+
+def well_scaled(values: np.ndarray) -> np.ndarray:
+    """Give numbers in the terms of their `origin_and_unit`."""
+    origin, unit = origin_and_unit(values)
+    with np.errstate(over="ignore"):
+        return (values - origin) / unit
 
 
 def to_unit_range(values: np.ndarray, which: np.ndarray | None = None) -> None:

@@ -73,7 +73,8 @@ _DEFAULTS: Any = {name: option.default for name, (_, option) in declared(Options
 
 def with_defaults(options: Options) -> Options:
     """Fill in the options that were not given."""
-    return _DEFAULTS | options
+    together: Any = options.get("together")
+    return _DEFAULTS | options | ({"together": together.tolist()} if hasattr(together, "tolist") else {})
 
 
 def method_options(options: Options) -> Mapping[str, Any]:

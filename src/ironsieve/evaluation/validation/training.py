@@ -11,6 +11,7 @@ import numpy as np
 from ironsieve.evaluation.validation.thinning import Rows
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
+from ironsieve.preparation.floats import origin_and_unit
 from ironsieve.progress import working
 from ironsieve.selection.classifiers import Numbers, as_classifier, fitted
 from ironsieve.selection.methods.trees.forest import Forest, bootstraps
@@ -97,9 +98,15 @@ class Bench:
             labels, finished = votes.argmax(axis=1).astype(self.y.dtype), time.perf_counter()
             suspicion = self._suspicion(votes, list(range(forest.classes)), labels)
         else:
-            model = fitted(self.model.estimator, known, self.y[train], weights, self.seed)
+            y = self.y[train]
+            origin, unit = origin_and_unit(y) if y.dtype.kind == "f" else (0, 1)
+            is_scaled = (origin, unit) != (0, 1)
+            model = fitted(
+                self.model.estimator, known, (y - origin) / unit if is_scaled else y, weights, self.seed
+            )
             trained = time.perf_counter()
             labels, finished = model.predict(unknown), time.perf_counter()
+            labels = labels * unit + origin if is_scaled else labels
             has_votes = self.benign is not None
             classes = model.classes_.tolist() if has_votes else []
             suspicion = self._suspicion(_votes(model, unknown) if has_votes else None, classes, labels)
