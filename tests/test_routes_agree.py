@@ -66,6 +66,8 @@ def test_a_dropped_column_stays_dropped_and_is_not_needed_again(file, from_file,
     assert iv.check(saved, X.drop(columns="size"), y).columns == 3
     assert list(saved.transform(X)) == ["hops"]
     assert "size" in iv.update(saved, X, y, drop=[]).names
+    with pytest.raises(iv.InputError, match="'hops' is a saved pick"):
+        iv.update(saved, X, y, drop="hops")
     as_array = X.iloc[:, int(from_file) :].to_numpy()  # The X of a file lacks the id.
     assert iv.check(saved, as_array, y).columns == 3
     assert iv.select(as_array, y, k=1, like=saved).indices == saved.indices

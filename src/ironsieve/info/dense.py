@@ -16,7 +16,7 @@ from ironsieve.info.lane_sums import OF_PAIRS, lane_entropies
 from ironsieve.info.sums import N_LOG_N, histogram_entropies, sorted_entropies
 from ironsieve.lazy import lazy
 
-_PASSES_AT_ONCE = 4
+_PASSES_AT_ONCE = 8
 
 
 class DenseBackend(Backend):

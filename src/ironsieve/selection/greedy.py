@@ -14,7 +14,7 @@ from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import Criterion, Pair
 
 TIE = 1e-9
-_MOST_AHEAD = 6
+_MOST_AHEAD = 7
 _CHEAP_CELLS = 3_000_000
 
 

@@ -97,6 +97,11 @@ class NewRows:
         if data.regression and families is not None:
             raise InputError("families belong to classes, and this label is numeric.")
         picks = [table.file_columns.index(place) for place in places]
+        if "drop" in given and (held := sorted(set(picks).intersection(preparation.drop))):
+            raise InputError(
+                f"{data.features.name(held[0])!r} is a saved pick, which an update keeps unless the rows can do without "
+                "it. To rule it out, select again with drop=."
+            )
         preparation = without_describing(preparation, data, [column])
         return NewRows(saved, given, data, preparation, options, kinds, picks, renamed)
 
