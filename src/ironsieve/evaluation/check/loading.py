@@ -99,8 +99,8 @@ class NewRows:
         picks = [table.file_columns.index(place) for place in places]
         if "drop" in given and (held := sorted(set(picks).intersection(preparation.drop))):
             raise InputError(
-                f"{data.features.name(held[0])!r} is a saved pick, which an update keeps unless the rows can do without "
-                "it. To rule it out, select again with drop=."
+                f"{data.features.name(held[0])!r} is a saved pick, which an update keeps unless the rows can do "
+                "without it. To rule it out, select again with drop=."
             )
         preparation = without_describing(preparation, data, [column])
         return NewRows(saved, given, data, preparation, options, kinds, picks, renamed)
