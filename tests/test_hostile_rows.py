@@ -137,6 +137,16 @@ def test_json_lines_have_a_radius_only_under_a_saved_schema(kind, tmp_path):
     assert proof.safe_up_to[0] >= 15 and evicting == []
 
 
+@pytest.mark.parametrize("like", [False, True])
+def test_a_short_file_among_others_has_no_radius(like, tmp_path):
+    clean = clean_table("names")
+    long, short = write(clean[:-20], tmp_path / "a.csv"), write(clean[-20:], tmp_path / "b.csv")
+    reading = {"like": iv.read(long)} if like else {}
+    assert iv.certify(iv.read(long, **reading), k=1, witnesses=False).safe_up_to[0] >= 15
+    proof = iv.certify(iv.read([long, short], **reading), k=1, witnesses=False)
+    assert proof.safe_up_to == [0] and "under 100 lines" in proof.notes[0]
+
+
 def test_that_test_fails_without_the_schemas_margins(tmp_path, monkeypatch):
     clean = clean_table("nearly words")
 

@@ -150,6 +150,11 @@ def test_a_cut_row_that_starts_like_a_count_is_refused(read):
         read(CSV.replace(",", " ") + "12 row 7")
 
 
+def test_a_late_line_is_no_part_of_a_zeek_header(read):
+    rows = "".join(f"{row % 3}\t{'ab'[row % 2]}\t{row}\t{'xy'[row % 2]}\n" for row in range(300))
+    assert read(ZEEK + rows + "#unset_field\ta\n").X["code"].null_count == 0
+
+
 def test_a_block_may_end_inside_a_summary(read):
     assert read(CSV + (SUMMARY + "1,tcp,2,ok\n") * 100).rows == 400
 

@@ -165,7 +165,8 @@ def test_what_one_row_can_change_has_a_margin_of_one(text, question, tmp_path):
     (tmp_path / "t").write_text(text)
     table = iv.read(tmp_path / "t")
     assert table.schema.weakest[1::2] == (question, 1)
-    assert iv.read(tmp_path / "t", like=table).schema.weakest is None
+    # A saved schema does not hold the layout, which is guessed for each file.
+    assert (iv.read(tmp_path / "t", like=table).schema.weakest is None) == (question != "layout")
 
 
 def test_verdicts():

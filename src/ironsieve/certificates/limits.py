@@ -75,7 +75,9 @@ class Limits:
         problem, budget = self.problem, self.budget(size)
         decision = problem.data.schema and problem.data.schema.weakest
         if decision and sum(self._entering_and_leaving(size)) * (problem.cap or 1) >= decision.margin:
-            return f"more could overturn the decision {decision}. A saved schema (--like) lifts this limit"
+            is_layout = decision.question == "layout"
+            remedy = "A longer file, or Parquet," if is_layout else "A saved schema (--like)"
+            return f"more could overturn the decision {decision}. {remedy} lifts this limit"
         if np.sort(problem.sample.class_sizes)[:-1].sum() <= budget.removed * (1 + 1e-9):
             return "more could leave a single class"
         if problem.rule.follows_size and not self._keeps_bins(budget):

@@ -7,7 +7,7 @@ from operator import add
 from typing import Any
 
 from ironsieve.schema.cells import Cells
-from ironsieve.schema.infer import UNUSED, Survey
+from ironsieve.schema.infer import SHORT_FILE, UNUSED, Survey
 from ironsieve.schema.kinds import misfits
 from ironsieve.schema.labels import read_label, two_classes
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Kind, LabelSchema, Schema
@@ -51,7 +51,7 @@ def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
         width=survey.width,
         columns=columns,
         label=label,
-        decisions=(),
+        decisions=(SHORT_FILE,) * survey.guessed_from_rows,
         dedupe=False,
         ruled_out=(),
     )

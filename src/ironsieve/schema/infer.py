@@ -44,6 +44,7 @@ from ironsieve.schema.screen import is_inner
 from ironsieve.schema.summary import Summaries, Summary, summarise
 from ironsieve.schema.verdicts import above
 
+SHORT_FILE = Decision(None, "layout", "", 1)
 UNUSED = Reason("unused")
 """For a column that is not worth reporting, such as the empty one that trailing delimiters make."""
 
@@ -122,7 +123,7 @@ def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
     if not roles.as_written:
         decisions.append(Decision(None, "other columns", "", firm))
     if survey.guessed_from_rows and firm > 1:
-        decisions.append(Decision(None, "layout", "", 1))
+        decisions.append(SHORT_FILE)
     if survey.has_open_columns and firm > 1:
         decisions.append(Decision(None, "new columns", "", 1))
     name = layout.name if layout else None

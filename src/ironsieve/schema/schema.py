@@ -86,7 +86,7 @@ class Decision(NamedTuple):
             "leak": f"that {self.column!r} is {'set aside' if self.answer else 'no leak'}",
             "task": f"that the task is {self.answer}",
             "classes": "which labels count as one class",
-            "layout": "how so short a file is laid out",
+            "layout": "how a text file of under 100 lines is laid out",
             "new columns": "which columns there are, since a row of this format can bring its own",
             "other columns": "that the columns keep their types and roles, which is checked for an eighth of the rows",
         }[self.question]
@@ -105,7 +105,8 @@ class Schema:
         label: The label's column, classes and task, or None if there is no label.
         layout: The known data set whose columns these are, if any.
         missing: More texts that mean "no value".
-        decisions: What depends on the rows, each with its margin. A schema that is applied again has none.
+        decisions: What depends on the rows, each with its margin. A schema that is applied again has none,
+            unless a text file is so short that added rows could change its layout.
         dedupe: Whether equal rows were merged, once everything else was decided.
 
     >>> import ironsieve as iv

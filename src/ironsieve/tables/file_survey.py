@@ -105,7 +105,7 @@ def survey_files(
         unnamed=_positions(places, {header: chunk.unnamed for header, chunk in about.items()}),
         has_open_columns=all(chunk.omitted for chunk in about.values()),
         is_indexed=all(chunk.omitted == "zero" for chunk in about.values()),
-        guessed_from_rows=len(files) == 1 and first.guessed_from_rows,
+        guessed_from_rows=any(chunk.guessed_from_rows for chunk in about.values()),
     )
 
 

@@ -21,7 +21,9 @@ _NUMERIC_TYPES = ("count", "counter", "int", "double", "time", "interval", "port
 
 
 def reader(head: bytes, options: ReadOptions) -> TextReader:
-    header = {line[1]: line[2] for line in reversed(list(_DIRECTIVE.finditer(head)))}
+    # Only the lines above the first row count, so that a later row cannot pass for a part of the header.
+    top = re.split(rb"[\r\n][^#\r\n]", head, maxsplit=1)[0]
+    header = {line[1]: line[2] for line in reversed(list(_DIRECTIVE.finditer(top)))}
     if b"fields" not in header:
         raise EOFError("This Zeek log has no #fields line.")
     separator = re.sub(
