@@ -2,6 +2,7 @@
 
 import csv
 import json
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -140,11 +141,24 @@ def test_json_lines_have_a_radius_only_under_a_saved_schema(kind, tmp_path):
 @pytest.mark.parametrize("like", [False, True])
 def test_a_short_file_among_others_has_no_radius(like, tmp_path):
     clean = clean_table("names")
-    long, short = write(clean[:-20], tmp_path / "a.csv"), write(clean[-20:], tmp_path / "b.csv")
+    long, short = write(clean[:-20], tmp_path / "a.tsv"), write(clean[-20:], tmp_path / "b.tsv")
     reading = {"like": iv.read(long)} if like else {}
     assert iv.certify(iv.read(long, **reading), k=1, witnesses=False).safe_up_to[0] >= 15
     proof = iv.certify(iv.read([long, short], **reading), k=1, witnesses=False)
     assert proof.safe_up_to == [0] and "under 100 lines" in proof.notes[0]
+
+
+@pytest.mark.parametrize(
+    "row", ["{}\t{}\t{}\t{}\n", "{},{},{},{},more\n", "{},{},{},{}\n", "# {} {} {} {}\n"]
+)
+def test_no_rows_can_outvote_a_plain_header(row, tmp_path):
+    clean, path = "size,hops,kind,label\n1,2,NA,ok\n3,4,tcp,bad\n5,6,udp,ok\n", tmp_path / "short.csv"
+    path.write_text(clean)
+    before = iv.read(path)
+    assert "layout" not in [each.question for each in before.schema.decisions]
+    path.write_text(clean + row.format("size", "hops", "kind", "label") + row.format(7, 8, "a", "label") * 60)
+    with suppress(iv.InputError):
+        assert iv.read(path, like=before).source.slice(0, 3).to_pydict() == before.source.to_pydict()
 
 
 def test_that_test_fails_without_the_schemas_margins(tmp_path, monkeypatch):

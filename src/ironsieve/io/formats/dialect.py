@@ -48,6 +48,7 @@ class Dialect:
     decimal_comma: bool | None = False
     """None if a comma in a number could mark decimals or thousands."""
     is_short: bool = False
+    """Whether appended rows would take part in a guess that could change how the present ones are read."""
     is_aligned: bool = False
     """Whether columns are split by gaps of any width, which `squeezed` turns into the delimiter."""
     is_guessed: bool = False
@@ -78,15 +79,16 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         raise InputError(
             "This is not a text file. If it is UTF-16 without a byte-order mark, give --encoding."
         )
-    is_aligned = False
+    is_aligned, plain_header = False, _plain_header(lines, options) if delimiter in (None, ",") else None
+    delimiter = "," if plain_header else delimiter
     if not delimiter:
         delimiter, is_aligned = _find_delimiter(lines)
     everything = _rows(lines, delimiter, is_aligned)
     rows = [row for row in everything if not _COMMENT.match(lines[row[1] - 1])] or everything
-    width = _usual_width(rows)
+    width = len(plain_header) if plain_header else _usual_width(rows)
     if width < 2:
         raise InputError("Found only one column. Columns must be split by commas, semicolons, tabs or bars.")
-    top, header = _find_header(rows, width, options)
+    top, header = (0, plain_header) if plain_header else _find_header(rows, width, options)
     if not header and options.header is not False and (comments := everything.index(rows[0])):
         (start, *rest), end = everything[comments - 1]  # NumPy writes the header as a comment.
         names = [_COMMENT.sub("", start, 1), *rest][-width:]
@@ -129,7 +131,9 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         tuple(notes),
         sum(len(line.encode()) for line in lines[:consumed]),
         decimal_comma=delimiter != "," and has_decimal_comma(cells, delimiter == ";"),
-        is_short=len(lines) < SAMPLE_LINES and sum(map(len, lines)) <= 2**18,
+        is_short=len(lines) < SAMPLE_LINES
+        and sum(map(len, lines)) <= 2**18
+        and not (plain_header and all(_is_plain_row(cells, width) for cells, _ in everything)),
         is_aligned=is_aligned,
         is_guessed=True,
         starts_with_words=starts_with_words,
@@ -138,6 +142,27 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         unnamed=_unnamed(names, header, body),
         escapes_quotes=bool(header and len(rows[top][0]) < width and not header[0]),
     )
+
+
+def _plain_header(lines: list[str], options: ReadOptions) -> list[str] | None:
+    """Give the first line's cells if, between commas, it names the label and the second line holds numbers.
+
+    The commonest layout is so settled by two lines, which no row that follows them can outvote.
+    """
+    rows = [cells for cells, _ in _rows(lines[:2], ",", False)]
+    if options.header is False or len(rows) < 2 or len(rows[0]) != len(rows[1]) or _COMMENT.match(lines[0]):
+        return None
+    names, first = rows
+    # Only the first name may be blank, as that of a saved index is.
+    are_words = not any(map(is_numeral, names)) and set(names[1:]).isdisjoint(MISSING)
+    has_numbers = sum(map(is_numeral, first)) > 1
+    return names if are_words and has_numbers and names_label(names, [], options.label) else None
+
+
+def _is_plain_row(cells: list[str], width: int) -> bool:
+    """Whether a row could not be taken for a remark or a total, whatever is guessed of the other rows."""
+    is_marked = cells[0].startswith("#") or re.fullmatch(TOTAL, cells[0])
+    return len(cells) == width and not is_marked and not set(cells[1:]).issubset(MISSING)
 
 
 def _unsummed(body: list[list[str]], words: set[str], gaps: set[str]) -> tuple[int, ...]:
