@@ -61,9 +61,9 @@ def origin_and_unit(values: np.ndarray) -> tuple[float, float]:
     A tree would take them for equal: it reads 32-bit floats, and scikit-learn's also ignores small differences.
     Other numbers get 0 and 1, which leave them as they are.
     """
-    finite = values[np.isfinite(values)]
-    for share in (0.05, 0) if len(finite) else ():
-        low, high = np.quantile(finite, [share, 1 - share], method="nearest").tolist()
+    finite = np.sort(values[np.isfinite(values)])
+    for outer in (len(finite) // 20, 0) if len(finite) else ():
+        low, high = float(finite[outer]), float(finite[-1 - outer])
         if low < high:
             return (low, high - low) if high - low < _NARROW * max(1, abs(low)) else (0.0, 1.0)
     return 0.0, 1.0
@@ -72,6 +72,8 @@ def origin_and_unit(values: np.ndarray) -> tuple[float, float]:
 def well_scaled(values: np.ndarray) -> np.ndarray:
     """Give numbers in the terms of their `origin_and_unit`."""
     origin, unit = origin_and_unit(values)
+    if (origin, unit) == (0, 1):
+        return values
     with np.errstate(over="ignore"):
         return (values - origin) / unit
 
