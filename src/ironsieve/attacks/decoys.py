@@ -11,7 +11,8 @@ import numpy as np
 
 from ironsieve.attacks.rows import PoisonRows
 from ironsieve.attacks.threat import Attacker
-from ironsieve.boosting.table import code_table, only_columns
+from ironsieve.boosting.table import code_table
+from ironsieve.tables.features import only_columns
 
 _MOST_CANDIDATES = 500
 _LEAST_RELEVANT_SHARE = 0.7

@@ -12,8 +12,8 @@ from ironsieve.attacks.score_gaps import Goal
 from ironsieve.attacks.threat import Attacker
 from ironsieve.binning.coding import frozen_cuts
 from ironsieve.binning.rules import Frozen
-from ironsieve.boosting.table import only_columns
 from ironsieve.preparation.problem import Problem
+from ironsieve.tables.features import only_columns
 
 _MOST_CELLS = 2**24
 _MOST_RIVALS = 200

@@ -7,12 +7,13 @@ import numpy as np
 
 from ironsieve.boosting.folds import is_coarse, stratified_folds, units_of
 from ironsieve.boosting.models import Batch, Models
-from ironsieve.boosting.table import CodedTable, code_table, only_columns
+from ironsieve.boosting.table import CodedTable, code_table
 from ironsieve.boosting.trees import Growth
 from ironsieve.counting.partition import Partition
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
 from ironsieve.tables.duplicates import row_hashes
+from ironsieve.tables.features import only_columns
 
 FOLDS = 3
 _MOST_CLASS_ROWS = 12_000

@@ -1,7 +1,7 @@
 """Rows in the form that the trees read."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,6 @@ from ironsieve.counting.factors import Factor
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.preparation.data import Data
-from ironsieve.tables.features import Features
 
 MOST_BINS = 128
 
@@ -106,15 +105,3 @@ def _without_outliers(values: np.ndarray) -> np.ndarray:
     low, high = finite[tail], finite[-1 - tail]
     reach = 5 * (high - low)
     return values.clip(low - reach, high + reach) if reach > 0 else values.clip(finite[0], finite[-1])
-
-
-def only_columns(features: Features, columns: Sequence[int]) -> Features:
-    """These columns, without their names."""
-    wanted = list(columns)
-    narrowed = replace(features, width=len(wanted), given_names=None)
-    if features.sparse is not None:
-        return replace(narrowed, sparse=features.sparse[:, wanted])
-    if features.matrix is None:
-        return replace(narrowed, columns=[features.columns[column] for column in wanted])
-    every = wanted == list(range(features.width))
-    return narrowed if every else replace(narrowed, matrix=features.matrix.take(wanted, axis=1))

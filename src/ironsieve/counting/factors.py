@@ -25,6 +25,10 @@ class Factor(NamedTuple):
     def has_missing(self) -> bool:
         return self.partition.levels > len(self.values)
 
+    def spelled_out(self) -> np.ndarray:
+        """Give each row's quantity as a float, with NaN where it is missing."""
+        return np.append(self.values.astype(float), np.nan)[self.partition.codes]
+
     def take(self, rows: np.ndarray) -> "Factor":
         return _without_unused(self.partition.codes[rows], self.values, self.ordered)
 

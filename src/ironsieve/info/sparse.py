@@ -24,8 +24,9 @@ class SparseBackend(Backend):
         assert isinstance(codes, SparseCodes)
         firsts, width = codes.levels.cumsum() - codes.levels, int(codes.levels.sum())
         sizes = given.against(label, weights)
-        cells = given.cells(label)[codes.entry_rows] * width + codes.entry_levels
-        cells += firsts.repeat(np.diff(codes.starts))
+        cells = firsts.repeat(np.diff(codes.starts)) + codes.entry_levels
+        if sizes.size > 1:
+            cells = cells + given.cells(label)[codes.entry_rows] * width
         table = np.bincount(cells, None if weights is None else weights[codes.entry_rows], sizes.size * width)
         table = table.astype(float).reshape(*sizes.shape, width)
         rest = sizes[:, :, None] - np.add.reduceat(table, firsts, axis=2)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -104,13 +104,18 @@ def check_one_order(chunk: Chunk, header: list[str]) -> None:
         rows = rows[is_among(clean_texts(column.take(from_numbers(rows))), names)]
         if not len(rows):
             return
-    lines = zip(*(column.take(from_numbers(rows)).to_pylist() for column in chunk.columns), strict=True)
-    for row, cells in zip(rows.tolist(), lines, strict=True):
+    for row, cells in cells_by_row(chunk, rows):
         if sorted(map(clean_text, cells)) == sorted(names):
             raise InputError(
                 f"Line {chunk.line_of(row):,} repeats the header in another order. Give the files that were "
                 "joined one by one, and their columns are matched by name."
             )
+
+
+def cells_by_row(chunk: Chunk, rows: np.ndarray) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """Pair each of these positions with the cells of its row."""
+    lines = zip(*(column.take(from_numbers(rows)).to_pylist() for column in chunk.columns), strict=True)
+    return zip(rows.tolist(), lines, strict=True)
 
 
 def drop_rows(chunk: Chunk, unwanted: dict[str, np.ndarray]) -> None:

@@ -14,9 +14,8 @@ from ironsieve.io.matrix import Matrix
 def is_missing(numbers: np.ndarray, missing: Sequence[str]) -> np.ndarray:
     """Tell which numbers the user has named among the texts that mean "no value"."""
     named = _numbers(missing)
-    with np.errstate(
-        over="ignore"
-    ):  # Single precision rounds a number such as -9.9, even if it is widened later.
+    # Single precision rounds a number such as -9.9, even if it is widened later.
+    with np.errstate(over="ignore"):
         rounded = named.astype(np.float32)
     is_rounded = np.isfinite(rounded) & ((named != np.floor(named)) | (numbers.dtype == np.float32))
     return np.isin(numbers, [*named, *rounded[is_rounded]])

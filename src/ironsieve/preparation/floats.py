@@ -24,15 +24,11 @@ def as_floats(features: Features, index: int, categorical: Collection[int]) -> n
     column = features.column(index)
     if index in categorical or _holds_names(column):
         return None
-    return _spelled_out(column) if isinstance(column, Factor) else column.astype(float)
+    return column.spelled_out() if isinstance(column, Factor) else column.astype(float)
 
 
 def _holds_names(column: np.ndarray | Factor) -> bool:
     return isinstance(column, Factor) and not column.ordered
-
-
-def _spelled_out(column: Factor) -> np.ndarray:
-    return np.append(column.values.astype(float), np.nan)[column.partition.codes]
 
 
 def quantity(problem: Problem, column: int) -> np.ndarray | None:
@@ -43,7 +39,7 @@ def quantity(problem: Problem, column: int) -> np.ndarray | None:
 
 def numeric_label(data: Data) -> np.ndarray:
     """Copy the label of a regression as finite floats."""
-    return _finite(_spelled_out(data.raw_label))
+    return _finite(data.raw_label.spelled_out())
 
 
 def _finite(values: np.ndarray) -> np.ndarray:
@@ -146,9 +142,7 @@ def _category_sums(
     column: Partition, shares: np.ndarray, groups: Partition, weights: np.ndarray
 ) -> np.ndarray:
     """Sum each category's standardised indicator from a table of counts, without making the indicators."""
-    sums = np.bincount(column.cells(groups), weights, column.levels * groups.levels).reshape(
-        column.levels, -1
-    )
+    sums = column.against(groups, weights)
     means = column.sizes(shares)[:, None]
     variances = means * (1 - means)
     return (sums - means * groups.sizes(weights)) / np.sqrt(np.where(variances > 1e-12, variances, np.inf))

@@ -176,10 +176,10 @@ class Problem:
         is_quantity = self._coded is None or self._coded.cuts(column).ordered
         if is_quantity and isinstance(values, np.ndarray):
             return values
-        partition, distinct, ordered = as_factor(values)
-        if is_quantity and ordered:
-            return np.append(distinct.astype(float), np.nan)[partition.codes]
-        return np.array([0, 1, np.nan])[partition.codes] if len(distinct) == 2 else None
+        factor = as_factor(values)
+        if is_quantity and factor.ordered:
+            return factor.spelled_out()
+        return np.array([0, 1, np.nan])[factor.partition.codes] if len(factor.values) == 2 else None
 
     def by_value(self, columns: np.ndarray) -> ByValue:
         factors = [as_factor(self.data.features.column(column)) for column in columns.tolist()]

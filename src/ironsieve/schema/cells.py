@@ -142,9 +142,8 @@ def _typed_texts(column: Texts, schema: ColumnSchema) -> Any:
     is_read = forms == Form.NUMERAL if schema.kind == Kind.CODE else forms >= Form.NUMERAL
     numbers = from_numbers(values, ~is_read)
     is_huge = (forms == Form.NUMERAL) & np.isfinite(values) & (np.abs(values) >= 2**53)
-    if is_huge.any() and (
-        schema.kind == Kind.NUMBER or schema.has_words
-    ):  # Plain codes stay numbers in all chunks.
+    # Plain codes stay numbers in all chunks.
+    if is_huge.any() and (schema.kind == Kind.NUMBER or schema.has_words):
         numerals = blanked(column.numerals(schema.second_reading), ~is_huge)
         numbers = pc.coalesce(numerals, numbers.cast(numerals.type))
     elif schema.kind == Kind.CODE or not matches(column.texts, r".*[.,]0*").any():

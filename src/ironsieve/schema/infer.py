@@ -216,9 +216,8 @@ def _label(
     is_flag = layout and layout.label_is_flag and position == layout.label_position(survey.names or ())
     if is_flag and not label.benign:
         flag = tuple(each for each in label.classes or () if str(each).removesuffix(".0") in ("0", "1"))
-        if (
-            flag != label.classes
-        ):  # A row of 0 or 1 that comes or goes could merge the other classes or part them.
+        # A row of 0 or 1 that comes or goes could merge the other classes or part them.
+        if flag != label.classes:
             decisions.append(Decision(name, "classes", "", 1))
         if len(flag) == 2:
             label = label._replace(classes=flag, closed=True)

@@ -122,9 +122,8 @@ def find_label(
     )
     spellings = {_key(each) for each in benign if isinstance(each, str)}
     if spellings and not spellings.issuperset(_key(_trimmed(str(each))) for each in roles.benign):
-        decisions.append(
-            Decision(name, "classes", "", 1)
-        )  # "a" means the class "A" only until a row has "a".
+        # "a" means the class "A" only until a row has "a".
+        decisions.append(Decision(name, "classes", "", 1))
     return LabelSchema(position, name, column, False, classes, benign, bool(benign)), decisions
 
 

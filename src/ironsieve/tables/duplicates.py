@@ -13,7 +13,7 @@ from ironsieve.schema.cells import Cells
 from ironsieve.schema.hashes import count_distinct, number_bits, scrambled, stand_ins, value_hashes
 from ironsieve.schema.labels import read_label
 from ironsieve.schema.schema import Schema
-from ironsieve.tables.features import Features, features_of
+from ironsieve.tables.features import Features, features_of, only_columns
 from ironsieve.tables.table import Table
 
 _ADVICE = "--dedupe merges them."
@@ -113,10 +113,7 @@ def compared(features: Features, schema: Schema | None) -> Features:
     """Leave out what is set aside, such as an id for each row. Unlike a file's X, a frame's X still holds that."""
     if schema is None or schema.is_file or not (aside := schema.set_aside):
         return features
-    kept = [index for index in range(features.width) if index not in aside]
-    if features.sparse is not None:
-        return Features(features.rows, len(kept), None, sparse=features.sparse[:, kept])
-    return Features(features.rows, len(kept), None, columns=list(map(features.column, kept)))
+    return only_columns(features, [index for index in range(features.width) if index not in aside])
 
 
 def distinct_rows(table: Table) -> np.ndarray:

@@ -67,6 +67,18 @@ class Features:
         return replace(self, rows=len(rows), columns=taken)
 
 
+def only_columns(features: Features, columns: Sequence[int]) -> Features:
+    """These columns, without their names."""
+    wanted = list(columns)
+    narrowed = replace(features, width=len(wanted), given_names=None)
+    if features.sparse is not None:
+        return replace(narrowed, sparse=features.sparse[:, wanted])
+    if features.matrix is None:
+        return replace(narrowed, columns=[features.columns[column] for column in wanted])
+    every = wanted == list(range(features.width))
+    return narrowed if every else replace(narrowed, matrix=features.matrix.take(wanted, axis=1))
+
+
 def features_of(chunks: Sequence[Cells], schema: Schema, positions: Sequence[int]) -> Features:
     """Read these columns of some chunks as the schema says."""
     rows = sum(cells.rows for cells in chunks)

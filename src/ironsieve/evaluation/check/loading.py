@@ -73,7 +73,7 @@ class NewRows:
                 f"The first argument must be a Selection, not a {type(saved).__name__}. Open a saved one with "
                 "iv.load(path)."
             )
-        if saved.schema.label is None:
+        if saved.basis.schema.label is None:
             raise InputError("The selection was made without a label, so no detector can be judged.")
         bins = given.get("bins", saved.basis.settings.options.get("bins", "auto"))
         # A new `drop` takes the place of the saved one, so it can bring a column back.
@@ -90,7 +90,7 @@ class NewRows:
             options["options"] = {**method_options(earlier), **method_options(given)}
         # Like mim, the gate can leave a sparse table sparse.
         data, preparation, completed = prepare(table, None, options | {"options": None}, "mim")
-        if saved.schema.dedupe and not table.schema.dedupe:
+        if schema.dedupe and not table.schema.dedupe:
             data = _merged(data)
         options = completed | {"options": options.get("options")}
         kinds, column = (None, None) if data.regression else values_for_rows(data, families, "families")

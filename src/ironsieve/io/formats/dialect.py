@@ -24,7 +24,7 @@ RULER = r"[-=+|:,;\s]*(--|==)[-=+|:,;\s]*"
 TOTAL = r"(?i)\s*((grand |sub)?totals?|sum|mean|average):?\s*"
 _GAPS = {" ": rb"[ \t]+", "\t": rb"[ \t]{2,}|\t"}  # If values hold single spaces, wider gaps split them.
 _COMMENT = re.compile(r"#+ +(?![ ,;|\t]|of )")  # "#" and "# of bytes" are names.
-_WORD = re.compile(r"[^\W\d]|#")
+WORD = re.compile(r"[^\W\d]|#")
 _FRACTION = r"-?(\d+{point}(\d\d?|\d{{4,}})|(0|\d{{4,}}|\d+({group}\d{{3}})+){point}\d+)"
 
 
@@ -116,7 +116,7 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         gaps.update(numerals[is_missing(numerals.astype(float), options.missing)])
     starts = [row[0] for row in body if row[0]]
     # A word or two in a column that is otherwise blank can be the heads of totals.
-    starts_with_words = 2 * sum(map(bool, map(_WORD.match, starts))) > min(len(body), len(starts) + 2)
+    starts_with_words = 2 * sum(map(bool, map(WORD.match, starts))) > min(len(body), len(starts) + 2)
     unsummed = _unsummed(body, words, gaps) if starts_with_words else ()
     return Dialect(
         delimiter,

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from ironsieve.io.arrow import from_numbers, is_among, is_text, matches, to_mask
 from ironsieve.io.chunk import MISSING, Chunk
-from ironsieve.io.cleaning import drop_rows
-from ironsieve.io.formats.dialect import RULER, TOTAL, Dialect
+from ironsieve.io.cleaning import cells_by_row, drop_rows
+from ironsieve.io.formats.dialect import RULER, TOTAL, WORD, Dialect
 from ironsieve.io.formats.headers import is_numeral
 
 FOOTER = "comment or footer line"
@@ -72,7 +72,7 @@ def _suit_columns(cells: Iterable[object], dialect: Dialect) -> bool:
         if name not in dialect.texts
     )
     return not any(
-        re.match(r"[^\W\d]|#", cell) and not (cell in MISSING or cell in dialect.missing or is_numeral(cell))
+        WORD.match(cell) and not (cell in MISSING or cell in dialect.missing or is_numeral(cell))
         for cell in written
     )
 
@@ -96,8 +96,7 @@ def drop_footer_rows(chunk: Chunk, dialect: Dialect) -> None:
         if " " in cell.strip() and is_footer(cell, 1, dialect)
     ]
     if len(marked := rows[matches(cells, "# .*")]):
-        lines = zip(*(column.take(from_numbers(marked)).to_pylist() for column in chunk.columns), strict=True)
-        remarks += [row for row, line in zip(marked, lines, strict=True) if not _suit_columns(line, dialect)]
+        remarks += [row for row, line in cells_by_row(chunk, marked) if not _suit_columns(line, dialect)]
     drop_rows(chunk, {"total row": totals, FOOTER: np.unique(np.array(remarks, int))})
 
 

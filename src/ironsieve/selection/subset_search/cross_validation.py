@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ironsieve.boosting.folds import stratified_folds, units_of
-from ironsieve.boosting.table import only_columns
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.parallel.threads import Workers
@@ -26,6 +25,7 @@ from ironsieve.selection.methods.trees.growing import Grower
 from ironsieve.selection.methods.trees.sorted_columns import SortedColumns
 from ironsieve.selection.subset_search.measures import Measure, Subset
 from ironsieve.tables.duplicates import row_hashes
+from ironsieve.tables.features import only_columns
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 """The positions of each fold's training and test rows."""

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ironsieve.boosting.table import only_columns
 from ironsieve.counting.compiled import kernel
 from ironsieve.preparation.data import Data
 from ironsieve.schema.hashes import scrambled, value_hashes
 from ironsieve.tables.duplicates import row_hashes
+from ironsieve.tables.features import only_columns
 
 _BUCKETS = 2**16
 
