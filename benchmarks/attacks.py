@@ -9,7 +9,7 @@ import pandas as pd
 from common import DATA, best_seconds, paper_sets, planted_floats, print_header, print_row
 
 import ironsieve as iv
-from ironsieve.evaluation.audit import paper
+from ironsieve.poison.audit import paper
 
 NAMES = {
     "MIM": "mim",

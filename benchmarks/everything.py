@@ -16,8 +16,8 @@ from common import best_seconds, planted_floats, print_header, print_row, timed
 from sklearn.datasets import dump_svmlight_file
 
 import ironsieve as iv
-from ironsieve.attacks.registry import ATTACKS
 from ironsieve.cli import main
+from ironsieve.poison.attacks.registry import ATTACKS
 from ironsieve.selection.registry import METHODS
 
 KINDS = ["tiny", "tall", "wide", "sparse", "many classes", "many names"]

@@ -10,16 +10,16 @@ import numpy as np
 from common import DATA, print_header, print_row
 
 import ironsieve as iv
-from ironsieve.attacks.campaign import Campaign, rows_for
-from ironsieve.attacks.damage import HeldOut
-from ironsieve.attacks.threat import Capability
-from ironsieve.evaluation.audit.defences import against_defence
-from ironsieve.evaluation.update.guard import revise
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.families import usual_benign
-from ironsieve.preparation.problem import Problem
+from ironsieve.poison.attacks.campaign import Campaign, rows_for
+from ironsieve.poison.attacks.damage import HeldOut
+from ironsieve.poison.attacks.threat import Capability
+from ironsieve.poison.audit.defences import against_defence
+from ironsieve.production.gate import Gate
+from ironsieve.production.guard import revise
 from ironsieve.selection.procedure import Procedure, prepare
-from ironsieve.selection.sufficiency.gate import Gate
+from ironsieve.table.families import usual_benign
+from ironsieve.table.problem import Problem
 
 SETS = {
     "NSL-KDD": ("ids/KDDTrain+_20Percent.txt.gz", {"benign": "normal"}),

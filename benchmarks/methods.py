@@ -11,10 +11,10 @@ from common import DATA, WEKA, best_seconds, equal_bins, print_header, print_row
 from sklearn.feature_selection import mutual_info_classif
 
 import ironsieve as iv
-from ironsieve.preparation.loading import as_table
-from ironsieve.selection.classifiers import Numbers
+from ironsieve.heldout.classifiers import Numbers
 from ironsieve.selection.methods.ranking import by_score
 from ironsieve.selection.registry import METHODS
+from ironsieve.table.loading import as_table
 
 # -L turns off a second pass that adds "locally predictive" columns to the subset that the search found.
 WEKA_CFS = (

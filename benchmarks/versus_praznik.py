@@ -14,9 +14,9 @@ from common import DATA, RSCRIPT, best_seconds, equal_bins, planted_floats, prin
 
 import ironsieve as iv
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.loading import as_data
-from ironsieve.preparation.options import Preparation
-from ironsieve.preparation.problem import Problem
+from ironsieve.table.loading import as_data
+from ironsieve.table.options import Preparation
+from ironsieve.table.problem import Problem
 
 SHAPES = [
     (2_000, 500, 10, 50),

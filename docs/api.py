@@ -12,7 +12,7 @@ from sphinx.pycode import ModuleAnalyzer
 
 import ironsieve as iv
 from ironsieve.lazy import lazy
-from ironsieve.preparation.options import declared
+from ironsieve.table.options import declared
 
 PAGE = Path(__file__).with_suffix(".md")
 OPENING = """<!-- api.py writes this page from the docstrings. -->

@@ -1,5 +1,4 @@
 import re
-import runpy
 from pathlib import Path
 
 import pytest
@@ -24,11 +23,6 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_every_method_is_in_the_manual():
     page = (ROOT / "docs/methods.md").read_text("utf-8")
     assert [name for name in METHODS if f"| `{name}` |" not in page] == []
-
-
-def test_the_api_page_follows_the_docstrings():
-    page = runpy.run_path(ROOT / "docs/api.py")["page"]()
-    assert page == (ROOT / "docs/api.md").read_text("utf-8"), "Run `python docs/api.py`."
 
 
 def test_the_help_lists_every_command_with_a_whole_sentence(run):

@@ -41,7 +41,7 @@ def file(tmp_path):
 
 @pytest.mark.parametrize("option", ["keep", "include", "like"])
 def test_the_estimator_keeps_the_picks_when_a_column_of_a_file_comes_back(file, option):
-    given = {option: iv.select(*flows(), keep="id") if option == "like" else "id"}
+    given = {option: iv.select(*flows(), method="jmi", keep="id") if option == "like" else "id"}
     wanted = ["id", "size", "hops"][option != "include" :]
     selector = iv.Selector(k=len(wanted), **given).fit(iv.read(file))
     assert list(selector.get_feature_names_out()) == wanted
@@ -52,15 +52,17 @@ def test_the_estimator_keeps_the_picks_when_a_column_of_a_file_comes_back(file, 
 def test_the_estimators_warning_spells_out_control_codes():
     X, y = flows()
     with pytest.warns(UserWarning, match=r"odd\\x1b\[2J"):
-        iv.Selector(k=2).fit(X[["size"]].assign(**{"odd\x1b[2J": 1}), y)
+        iv.Selector(method="jmi", k=2).fit(X[["size"]].assign(**{"odd\x1b[2J": 1}), y)
 
 
 @pytest.mark.parametrize("from_file", [False, True])
 def test_a_dropped_column_stays_dropped_and_is_not_needed_again(file, from_file, capsys):
     X, y = flows()
-    iv.select(*([iv.read(file)] if from_file else [X, y]), k=1, drop="size").save(file.with_suffix(".json"))
+    iv.select(*([iv.read(file)] if from_file else [X, y]), method="jmi", k=1, drop="size").save(
+        file.with_suffix(".json")
+    )
     saved = iv.load(file.with_suffix(".json"))
-    assert iv.select(X, y, like=saved, k=1).names == ["hops"]
+    assert iv.select(X, y, method="jmi", like=saved, k=1).names == ["hops"]
     main(["select", str(file), "--like", str(file.with_suffix(".json")), "-k", "1", "--json"])
     assert [pick["name"] for pick in json.loads(capsys.readouterr().out)["features"]] == ["hops"]
     assert iv.check(saved, X.drop(columns="size"), y).columns == 3
@@ -70,11 +72,11 @@ def test_a_dropped_column_stays_dropped_and_is_not_needed_again(file, from_file,
         iv.update(saved, X, y, drop="hops")
     as_array = X.iloc[:, int(from_file) :].to_numpy()  # The X of a file lacks the id.
     assert iv.check(saved, as_array, y).columns == 3
-    assert iv.select(as_array, y, k=1, like=saved).indices == saved.indices
+    assert iv.select(as_array, y, method="jmi", k=1, like=saved).indices == saved.indices
 
 
 def test_the_command_refuses_another_task_beside_like(file, capsys):
-    iv.select(iv.read(file)).save(file.with_suffix(".json"))
+    iv.select(iv.read(file), method="jmi").save(file.with_suffix(".json"))
     with pytest.raises(SystemExit):
         main(["select", str(file), "--like", str(file.with_suffix(".json")), "--task", "regression"])
     assert "the task stays classification" in capsys.readouterr().err

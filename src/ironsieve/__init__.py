@@ -6,62 +6,62 @@ from typing import TYPE_CHECKING, Any
 # Loaded on first use: numba and scikit-learn take a second to import, and `--help` needs neither.
 if TYPE_CHECKING:
     from ironsieve import info as info
-    from ironsieve.binning.bins import Bins as Bins
-    from ironsieve.certificates.certify import certify as certify
+    from ironsieve import stability as stability
     from ironsieve.errors import InputError as InputError
     from ironsieve.estimator import Selector as Selector
-    from ironsieve.evaluation.attack import attack as attack
-    from ironsieve.evaluation.audit.audit import Audit as Audit
-    from ironsieve.evaluation.audit.audit import audit as audit
-    from ironsieve.evaluation.check.check import Check as Check
-    from ironsieve.evaluation.check.check import check as check
-    from ironsieve.evaluation.update.update import update as update
-    from ironsieve.evaluation.validation.validate import Validation as Validation
-    from ironsieve.evaluation.validation.validate import validate as validate
-    from ironsieve.info import stability as stability
-    from ironsieve.preparation.fit_bins import fit_bins as fit_bins
-    from ironsieve.preparation.problem import Problem as Problem
-    from ironsieve.results.basis import Revision as Revision
-    from ironsieve.results.certificate import Certificate as Certificate
-    from ironsieve.results.check import Drift as Drift
-    from ironsieve.results.check import Shortfall as Shortfall
-    from ironsieve.results.poison import Poison as Poison
-    from ironsieve.results.saved import load as load
-    from ironsieve.results.selection import Pick as Pick
-    from ironsieve.results.selection import Selection as Selection
-    from ironsieve.results.set_aside import SetAside as SetAside
+    from ironsieve.poison.attacks.attack import attack as attack
+    from ironsieve.poison.attacks.result import Poison as Poison
+    from ironsieve.poison.audit.audit import Audit as Audit
+    from ironsieve.poison.audit.audit import audit as audit
+    from ironsieve.poison.certificates.certify import certify as certify
+    from ironsieve.poison.certificates.result import Certificate as Certificate
+    from ironsieve.production.check import Check as Check
+    from ironsieve.production.check import check as check
+    from ironsieve.production.findings import Drift as Drift
+    from ironsieve.production.findings import Shortfall as Shortfall
+    from ironsieve.production.update import update as update
     from ironsieve.schema.schema import Schema as Schema
+    from ironsieve.schema.set_aside import SetAside as SetAside
+    from ironsieve.selection.basis import Revision as Revision
     from ironsieve.selection.criterion import Criterion as Criterion
     from ironsieve.selection.criterion import Pair as Pair
     from ironsieve.selection.criterion import ratio as ratio
     from ironsieve.selection.greedy import Step as Step
     from ironsieve.selection.method import Picker as Picker
     from ironsieve.selection.options import Options as Options
+    from ironsieve.selection.result import Pick as Pick
+    from ironsieve.selection.result import Selection as Selection
     from ironsieve.selection.select import select as select
     from ironsieve.selection.stopping import Auto as Auto
+    from ironsieve.selection.stored.saved import load as load
     from ironsieve.selection.subset_search.space import Space as Space
-    from ironsieve.tables.read import read as read
-    from ironsieve.tables.table import Table as Table
+    from ironsieve.table.binning.bins import Bins as Bins
+    from ironsieve.table.fit_bins import fit_bins as fit_bins
+    from ironsieve.table.problem import Problem as Problem
+    from ironsieve.table.read import read as read
+    from ironsieve.table.table import Table as Table
+    from ironsieve.validation.validate import Validation as Validation
+    from ironsieve.validation.validate import validate as validate
 
 _HOMES = {
-    "Bins": "binning.bins",
+    "Bins": "table.binning.bins",
     "InputError": "errors",
-    "Selection": "results.selection",
+    "Selection": "selection.result",
     "Selector": "estimator",
     "Schema": "schema.schema",
-    "Table": "tables.table",
-    "fit_bins": "preparation.fit_bins",
+    "Table": "table.table",
+    "fit_bins": "table.fit_bins",
     "info": "info",
-    "read": "tables.read",
-    "attack": "evaluation.attack",
-    "Poison": "results.poison",
-    "certify": "certificates.certify",
-    "Certificate": "results.certificate",
-    "audit": "evaluation.audit.audit",
-    "Audit": "evaluation.audit.audit",
-    "validate": "evaluation.validation.validate",
-    "Validation": "evaluation.validation.validate",
-    "stability": "info.stability",
+    "read": "table.read",
+    "attack": "poison.attacks.attack",
+    "Poison": "poison.attacks.result",
+    "certify": "poison.certificates.certify",
+    "Certificate": "poison.certificates.result",
+    "audit": "poison.audit.audit",
+    "Audit": "poison.audit.audit",
+    "validate": "validation.validate",
+    "Validation": "validation.validate",
+    "stability": "stability",
     "select": "selection.select",
     "Criterion": "selection.criterion",
     "Pair": "selection.criterion",
@@ -69,18 +69,18 @@ _HOMES = {
     "Auto": "selection.stopping",
     "Options": "selection.options",
     "Picker": "selection.method",
-    "Problem": "preparation.problem",
+    "Problem": "table.problem",
     "Step": "selection.greedy",
     "Space": "selection.subset_search.space",
-    "Check": "evaluation.check.check",
-    "check": "evaluation.check.check",
-    "update": "evaluation.update.update",
-    "load": "results.saved",
-    "Shortfall": "results.check",
-    "Drift": "results.check",
-    "Revision": "results.basis",
-    "Pick": "results.selection",
-    "SetAside": "results.set_aside",
+    "Check": "production.check",
+    "check": "production.check",
+    "update": "production.update",
+    "load": "selection.stored.saved",
+    "Shortfall": "production.findings",
+    "Drift": "production.findings",
+    "Revision": "selection.basis",
+    "Pick": "selection.result",
+    "SetAside": "schema.set_aside",
 }
 __all__ = list(_HOMES)
 

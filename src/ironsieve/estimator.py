@@ -16,16 +16,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ironsieve.errors import InputError
 from ironsieve.io.frames import as_container, column_names, computed, family_of, take_columns
-from ironsieve.preparation.loading import as_table
-from ironsieve.preparation.options import declared
-from ironsieve.results.set_aside import leaks_among, remarks_on
-from ironsieve.results.view import printable
+from ironsieve.report.view import printable
+from ironsieve.schema.set_aside import leaks_among, remarks_on
 from ironsieve.selection.method import Method, as_picker
 from ironsieve.selection.options import EstimatorOptions, documented, gather_method_options, takes_options
 from ironsieve.selection.procedure import Size, feature_count
 from ironsieve.selection.registry import find_method
 from ironsieve.selection.select import select
-from ironsieve.tables.table import Table
+from ironsieve.table.loading import as_table
+from ironsieve.table.options import declared
+from ironsieve.table.table import Table
 
 _NESTED = "options__"
 

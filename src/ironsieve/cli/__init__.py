@@ -10,11 +10,12 @@ from typing import NoReturn
 
 import click
 
+from ironsieve.cli.apply import apply
 from ironsieve.cli.attack import attack
 from ironsieve.cli.audit import audit, reproduce
 from ironsieve.cli.certify import certify
 from ironsieve.cli.demo import demo
-from ironsieve.cli.production import apply, check, update
+from ironsieve.cli.production import check, update
 from ironsieve.cli.select import methods, select
 from ironsieve.cli.terminal import note
 from ironsieve.cli.validate import validate

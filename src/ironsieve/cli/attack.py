@@ -10,6 +10,7 @@ from click.core import ParameterSource
 from ironsieve.cli.options import (
     Job,
     check_before_reading,
+    hostile_option,
     json_option,
     method_option,
     output_option,
@@ -20,7 +21,7 @@ from ironsieve.cli.terminal import note, show
 from ironsieve.cli.threat import ThreatOptions, takes_threat
 
 if TYPE_CHECKING:
-    from ironsieve.tables.table import Table
+    from ironsieve.table.table import Table
 
 
 @click.command()
@@ -41,7 +42,8 @@ if TYPE_CHECKING:
     metavar="PICKS.json",
     help="Attack `ironsieve update` of this saved selection, in the place of `select`.",
 )
-@method_option
+@hostile_option("With --update, the poison that the victim expects.  [default: the budget]")
+@method_option("jmi")
 @takes_job
 @takes_threat
 @output_option("the poison in the input's columns")
@@ -54,6 +56,7 @@ def attack(
     ratio: float | None,
     least: bool,
     update: Path | None,
+    hostile: int | float | None,
     method: str,
     output: Path | None,
     wants_json: bool,
@@ -77,6 +80,7 @@ def attack(
         rows=rows,
         ratio=ratio,
         least=least,
+        hostile=hostile,
         **threat.arguments(table),
         **options,
     )
@@ -88,7 +92,7 @@ def attack(
 
 def _load_for_update(job: Job, path: Path) -> tuple["Table", dict[str, Any]]:
     """Read the files as the saved selection says, and add that selection to the options."""
-    from ironsieve.results.saved import load
+    from ironsieve.selection.stored.saved import load
 
     saved, selecting = load(path), job.selecting | {"like": None, "include": ()}
     table, options = replace(job, reading=reading_like(saved, job.reading), selecting=selecting).load(

@@ -33,7 +33,7 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
 @click.option(
     "--defences",
     metavar="A,B|none",
-    help="Any of robust, update and hostile.  [default: all, with the harm attack]",
+    help="Any of robust and update.  [default: all, with the harm attack]",
 )
 @split_options
 @click.option(
@@ -91,8 +91,8 @@ def reproduce(
 
     FOLDER holds CSV files whose last column is the label.
     """
-    from ironsieve.evaluation.audit import paper
-    from ironsieve.report.text import as_json, paper_text
+    from ironsieve.poison.audit import paper
+    from ironsieve.poison.audit.text import as_json, paper_text
 
     with showing_progress():
         rows = (paper.as_published if as_published else paper.as_described)(folder, repeats, seed, jobs)

@@ -36,7 +36,7 @@ from ironsieve.errors import InputError
 @click.option(
     "--effort", type=float, default=1.0, show_default=True, help="How long to search, against the default."
 )
-@method_option
+@method_option("jmi")
 @takes_job
 @takes_capability
 @click.option(
@@ -63,7 +63,7 @@ def certify(
     """
     import ironsieve as iv
     from ironsieve.io.write import write_table
-    from ironsieve.tables.rows import edited
+    from ironsieve.table.rows import edited
 
     if (witness and not output) or (output and not design["witnesses"]):
         raise InputError("--witness needs --output, and --output needs witnesses.")

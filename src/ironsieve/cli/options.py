@@ -15,9 +15,9 @@ from ironsieve.cli.terminal import note, showing_progress
 
 if TYPE_CHECKING:
     from ironsieve.report.page import Reported
-    from ironsieve.results.selection import Selection
     from ironsieve.selection.options import Options
-    from ironsieve.tables.table import Table
+    from ironsieve.selection.result import Selection
+    from ironsieve.table.table import Table
 
 
 def literal(text: str) -> int | float | str | None:
@@ -107,9 +107,6 @@ _SELECTING = {
         metavar="PICKS.json",
         help="Read the files by the schema of a saved selection, and judge nothing again.",
     ),
-    "hostile": hostile_option(
-        "With residual and -k auto, pick until `check` passes with so many hostile rows."
-    ),
     "jobs": jobs_option,
     "options": click.option(
         "--option",
@@ -122,17 +119,15 @@ _SELECTING = {
 }
 _DEFAULT_K = {"validate": "3,6,12,24", "audit": "0.3"}
 _FOR_EVERY_FILE = ("header", "encoding", "sheet", "dedupe")
-method_option = click.option(
-    "--method",
-    default="jmi",
-    show_default=True,
-    metavar="NAME",
-    help="One of those that `ironsieve methods` lists.",
-)
 report_option = click.option(
     "--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the full report."
 )
 json_option = click.option("--json", "wants_json", is_flag=True, help="Print the result as JSON.")
+
+
+def method_option(default: str) -> Callable:
+    meaning = "One of those that `ironsieve methods` lists."
+    return click.option("--method", default=default, show_default=True, metavar="NAME", help=meaning)
 
 
 def methods_option(default: str) -> Callable:
@@ -163,8 +158,8 @@ class Job:
 
     def load(self, needs_rows: str | None) -> tuple["Table", dict[str, Any]]:
         """The table, and the arguments for `select`. `needs_rows` names what cannot be done in parts."""
-        from ironsieve.results.saved import load
-        from ironsieve.tables.read import read, read_for
+        from ironsieve.selection.stored.saved import load
+        from ironsieve.table.read import read, read_for
 
         include = self.selecting["include"]
         reading = {**self.reading, "keep": (*self.reading["keep"], *include)}
@@ -184,7 +179,7 @@ class Job:
         return self._read_like(table, files, self.test_labels)
 
     def _read_like(self, table: "Table", files: Path | tuple[Path, ...], labels: tuple[Path, ...]) -> "Table":
-        from ironsieve.tables.read import read
+        from ironsieve.table.read import read
 
         shared = {name: self.reading[name] for name in _FOR_EVERY_FILE}
         return read(files, like=table, label_file=labels, **shared)

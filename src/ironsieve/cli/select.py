@@ -21,7 +21,7 @@ from ironsieve.cli.terminal import note, show
 
 
 @click.command()
-@method_option
+@method_option("jmi")
 @takes_job
 @output_option("the picks and the label, without distrusted rows")
 @save_option
@@ -33,7 +33,7 @@ def select(
     """Pick the columns that tell most about the label."""
     import ironsieve as iv
     from ironsieve.io.write import write_parts
-    from ironsieve.results.selection import EveryColumn
+    from ironsieve.selection.result import EveryColumn
 
     check_saving(save, job.inputs)
     table, options = job.load(check_before_reading(job, method, output))
@@ -59,7 +59,7 @@ def _without_rows(parts: Iterable[Any], rows: Sequence[int]) -> Iterator[Any]:
 @click.command()
 def methods() -> None:
     """List the selection methods."""
-    from ironsieve.results.view import Grid
+    from ironsieve.report.view import Grid
     from ironsieve.selection.registry import METHODS
 
     click.echo(

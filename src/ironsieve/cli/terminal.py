@@ -9,7 +9,7 @@ import click
 from ironsieve.progress import paused, working
 
 if TYPE_CHECKING:
-    from ironsieve.results.view import Result
+    from ironsieve.report.view import Result
 
 GATE_FAILED = 1
 """The exit status of a command that ran well and whose answer is no."""
@@ -24,7 +24,7 @@ def say(text: object) -> None:
 
 def note(*lines: str) -> None:
     """Write to standard error, with any control characters spelled out."""
-    from ironsieve.results.view import printable
+    from ironsieve.report.view import printable
 
     for line in lines:
         with paused():
@@ -39,7 +39,7 @@ def fail_gate() -> NoReturn:
 
 def show(result: "Result", wants_json: bool) -> None:
     """Write a result, as text or as JSON, after its notes."""
-    from ironsieve.report.text import as_json
+    from ironsieve.poison.audit.text import as_json
 
     note(*result.remarks())
     say(as_json(result.to_dict()) if wants_json else result)

@@ -10,7 +10,7 @@ from ironsieve.cli.options import Job, literal, with_options
 from ironsieve.cli.reading import columns_option
 
 if TYPE_CHECKING:
-    from ironsieve.tables.table import Table
+    from ironsieve.table.table import Table
 
 
 class CapabilityOptions(NamedTuple):

@@ -1,10 +1,12 @@
 """How every kernel is compiled: serial, without the GIL, and cached where a folder allows it."""
 
+import inspect
 import pickle
 import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,6 +36,11 @@ class _ForgivingCache(FunctionCache):
 
     _impl_class = _Checksummed
 
+    def __init__(self, function: Callable) -> None:
+        super().__init__(function)
+        # The kernel's name tells its content. A file's time, which older numba asks, changes when it is copied.
+        self._cache_file._source_stamp = function.__qualname__
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             # numba's own method first imports all that it can compile, which is a third of a short run.
@@ -52,7 +59,7 @@ class _ForgivingCache(FunctionCache):
 def kernel(function: Function) -> Function:
     """Compile a function on its first call."""
     # numba's cache notices edits to a kernel's own file only. Its name must carry those to the files it calls.
-    function.__qualname__ += f"_{_callee_stamp(function):x}"
+    function.__qualname__ += f"_{_content_stamp(function):x}"
     # No `prange`: its thread layers abort under Python threads or kill forked children.
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # Raised when no cache folder is writable.
@@ -60,13 +67,16 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
-def _callee_stamp(function: Callable) -> int:
-    callees = [
-        value for value in function.__globals__.values() if type(value).__module__.startswith("numba.")
-    ]
-    modules = {callee.__module__ for callee in callees if callee.__module__.startswith("ironsieve.")}
-    files = (sys.modules[module].__file__ for module in modules - {function.__module__})
-    return sum(Path(file).stat().st_mtime_ns for file in files if file) % 2**32
+def _content_stamp(function: Callable) -> int:
+    """Sum the checksums of a kernel's file, and of the files whose compiled code that imports."""
+    compiled = (each for each in function.__globals__.values() if type(each).__module__.startswith("numba."))
+    modules = {function.__module__, *(each.__module__ for each in compiled)}
+    return sum(_checksum(module) for module in modules if module.startswith("ironsieve.")) % 2**32
+
+
+@cache
+def _checksum(module: str) -> int:
+    return zlib.crc32(Path(inspect.getfile(sys.modules[module])).read_bytes())
 
 
 def helper(function: Function) -> Function:

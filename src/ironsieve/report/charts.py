@@ -4,10 +4,6 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ironsieve.results.audit import NO_DEFENCE, Findings
-from ironsieve.results.poison import Mistakes
-from ironsieve.results.view import percent
-
 
 class Bar(NamedTuple):
     """One bar: shares by name, which are stacked. A `heading` starts a group of bars."""
@@ -27,28 +23,3 @@ def axis(values: Iterable[float]) -> list[float]:
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     first -= max(0, 2 - (last - first)) * (low > 0)
     return [round(tick * step, 12) for tick in range(first, max(last, first + 2) + 1)]
-
-
-def mistake_bar(label: str, mistakes: Mistakes, heading: str = "") -> Bar:
-    """Stack missed attacks and false alarms or, without a benign class, show the error."""
-    if mistakes.missed_attacks is None:
-        return Bar(label, {"error": mistakes.error}, heading)
-    rates = {"missed attacks": mistakes.missed_attacks, "false alarms": mistakes.false_alarms or 0}
-    return Bar(label, rates, heading)
-
-
-def audit_bars(findings: Findings) -> list[Bar]:
-    """Show the worst case beside clean rows and the worst control, and then each defence beside none."""
-    worst = findings.worst
-    controls = (findings.outcome(worst.method, control, worst.ratio) for control in findings.controls)
-    control = max(controls, key=lambda outcome: outcome.harm.mean)
-    heading = f"The worst case: {worst.method.upper()}, with {percent(worst.ratio)} added rows"
-    bars = [
-        mistake_bar("No poison", worst.before, heading),
-        mistake_bar("Crude poison", control.mistakes),
-        *[mistake_bar("Planned attack", worst.after)] * (worst.attack not in findings.controls),
-    ]
-    for each in findings.defences:
-        heading = f"Defences for {each.method.upper()}, attacked with {percent(each.ratio)} added rows"
-        bars.append(mistake_bar(each.title, each.after, heading * (each.name == NO_DEFENCE)))
-    return bars

@@ -13,9 +13,8 @@ from typing import Any
 import click
 
 from ironsieve.io.write import whole_or_nothing
-from ironsieve.report.charts import audit_bars, axis
-from ironsieve.results.audit import Findings, points
-from ironsieve.results.view import percent, printable
+from ironsieve.report.charts import axis
+from ironsieve.report.view import percent, printable, signed_points
 
 
 def render(template: str, **values: Any) -> str:
@@ -26,7 +25,12 @@ def render(template: str, **values: Any) -> str:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"percent": percent, "printable": printable, "log1p": math.log1p, "points": points}
+    environment.filters |= {
+        "percent": percent,
+        "printable": printable,
+        "log1p": math.log1p,
+        "points": signed_points,
+    }
     environment.globals |= {"axis": axis, "made": _provenance()}
     return environment.get_template(template).render(**values)
 
@@ -42,18 +46,6 @@ def _provenance() -> dict[str, Any]:
         "command": shlex.join(["ironsieve", *sys.argv[1:]]) if is_ours else None,
         "files": [Path(file).name for file in files],
     }
-
-
-def audit_page(findings: Findings) -> str:
-    """Lay an audit out as one HTML page."""
-    papers = [ratio for ratio in findings.ratios if ratio in (0.01, 0.05, 0.1, 0.2)]
-    return render(
-        "audit.html",
-        audit=findings,
-        chart=audit_bars(findings),
-        outcomes={(each.method, each.attack, each.ratio): each for each in findings.outcomes},
-        tabled=papers if len(papers) == 4 and len(findings.ratios) > 6 else findings.ratios,
-    )
 
 
 class Reported(ABC):

@@ -11,8 +11,7 @@ import numpy as np
 
 from ironsieve.errors import InputError
 from ironsieve.parallel.chunks import Chunks
-from ironsieve.results import set_aside as reasons
-from ironsieve.results.set_aside import Reason
+from ironsieve.schema import set_aside as reasons
 from ironsieve.schema import vocabulary
 from ironsieve.schema.cells import Cells
 from ironsieve.schema.evidence import Evidence
@@ -41,6 +40,7 @@ from ironsieve.schema.schema import (
     reach,
 )
 from ironsieve.schema.screen import is_inner
+from ironsieve.schema.set_aside import Reason
 from ironsieve.schema.summary import Summaries, Summary, summarise
 from ironsieve.schema.verdicts import above
 

@@ -4,7 +4,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ironsieve.io.formats.known_headers import KDD
-from ironsieve.results.set_aside import (
+from ironsieve.schema.names import plain_name
+from ironsieve.schema.set_aside import (
     ADDRESS,
     FLOW_ID,
     ROW_NUMBER,
@@ -13,7 +14,6 @@ from ironsieve.results.set_aside import (
     TIMESTAMP,
     Reason,
 )
-from ironsieve.schema.names import plain_name
 
 _TEST_BED = Reason(
     "test-bed artefact", "test-bed artefact: the TTL tells which machine made the traffic", True

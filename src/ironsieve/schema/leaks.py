@@ -8,12 +8,12 @@ rests on a share of the rows, so that a few rows cannot overturn it.
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
-from ironsieve.results import set_aside as reasons
-from ironsieve.results.set_aside import Reason
+from ironsieve.schema import set_aside as reasons
 from ironsieve.schema import vocabulary as names
 from ironsieve.schema.evidence import Evidence
 from ironsieve.schema.schema import Kind, reach
 from ironsieve.schema.screen import BLOCK, FEWEST_NUMBERED
+from ironsieve.schema.set_aside import Reason
 from ironsieve.schema.verdicts import Verdict, above, every, some
 
 

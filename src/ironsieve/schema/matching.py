@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from ironsieve.errors import InputError
 from ironsieve.io.ranges import Ranges, all_but
-from ironsieve.results.set_aside import SECOND_LABEL, Reason
 from ironsieve.schema.infer import UNUSED, Survey
 from ironsieve.schema.names import names_or_placeholders, plain_name
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Schema
+from ironsieve.schema.set_aside import SECOND_LABEL, Reason
 
 UNKNOWN = Reason("unknown", "not in the saved schema")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
-from ironsieve.results.set_aside import Reason
 from ironsieve.schema.names import Columns
+from ironsieve.schema.set_aside import Reason
 
 Task = Literal["auto", "classification", "regression"]
 

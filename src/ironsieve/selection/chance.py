@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import Criterion
+from ironsieve.table.problem import Problem
 
 LEVEL = 0.01
 """The risk of letting any one column pass, if all are noise."""

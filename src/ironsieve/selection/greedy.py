@@ -10,8 +10,8 @@ from ironsieve.counting.partition import Partition
 from ironsieve.counting.simd.vectors import LANES
 from ironsieve.errors import InputError
 from ironsieve.info.entropies import Entropies
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import Criterion, Pair
+from ironsieve.table.problem import Problem
 
 TIE = 1e-9
 _MOST_AHEAD = 7

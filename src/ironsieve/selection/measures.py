@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ironsieve.binning.bins import Cuts
-from ironsieve.binning.coding import cuts_of
 from ironsieve.counting.factors import Factor
 from ironsieve.info.chance import Shares
 from ironsieve.info.significance import Evidence
 from ironsieve.lazy import lazy
-from ironsieve.preparation.chunked import ChunkedProblem
-from ironsieve.preparation.problem import Problem
-from ironsieve.results.basis import ColumnScores, Profile
+from ironsieve.selection.basis import ColumnScores, Profile
 from ironsieve.selection.chance import LEVEL
 from ironsieve.selection.criterion import Criterion, Pair
 from ironsieve.selection.method import Method
 from ironsieve.selection.pairwise import pair_with
-from ironsieve.tables.features import Features
+from ironsieve.table.binning.bins import Cuts
+from ironsieve.table.binning.coding import cuts_of
+from ironsieve.table.chunked import ChunkedProblem
+from ironsieve.table.features import Features
+from ironsieve.table.problem import Problem
 
 _MOST_PAIRS = 2**19
 _REDUNDANT = 0.25

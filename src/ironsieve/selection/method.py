@@ -4,10 +4,10 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.greedy import Step, greedy_steps
 from ironsieve.selection.methods.ranking import AT_ONCE, by_score
+from ironsieve.table.problem import Problem
 
 PickFunction = Callable[[Problem, int], Iterable[Step]]
 Method = Criterion | PickFunction

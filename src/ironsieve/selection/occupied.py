@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ironsieve.binning.rules import rule_for
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.data import Data
-from ironsieve.preparation.problem import Problem
-from ironsieve.results.basis import ListedMeasures
-from ironsieve.results.selection import Selection
-from ironsieve.results.set_aside import SetAsideColumns
 from ironsieve.schema.names import names_or_placeholders
+from ironsieve.schema.set_aside import SetAsideColumns
+from ironsieve.selection.basis import ListedMeasures
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.procedure import Procedure
+from ironsieve.selection.result import Selection
+from ironsieve.table.binning.rules import rule_for
+from ironsieve.table.data import Data
+from ironsieve.table.problem import Problem
 
 FEWEST_LEFT_OUT = 10_000
 

@@ -8,10 +8,10 @@ from functools import cache, wraps
 from typing import Annotated, Any, TypeVar, cast
 
 from ironsieve.errors import InputError, suggestion
-from ironsieve.preparation.options import Option, RowOptions, declared
 from ironsieve.schema.names import Columns
 from ironsieve.selection.registry import METHODS, option_names
 from ironsieve.selection.stopping import Stop
+from ironsieve.table.options import Option, RowOptions, declared
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
 
@@ -33,14 +33,6 @@ class EstimatorOptions(RowOptions, total=False):
             (),
             "Lists of columns that are picked together or not at all, such as the indicators of one category. "
             "Each list is scored as one column, and counts once towards k.",
-        ),
-    ]
-    hostile: Annotated[
-        int | float | None,
-        Option(
-            None,
-            'How many rows, or what share of them, may be poison. With "residual" and k="auto", picking then goes '
-            "on until `check` passes, or says that it cannot.",
         ),
     ]
     jobs: Annotated[int | None, Option(None, "Threads. By default one for each core.")]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ironsieve.info.entropies import Entropies
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import Pair, ratio
+from ironsieve.table.problem import Problem
 
 
 def pair_with(entropies: Entropies, column: int, with_class: bool = True) -> Pair:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from ironsieve.info.joint import gains
-from ironsieve.preparation.problem import Problem
-from ironsieve.results.selection import Pick
 from ironsieve.selection.chance import beat_chance, is_too_small, level_for_each
 from ironsieve.selection.greedy import TIE, Step
+from ironsieve.selection.result import Pick
+from ironsieve.table.problem import Problem
 
 _MOST_NAMED = 5
 

@@ -9,14 +9,10 @@ from typing import Any
 from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.data import Data
-from ironsieve.preparation.options import Preparation
-from ironsieve.preparation.problem import Problem
 from ironsieve.progress import working
-from ironsieve.results.basis import Basis, Settings
-from ironsieve.results.selection import Selection
 from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.schema import Schema
+from ironsieve.selection.basis import Basis, Settings
 from ironsieve.selection.criterion import Pair
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.measures import counts_of, overheard
@@ -24,12 +20,14 @@ from ironsieve.selection.method import Method, Picker, Steps, as_picker, steps_o
 from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.picks import describe_picks
 from ironsieve.selection.registry import check_options, find_method, method_name, option_names
+from ironsieve.selection.result import Selection
 from ironsieve.selection.scale import load
 from ironsieve.selection.settings import settings_of
 from ironsieve.selection.stopping import Auto, Stop, Stopped, Threshold
-from ironsieve.selection.sufficiency.bounds import TOLERANCE
-from ironsieve.selection.sufficiency.defence import until_enough
 from ironsieve.selection.together import Bundles, bundled, count_of_picks, find_bundles
+from ironsieve.table.data import Data
+from ironsieve.table.options import Preparation
+from ironsieve.table.problem import Problem
 
 Size = int | float | str | None
 """A count, a fraction of the columns, "auto", "all", or None for the method's default."""
@@ -75,17 +73,7 @@ class Procedure:
         procedure = Procedure(
             name, stopped, count, preparation, not open_ended, picker.finds_size, settings, bundles
         )
-        procedure = procedure._on_bundles(bundles, width) if bundles else procedure
-        hostile = options.get("hostile")
-        if hostile is None:
-            return procedure
-        if name != "residual" or not auto:
-            raise InputError(
-                "hostile needs method='residual' and k='auto', which then go on until the picks are enough."
-            )
-        tolerance = method_options(options).get("tolerance", TOLERANCE)
-        defended = until_enough(procedure.method, bundles, hostile, tolerance)
-        return replace(procedure, method=Picker(defended, finds_size=True, reads_numeric_label=True))
+        return procedure._on_bundles(bundles, width) if bundles else procedure
 
     def with_steps(self, steps: list[Step]) -> "Procedure":
         """Make a procedure that gives these picks, so that picks which were found otherwise can be described."""

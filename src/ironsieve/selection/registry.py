@@ -9,7 +9,7 @@ from ironsieve.selection import criteria
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.method import Method, as_picker
 from ironsieve.selection.methods import clusters, dynamic, fcbf, linear, quotients, relief, tree
-from ironsieve.selection.methods.residual.method import residual
+from ironsieve.selection.residual.method import residual
 from ironsieve.selection.subset_search import methods as subsets
 
 METHODS: dict[str, Callable[..., Method]] = {

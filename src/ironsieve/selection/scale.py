@@ -3,18 +3,18 @@
 from contextlib import suppress
 from typing import Any
 
-from ironsieve.binning.rules import rule_for
 from ironsieve.parallel.memory import NeedsMemory
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.chunked import ChunkedData, ChunkedProblem, chunked_data_of
-from ironsieve.preparation.data import Data
-from ironsieve.preparation.loading import as_table, data_of, in_memory, is_in_chunks
-from ironsieve.preparation.options import Preparation
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.method import Method, Picker, as_picker
 from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.registry import find_method, method_name
 from ironsieve.selection.stopping import Auto
+from ironsieve.table.binning.rules import rule_for
+from ironsieve.table.chunked import ChunkedData, ChunkedProblem, chunked_data_of
+from ironsieve.table.data import Data
+from ironsieve.table.loading import as_table, data_of, in_memory, is_in_chunks
+from ironsieve.table.options import Preparation
+from ironsieve.table.problem import Problem
 
 
 def _picker(method: str | Method, options: Options) -> Picker:
@@ -31,7 +31,6 @@ def needs_rows(method: str | Method, options: Options) -> str | None:
         f"Fitting {rule.name.upper()} bins": not rule.runs_in_chunks,
         "A stopping rule of your own": not isinstance(options["stop"], Auto | None),
         "Picking columns together": options["together"],
-        "Allowing for hostile rows": options["hostile"] is not None,
         "Weighing rows": options["sample_weight"] is not None,
         "Capping sources": options["groups"] is not None,
     }

@@ -4,11 +4,11 @@ from typing import Any, Unpack
 
 from ironsieve.parallel.threads import Workers
 from ironsieve.progress import working
-from ironsieve.results.selection import Selection
 from ironsieve.selection.method import Method
 from ironsieve.selection.occupied import occupied_columns, select_among
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare
+from ironsieve.selection.result import Selection
 from ironsieve.selection.scale import problem_for
 
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from ironsieve.errors import InputError
-from ironsieve.preparation.data import Data
-from ironsieve.preparation.options import Preparation
-from ironsieve.results.basis import Settings
+from ironsieve.selection.basis import Settings
 from ironsieve.selection.options import Options, with_defaults
 from ironsieve.selection.together import Bundles
+from ironsieve.table.data import Data
+from ironsieve.table.options import Preparation
 
 _COLUMN_OPTIONS = ("include", "drop", "keep", "categorical")
-_PLAIN_OPTIONS = ("bins", "debias", "balance", "cap", "robust", "seed", "threshold", "hostile")
+_PLAIN_OPTIONS = ("bins", "debias", "balance", "cap", "robust", "seed", "threshold")
 _OTHER_OPTIONS = ("stop", "trusted", "sample_weight")
 _DEFAULTS: Mapping[str, Any] = with_defaults({})
 _PLAIN = (str, int, float, type(None), np.number, np.bool_)

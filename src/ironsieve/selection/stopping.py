@@ -9,10 +9,10 @@ import numpy as np
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number
 from ironsieve.info.joint import Known
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.chance import LEVEL
 from ironsieve.selection.greedy import TIE, Step
 from ironsieve.selection.method import Method, Steps, steps_of
+from ironsieve.table.problem import Problem
 
 Stop = Callable[[Problem, Sequence[int], Step], str | bool | None]
 """Given the picks so far and the next one: why to stop before it, or None to go on."""

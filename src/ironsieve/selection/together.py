@@ -6,14 +6,14 @@ from functools import reduce
 
 import numpy as np
 
-from ironsieve.binning.coding import frozen_cuts
-from ironsieve.binning.rules import Frozen
 from ironsieve.counting.factors import Factor, as_factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
-from ironsieve.preparation.problem import Problem
 from ironsieve.schema.names import Columns
-from ironsieve.tables.features import Features
+from ironsieve.table.binning.coding import frozen_cuts
+from ironsieve.table.binning.rules import Frozen
+from ironsieve.table.features import Features
+from ironsieve.table.problem import Problem
 
 Bundles = tuple[tuple[int, ...], ...]
 

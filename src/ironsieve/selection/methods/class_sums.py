@@ -3,8 +3,8 @@
 import numpy as np
 
 from ironsieve.counting.compiled import kernel, read_only
-from ironsieve.preparation import floats
-from ironsieve.preparation.problem import Problem
+from ironsieve.table import floats
+from ironsieve.table.problem import Problem
 
 _PART_CELLS = 2**19
 

@@ -3,14 +3,14 @@
 import numpy as np
 
 from ironsieve.errors import InputError, unknown
-from ironsieve.preparation.floats import quantities, row_shares, to_unit_range
-from ironsieve.preparation.problem import Problem
 from ironsieve.progress import tracked
 from ironsieve.selection.criterion import ratio
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.methods.ranking import by_score
 from ironsieve.selection.methods.screening import check_candidates, screened
 from ironsieve.selection.pairwise import pair_with
+from ironsieve.table.floats import quantities, row_shares, to_unit_range
+from ironsieve.table.problem import Problem
 
 MOST_COLUMNS = 10_000
 _CANDIDATES = 2000

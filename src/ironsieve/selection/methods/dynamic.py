@@ -5,11 +5,11 @@ import numpy as np
 from ironsieve.counting.codes import Codes
 from ironsieve.counting.partition import Partition
 from ironsieve.info.entropies import Entropies, Sample
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import TIE, next_step
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.pairwise import pair_with
 from ironsieve.selection.subset_search.blocks import MixedBlocks
+from ironsieve.table.problem import Problem
 
 _MOST_PAIRED = 100
 

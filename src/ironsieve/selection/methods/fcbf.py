@@ -1,9 +1,9 @@
 """The fast correlation-based filter (Yu and Liu 2004)."""
 
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import TIE, next_step
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.pairwise import uncertainty_with, uncertainty_with_class
+from ironsieve.table.problem import Problem
 
 
 def fcbf() -> Picker:

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ironsieve.info.backends import entropies_of
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.criterion import ratio
 from ironsieve.selection.greedy import Step, next_step
 from ironsieve.selection.method import Picker
 from ironsieve.selection.methods.ranking import by_score
 from ironsieve.selection.pairwise import pair_with
+from ironsieve.table.problem import Problem
 
 _LEAST_DIVISOR = 1e-4  # As in Peng's program, which pymrmr wraps.
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import TIE, Step, next_step
+from ironsieve.table.problem import Problem
 
 AT_ONCE = 1024
 

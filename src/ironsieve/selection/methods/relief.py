@@ -7,13 +7,13 @@ import numpy as np
 from ironsieve.counting.compiled import kernel
 from ironsieve.errors import check_number, unknown
 from ironsieve.io.matrix import Matrix
-from ironsieve.preparation.floats import quantities, to_unit_range
-from ironsieve.preparation.problem import Problem
 from ironsieve.progress import working
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker
 from ironsieve.selection.methods.neighbours import find_nearest, lay_panels
 from ironsieve.selection.methods.ranking import by_score
+from ironsieve.table.floats import quantities, to_unit_range
+from ironsieve.table.problem import Problem
 
 _MOST_COMPARISONS = 3e10
 _COMPARISONS_PER_NEIGHBOUR = 2000

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ironsieve.errors import check_number
-from ironsieve.preparation.problem import Problem
+from ironsieve.table.problem import Problem
 
 
 def check_candidates(most: int | None) -> None:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ironsieve.errors import check_number
-from ironsieve.preparation.problem import Problem
+from ironsieve.heldout.classifiers import Numbers, as_float32
 from ironsieve.progress import working
-from ironsieve.selection.classifiers import Numbers, as_float32
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.methods.ranking import by_score
 from ironsieve.selection.methods.trees.growing import Grower
 from ironsieve.selection.methods.trees.sorted_columns import SortedColumns
+from ironsieve.table.problem import Problem
 
 
 def tree(depth: int | None = None) -> Picker:

@@ -10,9 +10,9 @@ import numpy as np
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.mixed import split_mixed
 from ironsieve.counting.sparse import SparseCodes
-from ironsieve.preparation.problem import Problem
 from ironsieve.schema.hashes import scrambled
 from ironsieve.selection.subset_search.losses import Loss, dense_losses, sparse_losses
+from ironsieve.table.problem import Problem
 
 _PART_ROWS = 2048
 _SECONDS_PER_ROW = 1.2e-8

@@ -9,23 +9,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ironsieve.boosting.folds import stratified_folds, units_of
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.heldout.classifiers import Numbers, as_classifier, fitted
+from ironsieve.heldout.folds import stratified_folds, units_of
 from ironsieve.parallel.threads import Workers
-from ironsieve.preparation.families import usual_benign
-from ironsieve.preparation.floats import numeric_label, well_scaled
-from ironsieve.preparation.problem import Problem
 from ironsieve.progress import working
-from ironsieve.selection.canonical import canonical_order, group_folds
-from ironsieve.selection.classifiers import Numbers, as_classifier, fitted
 from ironsieve.selection.methods.screening import check_candidates, screened
 from ironsieve.selection.methods.trees.forest import Forest
 from ironsieve.selection.methods.trees.growing import Grower
 from ironsieve.selection.methods.trees.sorted_columns import SortedColumns
 from ironsieve.selection.subset_search.measures import Measure, Subset
-from ironsieve.tables.duplicates import row_hashes
-from ironsieve.tables.features import only_columns
+from ironsieve.table.duplicates import row_hashes
+from ironsieve.table.families import usual_benign
+from ironsieve.table.features import only_columns
+from ironsieve.table.floats import numeric_label, well_scaled
+from ironsieve.table.problem import Problem
+from ironsieve.validation.canonical import canonical_order, group_folds
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 """The positions of each fold's training and test rows."""

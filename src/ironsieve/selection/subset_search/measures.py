@@ -8,13 +8,13 @@ from numbers import Real
 import numpy as np
 
 from ironsieve.errors import InputError
-from ironsieve.preparation.floats import Design
-from ironsieve.preparation.problem import Problem
 from ironsieve.progress import tracked
 from ironsieve.selection.criterion import ratio
 from ironsieve.selection.pairwise import uncertainty_with, uncertainty_with_class
 from ironsieve.selection.subset_search.blocks import MixedBlocks
 from ironsieve.selection.subset_search.losses import Loss
+from ironsieve.table.floats import Design
+from ironsieve.table.problem import Problem
 
 Subset = tuple[int, ...]
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ironsieve.errors import InputError, check_number, unknown
-from ironsieve.preparation.problem import Problem
 from ironsieve.progress import working
 from ironsieve.selection.greedy import next_step
 from ironsieve.selection.method import Picker, Steps
@@ -22,6 +21,7 @@ from ironsieve.selection.subset_search.measures import (
 )
 from ironsieve.selection.subset_search.searches import SEARCHES, Search, at_random, best_first, exhaustive
 from ironsieve.selection.subset_search.space import Space
+from ironsieve.table.problem import Problem
 
 _TOLERANCE_NEEDS = "A tolerance needs the measure 'information', 'consistency' or 'dependence'."
 

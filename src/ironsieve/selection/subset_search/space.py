@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ironsieve.errors import InputError
-from ironsieve.preparation.problem import Problem
 from ironsieve.selection.greedy import TIE
 from ironsieve.selection.subset_search.measures import Measure, Subset
+from ironsieve.table.problem import Problem
 
 MOST_SECONDS = 300
 

@@ -9,8 +9,8 @@ import numpy as np
 from ironsieve.counting.compiled import kernel
 from ironsieve.selection.methods.trees.growing import LEAF, Grower, Tree
 from ironsieve.selection.methods.trees.sorted_columns import SortedColumns
-from ironsieve.tables.duplicates import row_hashes
-from ironsieve.tables.features import Features
+from ironsieve.table.duplicates import row_hashes
+from ironsieve.table.features import Features
 
 FOREST_TREES = 50
 _BLOCK = 256

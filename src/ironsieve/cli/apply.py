@@ -1,0 +1,36 @@
+"""The command `apply`."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ironsieve.cli.options import output_option
+from ironsieve.cli.saved import OF_ANY_FILE, takes_saved
+from ironsieve.cli.terminal import note
+
+
+@click.command()
+@takes_saved(OF_ANY_FILE, output_option("the picked columns to a file instead of standard output"))
+def apply(picks: Path, files: tuple[Path, ...], reading: dict[str, Any], output: Path | None) -> None:
+    """Cut new rows down to the saved picks. They need no label, and "-" is standard input."""
+    import ironsieve as iv
+    from ironsieve.io.write import check_output, write_delimited, write_parts
+    from ironsieve.progress import paused, tracked
+    from ironsieve.selection.picked import read_picked
+
+    if output:
+        check_output(output, (picks, *files))
+    saved = iv.load(picks)
+    if not len(saved):
+        raise iv.InputError(f"{picks}: The selection has no picks.")
+    chunks, notes = read_picked(files, saved.basis.schema, saved.positions, **reading)
+    note(*notes)
+    if output:
+        write_parts(tracked(chunks, "Writing parts"), output)
+        note(f"Wrote {output}.")
+    else:
+        with paused() if sys.stdout.isatty() else nullcontext():
+            write_delimited(tracked(chunks, "Writing parts"), sys.stdout.buffer)

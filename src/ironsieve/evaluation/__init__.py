@@ -1,1 +1,0 @@
-"""Audits, validation and the experiment of Gupta et al."""

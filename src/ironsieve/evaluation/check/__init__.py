@@ -1,1 +1,0 @@
-"""Whether saved picks are still enough on new rows."""

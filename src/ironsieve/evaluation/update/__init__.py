@@ -1,1 +1,0 @@
-"""Select again on new rows, without letting poison take a needed pick away."""

@@ -1,0 +1,117 @@
+"""Any scikit-learn classifier or regressor on raw columns: names, missing values and infinities included."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ironsieve.counting.factors import as_factor
+from ironsieve.errors import InputError, unknown
+from ironsieve.table.features import Features
+from ironsieve.table.floats import as_floats, well_scaled
+
+MODELS = ("forest", "tree", "logistic", "linear", "bayes")
+
+
+def as_classifier(classifier: Any, regression: bool = False) -> Any:
+    """Make the model of this name for classes or for a numeric label, or check that the user's own suits it."""
+    from sklearn.base import BaseEstimator, is_classifier, is_regressor
+
+    if not isinstance(classifier, str):
+        suits = is_regressor if regression else is_classifier
+        if not isinstance(classifier, BaseEstimator) or not suits(classifier):
+            kind = "regressor, since the label is numeric" if regression else "classifier"
+            raise InputError(f"classifier must be a name or a scikit-learn {kind}; got {classifier!r}.")
+        return classifier
+    if classifier not in MODELS:
+        raise unknown("classifier", classifier, MODELS)
+    from sklearn import ensemble, linear_model, naive_bayes, pipeline, preprocessing, tree
+
+    if classifier == "forest":
+        return (
+            ensemble.RandomForestRegressor(50, max_features=0.5)
+            if regression
+            else ensemble.RandomForestClassifier(50)
+        )
+    if classifier == "tree" and regression:
+        return tree.DecisionTreeRegressor(min_samples_leaf=5)
+    if classifier == "tree":
+        return tree.DecisionTreeClassifier(criterion="entropy")
+    if regression:
+        model = linear_model.BayesianRidge() if classifier == "bayes" else linear_model.Ridge()
+        return pipeline.make_pipeline(preprocessing.StandardScaler(), model)
+    model = (
+        naive_bayes.GaussianNB() if classifier == "bayes" else linear_model.LogisticRegression(max_iter=1000)
+    )
+    # Byte and packet counts span many orders of magnitude.
+    squeeze = preprocessing.FunctionTransformer(np.arcsinh)
+    return pipeline.make_pipeline(squeeze, preprocessing.StandardScaler(), model)
+
+
+def as_float32(values: np.ndarray) -> np.ndarray:
+    """What scikit-learn's trees take, with room to add the values up."""
+    return values.clip(-1e30, 1e30).astype(np.float32)
+
+
+class Numbers(NamedTuple):
+    """Columns as the rows of a matrix, in which a name is its place in the alphabet."""
+
+    values: np.ndarray
+    names: np.ndarray
+    """Which columns hold names."""
+
+    @staticmethod
+    def of(features: Features, categorical: Collection[int]) -> "Numbers":
+        values, names = np.empty((features.width, features.rows), np.float32), np.zeros(features.width, bool)
+        for index in range(features.width):
+            numbers = as_floats(features, index, categorical)
+            if numbers is None:
+                names[index] = True
+                values[index] = as_factor(features.column(index)).partition.codes
+            else:
+                values[index] = np.where(np.isinf(numbers), numbers, as_float32(well_scaled(numbers)))
+        return Numbers(values, names)
+
+    def encoded(self, columns: Sequence[int], train: np.ndarray) -> np.ndarray:
+        """Rows x columns of finite numbers, by rules that only the training rows shape.
+
+        A name becomes its rank by frequency, with new ones last. Missing goes just below the lowest value.
+        """
+        result = np.zeros((max(1, len(columns)), self.values.shape[1]), np.float32)
+        for position, column in enumerate(columns):
+            values = self.values[column]
+            if self.names[column]:
+                codes = values.astype(np.int64)
+                sizes = np.bincount(codes[train], minlength=codes.max() + 1)
+                ranks = (-sizes).argsort(kind="stable").argsort()
+                values = np.minimum(ranks, np.count_nonzero(sizes))[codes]
+            elif not np.isfinite(values).all():
+                known = values[train][np.isfinite(values[train])]
+                low, high = (known.min(), known.max()) if len(known) else (0, 0)
+                gap = (high - low) / 100 or max(1, abs(low))
+                values = np.nan_to_num(values, nan=low - 2 * gap, neginf=low - gap, posinf=high + gap)
+            result[position] = values
+        return result.T
+
+
+def fitted(classifier: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, seed: int) -> Any:
+    """Fit a copy of the model, seeded wherever the original was not."""
+    from sklearn.base import clone, is_regressor
+    from sklearn.dummy import DummyClassifier, DummyRegressor
+    from sklearn.utils.validation import has_fit_parameter
+
+    varies = hasattr(X, "nnz") or np.ptp(X, axis=0).any()
+    constant = DummyRegressor if is_regressor(classifier) else DummyClassifier
+    model = clone(classifier) if y.min() < y.max() and varies else constant()
+    unseeded = [
+        name for name, value in model.get_params().items() if name.endswith("random_state") and value is None
+    ]
+    model.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+    if weights is None:
+        return model.fit(X, y)
+    # Scaling leaves last bits that depend on the order of the rows, and they would break a tree's ties.
+    weights = weights.astype(np.float32).astype(float)
+    step, last = model.steps[-1] if hasattr(model, "steps") else (None, model)
+    if not has_fit_parameter(last, "sample_weight"):
+        raise InputError(f"{type(last).__name__} cannot weigh rows, which weights, balance and groups need.")
+    return model.fit(X, y, **{f"{step}__sample_weight" if step else "sample_weight": weights})

@@ -1,0 +1,1 @@
+"""Hostile rows: attacks that find them, certificates that bound them, and the audit that measures their harm."""

@@ -1,0 +1,58 @@
+"""Make poison rows differ from each other and from the clean rows, so that `dedupe` merges none of them."""
+
+import numpy as np
+
+from ironsieve.poison.attacks.rows import PoisonRows
+from ironsieve.poison.attacks.threat import Attacker
+
+_COMPARED_COLUMNS = 64
+_MOST_SEARCHES = 200
+
+
+def distinct(attacker: Attacker, rows: PoisonRows, random: np.random.Generator) -> PoisonRows:
+    """Change the repeated rows as little as it takes.
+
+    Values first move within their bins, which the count tables do not see. Then they move anywhere, in the least
+    relevant columns first. Rows that still repeat are swapped for the real rows most like them.
+    """
+    problem, rows = attacker.problem, rows[np.arange(len(rows))]
+    by_relevance = np.argsort(problem.entropies.relevance, kind="stable")
+    settable = by_relevance[attacker.capability.columns[by_relevance]].tolist()
+    counts = [min(2**power, len(settable)) for power in range(len(settable).bit_length() + 3)]
+    for within_bins in (True, False):
+        for count in counts if settable else ():
+            repeated = np.flatnonzero(attacker.known_rows.repeats(rows.data(problem.data)))
+            if not len(repeated):
+                return rows
+            for column in settable[:count]:
+                donors = rows.cells[repeated, column]
+                rows.cells[repeated, column] = (
+                    attacker.of_same_bin(column, donors, random)
+                    if within_bins
+                    else random.choice(attacker.by_value(column), len(donors))
+                )
+    return rows if attacker.capability.columns.all() else _with_other_bases(attacker, rows)
+
+
+def _with_other_bases(attacker: Attacker, rows: PoisonRows) -> PoisonRows:
+    """Give each repeated row the fixed columns of a similar real row, which has another label."""
+    problem, fixed = attacker.problem, ~attacker.capability.columns
+    label = problem.sample.label.codes
+    compared = problem.most_relevant(fixed, _COMPARED_COLUMNS).tolist()
+    codes = np.stack([problem.sample.codes.column(column).codes for column in compared])
+    stakes = np.maximum(problem.entropies.relevance[compared], 1e-3).astype(np.float32)
+    repeated = np.flatnonzero(attacker.known_rows.repeats(rows.data(problem.data)))
+    for wanted in np.unique(label[rows.labels[repeated]]):
+        is_own = label[rows.labels] == wanted
+        free = label != wanted
+        free[rows.bases[is_own]] = False
+        own = repeated[is_own[repeated]]
+        bases, sizes = np.unique(rows.bases[own], return_counts=True)
+        for base in bases[np.argsort(-sizes, kind="stable")[:_MOST_SEARCHES]]:
+            members = own[rows.bases[own] == base][: free.sum()]
+            distances = np.where(free, stakes @ (codes != codes[:, [base]]), np.inf)
+            nearest = np.argsort(distances, kind="stable")[: len(members)]
+            free[nearest] = False
+            rows.bases[members] = nearest
+            rows.cells[np.ix_(members, fixed)] = nearest[:, None]
+    return rows

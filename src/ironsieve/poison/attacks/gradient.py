@@ -1,0 +1,208 @@
+"""The attack of Xiao et al. (2015) on penalised least squares: Algorithm 1 of Gupta et al. (2021).
+
+Poison rows climb the learner's objective, measured on the clean rows alone. All of them move in each step.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ironsieve.poison.attacks.controls import box_or_papers, flip
+from ironsieve.poison.attacks.rows import PoisonRows
+from ironsieve.poison.attacks.threat import Attacker
+from ironsieve.selection.methods.linear import LeastSquares, System, targets
+from ironsieve.table.floats import Design
+
+_MOST_COLUMNS = 500
+_MOST_STEPS = 40
+_LEAST_GAIN = 1e-4
+
+
+class Fit(NamedTuple):
+    poison: np.ndarray
+    weights: np.ndarray
+    intercepts: np.ndarray
+    gram: np.ndarray
+    objective: float
+
+
+class Learner:
+    """Least squares on the clean rows plus poison, as a function of the poison's terms."""
+
+    def __init__(
+        self,
+        design: Design,
+        clean_targets: np.ndarray,
+        poison_targets: np.ndarray,
+        share: float,
+        alpha: float,
+        l1_ratio: float,
+    ) -> None:
+        """`share` is the poison's part of all rows."""
+        self.share, self.alpha, self.l1_ratio = share, alpha, l1_ratio
+        mean = design.shares @ clean_targets
+        centred, self.poison_targets = clean_targets - mean, poison_targets - mean
+        weighted = design.terms * design.shares
+        self.gram, self.moments = weighted @ design.terms.T, weighted @ centred
+        self.variance = (design.shares @ centred**2).sum()
+        # The solver reads only the shape of the terms, and the size of the targets.
+        self._stand_ins = np.zeros((2, len(self.gram)), order="F"), np.ones((2, centred.shape[1]))
+
+    def fit(self, poison: np.ndarray, start: np.ndarray) -> Fit:
+        each = self.share / len(poison)
+        centre, level = each * poison.sum(axis=0), each * self.poison_targets.sum(axis=0)
+        gram = (1 - self.share) * self.gram + each * poison.T @ poison - np.outer(centre, centre)
+        moments = (
+            (1 - self.share) * self.moments + each * poison.T @ self.poison_targets - np.outer(centre, level)
+        )
+        w = System(*self._stand_ins, moments, gram).solve(self.alpha, self.l1_ratio, start)
+        intercepts = level - centre @ w
+        error = self.variance + (w * (self.gram @ w - 2 * self.moments)).sum() + intercepts @ intercepts
+        penalty = self.l1_ratio * np.abs(w).sum() + (1 - self.l1_ratio) * (w**2).sum() / 2
+        return Fit(poison, w, intercepts, gram, error / 2 + self.alpha * penalty)
+
+    def gradient(self, fit: Fit) -> np.ndarray:
+        """Differentiates the optimality conditions on the active terms, with one adjoint solve per target."""
+        each, ridge = self.share / len(fit.poison), self.alpha * (1 - self.l1_ratio)
+        centre, gradient = each * fit.poison.sum(axis=0), np.zeros_like(fit.poison)
+        for w, intercept, moments, wanted in zip(
+            fit.weights.T, fit.intercepts, self.moments.T, self.poison_targets.T, strict=True
+        ):
+            active = np.flatnonzero(w)
+            slope = (
+                self.gram @ w
+                - moments
+                + self.alpha * self.l1_ratio * np.sign(w)
+                + ridge * w
+                - intercept * centre
+            )
+            curvature = fit.gram[np.ix_(active, active)] + (ridge + 1e-10) * np.eye(len(active))
+            adjoint = np.zeros_like(w)
+            adjoint[active] = np.linalg.solve(curvature, slope[active])
+            errors = fit.poison @ w + intercept - wanted
+            gradient -= each * (
+                np.outer(errors, adjoint) + np.outer((fit.poison - centre) @ adjoint + intercept, w)
+            )
+        return gradient
+
+
+@dataclass(frozen=True)
+class _Column:
+    index: int
+    terms: slice
+    rows: np.ndarray
+    """One row for each legal value."""
+    values: np.ndarray
+    """Their terms, as values x terms; for a quantity, in rising order."""
+
+
+class Region:
+    """Where poison may be: between a quantity's legal values, and at any mixture of a column's categories."""
+
+    def __init__(self, attacker: Attacker, design: Design, start: PoisonRows) -> None:
+        self.start, self.columns = start, []
+        self.low, self.high = (design.terms[:, start.bases].T.copy() for _ in range(2))
+        for index in np.unique(design.owners[attacker.capability.columns[design.owners]]).tolist():
+            first, last = np.flatnonzero(design.owners == index)[[0, -1]]
+            terms, legal = slice(first, last + 1), attacker.legal_rows(index, box_or_papers(attacker))
+            keys = (
+                attacker.problem.sample.codes.column(index).codes
+                if design.is_category[first]
+                else design.terms[first]
+            )
+            rows = legal[np.unique(keys[legal], return_index=True)[1]]
+            self.columns.append(column := _Column(index, terms, rows, design.terms[terms, rows].T))
+            self.low[:, terms], self.high[:, terms] = column.values.min(axis=0), column.values.max(axis=0)
+
+    def project(self, poison: np.ndarray) -> np.ndarray:
+        projected = poison.clip(self.low, self.high)
+        for column in self.columns:
+            if column.values.shape[1] > 1:
+                low, span = self.low[0, column.terms], np.ptp(column.values, axis=0)
+                projected[:, column.terms] = low + span * _onto_simplex(self._shares(poison, column))
+        return projected
+
+    def _shares(self, poison: np.ndarray, column: _Column) -> np.ndarray:
+        span = np.ptp(column.values, axis=0)
+        return (poison[:, column.terms] - self.low[0, column.terms]) / np.where(span > 0, span, np.inf)
+
+    def rounded(self, poison: np.ndarray, disguise: np.random.Generator | None = None) -> PoisonRows:
+        """The nearest real values or, in disguise, any of the nearest fifth of the legal ones."""
+        cells = self.start.cells.copy()
+        for column in self.columns:
+            if column.values.shape[1] > 1:
+                choice = (self._shares(poison, column) @ (column.values > 0).T).argmax(axis=1)
+            else:
+                values = column.values[:, 0]
+                choice = np.searchsorted((values[1:] + values[:-1]) / 2, poison[:, column.terms.start])
+                if disguise:
+                    spread = len(values) // 5 + 1
+                    choice = (choice - spread // 2).clip(0, len(values) - spread) + disguise.integers(
+                        spread, size=len(choice)
+                    )
+            cells[:, column.index] = column.rows[choice]
+        return PoisonRows(self.start.bases, cells, self.start.labels)
+
+
+def _onto_simplex(points: np.ndarray) -> np.ndarray:
+    excess = (np.sort(points)[:, ::-1].cumsum(axis=1) - 1) / np.arange(1, points.shape[1] + 1)
+    return np.maximum(points - excess.max(axis=1, keepdims=True), 0)
+
+
+def ascent(learner: Learner, region: Region, fit: Fit) -> Iterator[Fit]:
+    """Projected steps, each shortened until the objective rises."""
+    yield fit
+    reach = 1.0
+    for _ in range(_MOST_STEPS):
+        gradient = learner.gradient(fit)
+        gradient /= max(np.abs(gradient[gradient != 0]).mean() if gradient.any() else 0, 1e-300)
+        while (
+            moved := learner.fit(region.project(fit.poison + reach * gradient), fit.weights)
+        ).objective <= fit.objective:
+            if (reach := reach / 4) < 1e-4:
+                return
+        gain, fit, reach = moved.objective - fit.objective, moved, min(2 * reach, 16)
+        yield fit
+        if gain < _LEAST_GAIN * fit.objective:
+            return
+
+
+def _setting(
+    attacker: Attacker, count: int, random: np.random.Generator
+) -> tuple[Design, Region, np.ndarray]:
+    problem = attacker.problem
+    design = Design.of(problem, problem.most_relevant(problem.usable, _MOST_COLUMNS))
+    region = Region(attacker, design, start := flip(attacker, count, random))
+    return design, region, region.project(design.terms[:, start.bases].T)
+
+
+def unoptimised(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
+    """the gradient attack's starting rows: flipped copies, moved into the box"""
+    _, region, start = _setting(attacker, count, random)
+    return region.rounded(start)
+
+
+def first_fit(
+    model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator
+) -> tuple[Learner, Region, Fit]:
+    victim = attacker.procedure.picker.steps
+    if isinstance(victim, LeastSquares) and victim.l1_ratio == model.l1_ratio:
+        model = victim
+    design, region, start = _setting(attacker, count, random)
+    wanted = targets(attacker.problem)
+    alpha, weights = model.fit(design, wanted, attacker.size)
+    share = count / (count + attacker.problem.data.total_weight / attacker.scale)
+    learner = Learner(design, wanted, wanted[region.start.labels], share, alpha, model.l1_ratio)
+    return learner, region, learner.fit(start, weights)
+
+
+def gradient_attack(
+    model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator
+) -> PoisonRows:
+    learner, region, fit = first_fit(model, attacker, count, random)
+    return region.rounded(
+        deque(ascent(learner, region, fit), maxlen=1).pop().poison, random if attacker.disguise else None
+    )

@@ -1,0 +1,168 @@
+"""Bracket each pick between a proof and an attack."""
+
+import math
+from dataclasses import replace
+from typing import Any, Unpack, get_args
+
+from ironsieve.counting.weights import are_whole
+from ironsieve.errors import check_number, unknown
+from ironsieve.parallel.memory import NeedsMemory
+from ironsieve.parallel.threads import Workers
+from ironsieve.poison.attacks.result import Poison
+from ironsieve.poison.attacks.threat import Capability, Threat, describe_threat
+from ironsieve.poison.certificates.limits import why_no_proof
+from ironsieve.poison.certificates.radii import Prover
+from ironsieve.poison.certificates.result import Bracket, Certificate
+from ironsieve.poison.certificates.witnesses import UserInput, find_witnesses
+from ironsieve.schema.names import Columns
+from ironsieve.selection.method import Method
+from ironsieve.selection.options import Options, takes_options
+from ironsieve.selection.procedure import Procedure, Size, prepare
+from ironsieve.selection.scale import problem_for
+from ironsieve.table.loading import in_memory, is_in_chunks
+from ironsieve.table.problem import Problem
+
+_THREATS = {
+    "add": "The attacker appends {unit} with any values and labels.",
+    "remove": "Any of the present {unit} may be poison: the feature is also picked without them.",
+    "change": "The attacker takes out that many {unit} and appends that many, so may also rewrite them or flip labels.",
+}
+_BINS: dict[str | None, str] = {
+    "frozen": "The bins stay frozen; missing values and unknown categories are covered.",
+    "values": "Each distinct value is a category; new values are covered.",
+    "quantile": "The bins are fitted again on the poisoned rows; new values, categories and ties are covered.",
+}
+
+
+@takes_options(Options)
+def certify(
+    X: Any,
+    y: Any = None,
+    *,
+    method: str | Method = "jmi",
+    k: Size = None,
+    threat: Threat = "add",
+    budget: int | None = None,
+    witnesses: bool = True,
+    effort: float = 1,
+    columns: Columns = None,
+    labels: Any = None,
+    box: float | None = None,
+    real_rows: bool = False,
+    **shared: Unpack[Options],
+) -> Certificate:
+    """Prove how many hostile rows each pick withstands, and find an attack that evicts it.
+
+    With `groups`, sizes count sources instead, however many rows each sends.
+
+    Args:
+        threat: "add", "remove" or "change".
+        budget: A size to judge each column against, as safe, broken or undecided.
+        witnesses: Also attack. Without, `evicted_by` is None.
+        effort: How long to search, against the default. With less, the brackets get wider.
+        columns, labels, box, real_rows: Limits on the witnesses' attacker, as for `attack`. The proof covers an
+            attacker without them.
+        method, k: As for `select`.
+
+    Returns:
+        A `Certificate`, with the `selection` and, for each pick, both sizes.
+
+    >>> import ironsieve as iv
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> iv.certify(X, y, method="mim", k=3, witnesses=False).selection.names[0]
+    'flavanoids'
+    """
+    if threat not in get_args(Threat):
+        raise unknown("threat", threat, get_args(Threat))
+    check_number("budget", budget or 0, 0, whole=True)
+    check_number("effort", effort, 0)
+    unattacked = None
+    if witnesses and is_in_chunks(X):
+        try:
+            X = in_memory(X, "Attacking")
+        except NeedsMemory:
+            witnesses, unattacked = False, "No attack is tried, since that needs all the rows in memory."
+
+    def proved(X: Any) -> Certificate:
+        with Workers(shared.get("jobs")) as workers:
+            data, preparation, options = prepare(X, y, shared, method, workers)
+            procedure, problem = (
+                Procedure.of(data, preparation, method, k, options),
+                problem_for(data, preparation, workers),
+            )
+            if not witnesses:
+                return certificate(problem, procedure, threat, budget, effort, None)
+            capability = Capability.of(data, columns, labels, box, real_rows)
+            user_input = X, y, {"method": method, "k": k, **shared}
+            return certificate(problem, procedure, threat, budget, effort, user_input, capability)
+
+    try:
+        proof = proved(X)
+    except NeedsMemory as past_the_limit_in_parts:
+        try:
+            X = in_memory(X, "This proof")
+        except NeedsMemory:
+            raise past_the_limit_in_parts from None
+        proof = proved(X)
+    return replace(proof, notes=(*proof.notes, unattacked)) if unattacked else proof
+
+
+def certificate(
+    problem: Problem,
+    procedure: Procedure,
+    threat: Threat,
+    budget: int | None,
+    effort: float,
+    user_input: UserInput | None,
+    capability: Capability | None = None,
+) -> Certificate:
+    """Prove a procedure's picks and, given the `user_input` that the problem came from, attack them."""
+    selection, unit = procedure.selection(problem), "sources" if problem.cap else "rows"
+    radii: list[int] | list[None] = [None] * len(selection)
+    notes = []
+    if reason := why_no_proof(problem, procedure):
+        notes.append(f"Nothing is proved: {reason}.")
+    elif len(selection):
+        prover = Prover(problem, procedure, threat, effort)
+        radii = prover.radii(selection.indices, budget)
+        notes += prover.notes(unit)
+    found: dict[int, Poison] = {}
+    if user_input and problem.cap and threat == "remove":
+        notes.append("No attack that takes out whole sources is tried.")
+    elif user_input and len(selection):
+        capability = capability or Capability.of(problem.data)
+        if not capability.columns.all() or capability.labels is not None or capability.box is not None:
+            notes.append(f"For the evictions: {describe_threat(problem.data, 'perfect', capability)}")
+        proved = dict(zip(selection.indices, radii, strict=True))
+        found = find_witnesses(
+            problem, procedure, selection, replace(capability, threat=threat), proved, effort, user_input
+        )
+    sizes = {column: math.ceil(poison.rows / (problem.cap or 1)) for column, poison in found.items()}
+    brackets = tuple(
+        Bracket(radius, sizes.get(column)) for column, radius in zip(selection.indices, radii, strict=True)
+    )
+    return Certificate(
+        selection, threat, unit, brackets, _assumptions(problem, threat, unit), tuple(notes), budget, found
+    )
+
+
+def _assumptions(problem: Problem, threat: Threat, unit: str) -> tuple[str, ...]:
+    assumes = [_THREATS[threat].format(unit=unit), _BINS.get(problem.rule.proof, _BINS["quantile"])]
+    if problem.cap:
+        assumes.append(f"No source weighs more than {problem.cap} rows, and a row's source cannot be forged.")
+        if threat == "add":
+            assumes.append(
+                "Hostile sources are new ones. One that is already present and floods is the threat 'change'."
+            )
+    elif (weights := problem.data.weights) is not None and threat != "remove" and are_whole(weights):
+        # Equal fractions have been scaled to 1, so only the second wording is sure to be in the user's units.
+        assumes.append(
+            f"An added row has {'a weight of 1' if weights.max() > 1 else 'the weight of the others'}."
+        )
+    if problem.data.table and threat != "add":
+        assumes.append("A text file's encoding, header and layout stay as its first lines show them.")
+    return (
+        *assumes,
+        "This concerns which features are selected, not whether a trained detector can be evaded.",
+    )

@@ -1,0 +1,130 @@
+"""Load new rows as a saved selection says, and find its picks among their columns."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ironsieve.counting.factors import Factor
+from ironsieve.errors import InputError
+from ironsieve.lazy import lazy
+from ironsieve.schema.infer import Survey
+from ironsieve.schema.matching import for_files, matched, places_of
+from ironsieve.schema.names import name_at
+from ironsieve.schema.schema import Schema
+from ironsieve.selection.method import Method
+from ironsieve.selection.options import Options, method_options
+from ironsieve.selection.procedure import Procedure, Size, prepare
+from ironsieve.selection.registry import method_name
+from ironsieve.selection.result import Selection
+from ironsieve.selection.settings import saved_options
+from ironsieve.table.data import Data
+from ironsieve.table.describing import without_describing
+from ironsieve.table.duplicates import distinct_rows, notes_after_merging
+from ironsieve.table.families import values_for_rows
+from ironsieve.table.loading import as_table, in_memory, is_in_chunks
+from ironsieve.table.options import Preparation
+
+
+class _Renamed(Mapping[str, Hashable]):
+    """The present name of each saved column, by the text of its saved name. Few selections need to look one up."""
+
+    def __init__(self, schema: Schema, survey: Survey) -> None:
+        self._schema = schema
+        self._survey = survey
+
+    @lazy
+    def _names(self) -> dict[str, Hashable]:
+        schema, survey = self._schema, self._survey
+        places = matched(schema, survey.names, survey.width, ())
+        return {
+            str(name_at(schema.names, position)): survey.name(place) for position, place in places.items()
+        }
+
+    def __getitem__(self, name: str) -> Hashable:
+        return self._names[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """Rows in memory, perhaps sparse, under a saved selection's schema and options."""
+
+    saved: Selection
+    given: Options
+    data: Data
+    preparation: Preparation
+    options: Options
+    families: Factor | None
+    picks: list[int]
+    renamed: _Renamed
+
+    @staticmethod
+    def of(saved: Selection, X: Any, y: Any, families: Any, given: Options) -> "NewRows":
+        """Load X and y. The `given` options take the place of the saved ones."""
+        if not isinstance(saved, Selection):
+            raise InputError(
+                f"The first argument must be a Selection, not a {type(saved).__name__}. Open a saved one with "
+                "iv.load(path)."
+            )
+        if saved.basis.schema.label is None:
+            raise InputError("The selection was made without a label, so no detector can be judged.")
+        bins = given.get("bins", saved.basis.settings.options.get("bins", "auto"))
+        # A new `drop` takes the place of the saved one, so it can bring a column back.
+        like = saved.basis.schema if "drop" in given else saved.schema
+        table = as_table(X, y, {"like": like, "bins": bins})
+        table = in_memory(table, "Judging a detector") if is_in_chunks(table) else table
+        survey = table.survey
+        schema = for_files(saved.basis.schema) if survey.is_file else saved.basis.schema
+        places = places_of(schema, survey.names, survey.width, saved.positions)
+        renamed = _Renamed(schema, survey)
+        earlier = saved_options(saved.basis.settings, renamed)
+        options = earlier | given
+        if method_options(given):
+            options["options"] = {**method_options(earlier), **method_options(given)}
+        # Like mim, the gate can leave a sparse table sparse.
+        data, preparation, completed = prepare(table, None, options | {"options": None}, "mim")
+        if schema.dedupe and not table.schema.dedupe:
+            data = _merged(data)
+        options = completed | {"options": options.get("options")}
+        kinds, column = (None, None) if data.regression else values_for_rows(data, families, "families")
+        if data.regression and families is not None:
+            raise InputError("families belong to classes, and this label is numeric.")
+        picks = [table.file_columns.index(place) for place in places]
+        if "drop" in given and (held := sorted(set(picks).intersection(preparation.drop))):
+            raise InputError(
+                f"{data.features.name(held[0])!r} is a saved pick, which an update keeps unless the rows can do "
+                "without it. To rule it out, select again with drop=."
+            )
+        preparation = without_describing(preparation, data, [column])
+        return NewRows(saved, given, data, preparation, options, kinds, picks, renamed)
+
+    def procedure(self, method: str | Method | None, k: Size) -> Procedure:
+        """Make the procedure that selects again: the saved one, but for a `method` or a `k` that is given."""
+        saved, options = self.saved, self.options
+        if method is not None and method_name(method) != saved.method:
+            options = options | {"options": self.given.get("options")}
+        size = saved.basis.settings.options.get("k") if k is None else k
+        return Procedure.of(self.data, self.preparation, method or saved.method, size, options)
+
+    def find(self, names: Iterable[Hashable]) -> list[int]:
+        """Find the positions among the features of columns that are given by their saved names."""
+        present = self.data.features.names
+        renamed = (self.renamed.get(str(name)) for name in names)
+        return [present.index(name) for name in renamed if name in present]
+
+
+def _merged(data: Data) -> Data:
+    """Keep the first of each set of equal rows. They keep their positions in X, which other arguments refer to."""
+    table = data.origin
+    assert table and data.schema
+    first = distinct_rows(table)
+    rows = first if data.positions is None else np.flatnonzero(np.isin(data.positions, first))
+    notes = notes_after_merging(data.notes, table.rows, len(first))
+    return replace(data.take(rows), schema=replace(data.schema, dedupe=True), notes=notes)

@@ -1,1 +1,0 @@
-"""Plain, immutable result types."""

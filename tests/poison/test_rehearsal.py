@@ -1,0 +1,143 @@
+"""The quick ways to poisoned problems, each against the plain way."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import scipy.sparse
+
+import ironsieve as iv
+from ironsieve.parallel.threads import Workers
+from ironsieve.poison.attacks import rehearsal
+from ironsieve.poison.attacks.counted_once import counted_once
+from ironsieve.poison.attacks.rows import PoisonRows
+from ironsieve.selection.procedure import Procedure, prepare
+from ironsieve.table.problem import Problem
+from ironsieve.table.rows import BLANK
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_rehearsal_matches_the_rows_binned_afresh(flows, seed, monkeypatch):
+    monkeypatch.setattr(rehearsal, "FEWEST_ROWS", 0)
+    random = np.random.default_rng(seed)
+    X, y = flows
+    X = X.assign(gaps=np.where(random.random(len(y)) < 0.2, np.nan, random.normal(size=len(y))), empty=np.nan)
+    data, preparation, options = prepare(X, y, {"categorical": ["window"] * (seed % 2), "balance": seed > 8})
+    count = [1, 30, 400][seed % 3]
+    cells = random.integers(data.rows, size=(3, data.features.width)).repeat(count, axis=0)
+    cells[:count, [3, 4]] = BLANK
+    poison = PoisonRows(cells[:, 0].copy(), cells, random.integers(-1, 3, size=len(cells)))
+    kept = random.permutation(data.rows)[: data.rows // 3] if seed % 4 < 2 else np.arange(data.rows)
+    plain = data.take(kept).followed_by(poison.data(data))
+    resample = random.integers(plain.rows, size=plain.rows)
+
+    clean = rehearsal.Rehearsal(Problem(data, preparation, Workers(1)))
+    clean.changed(kept)
+    quick = clean.changed(kept if seed % 4 < 2 else None, poison)
+    for found, rows in ((quick, plain), (quick.changed(resample), plain.take(resample))):
+        expected = Problem(rows, preparation, Workers(1))
+        assert type(found.problem) is not Problem
+        np.testing.assert_array_equal(found.problem.sample.codes.narrow, expected.sample.codes.narrow)
+        np.testing.assert_array_equal(found.problem.sample.codes.levels, expected.sample.codes.levels)
+        for method in ("jmi", "fisher"):
+            procedure = Procedure.of(data, preparation, method, 4, options)
+            ours, theirs = map(procedure.selection, (found.problem, expected))
+            assert ours.to_dict() == theirs.to_dict()
+            assert ours.to_frame().equals(theirs.to_frame())
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_the_order_of_kept_rows_follows_their_values(repeats):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(60, 2))
+    clean = rehearsal.Rehearsal(Problem(*prepare(X, X[:, 0] > 0, {})[:2], Workers(1)))
+    kept = random.choice(60, 40, replace=repeats)
+    np.testing.assert_array_equal(X[kept, 1][clean.changed(kept).orders[1]], np.sort(X[kept, 1]))
+
+
+@pytest.fixture(scope="module")
+def sparse():
+    X = scipy.sparse.random_array((600, 450), density=0.008, format="csr", rng=np.random.default_rng(0))
+    return X, (X[:, :40].sum(axis=1) > 0).astype(int)
+
+
+def test_sparse_poison_has_the_values_of_dense_poison(sparse):
+    data = prepare(*sparse, {}, "mim")[0]
+    random = np.random.default_rng(0)
+    rows = PoisonRows.copies(random.integers(600, size=50), 450)
+    cells = np.where(
+        random.random(rows.cells.shape) < 0.5, rows.cells, random.integers(-1, 600, rows.cells.shape)
+    )
+    for poison in (rows, replace(rows, cells=cells)):
+        found = poison.data(data).features.sparse.toarray()
+        np.testing.assert_array_equal(found, poison.data(data.dense()).features.matrix)
+
+
+@pytest.mark.parametrize("kind", ["scramble", "flip", "lasso", "harm"])
+def test_an_attack_on_sparse_rows_reports_what_select_gives(sparse, kind):
+    X, y = sparse
+    poison = iv.attack(X, y, kind=kind, rows=30, method="mim", k=2)
+    after = iv.select(scipy.sparse.vstack([X, poison.X]), np.append(y, poison.y), method="mim", k=2)
+    assert (poison.after.indices, poison.after.scores) == (after.indices, pytest.approx(after.scores))
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize("threat", ["add", "remove", "change"])
+def test_witnesses_that_were_planned_on_some_columns_hold_on_all(threat, frozen):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(120, 450))
+    y = (X[:, 440] + X[:, 300] + X[:, 100] > 0).astype(int)
+    options = {"method": "mim", "k": 3, "include": 7, "bins": iv.fit_bins(X, y) if frozen else "auto"}
+    proof = iv.certify(X, y, threat=threat, **options)
+    for index in proof.indices[1:]:
+        poison = proof.witness(index)
+        rows = np.vstack([np.delete(X, poison.removed, axis=0), poison.X])
+        assert (
+            index not in iv.select(rows, np.append(np.delete(y, poison.removed), poison.y), **options).indices
+        )
+
+
+def test_selections_that_share_their_counts_are_unchanged(flows):
+    data, preparation, options = prepare(*flows, {})
+    shared = counted_once(Problem(data, preparation, Workers(1)))
+    for method in ("mrmr", "jmi", "cmi", "disr", "cmim", "mifs", "jmi"):
+        procedure = Procedure.of(data, preparation, method, 5, options)
+        alone = procedure.steps(Problem(data, preparation, Workers(1)))
+        np.testing.assert_allclose(procedure.steps(shared), alone, atol=1e-12)
+
+
+@pytest.mark.parametrize("threat", ["add", "remove"])
+@pytest.mark.parametrize("names", [("0", "1"), ("ham", "spam")])
+def test_witnesses_for_a_sparse_file_hold_when_they_are_written_out(sparse, tmp_path, names, threat):
+    def write(X, y):
+        cells = [[(column, row[column]) for column in np.flatnonzero(row)] for row in X]
+        if names[0] == "ham":
+            path, classes = tmp_path / "t.arff", ",".join(map(repr, dict.fromkeys(["ham", *map(str, y)])))
+            header = [f"@attribute x{column} numeric" for column in range(X.shape[1])]
+            lines = ["@relation t", *header, f"@attribute class {{{classes}}}", "@data"] + [
+                "{" + "".join(f"{column} {value}," for column, value in row) + f"{X.shape[1]} '{label}'}}"
+                for row, label in zip(cells, y, strict=True)
+            ]
+        else:
+            path = tmp_path / "t.libsvm"
+            lines = [
+                label + "".join(f" {column + 1}:{value}" for column, value in row)
+                for row, label in zip(cells, y, strict=True)
+            ]
+        path.write_text("\n".join(lines) + "\n")
+        return iv.read(path)
+
+    X, y = sparse[0].toarray(), np.array(names)[sparse[1]]
+    table = write(X, y)
+    proof = iv.certify(table, method="mim", k=2, threat=threat)
+    poison = proof.witness(proof.indices[1])
+    added, labels = poison.X.toarray(), list(map(str, poison.source[table.label].to_pylist()))
+    assert labels == list(map(str, poison.y))
+    assert set(labels) - set(names) or threat == "remove"
+    written = [column.to_pylist() for column in poison.source.select(table.names).columns]
+    np.testing.assert_array_equal(np.array(written, float).T, added)
+    again = write(
+        np.vstack([np.delete(X, poison.removed, axis=0), added]), [*np.delete(y, poison.removed), *labels]
+    )
+    assert iv.select(again, method="mim", k=2).names == poison.after.names
+    assert proof.names[1] not in poison.after.names
