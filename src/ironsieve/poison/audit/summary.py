@@ -20,6 +20,7 @@ from ironsieve.poison.audit.result import (
     Worst,
 )
 from ironsieve.poison.audit.trials import Run, Trials
+from ironsieve.report.estimate import Estimate
 from ironsieve.selection.result import Pick
 from ironsieve.stability import jaccard
 
