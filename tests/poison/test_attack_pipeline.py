@@ -40,12 +40,12 @@ def attacked_and_replayed(run, path, attack, options):
     ],
 )
 def test_under_dedupe_every_poison_row_counts(run, flows_file, attack):
-    result = attacked_and_replayed(run, flows_file, attack, "--dedupe -k 3")
+    result = attacked_and_replayed(run, flows_file, attack, "--dedupe -k 3 --method jmi")
     assert result["after"]["rows"] == 400 + result["rows"]
 
 
 def test_under_dedupe_honest_copies_are_merged(run, flows_file):
-    result = attacked_and_replayed(run, flows_file, "--kind clean --rows 60", "--dedupe -k 3")
+    result = attacked_and_replayed(run, flows_file, "--kind clean --rows 60", "--dedupe -k 3 --method jmi")
     assert result["after"]["rows"] == 400
 
 
@@ -61,7 +61,7 @@ def test_a_frames_schema_is_judged_again(leaking, weighted):
     X, y = leaking
     weights = np.linspace(1, 2, 800) if weighted else np.ones(800)
     weights[400:] = weights[:400].mean()
-    poison = iv.attack(X, y, kind="flip", rows=400, k=3, sample_weight=weights[:400])
+    poison = iv.attack(X, y, kind="flip", rows=400, k=3, method="jmi", sample_weight=weights[:400])
     again = iv.select(
         pd.concat([X, poison.X]), pd.concat([y, poison.y]), method="jmi", k=3, sample_weight=weights
     )
@@ -78,7 +78,9 @@ def test_a_files_schema_is_judged_again(run, flows, tmp_path, options):
     pd.concat([timed.assign(label=rare), timed.assign(label=rare)[-20:]]).to_csv(
         tmp_path / "a.csv", index=False
     )
-    result = attacked_and_replayed(run, tmp_path / "a.csv", "--kind noise --rows 400", f"-k 3 {options}")
+    result = attacked_and_replayed(
+        run, tmp_path / "a.csv", "--kind noise --rows 400", f"-k 3 --method jmi {options}"
+    )
     assert result["after"]["classes"] < result["before"]["classes"]
 
 
@@ -88,7 +90,7 @@ def test_real_rows_are_rows_that_occur(flows, kind, knowledge):
     X, y = flows
     target = {"evict": "rate", "promote": "jitter"}.get(kind)
     threat = {"real_rows": True, "labels": "normal", "knowledge": knowledge}
-    poison = iv.attack(X, y, kind=kind, rows=40, target=target, k=3, **threat)
+    poison = iv.attack(X, y, kind=kind, rows=40, target=target, k=3, method="jmi", **threat)
     assert len(poison.X.drop(columns="row").merge(X.drop(columns="row"))) == 40
     assert set(poison.y) == {"normal"}
 

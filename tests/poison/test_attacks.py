@@ -39,14 +39,16 @@ def assert_replays(poison, X, y, **options):
 def test_poison_is_valid_rows_whose_effect_replays(flows, kind):
     X, y = flows
     target = {"evict": "rate", "promote": "jitter"}.get(kind)
-    poison = iv.attack(X, y, kind=kind, ratio=0.2, target=target, k=3)
+    poison = iv.attack(X, y, kind=kind, ratio=0.2, target=target, k=3, method="jmi")
     assert (poison.rows, poison.X.shape, len(poison.y)) == (80, (80, X.shape[1]), 80)
     pd.testing.assert_series_equal(poison.X.dtypes, X.dtypes)
     assert all(poison.X[name].isin(X[name]).all() for name in X.columns.drop("row"))
     assert pd.concat([X, poison.X])["row"].is_unique
-    assert_replays(poison, X, y, k=3)
+    assert_replays(poison, X, y, k=3, method="jmi")
     assert poison.succeeded or target is None
-    pd.testing.assert_frame_equal(iv.attack(X, y, kind=kind, ratio=0.2, target=target, k=3).X, poison.X)
+    pd.testing.assert_frame_equal(
+        iv.attack(X, y, kind=kind, ratio=0.2, target=target, k=3, method="jmi").X, poison.X
+    )
 
 
 @pytest.mark.parametrize("kind", ATTACKS)
@@ -55,7 +57,7 @@ def test_the_attacker_stays_within_its_capability(flows, kind, knowledge):
     X, y = flows
     target = {"evict": "rate", "promote": "jitter"}.get(kind)
     threat = {"columns": ["rate", "jitter"], "labels": "dos", "box": 0.4, "knowledge": knowledge}
-    poison = iv.attack(X, y, kind=kind, rows=30, target=target, k=3, **threat)
+    poison = iv.attack(X, y, kind=kind, rows=30, target=target, k=3, method="jmi", **threat)
     assert set(poison.y) == {"dos"}
     fixed = list(X.columns.drop(["row", "rate", "jitter"]))
     assert len(poison.X[fixed].merge(X[fixed].drop_duplicates())) == 30
@@ -98,35 +100,35 @@ def test_a_search_that_fails_says_so(flows):
     ],
 )
 def test_the_victims_options_are_honoured(flows, options):
-    assert_replays(iv.attack(*flows, ratio=0.1, k=3, **options), *flows, k=3, **options)
+    assert_replays(iv.attack(*flows, ratio=0.1, k=3, **options), *flows, k=3, method="jmi", **options)
 
 
 @pytest.mark.parametrize("kind", ["scramble", "lasso"])
 def test_a_numeric_label_is_binned_again(flows, kind):
     X, y = flows[0].drop(columns="rate"), flows[0]["rate"]
-    assert_replays(iv.attack(X, y, kind=kind, ratio=0.2, k=3), X, y, k=3)
+    assert_replays(iv.attack(X, y, kind=kind, ratio=0.2, k=3), X, y, k=3, method="jmi")
 
 
 def test_rows_without_a_label_are_not_copied(flows):
     X, y = flows[0], flows[1].where(np.arange(400) % 40 > 0)
-    poison = iv.attack(X, y, kind="clean", rows=300, k=3)
+    poison = iv.attack(X, y, kind="clean", rows=300, k=3, method="jmi")
     assert poison.y.notna().all()
-    assert_replays(poison, X, y, k=3)
+    assert_replays(poison, X, y, k=3, method="jmi")
 
 
 def test_poison_made_from_the_attackers_own_data(flows):
     (X, y), own = (part[:250] for part in flows), tuple(part[250:] for part in flows)
-    poison = iv.attack(X, y, ratio=0.3, knowledge=own, k=3, drop="row")
+    poison = iv.attack(X, y, ratio=0.3, knowledge=own, k=3, method="jmi", drop="row")
     assert poison.succeeded
     assert poison.X["rate"].isin(own[0]["rate"]).all()
-    assert_replays(poison, X, y, k=3, drop="row")
+    assert_replays(poison, X, y, k=3, method="jmi", drop="row")
 
 
 def test_poison_comes_in_the_inputs_container(planted):
     X, y = planted
-    expected = iv.attack(X, y, rows=20, k=2).X
+    expected = iv.attack(X, y, rows=20, k=2, method="jmi").X
     for container in (scipy.sparse.csr_array(X), pl.DataFrame(X), pa.table(pd.DataFrame(X))):
-        found = iv.attack(container, y.tolist(), rows=20, k=2).X
+        found = iv.attack(container, y.tolist(), rows=20, k=2, method="jmi").X
         assert type(found) is type(container)
         np.testing.assert_array_equal(
             found.toarray() if scipy.sparse.issparse(found) else np.asarray(found), expected
@@ -187,12 +189,12 @@ def test_growing_tables_match_a_recount():
 )
 def test_bad_attacks_name_the_cause(flows, options, cause):
     with pytest.raises(iv.InputError, match=cause):
-        iv.attack(*flows, k=3, **options)
+        iv.attack(*flows, k=3, method="jmi", **options)
 
 
 @pytest.mark.parametrize("name", ["poison.csv", "poison.parquet"])
 def test_written_poison_reads_back_and_replays(run, flows_file, name):
-    options = ["--benign", "normal", "-k", 3, "--drop", "delay"]
+    options = ["--benign", "normal", "-k", 3, "--method", "jmi", "--drop", "delay"]
     status, out, _ = run(
         "attack", flows_file, *options, "--target", "rate", "--output", flows_file.with_name(name), "--json"
     )
@@ -209,5 +211,7 @@ def test_written_poison_reads_back_and_replays(run, flows_file, name):
 def test_a_second_label_follows_the_poisons_label(flows, tmp_path):
     X, y = flows
     X.assign(attack_type=y.str.upper(), label=y).to_csv(tmp_path / "flows.csv", index=False)
-    rows = iv.attack(iv.read(tmp_path / "flows.csv"), kind="flip", ratio=0.3, k=3).source.to_pydict()
+    rows = iv.attack(
+        iv.read(tmp_path / "flows.csv"), kind="flip", ratio=0.3, k=3, method="jmi"
+    ).source.to_pydict()
     assert rows["attack_type"] == [label.upper() for label in rows["label"]]

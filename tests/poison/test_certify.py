@@ -86,11 +86,23 @@ def test_less_effort_gives_smaller_radii(planted):
     [{"method": m} for m in ("cmi", "nmifs", "mifs-u", "fisher")]
     + [{"bins": "mdl"}, {"bins": "uniform"}, {"balance": True}, {"robust": True}],
 )
-def test_without_a_proof_there_is_still_the_attack(flows, options):
-    proof = iv.certify(*flows, k=2, **options)
-    assert proof.safe_up_to == [None, None]
-    assert proof.notes[0].startswith("Nothing is proved")
-    assert any(proof.evicted_by)
+def test_without_a_proof_the_attack_waits_to_be_asked_for(flows, options):
+    options = {"method": "jmi", "k": 2} | options
+    proof = iv.certify(*flows, **options)
+    assert proof.safe_up_to == proof.evicted_by == [None, None]
+    assert proof.notes[0].startswith("Nothing is proved") and "witnesses=True" in proof.notes[1]
+    assert any(iv.certify(*flows, witnesses=True, **options).evicted_by)
+
+
+def test_a_certificate_names_the_selection_that_it_covers(planted, run, flows_file):
+    with pytest.raises(iv.InputError, match="needs a method"):
+        iv.certify(*planted)
+    status, _, err = run("certify", flows_file)
+    assert status == 2 and "--method jmi" in err
+    proof = iv.certify(*planted, method="mim", bins=5, witnesses=False)
+    assert "select(method='mim', k=8, bins=5)" in str(proof)
+    status, out, err = run("certify", flows_file, "--method", "residual", "--budget", 1)
+    assert status == 1 and "residual has no proof" in out + err
 
 
 def test_budget_whole_set_and_forced_columns(planted):
@@ -106,7 +118,7 @@ def test_budget_whole_set_and_forced_columns(planted):
 def test_a_flood_from_one_source_cannot_take_over(planted):
     X, y = planted
     hosts = np.arange(600) % 60
-    flood = iv.attack(X, y, ratio=5, k=3)
+    flood = iv.attack(X, y, ratio=5, method="jmi", k=3)
     poisoned = np.vstack([X, flood.X]), np.append(y, flood.y)
     assert 5 not in iv.select(*poisoned, method="jmi", k=3).indices
     capped = iv.select(*poisoned, method="jmi", k=3, groups=np.append(hosts, [99] * 3000))
@@ -182,7 +194,7 @@ def test_too_few_sources_are_named(planted):
 )
 def test_bad_requests_name_the_cause(planted, options, cause):
     with pytest.raises(iv.InputError, match=cause):
-        iv.certify(*planted, **options)
+        iv.certify(*planted, method="jmi", **options)
 
 
 @pytest.mark.parametrize("threat", ["add", "change"])

@@ -97,7 +97,7 @@ def write(frame, path):
 
 def evictions(clean, poisons, path, reading=None, **options):
     """Certify the first pick, and list the poisons of just that size after which it is not picked."""
-    reading = reading or {}
+    reading, options = reading or {}, {"method": "jmi", **options}
     proof = iv.certify(iv.read(write(clean, path), **reading), k=1, witnesses=False, **options)
     evicting = []
     for poison in poisons(proof.safe_up_to[0]):

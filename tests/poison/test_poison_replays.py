@@ -18,7 +18,7 @@ HOSTS = np.arange(ROWS) % 125
 @pytest.mark.parametrize("container", [pd.DataFrame, np.asarray, pa.table])
 def test_new_identifiers_may_pass_the_end_of_their_type(container):
     narrow = pd.concat([pd.DataFrame({"id": np.arange(ROWS)}), X], axis=1).astype("uint8")
-    poison = iv.attack(container(narrow), Y, kind="flip", rows=20, k=2)
+    poison = iv.attack(container(narrow), Y, kind="flip", rows=20, k=2, method="jmi")
     assert np.asarray(poison.X)[:, 0].tolist() == list(range(ROWS, ROWS + 20))
     if container is pa.table:
         assert edited(pa.table(narrow), np.array([0]), poison.X)["id"].to_pylist() == list(
@@ -36,7 +36,7 @@ def test_new_identifiers_may_pass_the_end_of_their_type(container):
     ],
 )
 def test_poison_replays_whatever_names_the_sources(hosts, options):
-    clean, options = X.assign(host=hosts), {"groups": "host", "k": 2, **options}
+    clean, options = X.assign(host=hosts), {"groups": "host", "k": 2, "method": "jmi", **options}
     poison = iv.attack(clean, Y, rows=3, **options)
     after = iv.select(pd.concat([clean, poison.X]), np.append(Y, poison.y), **options)
     assert after.names == poison.after.names and after.scores == pytest.approx(poison.after.scores)
@@ -44,7 +44,7 @@ def test_poison_replays_whatever_names_the_sources(hosts, options):
 
 def test_among_fractional_weights_an_added_row_weighs_their_mean():
     weights = np.linspace(0.001, 0.01, ROWS)
-    poison = iv.attack(X, Y, k=2, rows=50, sample_weight=weights, groups=HOSTS)
+    poison = iv.attack(X, Y, k=2, method="jmi", rows=50, sample_weight=weights, groups=HOSTS)
     after = iv.select(
         pd.concat([X, poison.X]),
         np.append(Y, poison.y),
@@ -62,7 +62,7 @@ def test_poison_from_the_attackers_own_data_is_appended_to_a_file_by_name(is_fil
     X.assign(label=Y, extra=1).iloc[::2, ::-1].to_csv(tmp_path / "own.csv", index=False)
     table = iv.read(tmp_path / "flows.csv")
     own = iv.read(tmp_path / "own.csv", like=table) if is_file else (X[::2], Y[::2])
-    poison = iv.attack(table, k=2, rows=100, knowledge=own)
+    poison = iv.attack(table, k=2, method="jmi", rows=100, knowledge=own)
     after = iv.select(np.vstack([X, np.asarray(poison.X)]), np.append(Y, poison.y), method="jmi", k=2)
     assert after.scores == pytest.approx(poison.after.scores)
 
@@ -72,7 +72,9 @@ def test_the_attackers_own_sparse_file_may_have_more_columns(tmp_path):
     (tmp_path / "flows.svm").write_text("\n".join(lines))
     (tmp_path / "own.svm").write_text("\n".join(f"{line} 99:1" for line in lines[::2]))
     table = iv.read(tmp_path / "flows.svm")
-    poison = iv.attack(table, k=2, rows=100, knowledge=iv.read(tmp_path / "own.svm", like=table))
+    poison = iv.attack(
+        table, k=2, method="jmi", rows=100, knowledge=iv.read(tmp_path / "own.svm", like=table)
+    )
     after = iv.select(
         np.vstack([table.X.toarray(), poison.X.toarray()]), np.append(Y, poison.y), method="jmi", k=2
     )

@@ -13,7 +13,7 @@ def attacked():
     random = np.random.default_rng(0)
     y = random.integers(0, 2, 400)
     X = random.standard_normal((400, 30)) + np.outer(y, np.linspace(1, 0, 30))
-    poison = iv.attack(X, y, kind="lasso", rows=80, k=6)
+    poison = iv.attack(X, y, kind="lasso", rows=80, k=6, method="jmi")
     return np.vstack([X, poison.X]), np.append(y, poison.y)
 
 
@@ -22,7 +22,10 @@ def attacked():
 )
 def test_a_flood_is_distrusted_and_the_selection_restored(attacked, defence):
     X, y = attacked
-    clean, defended = iv.select(X[:400], y[:400], method="jmi", k=6), iv.select(X, y, k=6, **defence)
+    clean, defended = (
+        iv.select(X[:400], y[:400], method="jmi", k=6),
+        iv.select(X, y, method="jmi", k=6, **defence),
+    )
     assert (
         iv.stability.jaccard(clean, iv.select(X, y, method="jmi", k=6))
         <= 0.5
@@ -72,7 +75,7 @@ def test_shared_bits_match_the_naive_twin():
 
 def test_an_attacker_who_knows_the_defence_gets_past_it(attacked):
     X, y = (part[:400] for part in attacked)
-    poison = iv.attack(X, y, ratio=0.1, k=6, robust=True)
+    poison = iv.attack(X, y, ratio=0.1, k=6, method="jmi", robust=True)
     assert poison.succeeded
     assert len(poison.after.distrusted) < 10
     assert (
@@ -130,7 +133,16 @@ def test_a_crowd_is_distrusted_only_if_it_contradicts_the_rows_like_it():
 def test_distrusted_rows_are_not_written(attacked, run, tmp_path):
     np.savetxt(tmp_path / "all.csv", np.column_stack(attacked), delimiter=",")
     out = run(
-        "select", tmp_path / "all.csv", "--robust", "-k", 1, "--output", tmp_path / "out.csv", "--json"
+        "select",
+        tmp_path / "all.csv",
+        "--robust",
+        "--method",
+        "jmi",
+        "-k",
+        1,
+        "--output",
+        tmp_path / "out.csv",
+        "--json",
     )[1]
     result = json.loads(out)
     kept = np.delete(attacked[0][:, result["features"][0]["index"]], result["distrusted"])

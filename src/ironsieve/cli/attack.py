@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     help="Attack `ironsieve update` of this saved selection, in the place of `select`.",
 )
 @hostile_option("With --update, the poison that the victim expects.  [default: the budget]")
-@method_option("jmi")
+@method_option("residual")
 @takes_job
 @takes_threat
 @output_option("the poison in the input's columns")

@@ -10,7 +10,6 @@ from ironsieve.cli.options import (
     check_before_reading,
     check_saving,
     json_option,
-    method_option,
     output_option,
     save_option,
     save_selection,
@@ -22,6 +21,7 @@ from ironsieve.errors import InputError
 
 
 @click.command()
+@click.option("--method", metavar="NAME", help="The method to cover, such as jmi or mim.  [required]")
 @click.option(
     "--threat",
     type=click.Choice(["add", "remove", "change"]),
@@ -32,11 +32,14 @@ from ironsieve.errors import InputError
 @click.option(
     "--budget", type=click.IntRange(0), help="Judge each feature against this many hostile rows, or sources."
 )
-@click.option("--witnesses/--no-witnesses", default=True, help="Also attack, or only prove.")
+@click.option(
+    "--witnesses/--no-witnesses",
+    default=None,
+    help="Also attack, or only prove.  [default: attack where there is a proof]",
+)
 @click.option(
     "--effort", type=float, default=1.0, show_default=True, help="How long to search, against the default."
 )
-@method_option("jmi")
 @takes_job
 @takes_capability
 @click.option(
@@ -49,7 +52,7 @@ from ironsieve.errors import InputError
 @json_option
 def certify(
     job: Job,
-    method: str,
+    method: str | None,
     capability: CapabilityOptions,
     witness: str | None,
     output: Path | None,
@@ -59,14 +62,19 @@ def certify(
 ) -> None:
     """Prove how many hostile rows each feature withstands, and find how many evict it.
 
-    With --budget, the exit status is 1 unless every feature is proved safe.
+    It covers `select` with the same method and options. With --budget, the exit status is 1
+    unless every feature is proved safe.
     """
     import ironsieve as iv
     from ironsieve.io.write import write_table
+    from ironsieve.poison.certificates.certify import NEEDS_METHOD
     from ironsieve.table.rows import edited
 
-    if (witness and not output) or (output and not design["witnesses"]):
+    if method is None:
+        raise InputError(NEEDS_METHOD)
+    if (witness and not output) or (output and design["witnesses"] is False):
         raise InputError("--witness needs --output, and --output needs witnesses.")
+    design["witnesses"] = True if output else design["witnesses"]
     check_saving(save, job.inputs)
     table, options = job.load(check_before_reading(job, method, output))
     wanted = table.find(witness)

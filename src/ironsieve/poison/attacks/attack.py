@@ -68,7 +68,7 @@ def attack(
         real_rows: The attacker sets no value, and only chooses which real rows to send, and their labels.
         update: A saved selection. The victim then runs `update` on it in the place of `select`, and expects
             `hostile` rows of poison, by default the budget. `before` holds the saved picks.
-        method, k: As for `select`. The method is "jmi" by default or, with `update`, the saved one.
+        method, k: As for `select`. With `update`, they are the saved ones by default.
 
     Returns:
         A `Poison`: the rows as `X` and `y`, the selections `before` and `after`, and whether it `succeeded`.
@@ -89,7 +89,7 @@ def attack(
     if update is None and hostile is not None:
         raise InputError("hostile is what the victim's update expects, so it needs update=.")
     asked: dict[str, Any] = {
-        "method": method or ("jmi" if update is None else update.method),
+        "method": method or ("residual" if update is None else update.method),
         "k": k,
         **shared,
     }

@@ -96,8 +96,9 @@ class Poison(Result):
         ]
         aim = self.kind if self.target is None else f"{self.kind} {self.target}"
         outcome = (
-            f"{aim}: {'succeeded' if self.succeeded else 'failed'} with {self.rows:,} added rows "
-            f"({self.rows / self.before.rows:.2%}). {len(evicted)} of {len(self.before)} picks were evicted."
+            f"{aim}, against {self.before.method}: {'succeeded' if self.succeeded else 'failed'} with "
+            f"{self.rows:,} added rows ({self.rows / self.before.rows:.2%}). "
+            f"{len(evicted)} of {len(self.before)} picks were evicted."
         )
         if self.mistakes_before and self.mistakes_after:
             outcome += f" On honest rows, {self.mistakes_before.changing_to(self.mistakes_after)}."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Unpack, get_args
 
 from ironsieve.counting.weights import are_whole
-from ironsieve.errors import check_number, unknown
+from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.parallel.memory import NeedsMemory
 from ironsieve.parallel.threads import Workers
 from ironsieve.poison.attacks.result import Poison
@@ -22,6 +22,10 @@ from ironsieve.selection.scale import problem_for
 from ironsieve.table.loading import in_memory, is_in_chunks
 from ironsieve.table.problem import Problem
 
+NEEDS_METHOD = (
+    'certify needs a method, such as method="jmi" (--method jmi), and covers only a select with that same method. '
+    "There is no proof for residual, which a plain select uses: guard those picks with check and update."
+)
 _THREATS = {
     "add": "The attacker appends {unit} with any values and labels.",
     "remove": "Any of the present {unit} may be poison: the feature is also picked without them.",
@@ -39,11 +43,11 @@ def certify(
     X: Any,
     y: Any = None,
     *,
-    method: str | Method = "jmi",
+    method: str | Method | None = None,
     k: Size = None,
     threat: Threat = "add",
     budget: int | None = None,
-    witnesses: bool = True,
+    witnesses: bool | None = None,
     effort: float = 1,
     columns: Columns = None,
     labels: Any = None,
@@ -53,16 +57,18 @@ def certify(
 ) -> Certificate:
     """Prove how many hostile rows each pick withstands, and find an attack that evicts it.
 
-    With `groups`, sizes count sources instead, however many rows each sends.
+    The certificate covers `select` with the same method, k and options. With `groups`, sizes count sources
+    instead of rows, however many rows each sends.
 
     Args:
+        method: It must be named, since there is no proof for "residual", which a plain `select` uses.
         threat: "add", "remove" or "change".
         budget: A size to judge each column against, as safe, broken or undecided.
-        witnesses: Also attack. Without, `evicted_by` is None.
+        witnesses: Also attack, which gives `evicted_by`. By default that is done only where there is a proof.
         effort: How long to search, against the default. With less, the brackets get wider.
         columns, labels, box, real_rows: Limits on the witnesses' attacker, as for `attack`. The proof covers an
             attacker without them.
-        method, k: As for `select`.
+        k: As for `select`.
 
     Returns:
         A `Certificate`, with the `selection` and, for each pick, both sizes.
@@ -73,12 +79,14 @@ def certify(
     >>> iv.certify(X, y, method="mim", k=3, witnesses=False).selection.names[0]
     'flavanoids'
     """
+    if method is None:
+        raise InputError(NEEDS_METHOD)
     if threat not in get_args(Threat):
         raise unknown("threat", threat, get_args(Threat))
     check_number("budget", budget or 0, 0, whole=True)
     check_number("effort", effort, 0)
     unattacked = None
-    if witnesses and is_in_chunks(X):
+    if witnesses is not False and is_in_chunks(X):
         try:
             X = in_memory(X, "Attacking")
         except NeedsMemory:
@@ -91,7 +99,7 @@ def certify(
                 Procedure.of(data, preparation, method, k, options),
                 problem_for(data, preparation, workers),
             )
-            if not witnesses:
+            if not (not why_no_proof(problem, procedure) if witnesses is None else witnesses):
                 return certificate(problem, procedure, threat, budget, effort, None)
             capability = Capability.of(data, columns, labels, box, real_rows)
             user_input = X, y, {"method": method, "k": k, **shared}
@@ -123,6 +131,7 @@ def certificate(
     notes = []
     if reason := why_no_proof(problem, procedure):
         notes.append(f"Nothing is proved: {reason}.")
+        notes += ["No attack was tried. Ask for one with witnesses=True (--witnesses)."] * (not user_input)
     elif len(selection):
         prover = Prover(problem, procedure, threat, effort)
         radii = prover.radii(selection.indices, budget)
@@ -142,8 +151,20 @@ def certificate(
     brackets = tuple(
         Bracket(radius, sizes.get(column)) for column, radius in zip(selection.indices, radii, strict=True)
     )
-    return Certificate(
-        selection, threat, unit, brackets, _assumptions(problem, threat, unit), tuple(notes), budget, found
+    assumes = (_coverage(problem, procedure), *_assumptions(problem, threat, unit))
+    return Certificate(selection, threat, unit, brackets, assumes, tuple(notes), budget, found)
+
+
+def _coverage(problem: Problem, procedure: Procedure) -> str:
+    """Name the call of `select` that the certificate is about."""
+    options, unsaved = procedure.settings
+    given = {"method": procedure.name, **options} | ({"k": procedure.count} if procedure.fixed_size else {})
+    table = problem.data.origin
+    others = [name for name in unsaved if name != "method"] + ["like"] * bool(table and table.roles is None)
+    arguments = [f"{name}={value!r}" for name, value in given.items() if value is not None]
+    return (
+        f"This is about select({', '.join(arguments + [f'{name}=...' for name in others])}) on these rows, "
+        "read in the same way, and about no other selection."
     )
 
 

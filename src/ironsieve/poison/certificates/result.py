@@ -36,7 +36,7 @@ class Certificate(Result):
         threat: "add", "remove" or "change".
         unit: What sizes count: "rows" or "sources".
         brackets: A `Bracket` for each pick. `safe_up_to` and `evicted_by` list their two ends.
-        assumes: What the attacker is taken to be able to do.
+        assumes: Which call of `select` it covers, and then what the attacker is taken to be able to do.
         notes: Why there is no proof, or what kept the radii from being larger.
         budget: The size that `status` judges by default.
         witnesses: The poison behind each `evicted_by`, by the column's position in X.
@@ -120,11 +120,12 @@ class Certificate(Result):
         header = ("#", "feature", "MI (bits)", "safe up to", "evicted by", f"against {size(self.budget, '')}")
         return [
             self.selection._summary(),
+            Sentence(self.assumes[0], wraps=True),
             Grid(
                 header[: 5 + (self.budget is not None)],
                 [*rows, ("", "the whole set", "", *cells(self.whole_set))],
             ),
-            Sentence(f"Threat: {self.threat}. {' '.join(self.assumes)}", wraps=True),
+            Sentence(f"Threat: {self.threat}. {' '.join(self.assumes[1:])}", wraps=True),
         ]
 
     def remarks(self) -> list[str]:
