@@ -50,7 +50,26 @@ save_option = click.option(
     metavar="PICKS.json",
     help="Write the selection, for apply, check, update and --like.",
 )
+HELD_OUT = {
+    "scoring": click.option(
+        "--scoring",
+        metavar="NAME",
+        help="The held-out score: one of scikit-learn's, or detection@1% for the attacks detected at that "
+        "false-alarm rate.  [default: explained]",
+    ),
+    "split": click.option(
+        "--split",
+        type=click.Choice(["stratified", "group", "time", "family"]),
+        default="stratified",
+        show_default=True,
+        help="How rows are held out. 'family' leaves out one kind of attack at a time.",
+    ),
+    "by": click.option(
+        "--by", metavar="COLUMN", help="Each row's group or time.  [default: --groups, or the row order]"
+    ),
+}
 _SELECTING = {
+    **HELD_OUT,
     "threshold": click.option("--threshold", type=float, help="Stop before the first pick that scores less."),
     "bins": click.option(
         "--bins",

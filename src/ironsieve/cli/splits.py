@@ -16,16 +16,6 @@ _OPTIONS = (
         help="Test on these rows, and not on a part of the main ones.",
     ),
     click.option(
-        "--split",
-        type=click.Choice(["stratified", "group", "time", "family"]),
-        default="stratified",
-        show_default=True,
-        help="How the folds are made. 'family' leaves out one kind of attack at a time.",
-    ),
-    click.option(
-        "--by", metavar="COLUMN", help="Each row's group or time.  [default: --groups, or the row order]"
-    ),
-    click.option(
         "--families", metavar="COLUMN", help="Each row's kind of attack.  [default: the label as written]"
     ),
 )

@@ -7,10 +7,61 @@ import numpy as np
 
 from ironsieve.counting.factors import as_factor
 from ironsieve.errors import InputError, unknown
+from ironsieve.heldout.detectors import Cells, Model, gathered
 from ironsieve.table.features import Features
-from ironsieve.table.floats import as_floats, well_scaled
+from ironsieve.table.floats import as_floats, origin_and_unit, well_scaled
 
 MODELS = ("forest", "tree", "logistic", "linear", "bayes")
+
+
+class Classifier:
+    """A scikit-learn estimator as a detector. `classes` is 0 for a numeric label."""
+
+    def __init__(
+        self,
+        classifier: Any,
+        features: Features,
+        categorical: Collection[int],
+        truth: np.ndarray,
+        classes: int,
+        seed: int,
+    ) -> None:
+        self._estimator = as_classifier(classifier, regression=not classes)
+        self.name = type(
+            self._estimator[-1] if hasattr(self._estimator, "steps") else self._estimator
+        ).__name__
+        self._numbers = Numbers.of(features.dense(), categorical)
+        self._truth, self._classes, self._seed = truth, classes, seed
+
+    def fit(self, columns: Sequence[int], rows: np.ndarray, weights: np.ndarray, cells: Cells) -> Model:
+        matrix = self._numbers.encoded(columns, rows)
+        places, y = range(matrix.shape[1]), self._truth[rows]
+        origin, unit = (0, 1) if self._classes else origin_and_unit(y)
+        y = y if self._classes else (y - origin) / unit
+        uneven = weights if np.ptp(weights) > 0 else None
+        model = fitted(self._estimator, gathered(matrix, places, cells), y, uneven, self._seed)
+
+        def predict(cells: Cells) -> np.ndarray:
+            X = gathered(matrix, places, cells)
+            if not self._classes:
+                return (model.predict(X) * unit + origin)[:, None]
+            shares = np.zeros((len(X), self._classes), np.float32)
+            shares[:, model.classes_] = class_shares(model, X)
+            return shares
+
+        return predict
+
+
+def class_shares(model: Any, X: Any) -> np.ndarray:
+    """Ask a fitted classifier how far it leans to each of its classes, as finely as it can say."""
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X)
+    if not hasattr(model, "decision_function"):
+        return (model.predict(X)[:, None] == model.classes_).astype(float)
+    from scipy.special import softmax
+
+    votes = model.decision_function(X)
+    return softmax(votes if votes.ndim == 2 else np.column_stack([-votes, votes]) / 2, axis=1)
 
 
 def as_classifier(classifier: Any, regression: bool = False) -> Any:
@@ -24,7 +75,7 @@ def as_classifier(classifier: Any, regression: bool = False) -> Any:
             raise InputError(f"classifier must be a name or a scikit-learn {kind}; got {classifier!r}.")
         return classifier
     if classifier not in MODELS:
-        raise unknown("classifier", classifier, MODELS)
+        raise unknown("classifier", classifier, ("boosted", *MODELS))
     from sklearn import ensemble, linear_model, naive_bayes, pipeline, preprocessing, tree
 
     if classifier == "forest":

@@ -1,13 +1,91 @@
 """Deal rows into folds, so that no model is tested on a row that it has as good as seen."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
+from ironsieve.table.data import Data
+from ironsieve.table.split import HARMLESS, TESTS, TRAINS
 
+MOST_FAMILIES = 50
 _FEWEST_UNITS = 20
+_RARE_SHARE = 0.01
+
+
+class Fold(NamedTuple):
+    """The positions of the rows that train a detector, and of those that test it."""
+
+    train: np.ndarray
+    test: np.ndarray
+    repeats: int = 0
+    """How many more rows would test it, were they not copies of training rows."""
+
+
+def make_folds(
+    data: Data,
+    order: np.ndarray,
+    copies: Partition | None,
+    strata: Partition,
+    weights: np.ndarray,
+    count: int,
+    seed: int,
+) -> list[Fold]:
+    """Deal the rows as their split and sources ask. Each fold lists its rows in this `order`."""
+    singles = copies or Partition.of(order.argsort(), data.rows)
+
+    def dealt(groups: Partition | None, count: int) -> np.ndarray:
+        units = singles if groups is None else linked_groups(groups, singles)
+        if (present := np.count_nonzero(units.sizes())) < count:
+            what = "distinct rows" if groups is None else "group(s)"
+            raise InputError(f"There are {present} {what}, too few for {count} folds.")
+        return stratified_folds(units, strata, count, seed, weights)
+
+    kind, keys, _ = data.split or ("stratified", order, None)
+    masks = []
+    if kind == "given":
+        masks = [(roles == TRAINS, roles == TESTS) for roles in keys.T]
+        masks = [(train, test) for train, test in masks if train.any() and test.any()]
+    elif kind == "time":
+        periods = _periods(keys, count + 1)
+        masks = [(periods < period, periods == period) for period in range(1, count + 1)]
+    if not masks:  # Given folds are of no use either among the training rows of the only one.
+        if kind == "family":
+            families, count = _families(keys)
+            fold_of = np.where(keys == HARMLESS, dealt(data.sources, count), families)
+        else:
+            fold_of = dealt(Partition.of(keys, keys.max() + 1) if kind == "group" else data.sources, count)
+        masks = [(fold_of != fold, fold_of == fold) for fold in range(count)]
+    folds = []
+    for train, test in masks:
+        is_new = test & (singles.sizes(train)[singles.codes] == 0)
+        if is_new.any():
+            folds.append(Fold(order[train[order]], order[is_new[order]], int(test.sum() - is_new.sum())))
+    if not folds:
+        raise InputError("Every test row repeats a training row, so nothing is left to test on.")
+    return folds
+
+
+def _periods(times: np.ndarray, count: int) -> np.ndarray:
+    """Give each row's period. Rows of one instant share one."""
+    sizes = np.bincount(times)
+    periods = ((sizes.cumsum() - sizes) * count // len(times))[times]
+    if len(np.unique(periods)) < count:
+        raise InputError(f"There are too few distinct times for {count - 1} folds.")
+    return periods
+
+
+def _families(keys: np.ndarray) -> tuple[np.ndarray, int]:
+    """Number the families of attacks from 0, and count them."""
+    families = np.unique(keys[keys != HARMLESS])
+    if not 2 <= len(families) <= MOST_FAMILIES:
+        raise InputError(
+            f"Leaving one family out needs 2 to {MOST_FAMILIES} families of attacks; found {len(families):,}. "
+            "Name their column with families=."
+        )
+    return families.searchsorted(keys), len(families)
 
 
 def is_coarse(levels: np.ndarray, distinct_rows: int) -> bool:
@@ -20,20 +98,19 @@ def is_coarse(levels: np.ndarray, distinct_rows: int) -> bool:
 
 
 def units_of(hashes: np.ndarray, groups: Partition | None) -> Partition:
-    """Find the sets of rows that must share a fold: equal rows, whole groups, and groups that equal rows link.
-
-    If such links would join most of the rows into one set, only the groups are kept whole.
-    """
     distinct, equals = np.unique(hashes, return_inverse=True)
-    if groups is None:
-        return Partition.of(equals, len(distinct))
+    copies = Partition.of(equals, len(distinct))
+    return copies if groups is None else linked_groups(groups, copies)
 
+
+def linked_groups(groups: Partition, copies: Partition) -> Partition:
+    """Join the groups that share a row, unless that would put most of the rows into one."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     if groups.codes.min() == groups.codes.max():
         raise InputError("Groups are kept together in folds, so there must be at least two of them.")
-    nodes = groups.levels + len(distinct)
+    nodes, equals = groups.levels + copies.levels, copies.codes.astype(np.intp)
     links = coo_array((np.ones(len(equals), bool), (groups.codes, groups.levels + equals)), (nodes, nodes))
     count, components = connected_components(links, directed=False)
     linked = Partition.of(components[groups.codes], count)
@@ -60,3 +137,16 @@ def stratified_folds(
     fold_of = np.zeros(units.levels, np.intp)
     fold_of[shuffled[np.lexsort((magnitudes, classes[shuffled]))]] = np.arange(len(shuffled)) % folds
     return fold_of[units.codes]
+
+
+def thinned(strata: np.ndarray, weights: np.ndarray, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Choose at most so many rows, with weights that make them stand for all. Rare strata stay whole."""
+    if len(strata) <= most:
+        return np.arange(len(strata)), weights
+    # Equal quotas would shift what a forest predicts, whatever the weights, since its leaves are pure.
+    sizes = np.bincount(strata)
+    few = np.minimum(sizes, max(1, min(int(_RARE_SHARE * most), most // (2 * len(sizes)))))
+    quotas = few + (sizes - few) * max(0, most - few.sum()) // max(1, (sizes - few).sum())
+    kept = stratified_draw(strata, quotas, np.random.default_rng(seed))
+    totals, kept_totals = np.bincount(strata, weights), np.bincount(strata[kept], weights[kept])
+    return kept, weights[kept] * totals[strata[kept]] / kept_totals[strata[kept]]

@@ -16,6 +16,17 @@ from ironsieve.table.options import Option, RowOptions, declared
 Verb = TypeVar("Verb", bound=Callable[..., Any])
 
 
+_OUR_NAMES = {
+    "cv": "split",
+    "random_state": "seed",
+    "n_jobs": "jobs",
+    "n_features_to_select": "k",
+    "max_features": "k",
+    "class_weight": "balance",
+}
+"""What scikit-learn's options are called here."""
+
+
 class EstimatorOptions(RowOptions, total=False):
     """The shared options that `Selector` takes before it sees any rows."""
 
@@ -108,6 +119,8 @@ def gather_method_options(keywords: dict[str, Any], names: list[str], verb: str)
         return keywords
     own = method_options(cast(Options, keywords))
     for name in loose:
+        if name in _OUR_NAMES and name not in _options_of_any_method():
+            raise InputError(f"{verb} has no option {name!r}. Here it is called {_OUR_NAMES[name]}.")
         if name not in _options_of_any_method():
             raise InputError(
                 f"{verb} has no option {name!r}. {suggestion(name, [*names, *_options_of_any_method()])}"

@@ -12,6 +12,7 @@ from ironsieve.selection.stopping import Auto
 from ironsieve.table.binning.rules import rule_for
 from ironsieve.table.chunked import ChunkedData, ChunkedProblem, chunked_data_of
 from ironsieve.table.data import Data
+from ironsieve.table.families import with_split
 from ironsieve.table.loading import as_table, data_of, in_memory, is_in_chunks
 from ironsieve.table.options import Preparation
 from ironsieve.table.problem import Problem
@@ -33,6 +34,7 @@ def needs_rows(method: str | Method, options: Options) -> str | None:
         "Picking columns together": options["together"],
         "Weighing rows": options["sample_weight"] is not None,
         "Capping sources": options["groups"] is not None,
+        "A split of your own": options["split"] != "stratified" or options["by"] is not None,
     }
     return next((job for job, applies in needs.items() if applies), None)
 
@@ -56,6 +58,7 @@ def load(X: Any, y: Any, method: str | Method | None, options: Options, workers:
     if table.in_chunks and (table.schema.label or not picker or picker.needs_label):
         return chunked_data_of(table, options["task"], workers)
     data = data_of(table, options, not picker or picker.needs_label)
+    data = with_split(data, options.get("split", "stratified"), options.get("by"), options.get("groups"))
     return data if picker and picker.runs_on_sparse and not options["together"] else data.dense()
 
 

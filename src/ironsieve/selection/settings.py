@@ -13,7 +13,7 @@ from ironsieve.table.data import Data
 from ironsieve.table.options import Preparation
 
 _COLUMN_OPTIONS = ("include", "drop", "keep", "categorical")
-_PLAIN_OPTIONS = ("bins", "debias", "balance", "cap", "robust", "seed", "threshold")
+_PLAIN_OPTIONS = ("bins", "debias", "balance", "cap", "robust", "seed", "threshold", "scoring", "split")
 _OTHER_OPTIONS = ("stop", "trusted", "sample_weight")
 _DEFAULTS: Mapping[str, Any] = with_defaults({})
 _PLAIN = (str, int, float, type(None), np.number, np.bool_)
@@ -48,6 +48,15 @@ def settings_of(
     elif data.sources:
         unsaved.append("groups")
         kept.pop("cap", None)
+    if data.split and options.get("by") is not None:
+        if data.split.column is not None:
+            kept["by"] = data.split.column
+        else:
+            unsaved.append("by")
+    if "by" in unsaved or ("groups" in unsaved and options.get("split") == "group"):
+        kept.pop("split", None)
+    if "split" in unsaved:
+        kept.pop("by", None)
     if own := options.get("options"):
         if all(isinstance(value, _PLAIN) for value in own.values()):
             kept["options"] = dict(own)
@@ -67,8 +76,8 @@ def saved_options(settings: Settings, renamed: Mapping[str, Any]) -> Options:
     options |= {name: references(saved[name]) for name in _COLUMN_OPTIONS if name in saved}
     if "together" in saved:
         options["together"] = list(map(references, saved["together"]))
-    if "groups" in saved:
-        options["groups"] = f"name:{renamed.get(str(saved['groups']), saved['groups'])}"
+    for name in saved.keys() & {"groups", "by"}:
+        options[name] = f"name:{renamed.get(str(saved[name]), saved[name])}"
     return options
 
 

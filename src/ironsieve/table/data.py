@@ -14,6 +14,7 @@ from ironsieve.schema.schema import Schema
 from ironsieve.table.features import Features
 from ironsieve.table.labels import binned_target
 from ironsieve.table.rows import join_features
+from ironsieve.table.split import Split
 from ironsieve.table.table import Table
 
 
@@ -35,6 +36,8 @@ class Data:
     sources: Partition | None = None
     source_column: Hashable = None
     """The name of the column that gives the sources, if one does."""
+    split: Split | None = None
+    """Which rows belong together in folds, if the user said so."""
 
     @lazy
     def label(self) -> Factor:
@@ -80,6 +83,7 @@ class Data:
             raw_label=self.raw_label.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             sources=self.sources and Partition.of(self.sources.codes[rows], self.sources.levels),
+            split=self.split and self.split.take(rows),
             positions=rows if self.positions is None else self.positions[rows],
         )
 
@@ -96,4 +100,5 @@ class Data:
             weights=None if self.weights is None else np.concatenate([self.weights, np.ones(more.rows)]),
             positions=None,
             sources=sources,
+            split=self.split and self.split.extended(more.rows),
         )

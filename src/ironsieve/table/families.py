@@ -1,11 +1,13 @@
 """Which class is harmless, and each row's kind of attack."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 from ironsieve.counting.factors import Factor
 from ironsieve.table.data import Data
 from ironsieve.table.loading import column_or_values
+from ironsieve.table.split import Split
 
 _BENIGN_NAMES = ("normal", "benign")
 
@@ -19,6 +21,16 @@ def values_for_rows(data: Data, given: Any, option: str) -> tuple[Factor, Hashab
         else column_or_values(data.origin, given, option)
     )
     return values if data.positions is None else values.take(data.positions), name
+
+
+def with_split(data: Data, split: Any, by: Any, groups: Any = None) -> Data:
+    """Let the rows carry the options `split` and `by`."""
+    by = groups if by is None and split not in ("stratified", "time", "family") else by
+    if by is None and split == "stratified":
+        return data
+    keys, column = (None, None) if by is None and split != "family" else values_for_rows(data, by, "by")
+    benign = None if data.regression else usual_benign(data)
+    return replace(data, split=Split.of(split, keys, column, data.label, benign))
 
 
 def usual_benign(data: Data) -> Hashable:

@@ -67,6 +67,31 @@ class RowOptions(TypedDict, total=False):
             "more than `cap` rows.",
         ),
     ]
+    split: Annotated[
+        Any,
+        Option(
+            "stratified",
+            'How rows are held out: "stratified", "group", "time", "family" (one kind of attack at a time), or '
+            "a scikit-learn splitter. Copies of a row, and the rows of one of `groups`, stay in one fold.",
+        ),
+    ]
+    by: Annotated[
+        Any,
+        Option(
+            None,
+            "Each row's group, time or family for `split`, or the column that names it. By default `groups`, "
+            "the order of the rows, or the label as written.",
+        ),
+    ]
+    scoring: Annotated[
+        Any,
+        Option(
+            None,
+            "The held-out score: a scikit-learn scorer or its name, a function of (y_true, y_pred), or "
+            '"detection@1%" for the attacks detected at that false-alarm rate. By default "explained", the '
+            "share of the label's variance that is explained, in which each class counts alike.",
+        ),
+    ]
     cap: Annotated[
         int | None,
         Option(None, "The most rows that a source counts for. By default about a typical source's."),
@@ -109,6 +134,7 @@ class Preparation:
     robust: bool
     trusted: Data | None
     debias: bool = True
+    scoring: Any = None
 
     @staticmethod
     def of(data: Data, given: RowOptions | None = None) -> "Preparation":
@@ -140,4 +166,5 @@ class Preparation:
             robust=bool(options["robust"]) or trusted is not None,
             trusted=trusted,
             debias=bool(options["debias"]),
+            scoring=options["scoring"],
         )

@@ -53,6 +53,8 @@ class Problem:
         self._set_aside(dict.fromkeys(preparation.drop, reasons.DROPPED))
         if data.source_column is not None and data.source_column in data.features.names:
             self._set_aside({data.features.names.index(data.source_column): reasons.SOURCES})
+        if data.split and data.split.column is not None and data.split.column in data.features.names:
+            self._set_aside({data.features.names.index(data.split.column): reasons.DROPPED})
         if (
             data.schema and not data.schema.is_file
         ):  # What a file's schema sets aside is not among the features.

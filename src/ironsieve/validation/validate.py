@@ -24,7 +24,7 @@ from ironsieve.table.options import Preparation
 from ironsieve.table.problem import Problem
 from ironsieve.validation.advice import advice, recommend
 from ironsieve.validation.canonical import canonical_order, equal_rows
-from ironsieve.validation.cases import Cases, Split, cases_for, listed
+from ironsieve.validation.cases import Cases, cases_for, listed
 from ironsieve.validation.feature_sets import FeatureSet, FoldPicks, feature_sets_for, port_columns
 from ironsieve.validation.information_kept import information_kept
 from ironsieve.validation.pages import validation_page, validation_view
@@ -93,8 +93,6 @@ def validate(
     methods: Iterable[str | Method] | str | Method | None = None,
     k: Iterable[Size] | Size = None,
     test: Any = None,
-    split: Split = "stratified",
-    by: Any = None,
     folds: int = 3,
     benign: object = None,
     families: Any = None,
@@ -114,9 +112,6 @@ def validate(
         methods: The selectors to try, each as `method` for `select`.
         k: One or several, each as for `select`. By default 3, 6, 12 and 24, or a method's own size.
         test: Rows to test on in the place of cross-validation: (X, y), or from `read(path, like=table)`.
-        split: "stratified"; "group", which keeps the rows of each value of `by` together; "time", which trains
-            on the rows before those it tests; or "family", which leaves out one family of attacks at a time.
-        by: The column, or the values, that give each row's group or time. By default `groups`, or the row order.
         benign: The harmless class; the others become one. By default it is 0 of 0 and 1, "normal" or "benign",
             and the classes stay as they are.
         families: The column, or the values, that give each row's kind of attack. By default the label as written.
@@ -147,6 +142,8 @@ def validate(
     check_number("false_alarms", false_alarms, 0, 1)
     check_number("reach", reach, 0, 1)
     check_number("false_alarm_budget", 0 if false_alarm_budget is None else false_alarm_budget, 0, 1)
+    split: Any = shared.pop("split", "stratified")
+    by = shared.pop("by", None)
     by = shared.get("groups") if by is None and split == "group" else by
     data, preparation, options = prepare(X, y, shared)
     cases, preparation = cases_for(data, preparation, split, test, by, benign, families)

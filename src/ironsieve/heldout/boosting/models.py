@@ -36,7 +36,7 @@ class Models:
     def __init__(self, table: CodedTable, training: np.ndarray) -> None:
         self.table = table
         self.training = training
-        self.priors = np.array([prior_of(table, flags) for flags in training], np.float32)
+        self.priors = np.array([prior_of(table, table.weights * flags) for flags in training], np.float32)
         self.margins = np.repeat(self.priors[:, None], table.rows, axis=1)
 
     def copy(self) -> "Models":
@@ -82,13 +82,22 @@ class Models:
         )
 
 
-def prior_of(table: CodedTable, training: np.ndarray) -> np.ndarray:
-    """The margins of a model that has learned from the flagged rows, but from none of the columns."""
-    weights = (table.weights * training).astype(float)
+def prior_of(table: CodedTable, weights: np.ndarray) -> np.ndarray:
+    """The margins of a model that has learned from rows of these weights, but from none of the columns."""
+    weights = weights.astype(float)
     if table.regression:
         return np.array([(weights * table.target).sum() / max(weights.sum(), 1e-30)])
     logs = np.log(np.bincount(table.target.astype(np.intp), weights, table.classes) + 0.5)
     return logs[1:] - logs[0] if table.classes == 2 else logs - logs.mean()
+
+
+def predicted_values(table: CodedTable, margins: np.ndarray) -> np.ndarray:
+    """Turn margins into the probability of each class, or into a column of numbers."""
+    if table.regression:
+        return table.centre + table.spread * margins.astype(float)
+    margins = margins if table.classes > 2 else np.column_stack([-margins, margins]) / 2
+    odds = np.exp(margins.clip(-40, 40))
+    return odds / np.einsum("ij->i", odds)[:, None]
 
 
 @kernel

@@ -1,4 +1,8 @@
-"""Grow boosted trees. They are never stored: the rows to be predicted go down each tree as it grows."""
+"""Grow boosted trees, and predict with them.
+
+A tree is the column that each node asks, the node to which each of that column's codes leads, and each leaf's
+step. Node 0 only leads to the root, and leaf i has the number `LEAF` + i.
+"""
 
 from typing import NamedTuple
 
@@ -17,6 +21,7 @@ from ironsieve.heldout.boosting.splits import (
     worth,
 )
 
+LEAF = 128
 _LONGEST_STEP = single(3)
 """Newton's step for a rare class overshoots by far."""
 
@@ -26,7 +31,7 @@ class Growth(NamedTuple):
 
     Attributes:
         trees: How many trees are added.
-        leaves: The most leaves of each, up to 256.
+        leaves: The most leaves of each, up to 128.
         rate: The share of each Newton step that is taken.
         caution: A split must gain this many times what chance would.
         memory: The share of what the model had learned that it keeps before the trees are added.
@@ -87,10 +92,10 @@ def grow(
     regression: bool,
     margins: np.ndarray,
     growth: Growth,
-) -> np.ndarray:
-    """Add trees to `margins`, best leaf first, and return each row's leaf in the last one.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Add trees to `margins`, best leaf first. Return each row's leaf in the last one, and then the trees.
 
-    Only the first rows, one for each of `weights`, are learned from.
+    Only the first rows, one for each of `weights`, are learned from. The others go down each tree as it grows.
     """
     (count, width), training, outputs = codes.shape, len(weights), margins.shape[1]
     lanes, leaves = lanes_for(outputs), growth.leaves
@@ -102,14 +107,18 @@ def grow(
     scratch = np.empty(lanes, np.float32)
     gains = np.empty(leaves, np.float32)
     choices = np.empty((leaves, 2), np.int64)  # The column and the rule of each leaf's best split.
-    spans = np.empty(
-        (leaves, 4), np.int64
-    )  # Where in `order` its training rows start and stop, then its others.
+    # Where in `order` each leaf's training rows start and stop, and then its other rows.
+    spans = np.empty((leaves, 4), np.int64)
     order = np.empty(count, np.uint32)
     spare = np.empty(count, np.uint32)
     goes_left = np.empty(256, np.uint8)
     leaf_of = np.empty(count, np.uint8)
-    for _ in range(growth.trees):
+    asks = np.empty((growth.trees, leaves), np.uint32)
+    leads = np.empty((growth.trees, leaves, 256), np.uint8)
+    steps = np.empty((growth.trees, leaves, outputs), np.float32)
+    above = np.empty(leaves, np.int64)  # The node that leads to each leaf.
+    for tree in range(growth.trees):
+        above[0], leads[tree, 0, 0] = 0, LEAF
         chance_gain = growth.caution * fill_slopes(margins, target, weights, regression, shares, slopes)
         for row in range(count):
             order[row] = row
@@ -148,6 +157,11 @@ def grow(
                 left, right = (grown, parent) if left_is_smaller else (parent, grown)
                 spans[left, part], spans[left, part + 1] = start, middle
                 spans[right, part], spans[right, part + 1] = middle, stop
+            for level in range(256):
+                if leads[tree, above[parent], level] == LEAF + parent:
+                    leads[tree, above[parent], level] = grown
+                leads[tree, grown, level] = LEAF + (grown if goes_left[level] == left_is_smaller else parent)
+            asks[tree, grown], above[parent], above[grown] = column, grown, grown
             smaller = histograms[grown]
             fill_histogram(codes, starts, slopes, order[spans[grown, 0] : spans[grown, 1]], smaller)
             for cell in range(len(histogram)):
@@ -156,6 +170,8 @@ def grow(
         for leaf in range(grown):
             members = order[spans[leaf, 0] : spans[leaf, 1]]
             _step(totals[leaf], members, weights, shares, single(growth.rate), limit, scratch)
+            for output in range(outputs):
+                steps[tree, leaf, output] = scratch[output]
             for part in range(0, 4, 2):
                 for row in order[spans[leaf, part] : spans[leaf, part + 1]]:
                     leaf_of[row] = leaf
@@ -164,4 +180,18 @@ def grow(
                     else:
                         for output in range(outputs):
                             margins[row, output] += scratch[output]
-    return leaf_of
+    return leaf_of, asks, leads, steps
+
+
+@kernel
+def add_margins(
+    codes: np.ndarray, asks: np.ndarray, leads: np.ndarray, steps: np.ndarray, margins: np.ndarray
+) -> None:
+    """Add what the trees say to each row's margins."""
+    for row in range(len(codes)):
+        for tree in range(len(asks)):
+            node = leads[tree, 0, 0]
+            while node < LEAF:
+                node = leads[tree, node, codes[row, asks[tree, node]]]
+            for output in range(margins.shape[1]):
+                margins[row, output] += steps[tree, node - LEAF, output]

@@ -33,7 +33,7 @@ from ironsieve.table.data import Data
 from ironsieve.table.loading import more_rows
 from ironsieve.table.problem import Problem
 from ironsieve.table.table import Table
-from ironsieve.validation.cases import Split, listed
+from ironsieve.validation.cases import listed
 
 PAPER_METHODS = ("mim", "mifs", "mrmr", "disr", "relieff", "fisher")
 PAPER_RATIOS = (0.01, 0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.175, 0.2)
@@ -88,8 +88,6 @@ def audit(
     bootstraps: int | None = None,
     k: Size = 0.3,
     test: Any = None,
-    split: Split = "stratified",
-    by: Any = None,
     benign: object = None,
     families: Any = None,
     target: Hashable = None,
@@ -114,7 +112,7 @@ def audit(
             By default all of them if "harm" is among the attacks, and otherwise none.
         ratios: The budgets, as added rows over clean rows.
         repeats: How many splits are poisoned: random ones of 80:20, or the folds of `split`.
-        test, split, by, benign, families: Which rows test the detector, as for `validate`.
+        test, benign, families: Which rows test the detector, as for `validate`.
         bootstraps: How many resamples of the first split measure consistency.
         certify: Also certify the first method's picks, against an attacker who knows and can set everything.
         progress: Show a bar, if standard error is a terminal.
@@ -131,6 +129,8 @@ def audit(
     >>> study.outcome("mim", "scramble", 0.2).similarity_jaccard.mean < 1
     True
     """
+    split: Any = shared.pop("split", "stratified")
+    by = shared.pop("by", None)
     data, preparation, options = prepare(X, y, shared)
     jobs = options["jobs"]
     small = data.rows * data.features.width <= _SMALL_CELLS

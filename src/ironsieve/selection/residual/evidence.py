@@ -41,7 +41,7 @@ class Misfit(NamedTuple):
     @staticmethod
     def of_no_columns(table: CodedTable) -> "Misfit":
         """That of the whole table's class shares or mean. Its bits are the label's entropy."""
-        prior = prior_of(table, np.ones(table.rows, bool)).astype(np.float32)
+        prior = prior_of(table, table.weights).astype(np.float32)
         return Misfit._at(table, np.tile(prior, (table.rows, 1)))
 
     @staticmethod

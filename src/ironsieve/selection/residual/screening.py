@@ -44,7 +44,7 @@ def promise(
                 table.regression,
                 np.tile(prior, (len(codes), 1)),
                 Growth(1, min(most, 2 ** (len(context) + 1)), 1.0, caution=0.0),
-            )
+            )[0]
         charge = _CHARGE * chance if context else 0.0
         return _gains(codes, table.starts, table.named, slopes, table.outputs, blocks, charge)
 
