@@ -11,9 +11,8 @@ from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.names import Columns
 from ironsieve.schema.schema import Schema
-from ironsieve.table.features import Features
+from ironsieve.table.features import Features, join_features
 from ironsieve.table.labels import binned_target
-from ironsieve.table.rows import join_features
 from ironsieve.table.split import Split
 from ironsieve.table.table import Table
 

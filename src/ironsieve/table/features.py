@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ironsieve.counting.factors import Factor
+from ironsieve.counting.factors import Factor, as_factor, joined_factors
 from ironsieve.io.arrow import concatenated
 from ironsieve.io.limits import MOST_DENSE_BYTES
 from ironsieve.io.matrix import Matrix
-from ironsieve.io.packed import Packed, joined_packs
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.schema.cells import Cells, Column, read_column, to_column, typed
@@ -20,8 +19,6 @@ from ironsieve.schema.schema import Kind, Schema
 
 _SPARSE_SHARE = 0.01  # Denser than this, the dense kernels are faster.
 _THREADED_ROWS = 50_000
-_MOST_JOINED_ROWS = 2**12  # Longer columns are worth a call each, and keep their narrow types.
-_MOST_JOINED_CELLS = 2**25
 
 
 @dataclass(frozen=True)
@@ -79,6 +76,21 @@ def only_columns(features: Features, columns: Sequence[int]) -> Features:
     return narrowed if every else replace(narrowed, matrix=features.matrix.take(wanted, axis=1))
 
 
+def join_columns(first: Column, second: Column) -> Column:
+    if isinstance(first, Factor) or isinstance(second, Factor):
+        return joined_factors([as_factor(first), as_factor(second)])
+    return np.concatenate([first, second])
+
+
+def join_features(first: Features, second: Features) -> Features:
+    """Put the rows of the second after those of the first."""
+    rows = first.rows + second.rows
+    if first.matrix is not None and second.matrix is not None:
+        return replace(first, rows=rows, matrix=np.concatenate([first.matrix, second.matrix]))
+    columns = [join_columns(first.column(index), second.column(index)) for index in range(first.width)]
+    return replace(first, rows=rows, matrix=None, columns=columns)
+
+
 def features_of(chunks: Sequence[Cells], schema: Schema, positions: Sequence[int]) -> Features:
     """Read these columns of some chunks as the schema says."""
     rows = sum(cells.rows for cells in chunks)
@@ -101,19 +113,9 @@ def features_of(chunks: Sequence[Cells], schema: Schema, positions: Sequence[int
         return replace(features, matrix=Matrix(numbers).dense())
     if isinstance(matrix, Matrix):
         matrix.check_dense()
-    packed = [cells.columns for cells in chunks if isinstance(cells.columns, Packed)]
-    is_short = rows <= _MOST_JOINED_ROWS and rows * len(positions) <= _MOST_JOINED_CELLS
-    if len(packed) == len(chunks) and is_short and not any(each in positions for each in special):
-        wanted = np.array(positions, int)
-        if len(wanted) and all((each.slots[wanted, 0] >= 0).all() for each in packed):
-            return replace(features, matrix=joined_packs(packed, wanted))
     threads = pa.cpu_count() if len(chunks) > 1 and rows >= _THREADED_ROWS else 1
 
     def read(position: int) -> Column:
-        if len(packed) == len(chunks) and schema.column(position).kind == Kind.NUMBER:
-            pieces = [piece for each in packed if (piece := each.numbers_of(position)) is not None]
-            if len(pieces) == len(chunks):
-                return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
         if len(chunks) == 1:
             return read_column(chunks[0].column(position), schema.column(position))
         return to_column(typed_column(chunks, schema, position))

@@ -16,7 +16,6 @@ from ironsieve.io.blocks import parsed
 from ironsieve.io.chunk import Block, Chunk
 from ironsieve.io.matrix import Matrix, joined_matrices
 from ironsieve.io.missing import without_missing
-from ironsieve.io.packed import packed
 from ironsieve.io.ranges import Ranges
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, prepared
@@ -134,7 +133,7 @@ def _parse(
     if isinstance(columns, Matrix):
         report.matrices = 1
     else:
-        columns = packed(columns, chunk.rows, partial(prepared, chunk=chunk, missing=missing))
+        columns = [prepared(column, chunk, missing) for column in columns]
     if chunk.rows:
         report.summaries[header] = Summaries() if report.matrices else Summaries.of(columns, chunk)
     return _Parsed(header, Cells(columns, chunk.rows), report)

@@ -6,13 +6,13 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ironsieve.counting.factors import as_array
 from ironsieve.errors import InputError
 from ironsieve.io.frames import as_arrow, as_container, check_shape, chunk_of, column_names, family_of
 from ironsieve.io.matrix import Matrix
 from ironsieve.io.missing import without_missing
-from ironsieve.io.packed import packed
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, prepared
 from ironsieve.schema.infer import Survey
@@ -27,7 +27,7 @@ def survey_frame(X: Any, y: Any, as_written: bool, missing: tuple[str, ...] = ()
         cells = None
     else:
         X = as_container(X)
-        cells = _cells(packed, as_written, missing, X, y)
+        cells = _cells(as_written, missing, X, y)
         chunks, rows = LocalChunks.of([cells]), cells.rows
     summaries = summarise_all(chunks, rows, X.shape[1], screens=not as_written)
     if cells and y is not None:
@@ -39,6 +39,8 @@ def survey_frame(X: Any, y: Any, as_written: bool, missing: tuple[str, ...] = ()
 
 def name_of(y: Any) -> Any:
     """Find the name of a frame's column. An array has none."""
+    if names := column_names(y) if hasattr(y, "columns") else None:
+        return names[0]
     name: Any = getattr(y, "name", None) if not hasattr(y, "chunks") else None
     return name.item() if hasattr(name, "item") else name
 
@@ -49,7 +51,9 @@ def one_column(values: Any, rows: int, what: str = "y") -> Any:
         family = family_of(values := values.compute())
     if isinstance(values, list) and values and isinstance(values[0], str):
         values = np.fromiter(values, object, len(values))  # Spares the detour through texts of fixed width.
-    if family == "numpy" or len(getattr(values, "shape", ())) == 2:
+    if family == "arrow" and getattr(values, "shape", ())[1:] == (1,):
+        values = pa.table(values).column(0)
+    elif family == "numpy" or len(getattr(values, "shape", ())) == 2:
         values = as_array(values.toarray() if family == "scipy" else values)
         if values.ndim == 0 or values.size != len(values):
             raise InputError(f"{what} must hold one label for each row, but its shape is {values.shape}.")
@@ -62,7 +66,7 @@ def one_column(values: Any, rows: int, what: str = "y") -> Any:
 class _Prepared(Sequence):
     """Columns that are prepared when first asked for, since Dask makes a chunk anew in each pass."""
 
-    def __init__(self, columns: Sequence[Any], _: int, prepare: Callable[[Any], Any]) -> None:
+    def __init__(self, columns: Sequence[Any], prepare: Callable[[Any], Any]) -> None:
         self._columns = columns
         self._prepare = prepare
         self._done: dict[int, Any] = {}
@@ -76,12 +80,10 @@ class _Prepared(Sequence):
         return self._done[position]
 
 
-def _cells(
-    hold: Callable[..., Sequence[Any]], as_written: bool, missing: tuple[str, ...], X: Any, y: Any
-) -> Cells:
+def _cells(as_written: bool, missing: tuple[str, ...], X: Any, y: Any) -> Cells:
     columns = without_missing(chunk_of(X).columns, missing)
     if not isinstance(columns, Matrix):
-        columns = hold(columns, X.shape[0], partial(prepared, missing=missing, as_written=as_written))
+        columns = _Prepared(columns, partial(prepared, missing=missing, as_written=as_written))
     return Cells(columns, X.shape[0], None if y is None else one_column(y, X.shape[0]))
 
 
@@ -101,7 +103,7 @@ def _dask_cells(X: Any, y: Any, as_written: bool, missing: tuple[str, ...]) -> t
             raise InputError(f"X has {sum(sizes):,} rows but y has {len(y):,}.")
         by_position = getattr(y, "iloc", y)
         labels = [opaque(by_position[start:stop]) for start, stop in pairwise(accumulate(sizes, initial=0))]
-    cells = list(map(delayed(partial(_cells, _Prepared, as_written, missing), pure=False), blocks, labels))
+    cells = list(map(delayed(partial(_cells, as_written, missing), pure=False), blocks, labels))
     return DaskChunks((), cells).only(sizes), sum(sizes)
 
 

@@ -11,13 +11,13 @@ from ironsieve.counting.factors import Factor, as_factor, factorise
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.weights import checked_weights
 from ironsieve.errors import InputError
-from ironsieve.io.frames import computed, family_of
+from ironsieve.io.frames import as_container, column_names, computed, family_of, take_columns
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.schema.apply import applied
 from ironsieve.schema.cells import Cells, to_column
 from ironsieve.schema.kinds import as_codes, find_kind
 from ironsieve.schema.matching import restated, schema_of
-from ironsieve.schema.names import listed_references, names_or_placeholders
+from ironsieve.schema.names import find_column, listed_references, names_or_placeholders
 from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema
 from ironsieve.schema.summary import summarise, summarise_all
 from ironsieve.table.data import Data
@@ -28,10 +28,28 @@ from ironsieve.table.source_caps import capped
 from ironsieve.table.table import Table
 
 
+def label_apart(X: Any, y: Any) -> tuple[Any, Any]:
+    """If y names a column, give X without that column, and the column. A `Table` takes it as its label."""
+    if not isinstance(y, str | int | np.integer):
+        return X, y
+    if isinstance(X, Table):
+        (position,) = X.survey.find([y])
+        if not (X.schema.label and X.schema.label.position == position):
+            X = replace(X.revised(label=f"index:{position}", benign=()), given_columns=None)
+        return X, None
+    X = X if family_of(X) == "dask" else as_container(X)
+    if (names := column_names(X)) is None:
+        raise InputError(f"y can name a column only in a frame or a table, and X is an array; got {y!r}.")
+    position = find_column(y, names)
+    others = [each for each in range(len(names)) if each != position]
+    return take_columns(X, others), X.iloc[:, position] if hasattr(X, "iloc") else take_columns(X, [position])
+
+
 def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
     """Judge an array or a frame, or revise a table from `read` where the options ask for that."""
     task, categorical = options.get("task", "auto"), options.get("categorical", ())
     vouched = _vouched(options)
+    X, y = label_apart(X, y)
     if options.get("like") is not None:
         X, y = _like(X, y, schema_of(options["like"]), options), None
         if not X.survey.is_file:
@@ -195,7 +213,7 @@ def more_rows(other: Any, data: Data, whose: str) -> Data:
     if not isinstance(other, Table) and not (isinstance(other, tuple) and len(other) == 2):
         raise InputError(f"The {whose} rows must be (X, y), or what read(path, like=table) returned.")
     if not isinstance(other, Table):
-        X, y = other
+        X, y = label_apart(*other)
         if isinstance(X, Table):
             X, y = X.X, X.y if y is None else y
         assert data.schema
