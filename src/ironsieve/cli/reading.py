@@ -21,32 +21,33 @@ READING = {
     "label": click.option(
         "--label", metavar="COLUMN", help="The column to predict, by name or position from 0."
     ),
-    "label_file": label_file_option("--label-file", "the rows"),
     "benign": click.option(
         "--benign",
         multiple=True,
         metavar="VALUE",
         help="A harmless class, against all the others as one. Can be repeated.",
     ),
-    "categorical": columns_option("--categorical", "A column whose numbers are names."),
     "drop": columns_option("--drop", "A column to set aside."),
     "keep": columns_option("--keep", "A column not to set aside."),
-    "dedupe": click.option("--dedupe", is_flag=True, help="Count rows that are the same only once."),
-    "sheet": click.option("--sheet", metavar="NAME", help="Which sheet of a workbook to read."),
-    "header": click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
+    "categorical": columns_option("--categorical", "A column whose numbers are names."),
     "missing": click.option(
         "--missing", multiple=True, metavar="TEXT", help="One more text that means no value."
+    ),
+    "dedupe": click.option("--dedupe", is_flag=True, help="Count rows that are the same only once."),
+    "label_file": label_file_option("--label-file", "the rows"),
+    "header": click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
+    "sheet": click.option("--sheet", metavar="NAME", help="Which sheet of a workbook to read."),
+    "encoding": click.option(
+        "--encoding", metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252."
     ),
     "day_first": click.option(
         "--day-first/--month-first",
         default=None,
         help="How to read 01/02/2020, if a column does not show it.",
     ),
-    "encoding": click.option(
-        "--encoding", metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252."
-    ),
     "stream": click.option(
         "--stream/--no-stream", default=None, help="Work in chunks on disk.  [default: for large files]"
     ),
     "scheduler": click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster to work on."),
 }
+"""In the order of a command's help: the everyday options first."""

@@ -23,6 +23,8 @@ class ReadOptions:
     sheet: str | None = None
     label_file_column: str = "label"
     """The name of the column that a file of labels gives."""
+    keeps_rows: bool = False
+    """Whether every line that could be a row is one, even if it looks like a total or a remark."""
 
 
 @dataclass

@@ -1,11 +1,23 @@
-"""Keep text in a CSV file from running as a spreadsheet formula, in a way that reading undoes.
+"""Keep users' text from acting on the spreadsheet or the terminal that shows it."""
 
-Text at risk goes between single quotes. So does padded or quoted text, which reading would trim, and text
-that already looks escaped.
-"""
+import unicodedata
+
+
+def printable(text: object) -> str:
+    """Escape control codes, line breaks and direction marks, so that a terminal shows them as text."""
+    return "".join(
+        ascii(character)[1:-1]
+        if unicodedata.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp")
+        else character
+        for character in str(text)
+    )
 
 
 def escape(text: str) -> str:
+    """Put a cell that could run as a formula between single quotes, which reading takes off again.
+
+    Padded or quoted text, which reading would trim, gets them too, and so does text that already looks escaped.
+    """
     return f"'{text}'" if _at_risk(text) else text
 
 

@@ -18,6 +18,7 @@ from urllib.parse import unquote
 
 from ironsieve.errors import InputError
 from ironsieve.io.limits import MOST_NESTED_ARCHIVES, check_unpacked
+from ironsieve.parallel.limits import EXHAUSTED
 from ironsieve.parallel.scratch import writing_scratch
 
 _DOCUMENT = re.compile(
@@ -34,10 +35,12 @@ Paths = str | os.PathLike | Iterable[str | os.PathLike]
 
 @contextmanager
 def naming(file: object) -> Iterator[None]:
-    """Turn whatever goes wrong with a file into an error that names it."""
+    """Turn whatever is wrong with a file into an error that names it. A machine's own faults stay what they are."""
     try:
         yield
     except (InputError, OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
+        if getattr(error, "errno", None) in EXHAUSTED:
+            raise
         raise InputError(f"{file}: {getattr(error, 'strerror', None) or error}") from error
 
 

@@ -37,14 +37,19 @@ def _family_of_type(kind: type) -> str:
     return "lazy" if hasattr(kind, "collect") else "numpy"
 
 
+def collected(X: Any) -> Any:
+    """Bring a lazy frame or a reader of batches into memory. A reader gives its rows only once."""
+    if family_of(X) != "lazy":
+        return X
+    import narwhals
+
+    return narwhals.from_native(X).collect().to_native() if hasattr(X, "collect") else pa.table(X)
+
+
 def as_container(X: Any) -> Any:
     """Make X something in memory with two dimensions, keeping its library."""
-    if (family := family_of(X)) == "dask":
-        family = family_of(X := computed(X, "This"))
-    if family == "lazy":
-        import narwhals
-
-        X = pa.table(X) if not hasattr(X, "collect") else narwhals.from_native(X).collect().to_native()
+    X = collected(computed(X, "This"))
+    family = family_of(X)
     X = as_array(X) if family == "numpy" else X
     check_shape(getattr(X, "shape", None) or ((len(X),) if family == "arrow" else ()))
     return X

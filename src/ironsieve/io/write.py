@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import decoded, from_codes, from_texts, is_text, to_dictionary
-from ironsieve.io.escapes import escape
+from ironsieve.io.arrow import decoded, from_codes, from_texts, to_dictionary
+from ironsieve.io.escapes import escape, printable
 from ironsieve.io.files import is_input, naming
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
@@ -36,6 +36,8 @@ def whole_or_nothing(path: Path) -> Iterator[Path]:
     with naming(path), tempfile.TemporaryDirectory(dir=path.parent, prefix=".ironsieve-") as folder:
         draft = Path(folder) / path.name
         yield draft
+        with draft.open("r+b") as written:  # Or a power cut could leave neither the old content nor the new.
+            os.fsync(written.fileno())
         if path.exists():
             draft.chmod(path.stat().st_mode)
         draft.replace(path)
@@ -64,22 +66,25 @@ def write_parts(parts: Iterable[Any], path: Path) -> None:
 
 
 def write_delimited(parts: Iterable[Any], stream: Any, delimiter: str = ",") -> None:
-    """Write Arrow tables of one schema to a binary stream, as text that a spreadsheet does not run."""
+    """Write Arrow tables of one schema to a binary stream, as text that no spreadsheet or terminal runs."""
+    safe = (lambda text: printable(escape(text))) if stream.isatty() else escape
     for number, part in enumerate(parts):
         if nested := [field.name for field in part.schema if pa.types.is_nested(field.type)]:
             raise InputError(f"Column {nested[0]!r} holds lists or records. Write a .parquet file.")
-        safe = pa.Table.from_arrays(
-            list(map(_as_safe_text, part.columns)), list(map(escape, part.column_names))
-        )
-        pa.csv.write_csv(safe, stream, pa.csv.WriteOptions(include_header=not number, delimiter=delimiter))
+        columns = [_as_safe_text(column, safe) for column in part.columns]
+        if len(columns) == 1 and columns[0].null_count:  # An empty line is no row to most readers, but "" is.
+            columns = [pc.coalesce(columns[0].cast(pa.large_string()), from_texts([""])[0])]
+        options = pa.csv.WriteOptions(include_header=not number, delimiter=delimiter)
+        pa.csv.write_csv(pa.Table.from_arrays(columns, list(map(safe, part.column_names))), stream, options)
+    stream.flush()
 
 
-def _as_safe_text(column: Any) -> Any:
+def _as_safe_text(column: Any, safe: Callable[[str], str]) -> Any:
     column = decoded(column)
     if pa.types.is_floating(column.type) and not pc.any(pc.not_equal(column, pc.floor(column))).as_py():
         # Arrow writes 2.0 as 2, which would read back as an integer.
         return pc.replace_substring_regex(column.cast(pa.string()), r"^(-?\d+)$", r"\1.0")
-    if not (is_text(column) or "binary" in str(column.type) or "string" in str(column.type)):
+    if not ("binary" in str(column.type) or "string" in str(column.type)):
         return column
     codes, texts = to_dictionary(column.cast(pa.large_string()))
-    return from_codes(codes, from_texts(list(map(escape, texts))))
+    return from_codes(codes, from_texts(list(map(safe, texts))))

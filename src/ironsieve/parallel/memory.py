@@ -1,15 +1,10 @@
 """How large a table may be before it is worked on in parts."""
 
-import os
-from contextlib import suppress
-from pathlib import Path
-
 import psutil
 
 from ironsieve.errors import InputError
-from ironsieve.parallel.limits import address_limit
+from ironsieve.parallel.limits import address_limit, container_bytes, cores
 
-_GROUP_LIMITS = {"": "/sys/fs/cgroup{}/memory.max", "memory": "/sys/fs/cgroup/memory{}/memory.limit_in_bytes"}
 _LEAST_BYTES = 2**24
 _OWN_BYTES = 300 * 2**20
 _BYTES_PER_THREAD = 300 * 2**20
@@ -22,25 +17,7 @@ class NeedsMemory(InputError):
 
 def memory_bytes() -> int:
     """Find the least of the machine's memory and the caps on this process."""
-    caps = [psutil.virtual_memory().total, address_limit() or 0]
-    for file in _group_limits():
-        with suppress(OSError, ValueError):
-            caps.append(int(file.read_text()))
-    return min(cap for cap in caps if cap > 0)
-
-
-def _group_limits() -> list[Path]:
-    """Of this process's control group and those above it, in either version of Linux's scheme."""
-    with suppress(OSError):
-        return [
-            Path(pattern.format(folder))
-            for _, kind, group in (
-                line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()
-            )
-            if (pattern := _GROUP_LIMITS.get(kind))
-            for folder in (Path(group), *Path(group).parents)
-        ]
-    return []
+    return min(filter(None, [psutil.virtual_memory().total, address_limit(), *container_bytes()]))
 
 
 def most_bytes() -> int:
@@ -50,7 +27,7 @@ def most_bytes() -> int:
 
 def most_threads() -> int:
     """For work on parts, each of which holds its own."""
-    return max(1, min(os.cpu_count() or 1, 16, (memory_bytes() - _OWN_BYTES) // _BYTES_PER_THREAD))
+    return max(1, min(cores(), 16, (memory_bytes() - _OWN_BYTES) // _BYTES_PER_THREAD))
 
 
 def check_fits(size: float, job: str) -> None:

@@ -1,10 +1,10 @@
 """Many small selections spend their time in Python, so they go to processes rather than threads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from typing import TypeVar
 
-from ironsieve.parallel.threads import Workers
+from ironsieve.parallel.limits import thread_count
 from ironsieve.progress import tracked
 
 Task = TypeVar("Task")
@@ -24,12 +24,12 @@ def run_all(
 
     `seconds` is a guess at the whole, and `progress` labels a bar on standard error.
     """
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, parallel_config
 
-    processes = max(1, min(Workers(jobs).count, len(tasks), int(seconds / _SECONDS_TO_START)))
-    results: Iterator[Result] = Parallel(processes, return_as="generator")(
-        delayed(function)(task) for task in tasks
-    )
+    threads = thread_count(jobs)
+    processes = max(1, min(threads, len(tasks), int(seconds / _SECONDS_TO_START)))
+    with parallel_config("loky", inner_max_num_threads=threads // processes):
+        results = Parallel(processes, return_as="generator")(delayed(function)(task) for task in tasks)
     try:
         return list(tracked(results, progress, len(tasks)))
     except BrokenExecutor as error:

@@ -9,9 +9,8 @@ from contextlib import contextmanager
 from threading import Lock
 from typing import Any, NamedTuple
 
-from ironsieve.errors import InputError
-
 _ALIGNMENT = 64
+_MOST_MAPS = 64
 
 
 class Place(NamedTuple):
@@ -22,21 +21,23 @@ class Place(NamedTuple):
 
 @contextmanager
 def writing_scratch() -> Iterator[None]:
+    """Say in an error where scratch data goes, and how to send it elsewhere."""
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"Cannot write scratch data in {tempfile.gettempdir()}: {error.strerror}. Free some space, or "
-            "name another folder in the environment variable TMPDIR."
-        ) from error
+        advice = "Free some space, or name another folder in the environment variable TMPDIR"
+        raise OSError(error.errno, f"{error.strerror}. {advice}", tempfile.gettempdir()) from error
 
 
 class Scratch:
+    """A store that any thread may write to and read from."""
+
     def __init__(self) -> None:
         with writing_scratch():
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._end, self._lock = 0, Lock()
+        self._maps: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 
     def store(self, value: Any) -> Place:
         buffers: list[pickle.PickleBuffer] = []
@@ -45,9 +46,8 @@ class Scratch:
             place = Place(self._end + -self._end % mmap.ALLOCATIONGRANULARITY, [])
             self._end = place.offset
             for block in (memoryview(pickled), *(buffer.raw() for buffer in buffers)):
-                start = self._end = (
-                    self._file.seek(self._end + -self._end % _ALIGNMENT) if block else self._end
-                )
+                start = self._file.seek(self._end + (-self._end % _ALIGNMENT if block else 0))
+                self._end = start
                 while self._end < start + len(block):
                     self._end += self._file.write(block[self._end - start :])
                 place.spans.append((start - place.offset, self._end - place.offset))
@@ -55,8 +55,14 @@ class Scratch:
 
     def load(self, place: Place) -> Any:
         """Arrays are mapped, so a pass reads only the columns that it uses."""
-        mapped = memoryview(
-            mmap.mmap(self._file.fileno(), place.spans[-1][1], access=mmap.ACCESS_READ, offset=place.offset)
-        )
-        pickled, *buffers = (mapped[start:stop] for start, stop in place.spans)
+        content: Any
+        size = place.spans[-1][1]
+        with self._lock:
+            if len(self._maps) < _MOST_MAPS:  # Each holds a file descriptor while its arrays are in use.
+                content = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=place.offset)
+                self._maps.add(content)
+            else:
+                self._file.seek(place.offset)
+                content = self._file.read(size)
+        pickled, *buffers = (memoryview(content)[start:stop] for start, stop in place.spans)
         return pickle.loads(pickled, buffers=buffers)

@@ -3,14 +3,11 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from numbers import Integral
 from queue import SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
-import numba
-
-from ironsieve.errors import InputError
+from ironsieve.parallel.limits import thread_count
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -23,10 +20,7 @@ class Workers:
     """A pool of threads. A ThreadPoolExecutor's futures cost as much as a step of selection on 100,000 rows."""
 
     def __init__(self, jobs: int | None = None) -> None:
-        if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
-            raise InputError(f"jobs must be a number of threads, or -1 for every core; got {jobs!r}.")
-        cores = numba.config.NUMBA_NUM_THREADS
-        self.count: int = cores if jobs is None else jobs if jobs > 0 else max(1, cores + 1 + jobs)
+        self.count = thread_count(jobs)
         self._orders: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._started = 0
 
