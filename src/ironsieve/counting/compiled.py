@@ -6,7 +6,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +16,11 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
+from ironsieve.counting.compiler import QuickCompiler
+
 Function = TypeVar("Function", bound=Callable)
+
+_jit = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=QuickCompiler)
 
 
 class _Checksummed(CompileResultCacheImpl):
@@ -61,7 +65,7 @@ def kernel(function: Function) -> Function:
     # numba's cache notices edits to a kernel's own file only. Its name must carry those to the files it calls.
     function.__qualname__ += f"_{_content_stamp(function):x}"
     # No `prange`: its thread layers abort under Python threads or kill forked children.
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = _jit(nogil=True)(function)
     with suppress(RuntimeError):  # Raised when no cache folder is writable.
         compiled._cache = _ForgivingCache(function)
     return compiled
@@ -81,9 +85,7 @@ def _checksum(module: str) -> int:
 
 def helper(function: Function) -> Function:
     """Code that only kernels call. It cannot allocate, and so is spared the reference counting."""
-    return numba.njit(
-        error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
-    )(function)
+    return _jit(forceinline=True, no_cpython_wrapper=True, _nrt=False)(function)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

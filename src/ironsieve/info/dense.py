@@ -56,7 +56,8 @@ class DenseBackend(Backend):
         return np.append(0, self.sample.codes.levels[self.columns].cumsum())
 
     def table(self, given: Partition) -> np.ndarray:
-        return self.against(given, True)
+        kept = self._by_class if given.levels == 1 else None
+        return self.against(given, True) if kept is None else kept[None]
 
     def against(self, given: Partition, with_class: bool) -> np.ndarray:
         """Find the rows' weight by (given level, class, level of every column in turn), perhaps as one class."""

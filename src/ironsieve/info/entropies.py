@@ -47,6 +47,10 @@ class Entropies:
     def column(self, slot: int) -> Partition:
         return self._backend.column(slot)
 
+    def table(self, given: int | None = None) -> np.ndarray:
+        """Find the rows' weight by (level of the given column, class, level of every column in turn)."""
+        return self._backend.table(self.sample.whole if given is None else self.sample.codes.column(given))
+
     def among(self, columns: np.ndarray) -> "Entropies":
         """Return the same for some of the columns, which are then counted apart from the others."""
         fewer = Entropies(self.sample, columns, self._backend.workers, type(self._backend))
