@@ -20,8 +20,6 @@ def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
         survey.has_y if label.position == GIVEN_LABEL else survey.summary(label.position).rows.total()
     ):
         set_aside[label.position], label = UNUSED, None
-    if label and label.column.kind == Kind.CODE and survey.summary(label.position).rows["words"]:
-        label = label._replace(column=label.column._replace(has_words=True))  # They are new classes.
     columns = {
         position: ColumnSchema(set_aside=UNUSED)
         for position in (*set_aside, *range(schema.width, survey.width))
@@ -32,6 +30,8 @@ def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
     dated = (position for position, column in schema.columns.items() if column.kind == Kind.DATE)
     for position in sorted({*survey.summaries, *dated}):
         if label and position == label.position:
+            if not label.regression:
+                continue
             column = label.column
         elif position == GIVEN_LABEL:
             continue

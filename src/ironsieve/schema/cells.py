@@ -120,7 +120,7 @@ def typed(column: Any, schema: ColumnSchema) -> Any:
     if schema.kind in (Kind.NAME, Kind.CODE):
         column = _without_nan(column)
         if schema.is_text:
-            column = column.cast(pa.large_string())
+            column = _spelled(column)
         elif pa.types.is_floating(column.type):
             column = _whole_as_integers(column)
         return column.dictionary_encode()
@@ -145,11 +145,11 @@ def _typed_texts(column: Texts, schema: ColumnSchema) -> Any:
     # Plain codes stay numbers in all chunks.
     if is_huge.any() and (schema.kind == Kind.NUMBER or schema.has_words):
         numerals = blanked(column.numerals(schema.second_reading), ~is_huge)
-        numbers = pc.coalesce(numerals, numbers.cast(numerals.type))
+        numbers = pc.coalesce(numerals, _spelled(numbers))
     elif schema.kind == Kind.CODE or not matches(column.texts, r".*[.,]0*").any():
         numbers = _whole_as_integers(numbers)
     if schema.kind == Kind.CODE and schema.has_words:
-        return pc.coalesce(numbers.cast(pa.large_string()), blanked(column.texts, forms <= Form.MISSING))
+        return pc.coalesce(_spelled(numbers), blanked(column.texts, forms <= Form.MISSING))
     return numbers
 
 
@@ -164,6 +164,17 @@ def _as_quantities(column: Any) -> Any:
 
 def _without_nan(column: Any) -> Any:
     return blanked(column, np.isnan(to_floats(column))) if pa.types.is_floating(column.type) else column
+
+
+def _spelled(values: Any) -> Any:
+    """Write each value as text, and a whole number in the same way whether it is held as a float or not."""
+    texts = values.cast(pa.large_string())
+    if not pa.types.is_floating(values.type):
+        return texts
+    numbers = to_floats(values)
+    is_whole = (numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)
+    integers = from_numbers(np.where(is_whole, numbers, 0).astype(np.int64), ~is_whole)
+    return pc.coalesce(integers.cast(texts.type), texts)
 
 
 def _whole_as_integers(floats: Any) -> Any:
@@ -188,15 +199,20 @@ def read_column(column: Any, schema: ColumnSchema) -> Column:
 
 
 def read_factor(column: Any, schema: ColumnSchema) -> Factor:
-    """Number the distinct values of a prepared column, as the schema reads them."""
-    if (
-        schema.kind == Kind.NUMBER
-        and not isinstance(column, Texts)
-        and is_number(column)
-        and not column.null_count
-    ):
+    """Number the distinct values of a label's column. Among numbered classes, a word is one more value."""
+    if schema.is_text or schema.kind not in (Kind.NUMBER, Kind.CODE):
+        return as_factor(read_column(column, schema))
+    if not isinstance(column, Texts) and is_number(column) and not column.null_count:
         return factorise(to_numbers(column)[0])
-    return as_factor(read_column(column, schema))
+    numbers = as_factor(read_column(column, schema._replace(kind=Kind.NUMBER)))
+    if schema.kind == Kind.NUMBER or not isinstance(column, Texts):
+        return numbers
+    is_word = (column.forms == Form.WORD) | (column.forms == Form.DATE)
+    values = [*blanked(column.texts, ~is_word).to_pylist(), *numbers.values.tolist(), None]
+    rows = column.rows.codes
+    return from_dictionary(
+        np.where(is_word[rows], rows, numbers.partition.codes + np.int64(len(is_word))), values
+    )
 
 
 def to_column(array: Any) -> Column:

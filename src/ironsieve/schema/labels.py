@@ -56,11 +56,9 @@ def _merged(first: Counts | None, second: Counts | None) -> Counts | None:
 
 
 def _as_written(position: int, column: ColumnSchema, cells: Cells) -> Factor:
-    # Plain codes are numbers, which are quicker to tell apart than the entries of a dictionary.
-    is_plain = column.kind == Kind.CODE and not column.has_words
-    key = position, ColumnSchema(Kind.NUMBER, column.second_reading) if is_plain else column
+    key = position, column
     if key not in cells.numbered:
-        cells.numbered[key] = read_factor(cells.column(position), key[1])
+        cells.numbered[key] = read_factor(cells.column(position), column)
     return cells.numbered[key]
 
 
@@ -111,7 +109,8 @@ def find_label(
         decisions.append(Decision(name, "task", "regression" if regression else "classification", margin))
     if regression:
         typing.check(notes)
-        return LabelSchema(position, name, column, True, None), decisions
+        scale = chunks.map(partial(_extremes, position, column)).reduce(_wider, "Reading the label")
+        return LabelSchema(position, name, column, True, None, scale=scale), decisions
     if (
         is_ordered and (column := as_codes(summary, column)).has_words
     ) or column.kind != typing.column.kind != Kind.NUMBER:
@@ -125,6 +124,16 @@ def find_label(
         # "a" means the class "A" only until a row has "a".
         decisions.append(Decision(name, "classes", "", 1))
     return LabelSchema(position, name, column, False, classes, benign, bool(benign)), decisions
+
+
+def _extremes(position: int, column: ColumnSchema, cells: Cells) -> tuple[float, float]:
+    values = _as_written(position, column, cells).values.astype(float)
+    finite = values[np.isfinite(values)]
+    return float(finite.min(initial=np.inf)), float(finite.max(initial=-np.inf))
+
+
+def _wider(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
+    return min(first[0], second[0]), max(first[1], second[1])
 
 
 def _is_quantity(counts: Counts) -> Verdict:
@@ -187,13 +196,17 @@ def find_class(wanted: object, classes: Iterable[Any], what: str = "label") -> A
 
 
 def read_label(label: LabelSchema, cells: Cells, merge_attacks: bool = True) -> Factor:
-    """Give each row its class, or its quantity. A label that the schema has not seen is a new class."""
+    """Give each row its class, or its quantity. A label that the schema does not know is a class, as it is spelled."""
     written = _as_written(label.position, label.column, cells)
     if label.regression or (written.values.dtype != object and not label.closed):
         return written
-    spelling = {key: each for each in label.classes or () for key in (_key(each), str(each))}
+    spelling = {
+        key: each
+        for each in label.classes or ()
+        for key in (_key(each), str(each).removesuffix(".0"), str(each))
+    }
     values = [
-        None if value in _UNLABELLED else spelling.setdefault(_key(value), value)
+        None if value in _UNLABELLED else spelling.get(_key(value), value)
         for value in map(_trimmed, written.values.tolist())
     ]
     if label.benign and merge_attacks:

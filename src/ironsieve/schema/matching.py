@@ -7,7 +7,7 @@ from dataclasses import replace
 from ironsieve.errors import InputError
 from ironsieve.io.ranges import Ranges, all_but
 from ironsieve.schema.infer import UNUSED, Survey
-from ironsieve.schema.names import names_or_placeholders, plain_name
+from ironsieve.schema.names import name_key, names_or_placeholders
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Schema
 from ironsieve.schema.set_aside import SECOND_LABEL, Reason
 
@@ -56,7 +56,7 @@ def matched(
 ) -> dict[int, int]:
     """Map the schema's positions to those of a table, which must have the `needed` ones.
 
-    Names match as they are or else without case and punctuation. Where either side has no names, the table must
+    Names match as they are or else by their `name_key`. Where either side has no names, the table must
     have the columns of X in their order.
     """
     if names is None or schema.names is None:
@@ -71,7 +71,7 @@ def matched(
         return {position: position for position in range(width)}
     found: dict[int, int] = {}
     repeated: set[int] = set()
-    for spell in (str, plain_name):
+    for spell in (str, name_key):
         if len(found) < schema.width:
             theirs = _by_spelling(map(spell, names), set(found.values()))
             for spelling, own in _by_spelling(map(spell, schema.names), {*found, *repeated}).items():

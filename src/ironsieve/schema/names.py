@@ -12,6 +12,28 @@ from ironsieve.io.ranges import Ranges, placeholders
 Columns = Iterable[Hashable] | Hashable
 """One reference to a column, or several."""
 _PUNCTUATION = re.compile(r"[\W_]+")
+# The releases of CICFlowMeter abbreviate these words in their own ways, and put them in their own order.
+_FLOW_WORDS = {
+    "forward": "forward|fwd",
+    "backward": "backward|bwd",
+    "source": "(?:source|src)(?=ip|port)",
+    "destination": "(?:destination|dst)(?=ip|port)",
+    "total": "total|tot",
+    "packets": "(?:packet|pkt)(?:s(?!ize))?",
+    "bytes": "byte?s",
+    "length": "length|len",
+    "segment": "segment|seg",
+    "average": "average|avg",
+    "variance": "variance|var",
+    "count": "count|cnt",
+    "bulk": "bulk|blk|b(?=avg)",
+    "cwr": "cw[er]",
+    "flag": "flags?",
+    **{word: word for word in "subflow flow header size rate mean min max std iat init win act data".split()},
+    **{word: word for word in "fin syn rst psh ack urg ece port ip of s".split()},
+}
+_FLOW_WORD = re.compile("|".join(f"(?P<{word}>{spellings})" for word, spellings in _FLOW_WORDS.items()))
+_FLOW_NAME = re.compile(f"(?>{'|'.join(_FLOW_WORDS.values())}){{2,6}}")
 _TYPEWRITER = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212", "''\"\"----")
 
 
@@ -76,6 +98,17 @@ def _loosely(name: Hashable) -> str:
 def plain_name(name: Hashable) -> str:
     """Spell a name without the case and punctuation that vary between copies of one data set."""
     return _PUNCTUATION.sub("", str(name).lower())
+
+
+def name_key(name: Hashable) -> str:
+    """Give one key to the names that mean one column, such as "Total Backward Packets" and "Tot Bwd Pkts"."""
+    plain = plain_name(name)
+    words = (
+        [str(word.lastgroup) for word in _FLOW_WORD.finditer(plain)] if _FLOW_NAME.fullmatch(plain) else []
+    )
+    if not words or {"forward", "backward"} <= set(words):
+        return plain
+    return " ".join(sorted(word for word in words if word != "of"))
 
 
 def name_at(names: Sequence[Hashable] | None, position: int) -> Hashable:

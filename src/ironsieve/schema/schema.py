@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
@@ -68,6 +68,8 @@ class LabelSchema(NamedTuple):
     """The harmless classes. If there are any, they count as one and all others as one."""
     closed: bool = False
     """Whether no row can bring a new class."""
+    scale: tuple[float, float] | None = None
+    """The least and the greatest finite label of a regression."""
 
 
 class Decision(NamedTuple):
@@ -90,6 +92,15 @@ class Decision(NamedTuple):
             "new columns": "which columns there are, since a row of this format can bring its own",
             "other columns": "that the columns keep their types and roles, which is checked for an eighth of the rows",
         }[self.question]
+
+
+class Margin(NamedTuple):
+    """How firm a schema is."""
+
+    rows: float
+    """Adding, removing or changing fewer rows than this leaves the schema as it is."""
+    reason: str
+    """What so many rows could overturn and how to prevent that, as the end of "more could overturn ..."."""
 
 
 @dataclass(frozen=True)
@@ -145,6 +156,19 @@ class Schema:
     def set_aside(self) -> dict[int, Reason]:
         """The reason for each column that is set aside, by position."""
         return {position: each.set_aside for position, each in sorted(self.columns.items()) if each.set_aside}
+
+    @property
+    def margin(self) -> Margin:
+        """The fewest rows that could overturn a decision, which is infinite if nothing was decided from the rows."""
+        if not self.decisions:
+            return Margin(math.inf, "")
+        weakest = min(self.decisions, key=lambda decision: decision.margin)
+        remedy = "A longer file, or Parquet," if weakest.question == "layout" else "A saved schema (--like)"
+        return Margin(weakest.margin, f"the decision {weakest}. {remedy} lifts this limit")
+
+    def after(self, earlier: "Schema") -> "Schema":
+        """Restate it for rows that were merged under an earlier schema, on whose decisions it then rests too."""
+        return replace(self, dedupe=True, decisions=earlier.decisions + self.decisions)
 
     @property
     def weakest(self) -> Decision | None:
