@@ -70,3 +70,13 @@ def test_a_size_that_the_rows_decide_is_never_certified(planted):
     for method, k, options in (("mim", "auto", {}), ("mim", 3, {"threshold": 0.1}), ("cfs", 3, {})):
         assert not Procedure.of(data, preparation, method, k, options).fixed_size
     assert iv.certify(*planted, method="mim", k=1, threshold=0.1).safe_up_to == [None]
+
+
+def test_auto_keeps_many_weak_drivers():
+    found = []
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(1000, 50))
+        y = 0.5 * X[:, :10].sum(axis=1) > random.logistic(size=1000)
+        found += iv.select(X, y, method="jmi", k="auto").indices
+    assert sum(index < 10 for index in found) >= 36 and sum(index >= 10 for index in found) <= 1

@@ -8,7 +8,7 @@ from ironsieve.errors import InputError, suggestion, unknown
 from ironsieve.selection import criteria
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.method import Method, as_picker
-from ironsieve.selection.methods import clusters, dynamic, fcbf, linear, quotients, relief, tree
+from ironsieve.selection.methods import clusters, dynamic, fcbf, linear, quotients, relevant, relief, tree
 from ironsieve.selection.residual.method import residual
 from ironsieve.selection.subset_search import methods as subsets
 
@@ -28,6 +28,7 @@ METHODS: dict[str, Callable[..., Method]] = {
     "icap": criteria.icap,
     "cmi": criteria.cmi,
     "residual": residual,
+    "relevant": relevant.relevant,
     "miq": quotients.miq,
     "gain-ratio": quotients.gain_ratio,
     "dmifs": dynamic.dmifs,

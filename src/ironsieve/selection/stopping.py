@@ -1,5 +1,6 @@
 """Rules that end a selection by looking at the data."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -9,7 +10,7 @@ import numpy as np
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number
 from ironsieve.info.joint import Known
-from ironsieve.selection.chance import LEVEL
+from ironsieve.selection.chance import LEVEL, log_p_of
 from ironsieve.selection.greedy import TIE, Step
 from ironsieve.selection.method import Method, Steps, steps_of
 from ironsieve.table.problem import Problem
@@ -18,6 +19,7 @@ Stop = Callable[[Problem, Sequence[int], Step], str | bool | None]
 """Given the picks so far and the next one: why to stop before it, or None to go on."""
 
 _MOST_LONE_ROWS = 0.2
+_MOST_CELLS = 2**21
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Auto:
     """The rule behind k="auto": refuse a feature that adds no more than chance, or too little to matter.
 
     Attributes:
-        level: The risk, at each step, of taking any one of the remaining columns if all are noise.
+        level: The share of the picks that may be noise, which is also the risk of picking from pure noise.
         least: The share of the label's entropy that a feature must add.
         patience: The selection ends once this many features in a row are refused.
 
@@ -70,20 +72,24 @@ class Auto:
             )
         column = earlier.pop()
         blocks = reduce(Partition.join, earlier, sample.whole)
-        level = self.level / (np.count_nonzero(problem.usable) - len(picked))
-        nothing = Known.nothing(sample)
-        beside_all = nothing.after(blocks)
+        # As in Benjamini and Hochberg's rule, each find makes room for more risk.
+        level = self.level * (len(picked) + 1) / np.count_nonzero(problem.usable)
+
+        def beats_chance_beside(known: Partition) -> bool:
+            if known.levels * sample.label.levels * column.levels > _MOST_CELLS:
+                return False
+            cells = Partition.of(known.cells(sample.label), known.levels * sample.label.levels)
+            table = cells.against(column, sample.row_weights).reshape(known.levels, -1, column.levels, 1)
+            return log_p_of(problem, table, np.array([step.column]))[0] < math.log(level)
 
         # The table of all picks soon runs out of rows, so a feature may also prove itself beside each one.
-        jointly = beside_all.evidence(column).beats_chance(level)
-        if not jointly and not (
-            len(earlier) > 1
-            and all(nothing.after(one).evidence(column).beats_chance(level) for one in earlier)
-        ):
+        jointly = beats_chance_beside(blocks)
+        if not jointly and not (len(earlier) > 1 and all(map(beats_chance_beside, earlier))):
             return f"the next, {name}, adds no more than chance" if picked else "nothing beats chance"
         sizes = blocks.sizes(sample.row_weights)
         sparse = not jointly and np.count_nonzero(sizes <= 1) > _MOST_LONE_ROWS * sizes.sum()
-        gain = min(nothing.after(one).gain(column) for one in earlier) if sparse else beside_all.gain(column)
+        nothing = Known.nothing(sample)
+        gain = min(nothing.after(known).gain(column) for known in (earlier if sparse else [blocks]))
         share = gain / sample.label_entropy
         if share < self.least:
             return f"the next, {name}, adds {share:.2%} of the label's entropy, too little to matter"
