@@ -19,6 +19,7 @@ LAYERS = [
     "stability",
     "validation",
     "production",
+    "evasion",
     "poison",
     "estimator",
     "cli",

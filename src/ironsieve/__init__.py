@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ironsieve.selection.criterion import Criterion as Criterion
     from ironsieve.selection.criterion import Pair as Pair
     from ironsieve.selection.criterion import ratio as ratio
+    from ironsieve.selection.curve import Curve as Curve
     from ironsieve.selection.greedy import Step as Step
     from ironsieve.selection.method import Picker as Picker
     from ironsieve.selection.options import Options as Options
@@ -79,6 +80,7 @@ _HOMES = {
     "Shortfall": "production.findings",
     "Drift": "production.findings",
     "Revision": "selection.basis",
+    "Curve": "selection.curve",
     "Pick": "selection.result",
     "SetAside": "schema.set_aside",
 }

@@ -3,7 +3,7 @@
 import warnings
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self, Unpack
 
 import narwhals as nw
@@ -15,15 +15,16 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ironsieve.errors import InputError
-from ironsieve.io.frames import as_container, column_names, computed, family_of, take_columns
+from ironsieve.io.frames import as_container, collected, column_names, computed, family_of, take_columns
 from ironsieve.report.view import printable
+from ironsieve.schema.names import names_or_placeholders
 from ironsieve.schema.set_aside import leaks_among, remarks_on
 from ironsieve.selection.method import Method, as_picker
 from ironsieve.selection.options import EstimatorOptions, documented, gather_method_options, takes_options
-from ironsieve.selection.procedure import Size, feature_count
+from ironsieve.selection.procedure import Sizes, feature_count
 from ironsieve.selection.registry import find_method
 from ironsieve.selection.select import select
-from ironsieve.table.loading import as_table
+from ironsieve.table.loading import as_table, label_apart
 from ironsieve.table.options import declared
 from ironsieve.table.table import Table
 
@@ -33,7 +34,8 @@ _NESTED = "options__"
 class Selector(SelectorMixin, BaseEstimator):
     """A scikit-learn transformer that keeps the selected columns, in the input's order, container and types.
 
-    A grid search sets a method's own option as `options__beta`.
+    If no column tells anything, it keeps the most relevant one and warns. A grid search sets a method's own
+    option as `options__beta`.
 
     Args:
         method: As for `select`.
@@ -61,8 +63,8 @@ class Selector(SelectorMixin, BaseEstimator):
     @takes_options(EstimatorOptions)
     def __init__(
         self,
-        method: str | Method = "jmi",
-        k: Size = None,
+        method: str | Method = "residual",
+        k: Sizes = None,
         *,
         cumulative: bool = False,
         **shared: Unpack[EstimatorOptions],
@@ -100,12 +102,14 @@ class Selector(SelectorMixin, BaseEstimator):
         parameters = self.get_params(deep=False)
         if groups is not None:
             parameters["groups"] = groups
+        X, y = label_apart(collected(X), collected(y))
         _check_row_order(X, y)
         container, self._names = _with_names(_without_rows(X))
         width = container.shape[1]
         if isinstance(self.k, Integral) and int(self.k) > width:
             _warn(f"k={self.k} is greater than n_features={width}, so k='all' is used.")
             parameters["k"] = "all"
+        is_fixed = isinstance(parameters["k"], Real) or parameters["k"] == "all"
         self.selection_ = select(X, y, sample_weight=sample_weight, **parameters)
         schema = self.selection_.basis.schema
         if isinstance(X, Table) and schema.is_file and schema != X.schema:
@@ -114,11 +118,22 @@ class Selector(SelectorMixin, BaseEstimator):
         validate_data(self, _without_dask(container), skip_check_array=True)
         if leaks := leaks_among(self.selection_.set_aside):
             _warn(f"{remarks_on(leaks, ())[0]} To select from such a column all the same, name it in `keep`.")
-        asked = 0 if parameters["k"] in (None, "auto") else feature_count(parameters["k"], width, 0)
-        if len(self.selection_) < max(1, asked):
+        if len(self.selection_) < max(1, feature_count(parameters["k"], width, 0) if is_fixed else 0):
             why = " ".join(self.selection_.remarks())
-            _warn(f"Selector keeps only {len(self.selection_)} column(s), for k={self.k!r}. {why}")
+            _warn(f"Selector keeps only {len(self._kept)} column(s), for k={self.k!r}. {why}")
         return self
+
+    @property
+    def _kept(self) -> list[int]:
+        """The picks or, since the next step of a pipeline needs a column, the most relevant candidate."""
+        if self.selection_.indices:
+            return sorted(self.selection_.indices)
+        relevance = np.nan_to_num(self.scores_, nan=-np.inf)
+        aside = {each.name for each in self.selection_.set_aside[: len(relevance)]}
+        names = names_or_placeholders(self._names, len(relevance))
+        return [
+            column for column in np.argsort(-relevance, kind="stable").tolist() if names[column] not in aside
+        ][:1]
 
     @property
     def scores_(self) -> np.ndarray:
@@ -140,7 +155,7 @@ class Selector(SelectorMixin, BaseEstimator):
         # scikit-learn compares only names that are text.
         if self._names and names not in (None, self._names):
             raise InputError("The columns of X must have the names, and the order, that they had in fit.")
-        return self._for_output(take_columns(X, sorted(self.selection_.indices)))
+        return self._for_output(take_columns(X, self._kept))
 
     def _for_output(self, kept: Any) -> Any:
         """Convert a frame to the library that `set_output` names, since scikit-learn would lose its types."""
@@ -158,7 +173,7 @@ class Selector(SelectorMixin, BaseEstimator):
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         mask = np.zeros(self.n_features_in_, bool)
-        mask[self.selection_.indices] = True
+        mask[self._kept] = True
         return mask
 
     def __sklearn_tags__(self) -> Any:

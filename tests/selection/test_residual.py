@@ -6,9 +6,9 @@ import pytest
 import scipy.sparse
 
 import ironsieve as iv
+from ironsieve.heldout.sample import draw_sample
 from ironsieve.io import blocks
 from ironsieve.selection.residual import pairs, screening, setting
-from ironsieve.selection.residual.sample import draw_sample
 from ironsieve.table import chunked
 from ironsieve.table.loading import as_data
 

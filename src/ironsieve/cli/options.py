@@ -28,6 +28,11 @@ def literal(text: str) -> int | float | str | None:
     return None if text.lower() == "none" else text
 
 
+def size_or_range(text: str) -> Any:
+    """Read k, which as LEAST:MOST is a range."""
+    return tuple(map(literal, text.split(":"))) if ":" in text else literal(text)
+
+
 def name_value_pairs(pairs: tuple[str, ...]) -> dict[str, Any]:
     if malformed := [pair for pair in pairs if "=" not in pair]:
         raise click.BadParameter(f"write NAME=VALUE, not {malformed[0]!r}.")
@@ -68,8 +73,21 @@ HELD_OUT = {
         "--by", metavar="COLUMN", help="Each row's group or time.  [default: --groups, or the row order]"
     ),
 }
+ATTACKER = {
+    "rewrites": click.option(
+        "--rewrites", type=int, metavar="COUNT", help="How many cells of each attack row an attacker sets."
+    ),
+    "forgeable": click.option(
+        "--forgeable",
+        multiple=True,
+        metavar="COLUMN|grow:COLUMN|known",
+        callback=lambda _, __, columns: columns or None,
+        help="A column that the attacker can set. Can be repeated.  [default: all]",
+    ),
+}
 _SELECTING = {
     **HELD_OUT,
+    **ATTACKER,
     "threshold": click.option("--threshold", type=float, help="Stop before the first pick that scores less."),
     "bins": click.option(
         "--bins",
@@ -106,6 +124,13 @@ _SELECTING = {
         metavar="A,B",
         help="Columns to pick together or not at all. Can be repeated.",
     ),
+    "costs": click.option(
+        "--costs",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Two columns: a column's name, and what it costs. Other columns cost 1.",
+    ),
+    "max_cost": click.option("--max-cost", type=float, help="The most that all picks may cost."),
     "groups": click.option(
         "--groups", metavar="COLUMN", help="The column that names each row's source; no source can take over."
     ),
@@ -136,6 +161,7 @@ _SELECTING = {
         help="A method's own option. Can be repeated.",
     ),
 }
+_USUAL_K = "auto for residual, and 10 for most other methods"
 _DEFAULT_K = {"validate": "3,6,12,24", "audit": "0.3"}
 _FOR_EVERY_FILE = ("header", "encoding", "sheet", "dedupe")
 report_option = click.option(
@@ -172,7 +198,7 @@ class Job:
 
     @property
     def inputs(self) -> tuple[Path, ...]:
-        others = filter(None, [self.selecting["trusted"], self.selecting["like"]])
+        others = filter(None, [self.selecting["trusted"], self.selecting["like"], self.selecting["costs"]])
         return (*self.files, *self.reading["label_file"], *self.trusted_labels, *self.test_labels, *others)
 
     def load(self, needs_rows: str | None) -> tuple["Table", dict[str, Any]]:
@@ -283,9 +309,9 @@ def takes_job(command: Callable) -> Callable:
 
     size = click.option(
         "-k",
-        type=literal,
-        metavar="COUNT|FRACTION|auto|all",
-        help=f"How many columns to pick.  [default: {_DEFAULT_K.get(command.__name__, 10)}]",
+        type=size_or_range,
+        metavar="COUNT|FRACTION|auto|all|LEAST:MOST",
+        help=f"How many columns to pick.  [default: {_DEFAULT_K.get(command.__name__, _USUAL_K)}]",
     )
     options = [files_argument, *READING.values(), size, *_SELECTING.values()]
     if "test" in signature(command).parameters:

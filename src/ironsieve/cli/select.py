@@ -21,7 +21,7 @@ from ironsieve.cli.terminal import note, show
 
 
 @click.command()
-@method_option("jmi")
+@method_option("residual")
 @takes_job
 @output_option("the picks and the label, without distrusted rows")
 @save_option

@@ -1,6 +1,5 @@
 """One description of a result, which a terminal and a notebook both show."""
 
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -9,17 +8,9 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
+from ironsieve.io.escapes import printable as printable
+
 _MOST_NAMED = 5
-
-
-def printable(text: object) -> str:
-    """Escape control codes, line breaks and direction marks, so that a terminal shows them as text."""
-    return "".join(
-        ascii(character)[1:-1]
-        if unicodedata.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp")
-        else character
-        for character in str(text)
-    )
 
 
 def _markup(text: object) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.greedy import Step, greedy_steps
 from ironsieve.selection.methods.ranking import AT_ONCE, by_score
+from ironsieve.selection.request import Found, Request
 from ironsieve.table.problem import Problem
 
 PickFunction = Callable[[Problem, int], Iterable[Step]]
@@ -31,6 +32,7 @@ class Picker:
         finds_size: It ends by itself, so k is only an upper limit.
         needs_size: Each k gives another answer, so there is no order of picks to cut short.
         auto_steps: Runs in the place of `steps` for k="auto", and ends by a rule of its own.
+        search: Runs in the place of `steps`, and settles the size itself, within the bounds of a request.
 
     >>> import ironsieve as iv
     >>> def last_first(problem, k):
@@ -51,6 +53,7 @@ class Picker:
     finds_size: bool = False
     needs_size: bool = False
     auto_steps: PickFunction | None = None
+    search: Callable[[Problem, Request], Found] | None = None
 
     def __call__(self, problem: Problem, k: int) -> Iterable[Step]:
         return self.steps(problem, k)

@@ -1,6 +1,7 @@
 """The options that every verb shares, and the decorator that gives them to a verb."""
 
 import inspect
+import os
 import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
@@ -46,6 +47,27 @@ class EstimatorOptions(RowOptions, total=False):
             "Each list is scored as one column, and counts once towards k.",
         ),
     ]
+    rewrites: Annotated[
+        int | None,
+        Option(None, "Pick for an attacker who sets this many cells of each attack row to harmless values."),
+    ]
+    forgeable: Annotated[
+        Columns | None,
+        Option(
+            None,
+            'The columns that this attacker can set, by default all; "known" for the list of a known layout; or '
+            '"grow:NAME" for an amount that can only grow. Without `rewrites`, all of them are set at once.',
+        ),
+    ]
+    costs: Annotated[
+        Mapping[Any, float] | str | os.PathLike | None,
+        Option(
+            None,
+            "What each column costs to collect: a mapping, or a file of names and costs. Other columns cost 1. "
+            "Columns that go `together` are paid for once, at the price of the dearest.",
+        ),
+    ]
+    max_cost: Annotated[float | None, Option(None, "The most that all picks may cost.")]
     jobs: Annotated[int | None, Option(None, "Threads. By default one for each core.")]
     options: Annotated[
         Mapping[str, Any] | None,

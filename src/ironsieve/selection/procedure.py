@@ -4,15 +4,17 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 from ironsieve.errors import InputError
+from ironsieve.heldout.forgeable import Attacker, leaning_notes
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.progress import working
 from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.schema import Schema
 from ironsieve.selection.basis import Basis, Settings
+from ironsieve.selection.budget import Budget
 from ironsieve.selection.criterion import Pair
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.measures import counts_of, overheard
@@ -20,6 +22,7 @@ from ironsieve.selection.method import Method, Picker, Steps, as_picker, steps_o
 from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.picks import describe_picks
 from ironsieve.selection.registry import check_options, find_method, method_name, option_names
+from ironsieve.selection.request import Found, Request
 from ironsieve.selection.result import Selection
 from ironsieve.selection.scale import load
 from ironsieve.selection.settings import settings_of
@@ -31,6 +34,8 @@ from ironsieve.table.problem import Problem
 
 Size = int | float | str | None
 """A count, a fraction of the columns, "auto", "all", or None for the method's default."""
+Sizes = Size | tuple[Size, Size]
+"""A size, or the least and the most."""
 
 DEFAULT_K = 10
 
@@ -49,43 +54,66 @@ class Procedure:
     """Whether the method needs no k."""
     settings: Settings = field(default=Settings({}), compare=False)
     bundles: Bundles = ()
+    least: int = 0
+    """The fewest picks, even if the rows ask for fewer."""
+    budget: Budget | None = None
+    attacker: Attacker | None = None
 
     @staticmethod
     def of(
-        data: Data, preparation: Preparation, method: str | Method, k: Size, options: Options
+        data: Data, preparation: Preparation, method: str | Method, k: Sizes, options: Options
     ) -> "Procedure":
         """Make the method, and settle when it stops."""
         name, found = find_method(method, method_options(options))
         picker = as_picker(found)
-        auto = isinstance(k, str) and k == "auto"
+        is_range = isinstance(k, tuple | list)
+        auto = is_range or (isinstance(k, str) and k == "auto") or (k is None and bool(picker.search))
         if auto and picker.needs_size:
             raise InputError(f"{name} gives another answer for each k, so k must be a count or a fraction.")
-        if auto and picker.auto_steps:
-            found = replace(picker, steps=picker.auto_steps, finds_size=True)
-        rules = _stopping_rules(auto and not picker.auto_steps, options.get("threshold"), options.get("stop"))
+        budget = Budget.of(data, options.get("costs"), options.get("max_cost"))
+        attacker = Attacker.of(data, options.get("rewrites"), options.get("forgeable"))
+        if (budget or attacker) and not picker.search:
+            what = "weigh costs" if budget else "pick for an attacker"
+            raise InputError(f"{name} cannot {what}. The default method, residual, can.")
+        if ends_itself := auto and bool(picker.search or picker.auto_steps):
+            found = replace(picker, steps=picker.auto_steps or picker.steps, finds_size=True)
+        rules = _stopping_rules(auto and not ends_itself, options.get("threshold"), options.get("stop"))
         ends = picker.finds_size or (bool(rules) and not picker.needs_size)
         open_ended = auto or (k is None and ends)
         width = data.features.width
         bundles = find_bundles(options["together"], data.features) if options.get("together") else ()
-        count = width if open_ended else feature_count(k, width, count_of_picks(preparation.include, bundles))
-        stopped = Stopped(found, rules) if rules else found
-        settings = settings_of(method, k, options, data, preparation, bundles)
+        forced = count_of_picks(preparation.include, bundles)
+        if open_ended:
+            least, count = _bounds(k, width, forced) if is_range else (0, width)
+        else:
+            count = feature_count(cast(Size, k), width, forced)
+            least = count * bool(picker.search)
         procedure = Procedure(
-            name, stopped, count, preparation, not open_ended, picker.finds_size, settings, bundles
+            name,
+            Stopped(found, rules) if rules else found,
+            count,
+            preparation,
+            not open_ended,
+            picker.finds_size,
+            settings_of(method, k, options, data, preparation, bundles, budget, attacker),
+            bundles,
+            least,
+            budget,
+            attacker,
         )
-        return procedure._on_bundles(bundles, width) if bundles else procedure
+        return procedure._on_bundles(bundles, width) if bundles and not picker.search else procedure
 
     def with_steps(self, steps: list[Step]) -> "Procedure":
         """Make a procedure that gives these picks, so that picks which were found otherwise can be described."""
-        picker = replace(self.picker, steps=lambda *_: steps, auto_steps=None)
-        return replace(self, method=picker, count=len(steps))
+        picker = replace(self.picker, steps=lambda *_: steps, auto_steps=None, search=None)
+        return replace(self, method=picker, count=len(steps), least=0)
 
     def _on_bundles(self, bundles: Bundles, width: int) -> "Procedure":
         """Run this with each bundle as one column, and then pick all its members."""
 
         def steps(problem: Problem, _: int) -> Steps:
             problem, members = bundled(problem, bundles)
-            found, reason = self._steps_and_reason(self._as_method_sees(problem))
+            found, reason = self.found(problem)[:2]
             for step in found:
                 yield from (
                     step._replace(column=column) for column in members.get(step.column, [step.column])
@@ -98,7 +126,7 @@ class Procedure:
             reads_values=self.picker.reads_values,
             reads_numeric_label=self.picker.reads_numeric_label,
         )
-        return replace(self, method=picker, count=width, count_is_asked=False)
+        return replace(self, method=picker, count=width, count_is_asked=False, least=0)
 
     @property
     def fixed_size(self) -> bool:
@@ -115,24 +143,39 @@ class Procedure:
         """The method without its stopping rules."""
         return self.method.method if isinstance(self.method, Stopped) else self.method
 
+    def found(self, problem: Problem) -> Found:
+        """Run the method."""
+        return self._found(self._as_method_sees(problem), self.method)
+
     def steps(self, problem: Problem) -> list[Step]:
-        return self._steps_and_reason(self._as_method_sees(problem))[0]
+        return self.found(problem).steps
 
     def _as_method_sees(self, problem: Problem) -> Problem:
         return problem.defended.on_values if self.picker.reads_values else problem.defended
 
-    def _steps_and_reason(
-        self, problem: Problem, method: Method | None = None
-    ) -> tuple[list[Step], str | None]:
-        source, steps = steps_of(method or self.method, problem, self.count), []
+    def _found(self, problem: Problem, method: Method) -> Found:
+        if not self.picker.search:
+            found = self._taken(problem, method, self.count)
+            is_short = len(found.steps) < self.least
+            return self._taken(problem, self.unstopped, self.least) if is_short else found
+        request = Request(self.least, self.count, self.bundles, self.budget, self.attacker)
+        found = self.picker.search(problem, request)
+        if not isinstance(method, Stopped):
+            return found
+        kept = self._taken(problem, replace(method, method=lambda *_: found.steps), len(found.steps))
+        size = max(len(kept.steps), 0 if self.count_is_asked else self.least)
+        return Found(found.steps[:size], kept.reason or found.reason, found.curve and found.curve.cut(size))
+
+    def _taken(self, problem: Problem, method: Method, count: int) -> Found:
+        source, steps = steps_of(method, problem, count), []
         try:
-            with working("Pick", self.count if self.count_is_asked else None) as task:
-                for _ in range(self.count):
+            with working("Pick", count if self.count_is_asked else None) as task:
+                for _ in range(count):
                     steps.append(next(source))
                     task.done += 1
         except StopIteration as end:
-            return steps, end.value
-        return steps, None
+            return Found(steps, end.value)
+        return Found(steps)
 
     def picks(self, problem: Problem) -> list[int]:
         return [step.column for step in self.steps(problem)]
@@ -148,9 +191,11 @@ class Procedure:
         problem = self._as_method_sees(problem)
         pairs: list[Pair] = []
         problem.notes.clear()
-        steps, reason = self._steps_and_reason(problem, overheard(self.method, data.features.width, pairs))
+        steps, reason, curve, proven = self._found(
+            problem, overheard(self.method, data.features.width, pairs)
+        )
         notes = (*data.notes, *problem.notes)
-        if data.regression and self.picker.reads_numeric_label:
+        if data.regression and self.picker.reads_numeric_label and not curve:
             notes += (f"{self.name} reads the label's values. Only the information shown uses its bins.",)
         if problem.cap:
             notes += (f"No source weighs more than {problem.cap:,} rows.",)
@@ -165,6 +210,13 @@ class Procedure:
             asked = f"Only {len(steps):,} of the {self.count:,} features could be picked"
             notes += (f"{asked if self.count_is_asked else f'Stopped at {len(steps):,} feature(s)'}: {why}.",)
         picks, remarks = describe_picks(problem, steps, cumulative, self.unstopped)
+        if curve:  # It says more about each pick than count tables can.
+            picks = tuple(
+                each._replace(beats_chance=True) if each.index in proven else each for each in picks
+            )
+            remarks = remarks if self.count_is_asked and not all(each.beats_chance for each in picks) else ()
+        if not self.attacker:
+            remarks += leaning_notes(data, {pick.index: pick.relevance for pick in picks})
         counts = counts_of(problem, [step.column for step in steps], pairs, explain)
         return Selection(
             method=self.name,
@@ -180,6 +232,7 @@ class Procedure:
             notes=notes + remarks,
             distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
             layout=data.table.layout if data.table else None,
+            curve=curve,
             basis=Basis(schema, self.settings, counts),
         )
 
@@ -225,6 +278,17 @@ def prepare(
     options = with_defaults(options)
     data = load(X, y, method, options, workers or Workers(1))
     return data, Preparation.of(data, options), options
+
+
+def _bounds(k: Any, columns: int, forced: int) -> tuple[int, int]:
+    """Turn k=(least, most) into two numbers of picks. The most may be above the number of columns."""
+    if len(k) != 2 or None in k:
+        raise InputError(f"A range of sizes is k=(least, most); got {k!r}.")
+    least = 0 if k[0] == 0 else feature_count(k[0], columns, 0)
+    most = feature_count(columns if isinstance(k[1], int) and k[1] > columns else k[1], columns, forced)
+    if least > most:
+        raise InputError(f"k=(least, most) needs the smaller number first; got {k!r}.")
+    return least, most
 
 
 def feature_count(k: Size, columns: int, forced: int) -> int:

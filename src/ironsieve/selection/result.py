@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
+from ironsieve.errors import InputError
 from ironsieve.report.view import GAP, Grid, Result, Sentence, View, decimals
 from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.names import are_placeholders, names_or_placeholders
@@ -12,6 +13,7 @@ from ironsieve.schema.schema import Schema
 from ironsieve.schema.set_aside import DROPPED, MOST_IN_JSON, SetAside, remarks_on
 from ironsieve.selection.basis import Basis, Guarantee, Revision
 from ironsieve.selection.columns import column_grid, column_rows
+from ironsieve.selection.curve import Curve
 
 
 class Pick(NamedTuple):
@@ -54,6 +56,7 @@ class Selection(Result):
         layout: The known data set whose columns these are, if any.
         schema: How the table was read, and which columns were dropped, which `like=` applies to other rows.
         certificate: What `certify` proved, if the selection was saved with that.
+        curve: The held-out score after each pick beside that of all columns, if the method is `residual`.
         revision: What changed and why, if `update` made the selection.
 
     >>> import ironsieve as iv
@@ -78,6 +81,7 @@ class Selection(Result):
     layout: str | None = field(default=None, repr=False)
     certificate: Guarantee | None = field(default=None, repr=False)
     revision: Revision | None = field(default=None, repr=False)
+    curve: Curve | None = field(default=None, repr=False)
     basis: Basis = field(kw_only=True, repr=False)
 
     @property
@@ -163,6 +167,15 @@ class Selection(Result):
 
         save(self, path)
 
+    def plot(self, axes: Any = None) -> Any:
+        """Draw the `curve` with matplotlib, on these axes or new ones, and return the axes."""
+        if not self.curve:
+            raise InputError("Only a selection that the default method, residual, made has a curve to plot.")
+        return self.curve.plot(axes)
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + (self.curve.html() if self.curve and len(self) else "")
+
     def certified(self, proof: Any) -> "Selection":
         """Return the same selection with the sizes of its `Certificate`. `Certificate.save` does this for you."""
         sizes = (
@@ -222,11 +235,25 @@ class Selection(Result):
             del columns["score"]
         if all(lead is None for lead in self.leads):
             del columns["lead"]
-        if any(value is not None for value in self.cumulative):
+        if curve := self.curve:
+            columns |= {"cost": [f"{cost:g}" for cost in curve.costs]} if curve.costs else {}
+            columns["held-out score"] = list(map(decimals, curve.scores))
+            columns[""] = list(map(curve.bar, curve.scores))
+        elif any(value is not None for value in self.cumulative):
             columns[f"joint MI (of {self.label_entropy:.4f})"] = list(map(decimals, self.cumulative))
-        if False in self.beats_chance:
+        if False in self.beats_chance and not curve:
             columns["beats chance"] = ["yes" if beats else "no" for beats in self.beats_chance]
-        view: View = [self._summary(), Grid(list(columns), list(zip(*columns.values(), strict=True)))]
+        grid = Grid(
+            list(columns), list(zip(*columns.values(), strict=True)), (1, len(columns) - 1 if curve else 1)
+        )
+        view: View = [self._summary(), grid if len(self) else Sentence("No column was picked.")]
+        if curve:
+            view.append(
+                Sentence(
+                    f"The held-out score ({curve.scoring}) is {curve.all_columns:z.4f} with all columns, and "
+                    f"{curve.no_columns:z.4f} with none."
+                )
+            )
         if revision := self.revision:
             view += [GAP, Sentence(revision.answer, wraps=True), *[revision.grid()] * bool(revision.changes)]
             view += [Sentence(" ".join(revision.advice), wraps=True)]
@@ -241,6 +268,7 @@ class Selection(Result):
         It lists the first 10,000 columns that were set aside, and `more_set_aside` counts any others.
         """
         extras: dict[str, Any] = {"certificate": self.certificate and self.certificate._asdict()}
+        extras["curve"] = self.curve and self.curve._asdict()
         if len(self.set_aside) > MOST_IN_JSON:
             extras["more_set_aside"] = len(self.set_aside) - MOST_IN_JSON
         if self.revision:
@@ -250,7 +278,7 @@ class Selection(Result):
             **{
                 name: value
                 for name, value in self._compared().items()
-                if name not in ("certificate", "revision")
+                if name not in ("certificate", "revision", "curve")
             },
             **{name: value for name, value in extras.items() if value},
             "features": [pick._asdict() for pick in self.features],

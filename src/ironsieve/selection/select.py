@@ -7,7 +7,7 @@ from ironsieve.progress import working
 from ironsieve.selection.method import Method
 from ironsieve.selection.occupied import occupied_columns, select_among
 from ironsieve.selection.options import Options, takes_options
-from ironsieve.selection.procedure import Procedure, Size, prepare
+from ironsieve.selection.procedure import Procedure, Sizes, prepare
 from ironsieve.selection.result import Selection
 from ironsieve.selection.scale import problem_for
 
@@ -17,8 +17,8 @@ def select(
     X: Any,
     y: Any = None,
     *,
-    method: str | Method = "jmi",
-    k: Size = None,
+    method: str | Method = "residual",
+    k: Sizes = None,
     cumulative: bool = False,
     explain: bool = False,
     **shared: Unpack[Options],
@@ -27,11 +27,12 @@ def select(
 
     Args:
         X: A NumPy array, a SciPy sparse matrix, a pandas, Polars, Arrow or Dask table, or what `read` returned.
-        y: One class, or one number to predict, for each row.
-        method: The name of a method, or a `Criterion` or `Picker` of your own.
-        k: How many columns, or as a float what fraction of them. "auto" stops when the next adds no more
-            than chance, or too little to matter, and "all" ranks every column. By default 10, or as many as
-            a method finds by itself.
+        y: One class, or one number to predict, for each row. Or the name of the column of X that holds them.
+        method: The name of a method, or a `Criterion` or `Picker` of your own. The default, "residual", picks
+            what a held-out detector gains most from. "jmi" and the other greedy criteria are faster.
+        k: How many columns, or as a float what fraction of them. "auto" takes as many as are needed,
+            (least, most) does so within bounds, and "all" ranks every column. By default "auto" for
+            "residual", as many as a method finds by itself, or else 10.
         cumulative: Also find how much the picks up to each one jointly tell about y.
         explain: Also compare every column with every pick, so that `to_frame` finds each redundant one.
 
@@ -41,8 +42,9 @@ def select(
     >>> import ironsieve as iv
     >>> from sklearn.datasets import load_wine
     >>> X, y = load_wine(return_X_y=True, as_frame=True)
-    >>> iv.select(X, y, k=3).names[0]
-    'flavanoids'
+    >>> picked = iv.select(X, y)
+    >>> "flavanoids" in picked.names, len(picked) < 13
+    (True, True)
     """
     with working("Selecting"), Workers(shared.get("jobs")) as workers:
         data, preparation, options = prepare(X, y, shared, method, workers)

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from ironsieve.errors import InputError
+from ironsieve.heldout.forgeable import GROW, Attacker
 from ironsieve.selection.basis import Settings
+from ironsieve.selection.budget import Budget
 from ironsieve.selection.options import Options, with_defaults
 from ironsieve.selection.together import Bundles
 from ironsieve.table.data import Data
 from ironsieve.table.options import Preparation
 
 _COLUMN_OPTIONS = ("include", "drop", "keep", "categorical")
-_PLAIN_OPTIONS = ("bins", "debias", "balance", "cap", "robust", "seed", "threshold", "scoring", "split")
+_PLAIN_OPTIONS = "bins debias balance cap robust seed threshold scoring split max_cost rewrites".split()
 _OTHER_OPTIONS = ("stop", "trusted", "sample_weight")
 _DEFAULTS: Mapping[str, Any] = with_defaults({})
 _PLAIN = (str, int, float, type(None), np.number, np.bool_)
@@ -27,9 +29,11 @@ def settings_of(
     data: Data,
     preparation: Preparation,
     bundles: Bundles,
+    budget: Budget | None,
+    attacker: Attacker | None,
 ) -> Settings:
     """Keep the arguments that are plain values, and name the others."""
-    kept: dict[str, Any] = {"k": k}
+    kept: dict[str, Any] = {"k": list(k) if isinstance(k, tuple) else k}
     unsaved = [name for name in _OTHER_OPTIONS if options.get(name) is not None]
     unsaved += ["method"] * (not isinstance(method, str))
     for name in _PLAIN_OPTIONS:
@@ -43,6 +47,11 @@ def settings_of(
             kept[name] = list(map(data.features.name, dict.fromkeys(columns)))
     if bundles:
         kept["together"] = [list(map(data.features.name, bundle)) for bundle in bundles]
+    if budget and options.get("costs") is not None:
+        kept["costs"] = [[data.features.name(column), cost] for column, cost in budget.costs.items()]
+    if attacker and attacker.forgeable is not None:
+        kept["forgeable"] = list(map(data.features.name, attacker.forgeable))
+        kept["growing"] = list(map(data.features.name, attacker.growing))
     if data.source_column is not None:
         kept["groups"] = data.source_column
     elif data.sources:
@@ -76,6 +85,11 @@ def saved_options(settings: Settings, renamed: Mapping[str, Any]) -> Options:
     options |= {name: references(saved[name]) for name in _COLUMN_OPTIONS if name in saved}
     if "together" in saved:
         options["together"] = list(map(references, saved["together"]))
+    if "forgeable" in saved:
+        growing = [GROW + each for each in references(saved.get("growing", []))]
+        options["forgeable"] = references(saved["forgeable"]) + growing
+    if "costs" in saved:
+        options["costs"] = {each: cost for name, cost in saved["costs"] for each in references([name])}
     for name in saved.keys() & {"groups", "by"}:
         options[name] = f"name:{renamed.get(str(saved[name]), saved[name])}"
     return options

@@ -67,7 +67,7 @@ class Misfit(NamedTuple):
         # The second test holds where the weights are uneven, the first where the rows are too few for the second.
         luck = math.log(candidates) + _CAUTION
         nats = gain * self.table.rows * math.log(2)
-        return nats > luck and gain * weights.sum(dtype=float) > error * math.sqrt(luck / 2)
+        return nats > luck and gain * float(weights.sum(dtype=float)) > error * math.sqrt(luck / 2)
 
     def is_far_below(self, earlier: "Misfit") -> bool:
         """Whether the loss is falling so fast that more trees are worth their time."""

@@ -61,7 +61,7 @@ class Search:
             self._pair, self._has_stalled = None, True  # The earlier picks may have outshone a pair.
         return [gain]
 
-    def bits_with_all_columns(self) -> float:
+    def with_all_columns(self) -> Misfit:
         """Fit fresh models to every column for as long as their held-out loss falls, and return that loss."""
         table, growth = self._table, self._effort.adoption._replace(rate=0.25, memory=1.0)
         models = Models(table, self._models.training)
@@ -73,7 +73,7 @@ class Search:
             if misfit.bits >= best.bits:
                 break
             best = misfit
-        return best.bits
+        return best
 
     def _hard_rows(self) -> Batch:
         return self.misfit.hard_rows(self._effort.batch_rows, self._random)

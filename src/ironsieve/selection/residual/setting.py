@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.counting.partition import Partition
-from ironsieve.heldout.boosting.table import CodedTable, code_table
-from ironsieve.heldout.folds import is_coarse, stratified_folds, units_of
-from ironsieve.selection.residual.sample import draw_sample
+from ironsieve.heldout.boosting.models import predicted_values
+from ironsieve.heldout.boosting.table import CodedTable
+from ironsieve.heldout.engine import HeldOut
+from ironsieve.heldout.sample import draw_sample
+from ironsieve.heldout.scores import Scorer
+from ironsieve.schema.set_aside import CONSTANT
+from ironsieve.selection.request import Request
 from ironsieve.table.binning.bins import Cuts
 from ironsieve.table.chunked import ChunkedData
 from ironsieve.table.data import Data
@@ -26,36 +29,119 @@ _ROWS_OVER_DEALS = 2000
 
 
 class Setting(NamedTuple):
-    """The sample, the problem's column for each of its columns, and the rows from which each model learns."""
+    """The sample on which the search runs.
+
+    Attributes:
+        columns: The problem's column for each column of the table.
+        training: For each model, the rows that it may learn from.
+        truth: Each row's class or number, for the `scorer`.
+        pooled: The table's class for each of the label's.
+    """
 
     table: CodedTable
     columns: list[int]
     training: np.ndarray
+    truth: np.ndarray
+    pooled: np.ndarray
+    scorer: Scorer
+
+    def score(self, margins: np.ndarray) -> float:
+        """Judge the held-out margins of the table's rows."""
+        values = predicted_values(self.table, margins)
+        if len(self.pooled) > MOST_CLASSES:
+            values = values[:, self.pooled] / np.bincount(self.pooled)[self.pooled]
+        return self.scorer.measure(self.truth, values, self.table.weights.astype(float))
 
 
-def setting_of(problem: Problem) -> Setting:
+def setting_of(problem: Problem, request: Request) -> Setting:
     """Choose the candidates, sample and code the rows, and deal them into folds."""
+    columns = _candidates(problem, request)
+    held_out = _sampled(problem, columns)
+    rows = held_out.order
+    table = held_out.table.learning_from(held_out.table.weights, range(len(columns))).take(rows)
+    pooled = _pooled_classes(table)
+    if table.classes > MOST_CLASSES:
+        table = replace(table, target=pooled[table.target.astype(np.intp)].astype("f4"), classes=MOST_CLASSES)
+    return Setting(
+        table,
+        [columns[place] for place in held_out.columns],
+        _training(held_out).take(rows, axis=1),
+        held_out.truth[rows],
+        pooled,
+        held_out.scorer(problem.preparation.scoring),
+    )
+
+
+def _candidates(problem: Problem, request: Request) -> list[int]:
+    """List the columns to search, in an order that does not follow that of X.
+
+    Trees see more than count tables do, so a column that only its few bins made a constant or a copy has its chance.
+    """
+    among = problem.usable.copy()
+    among[[column for column, why in problem.reasons.items() if why != CONSTANT]] = True
+    if problem.data.features.sparse is None:
+        among[list(problem.copies)] = True
+    among &= problem.eligible
+    if budget := request.budget:
+        among[[column for column, cost in budget.costs.items() if not budget.allows(cost)]] = False
+    columns = {*problem.most_relevant(among, MOST_COLUMNS).tolist(), *problem.preparation.include}
+    columns.update(
+        column
+        for bundle in request.bundles
+        if not columns.isdisjoint(bundle)
+        for column in bundle
+        if problem.eligible[column]
+    )
+    relevance = problem.entropies.relevance.round(9)
+    return sorted(columns, key=lambda column: (-relevance[column], column))
+
+
+def _sampled(problem: Problem, columns: list[int]) -> HeldOut:
+    """Put a sample of the rows, in which repeats are merged, on the bench."""
     preparation = problem.preparation
-    columns = sorted({*problem.most_relevant(problem.usable, MOST_COLUMNS).tolist(), *preparation.include})
     data = replace(problem.data, weights=problem.sample.row_weights) if problem.cap else problem.data
     sample = draw_sample(data, columns, min(MOST_ROWS, MOST_CELLS // len(columns)), preparation.seed)
-    strata = _class_cuts(problem.data).apply(sample.data.raw_label)
-    by_class = problem.sample.class_weights
-    weights = sample.weights if by_class is None else sample.weights * by_class[strata.codes]
     named = [place for place, column in enumerate(columns) if column in preparation.categorical]
-    table = _with_few_classes(code_table(sample.data, named, weights, problem.workers))
-    units = units_of(sample.hashes, sample.data.sources)
-    if sample.data.sources is None and is_coarse(table.levels, units.levels):
-        table, origins = _unmerged(table, sample.weights)
-        units = Partition.of(np.arange(table.rows), table.rows)
-        strata = Partition.of(strata.codes[origins], strata.levels)
-    deals = min(_MOST_DEALS, max(1, round(_ROWS_OVER_DEALS / table.rows)))
-    training = [
-        stratified_folds(units, strata, _FOLDS, preparation.seed * _MOST_DEALS + deal, table.weights)
-        != np.arange(_FOLDS)[:, None]
-        for deal in range(deals)
+
+    def held_out(data: Data, weights: np.ndarray) -> HeldOut:
+        strata, by_class = _class_cuts(problem.data).apply(data.raw_label), problem.sample.class_weights
+        return HeldOut(
+            data,
+            range(len(columns)),
+            problem.workers,
+            categorical=named,
+            weights=weights if by_class is None else weights * by_class[strata.codes],
+            strata=strata,
+            seed=preparation.seed,
+        )
+
+    merged = held_out(sample.data, sample.weights)
+    if merged.copies or sample.data.sources:
+        return merged
+    # Rows that repeat only for want of combinations get a row each again, as far as there is room.
+    copies = np.rint(sample.weights * min(1, MOST_ROWS / sample.weights.sum())).clip(1).astype(np.intp)
+    origins = np.repeat(np.arange(len(copies)), copies)
+    return held_out(sample.data.take(origins), (sample.weights / copies)[origins])
+
+
+def _training(held_out: HeldOut) -> np.ndarray:
+    """Flag the rows that each model learns from, so that every row is held out from some model."""
+    data = held_out.data
+    if data.split and data.split.kind != "group":
+        # The rows that the user's folds test together stay together, and those that none tests form one more part.
+        parts = np.zeros(data.rows, np.intp)
+        for number, fold in enumerate(held_out.dealt(_FOLDS + 1, held_out.seed), 1):
+            parts[fold.test] = number
+        if parts.min() < parts.max():
+            return parts != np.unique(parts)[:, None]
+    deals = min(_MOST_DEALS, max(1, round(_ROWS_OVER_DEALS / data.rows)))
+    folds = [
+        fold for deal in range(deals) for fold in held_out.dealt(_FOLDS, held_out.seed * _MOST_DEALS + deal)
     ]
-    return Setting(table, columns, np.concatenate(training))
+    training = np.zeros((len(folds), data.rows), bool)
+    for flags, fold in zip(training, folds, strict=True):
+        flags[fold.train] = True
+    return training
 
 
 def _class_cuts(data: Data) -> Cuts:
@@ -65,19 +151,7 @@ def _class_cuts(data: Data) -> Cuts:
     return Cuts(data.regression, tuple(data.label.values[data.regression :].tolist()))
 
 
-def _with_few_classes(table: CodedTable) -> CodedTable:
-    """Pool the rarest classes, since time and memory grow with their number."""
-    if table.classes <= MOST_CLASSES:
-        return table
-    classes = table.target.astype(np.intp)
-    ranks = np.argsort(-np.bincount(classes, table.weights), kind="stable").argsort()
-    target = np.minimum(ranks, MOST_CLASSES - 1)[classes].astype(np.float32)
-    return replace(table, target=target, classes=MOST_CLASSES)
-
-
-def _unmerged(table: CodedTable, repeats: np.ndarray) -> tuple[CodedTable, np.ndarray]:
-    """Give each repeat a row of its own again, as far as there is room. Return each row's origin too."""
-    copies = np.rint(repeats * min(1, MOST_ROWS / repeats.sum())).clip(1).astype(np.intp)
-    origins = np.repeat(np.arange(table.rows), copies)
-    weights = (table.weights / copies)[origins]
-    return replace(table.take(origins), weights=(weights / np.median(weights)).astype(np.float32)), origins
+def _pooled_classes(table: CodedTable) -> np.ndarray:
+    """Number the classes by size, with the rarest as one, since time and memory grow with their number."""
+    sizes = np.bincount(table.target.astype(np.intp), table.weights) if table.classes else np.empty(0)
+    return np.minimum(np.argsort(-sizes, kind="stable").argsort(), MOST_CLASSES - 1)

@@ -20,6 +20,7 @@ from ironsieve.selection.basis import (
     Revision,
     Settings,
 )
+from ironsieve.selection.curve import Curve
 from ironsieve.selection.result import Pick, Selection
 from ironsieve.selection.stored.document import read_document, write_document
 from ironsieve.selection.stored.schemas import decoded_reason, decoded_schema, encoded_reason, encoded_schema
@@ -28,7 +29,7 @@ from ironsieve.table.binning.bins import Cuts
 
 MOST_LISTED = 1000
 """Of a wider table, the file describes the picks and this many other columns."""
-_LISTS_OF_NAMES = ("include", "drop", "keep", "categorical")
+_LISTS_OF_NAMES = ("include", "drop", "keep", "categorical", "forgeable", "growing")
 
 
 def load(path: str | os.PathLike) -> Selection:
@@ -76,6 +77,7 @@ def save(selection: Selection, path: str | os.PathLike) -> None:
         "notes": notes,
         "certificate": selection.certificate and selection.certificate._asdict(),
         "update": selection.revision and _encoded_revision(selection.revision),
+        "curve": selection.curve and selection.curve._asdict(),
         "earlier_picks": [list(map(encoded, names)) for names in basis.earlier],
         "schema": encoded_schema(basis.schema),
         "set_aside": [
@@ -117,6 +119,7 @@ def _selection(document: dict[str, Any]) -> Selection:
         layout=field(made_from, "layout", str, None),
         certificate=_guarantee(certificate) if certificate else None,
         revision=_revision(revision) if revision else None,
+        curve=_curve(curve, len(picks)) if (curve := field(document, "curve", dict, None)) else None,
         basis=Basis(
             schema,
             Settings(options, fields(document, "unsaved_options", str)),
@@ -125,6 +128,14 @@ def _selection(document: dict[str, Any]) -> Selection:
             tuple(tuple(map(decoded, names)) for names in fields(document, "earlier_picks", list)),
         ),
     )
+
+
+def _curve(entry: dict[str, Any], picks: int) -> Curve:
+    scores, costs = fields(entry, "scores", float), entry.get("costs") and fields(entry, "costs", float)
+    if len(scores) != picks or len(costs or scores) != picks:
+        raise ValueError("the curve does not fit the picks")
+    ends = field(entry, "no_columns", float), field(entry, "all_columns", float)
+    return Curve(field(entry, "scoring", str), scores, *ends, costs or None)
 
 
 def _encoded_pick(pick: Pick, profile: Profile | None) -> dict[str, Any]:
@@ -168,7 +179,9 @@ def _encoded_option(value: Any) -> Any:
 def _option(name: str, value: Any) -> Any:
     if name == "options":
         return {key: decoded(own) for key, own in checked(value, name, dict).items()}
-    if name == "together":
+    if name == "k" and isinstance(value, list):
+        return list(map(decoded, value))
+    if name in ("together", "costs"):
         return [list(map(decoded, checked(bundle, name, list))) for bundle in checked(value, name, list)]
     return list(map(decoded, checked(value, name, list))) if name in _LISTS_OF_NAMES else decoded(value)
 

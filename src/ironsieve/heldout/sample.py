@@ -45,6 +45,9 @@ class Keyed(NamedTuple):
         hashes = row_hashes(data.features)
         keys = _scrambled(_scrambled(~hashes + np.uint64(seed % 2**64)) + value_hashes(data.raw_label))
         keys = _scrambled(keys + data.sources.codes) if data.sources else keys
+        if data.split:  # Equal rows of two groups, or two times, are not merged.
+            for part in data.split.keys.reshape(data.rows, -1).T:
+                keys = _scrambled(keys + part.astype(np.uint64))
         return Keyed(data, np.ones(data.rows) if data.weights is None else data.weights, hashes, keys)
 
     def take(self, rows: np.ndarray, weights: np.ndarray) -> "Keyed":
