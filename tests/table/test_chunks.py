@@ -20,8 +20,7 @@ from ironsieve.io import blocks
 from ironsieve.io.formats import parquet
 from ironsieve.parallel import memory
 from ironsieve.schema import hashes
-from ironsieve.table import chunked
-from ironsieve.table.binning.chunked import fitting, order_statistics, questions
+from ironsieve.table import samples, tallies
 
 ROWS = 3000
 
@@ -34,10 +33,10 @@ def small_limits(monkeypatch):
         (blocks, "LEAST_BLOCK_BYTES", 2000),
         (parquet, "BLOCK_CELLS", 6000),
         (hashes, "HASHES_PER_PASS", 1000),
-        (chunked, "MOST_GATHERED_CODES", 0),
-        (fitting, "MOST_TALLIED", 40),
-        (order_statistics, "MOST_OPENED", 60),
-        (questions, "VALUES_PER_PASS", 700),
+        (samples, "MOST_GATHERED_CODES", 0),
+        (tallies, "MOST_TALLIED", 40),
+        (tallies, "VALUES_PER_PASS", 700),
+        (tallies, "_NEIGHBOURS", np.arange(1)),
     ):
         monkeypatch.setattr(module, name, value)
     with dask.config.set(scheduler="synchronous"):
@@ -162,7 +161,7 @@ def test_certificates(method, threat, frozen):
 def test_a_proof_over_too_many_values_gathers_the_rows_if_they_fit(monkeypatch):
     X, y = awkward(4)
     X, options = X[["smooth", "kind", "noise"]], {"method": "mim", "k": 1, "witnesses": False}
-    monkeypatch.setattr("ironsieve.table.chunked.MOST_VALUES", 400)
+    monkeypatch.setattr("ironsieve.table.values.MOST_VALUES", 400)
     assert iv.certify(*split(X, y), **options).brackets == iv.certify(X, y, **options).brackets
     monkeypatch.setattr(memory, "most_bytes", lambda: 100)
     with pytest.raises(iv.InputError, match="Freeze the bins"):
@@ -246,7 +245,8 @@ def saved_frame(seed=0):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_streamed_file(form, tmp_path):
     (path := tmp_path / "flows").write_bytes(FORMS[form](saved_frame()))
-    stream, table = iv.read(path, stream=True), iv.read(path)
+    encoding = form if form == "utf-16" else None
+    stream, table = (iv.read(path, stream=stream, encoding=encoding) for stream in (True, None))
     assert stream.in_chunks and stream.survey.chunks.count > 5
     assert (stream.schema, stream.notes) == (table.schema, table.notes)
     assert_same(iv.select(stream, method="jmi", k=1.0), iv.select(table, method="jmi", k=1.0))
@@ -293,5 +293,5 @@ def test_scratch_space_has_no_name_and_a_full_disk_is_a_clear_error(tmp_path, mo
             raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: Full())
-    with pytest.raises(iv.InputError, match=r"No space left.*TMPDIR"):
+    with pytest.raises(OSError, match=r"No space left.*TMPDIR"):
         iv.select(stream, method="jmi")

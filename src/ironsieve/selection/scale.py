@@ -10,10 +10,10 @@ from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.registry import find_method, method_name
 from ironsieve.selection.stopping import Auto
 from ironsieve.table.binning.rules import rule_for
-from ironsieve.table.chunked import ChunkedData, ChunkedProblem, chunked_data_of
+from ironsieve.table.chunked import ChunkedProblem
 from ironsieve.table.data import Data
 from ironsieve.table.families import with_split
-from ironsieve.table.loading import as_table, data_of, in_memory, is_in_chunks
+from ironsieve.table.loading import as_table, data_apart, data_of, in_memory, is_in_chunks
 from ironsieve.table.options import Preparation
 from ironsieve.table.problem import Problem
 
@@ -56,7 +56,7 @@ def load(X: Any, y: Any, method: str | Method | None, options: Options, workers:
                 else table
             )
     if table.in_chunks and (table.schema.label or not picker or picker.needs_label):
-        return chunked_data_of(table, options["task"], workers)
+        return data_apart(table, options["task"], workers)
     data = data_of(table, options, not picker or picker.needs_label)
     data = with_split(data, options.get("split", "stratified"), options.get("by"), options.get("groups"))
     return data if picker and picker.runs_on_sparse and not options["together"] else data.dense()
@@ -64,4 +64,4 @@ def load(X: Any, y: Any, method: str | Method | None, options: Options, workers:
 
 def problem_for(data: Data, preparation: Preparation, workers: Workers) -> Problem:
     """Make the kind of problem that suits how the rows are held."""
-    return (ChunkedProblem if isinstance(data, ChunkedData) else Problem)(data, preparation, workers)
+    return (ChunkedProblem if data.in_chunks else Problem)(data, preparation, workers)

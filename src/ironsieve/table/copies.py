@@ -1,104 +1,133 @@
-"""Find the columns that split the rows exactly as an earlier one does."""
+"""Find the columns that say the same as an earlier one: by their bins, or by their values.
 
+Each row gets a random key, and a column is known by the sums of the keys at its levels. The keys are fresh, so nobody
+can craft a false match, and by chance one pair in 2^64 matches.
+"""
+
+from collections.abc import Mapping
 from hashlib import blake2b
 
 import numpy as np
 
 from ironsieve.counting.codes import BYTE_LEVELS, Codes
 from ironsieve.counting.compiled import kernel
+from ironsieve.counting.factors import as_factor
 from ironsieve.counting.sparse import SparseCodes
+from ironsieve.info.chunked import ChunkedCodes
 from ironsieve.parallel.threads import Workers
+from ironsieve.schema.cells import Column
 from ironsieve.schema.hashes import scrambled
+from ironsieve.table.features import Features
 
 _FINGERPRINT_ROWS = 256
 
 
+def find_copies(
+    codes: Codes | SparseCodes | ChunkedCodes, columns: np.ndarray, workers: Workers
+) -> dict[int, int]:
+    """Map each column that splits the rows as an earlier one in `columns` does to that one."""
+    columns = _suspects(codes, columns) if isinstance(codes, Codes) else columns
+    if len(columns) < 2:
+        return {}
+    if isinstance(codes, SparseCodes):
+        signatures = _signatures(_sparse_key_sums(codes), codes.levels)[columns]
+    elif isinstance(codes, ChunkedCodes):
+        sums = codes.parts.map(lambda part: _key_sums(part.codes, columns, Workers(1)))
+        signatures = _signatures(sums.reduce(np.add, "Looking for copies"), codes.levels[columns])
+    else:
+        signatures = _signatures(_key_sums(codes, columns, workers), codes.levels[columns])
+    _, first, group = np.unique(signatures, return_index=True, return_inverse=True)
+    originals = columns[first[group]]
+    is_copy = originals != columns
+    return dict(zip(columns[is_copy].tolist(), originals[is_copy].tolist(), strict=True))
+
+
+def _suspects(codes: Codes, columns: np.ndarray) -> np.ndarray:
+    """Leave out the columns that a sample of the rows tells from all others, which is most of them."""
+    fingerprints = _fingerprints(codes.narrow, codes.levels, columns)
+    if len(set(fingerprints.tolist())) == len(columns):
+        return columns[:0]
+    _, group, sizes = np.unique(fingerprints, return_inverse=True, return_counts=True)
+    return columns[sizes[group] > 1]
+
+
 @kernel
-def block_signatures(sums: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """From the sum of the rows' keys at each level of each column, a hash that ignores how levels are numbered."""
+def _fingerprints(matrix: np.ndarray, levels: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Hash where, in a sample of rows, each column changes value. Columns of over 256 levels all get 0."""
+    result = np.zeros(len(columns), np.uint64)
+    step = max(1, len(matrix) // _FINGERPRINT_ROWS)
+    for place in range(len(columns)):
+        codes, state = matrix[::step, columns[place]], np.uint64(0)
+        for row in range(1, len(codes) if levels[columns[place]] <= BYTE_LEVELS else 0):
+            state = state * np.uint64(3) + np.uint64(codes[row] != codes[row - 1])
+        result[place] = state
+    return result
+
+
+def _keys(rows: int) -> np.ndarray:
+    return np.random.default_rng().integers(2**64, size=rows, dtype=np.uint64)
+
+
+def _key_sums(codes: Codes, columns: np.ndarray, workers: Workers) -> np.ndarray:
+    keys, threads = _keys(codes.rows), workers.worth(2 * codes.rows * len(columns))
+    return np.concatenate(
+        workers.map(lambda column: codes.column(column).sums(keys), columns.tolist(), threads)
+    )
+
+
+def _sparse_key_sums(codes: SparseCodes) -> np.ndarray:
+    keys, firsts = _keys(codes.rows), codes.levels.cumsum() - codes.levels
+    sums = np.zeros(codes.levels.sum(), np.uint64)
+    np.add.at(sums, firsts.repeat(np.diff(codes.starts)) + codes.entry_levels, keys[codes.entry_rows])
+    sums[firsts + codes.zero_levels] += keys.sum() - np.add.reduceat(sums, firsts)
+    return sums
+
+
+@kernel
+def _signatures(sums: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Hash the sums at the levels of each column in turn, so that it does not matter how those are numbered."""
     signatures, start = np.zeros(len(levels), np.uint64), 0
     for column in range(len(levels)):
-        for block in sums[start : start + levels[column]]:
-            signatures[column] += scrambled(block)
+        for level in range(start, start + levels[column]):
+            signatures[column] += scrambled(sums[level])
         start += levels[column]
     return signatures
 
 
-def copies_among(columns: np.ndarray, signatures: np.ndarray) -> dict[int, int]:
-    """Map each column to the first with its signature, if that is another."""
-    _, first, group = np.unique(signatures, return_index=True, return_inverse=True)
-    originals = columns[first[group]]
-    return dict(
-        zip(columns[originals != columns].tolist(), originals[originals != columns].tolist(), strict=True)
-    )
+def told_apart_by_values(
+    features: Features, binned_away: np.ndarray, copies: Mapping[int, int], is_ordered: np.ndarray
+) -> list[int]:
+    """Find the constants and copies of the bins whose values vary, and are no other column's on another scale."""
+    if (matrix := features.sparse) is not None:
+        # Columns of two values that split the rows alike are true copies, and are most of those in a sparse table.
+        changes = np.append(0, (matrix.data[1:] != matrix.data[:-1]).cumsum())
+        firsts, lasts = (
+            each.clip(0, len(changes) - 1) for each in (matrix.indptr[:-1], matrix.indptr[1:] - 1)
+        )
+        is_flag = changes[lasts] <= changes[firsts]
+        originals = np.arange(features.width)
+        originals[list(copies)] = list(copies.values())
+        binned_away = binned_away[~(is_flag & is_flag[originals])[binned_away]]
+    suspects, first_with = binned_away.tolist(), dict[bytes, int]()
+    for column in [*dict.fromkeys(copies[each] for each in suspects if each in copies), *suspects]:
+        values = _as_numbers(features.column(column), is_ordered[column])
+        if values is not None and np.fmin.reduce(values) < np.fmax.reduce(values):
+            first_with.setdefault(_shape_digest(values), column)
+    return list(first_with.values())
 
 
-def find_copies(codes: Codes, columns: np.ndarray, workers: Workers) -> dict[int, int]:
-    """Map each column that splits the rows as an earlier one in `columns` does to that one."""
-    narrow = codes.levels[columns] <= BYTE_LEVELS
-    fingerprints = _fingerprints(codes.narrow, columns[narrow])
-    _, group, sizes = np.unique(fingerprints, return_inverse=True, return_counts=True)
-    suspect = ~narrow
-    suspect[narrow] = sizes[group] > 1
-
-    def digest(column: int) -> bytes:
-        partition = codes.column(column)
-        return blake2b(_renumbered(partition.codes, partition.levels).data).digest()
-
-    suspects = columns[suspect].tolist()
-    digests = workers.map(digest, suspects, workers.worth(2 * codes.rows * len(suspects)))
-    first: dict[bytes, int] = {}
-    originals = [first.setdefault(key, column) for key, column in zip(digests, suspects, strict=True)]
-    return {copy: original for copy, original in zip(suspects, originals, strict=True) if copy != original}
+def _as_numbers(column: Column, is_ordered: bool) -> np.ndarray | None:
+    """Give a column's quantities, or 0 and 1 for its two names. More names give None."""
+    if is_ordered:
+        return column if isinstance(column, np.ndarray) else column.spelled_out()
+    partition, names, _ = as_factor(column)
+    return np.array([0, 1, np.nan])[partition.codes] if len(names) == 2 else None
 
 
-@kernel
-def _fingerprints(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """A hash of where, in a sample of rows, each column changes value: the same however it is coded."""
-    result = np.empty(len(columns), np.uint64)
-    step = max(1, len(matrix) // _FINGERPRINT_ROWS)
-    for position in range(len(columns)):
-        codes, state = matrix[::step, columns[position]], np.uint64(0)
-        for row in range(1, len(codes)):
-            state = state * np.uint64(3) + np.uint64(codes[row] != codes[row - 1])
-        result[position] = state
-    return result
-
-
-@kernel
-def _renumbered(codes: np.ndarray, levels: int) -> np.ndarray:
-    """Levels numbered in order of first appearance."""
-    result = np.empty(len(codes), codes.dtype)
-    number, seen = np.full(levels, -1), 0
-    for row in range(len(codes)):
-        if number[codes[row]] < 0:
-            number[codes[row]] = seen
-            seen += 1
-        result[row] = number[codes[row]]
-    return result
-
-
-def find_sparse_copies(codes: SparseCodes, columns: np.ndarray) -> dict[int, int]:
-    """As `find_copies`. The rows' keys are fresh, so nobody can craft a false match, and chance is 2^-64 a pair."""
-    keys = np.random.default_rng().integers(2**64, size=codes.rows, dtype=np.uint64)
-    signatures = _signatures(
-        codes.starts, keys[codes.entry_rows], codes.entry_levels, codes.zero_levels, keys.sum()
-    )
-    return copies_among(columns, signatures[columns])
-
-
-@kernel
-def _signatures(
-    starts: np.ndarray, keys: np.ndarray, entry_levels: np.ndarray, zero_levels: np.ndarray, all_keys: int
-) -> np.ndarray:
-    """A sum over the blocks of a hash of their keys' sum: the same however the blocks are numbered."""
-    signatures = np.zeros(len(zero_levels), np.uint64)
-    for column in range(len(zero_levels)):
-        block, rest, last = np.uint64(0), np.uint64(all_keys), starts[column + 1]
-        for entry in range(starts[column], last):
-            block += keys[entry] if entry_levels[entry] != zero_levels[column] else np.uint64(0)
-            if entry + 1 == last or entry_levels[entry + 1] != entry_levels[entry]:
-                signatures[column] += scrambled(block)
-                block, rest = np.uint64(0), rest - block
-        signatures[column] += scrambled(rest)
-    return signatures
+def _shape_digest(values: np.ndarray) -> bytes:
+    """Hash a column of numbers so that its scale, offset and sign do not matter."""
+    finite = values[np.isfinite(values)].astype(float) / 2  # Halves, so that no difference overflows.
+    gaps = finite - finite[:1]
+    unit = gaps[np.abs(gaps).argmax()] if gaps.any() else 1.0
+    scaled = (values / 2 - (finite[0] if len(finite) else 0)) / unit
+    return blake2b((scaled.round(9) + 0.0).data).digest()

@@ -1,7 +1,8 @@
 """The checked rows that every method works from."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,17 +10,34 @@ from ironsieve.counting.factors import Factor, joined_factors
 from ironsieve.counting.partition import Partition
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import Chunks, LocalChunks
+from ironsieve.schema.cells import Column
+from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.names import Columns
 from ironsieve.schema.schema import Schema
-from ironsieve.table.features import Features, join_features
-from ironsieve.table.labels import binned_target
+from ironsieve.schema.set_aside import DROPPED, SOURCES, Reason
+from ironsieve.table.binning.bins import Cuts, binned
+from ironsieve.table.binning.cuts import auto_bins, quantile_starts
+from ironsieve.table.features import Features, join_features, only_columns
 from ironsieve.table.split import Split
 from ironsieve.table.table import Table
 
 
+class Apart(NamedTuple):
+    """How to reach rows that stay in scratch files or on a cluster."""
+
+    read: Callable[[Sequence[int]], Chunks["Data"]]
+    """Gives these columns of each chunk, with its labels."""
+    label_rows: np.ndarray
+    """How many rows have each value of the label."""
+
+
 @dataclass(frozen=True)
 class Data:
-    """Rows that each have a label and a weight above zero."""
+    """Rows that each have a label and a weight above zero. A column is known by its index in X.
+
+    Rows in memory are their own only chunk. Rows that stay `apart` are reached only through `chunks`: their
+    `features` have just names and sizes, and their `raw_label` has each value once.
+    """
 
     features: Features
     raw_label: Factor
@@ -37,32 +55,9 @@ class Data:
     """The name of the column that gives the sources, if one does."""
     split: Split | None = None
     """Which rows belong together in folds, if the user said so."""
-
-    @lazy
-    def label(self) -> Factor:
-        """The classes."""
-        return binned_target(self.raw_label, self.weights) if self.regression else self.raw_label
-
-    @property
-    def table(self) -> Table | None:
-        """The table that they came from, if it was read from files."""
-        return self.origin if self.origin and self.origin.survey.is_file else None
-
-    @property
-    def label_name(self) -> Hashable:
-        return self.schema.label.name if self.schema and self.schema.label else None
-
-    @property
-    def chunks(self) -> "Chunks[Data]":
-        """The rows in pieces that each fit in memory."""
-        return LocalChunks.of([self])
-
-    def find(self, references: Columns) -> list[int]:
-        """Find the positions among the features of the columns that a user names."""
-        if not self.table:
-            return self.features.find(references)
-        columns = self.table.file_columns
-        return [columns.index(position) for position in self.table.locate(references) if position in columns]
+    label_bins: int | None = None
+    """How many classes a numeric label is cut into. By default that follows from the number of rows."""
+    apart: Apart | None = field(default=None, repr=False)
 
     @property
     def rows(self) -> int:
@@ -71,6 +66,75 @@ class Data:
     @property
     def total_weight(self) -> float:
         return self.rows if self.weights is None else float(self.weights.sum())
+
+    @lazy
+    def label(self) -> Factor:
+        """The classes. Those of a numeric label are quantile bins, each named by its lowest value."""
+        label = self.raw_label
+        if not self.regression:
+            return label
+        sizes = label.partition.sizes(self.apart.label_rows if self.apart else self.weights)
+        starts = quantile_starts(sizes, self.label_bins or bins_of_label(sizes.sum()))
+        return Factor(binned(label, label.values[starts].tolist()), label.values[[0, *starts]], True)
+
+    @property
+    def label_cuts(self) -> Cuts:
+        """What turns the labels of any of these rows into the classes of them all."""
+        return Cuts(self.regression, tuple(self.label.values[self.regression :].tolist()))
+
+    @lazy
+    def class_sizes(self) -> np.ndarray:
+        """The weight of each class."""
+        return self.label.partition.sizes(self.apart.label_rows if self.apart else self.weights)
+
+    @property
+    def label_name(self) -> Hashable:
+        return self.schema.label.name if self.schema and self.schema.label else None
+
+    @property
+    def table(self) -> Table | None:
+        """The table that they came from, if it was read from files."""
+        return self.origin if self.origin and self.origin.survey.is_file else None
+
+    @property
+    def set_aside(self) -> dict[int, Reason]:
+        """The columns of X that the schema rules out, or that describe the rows, each with its reason."""
+        reasons: dict[int, Reason] = {}
+        if self.schema and (ruled_out := self.schema.set_aside):
+            in_x = columns_of_x(self.schema)
+            reasons = {in_x.index(position): why for position, why in ruled_out.items() if position in in_x}
+        for name, why in ((self.split and self.split.column, DROPPED), (self.source_column, SOURCES)):
+            if name is not None and name in self.features.names:
+                reasons[self.features.names.index(name)] = why
+        return reasons
+
+    def find(self, references: Columns) -> list[int]:
+        """Find the indices of the columns that a user names."""
+        if isinstance(references, tuple) and not references:
+            return []
+        if not self.table:
+            return self.features.find(references)
+        in_x = self.table.file_columns
+        return [in_x.index(position) for position in self.table.locate(references) if position in in_x]
+
+    @property
+    def in_chunks(self) -> bool:
+        return self.apart is not None
+
+    @property
+    def chunks(self) -> "Chunks[Data]":
+        """The rows in pieces that each fit in memory."""
+        return self.apart.read(range(self.features.width)) if self.apart else LocalChunks.of([self])
+
+    def chunks_of(self, columns: Sequence[int]) -> "Chunks[Data]":
+        """Give the same with these columns alone, so that a pass reads no others."""
+        if self.apart:
+            return self.apart.read(columns)
+        return LocalChunks.of([replace(self, features=only_columns(self.features, columns))])
+
+    def values_of(self, columns: Sequence[int]) -> Chunks[list[Column]]:
+        """Give the values of these columns, chunk by chunk."""
+        return self.chunks_of(columns).map(lambda rows: list(rows.features))
 
     def dense(self) -> "Data":
         return self if self.features.sparse is None else replace(self, features=self.features.dense())
@@ -101,3 +165,8 @@ class Data:
             sources=sources,
             split=self.split and self.split.extended(more.rows),
         )
+
+
+def bins_of_label(rows: float) -> int:
+    """Find how many classes a numeric label is cut into."""
+    return auto_bins(rows, classes=4)

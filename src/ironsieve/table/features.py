@@ -1,11 +1,10 @@
 """The values of the candidate columns, as the methods read them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from ironsieve.counting.factors import Factor, as_factor, joined_factors
 from ironsieve.io.arrow import concatenated
@@ -13,6 +12,7 @@ from ironsieve.io.limits import MOST_DENSE_BYTES
 from ironsieve.io.matrix import Matrix
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import LocalChunks
+from ironsieve.parallel.limits import cores
 from ironsieve.schema.cells import Cells, Column, read_column, to_column, typed
 from ironsieve.schema.names import Columns, find_columns, name_at, names_at, names_or_placeholders
 from ironsieve.schema.schema import Kind, Schema
@@ -54,6 +54,9 @@ class Features:
             return self.sparse[:, [index]].toarray()[:, 0]
         return self.columns[index] if self.matrix is None else self.matrix[:, index]
 
+    def __iter__(self) -> Iterator[Column]:
+        return map(self.column, range(self.width))
+
     def take(self, rows: np.ndarray) -> "Features":
         """Keep the rows at these positions."""
         if self.sparse is not None:
@@ -87,7 +90,7 @@ def join_features(first: Features, second: Features) -> Features:
     rows = first.rows + second.rows
     if first.matrix is not None and second.matrix is not None:
         return replace(first, rows=rows, matrix=np.concatenate([first.matrix, second.matrix]))
-    columns = [join_columns(first.column(index), second.column(index)) for index in range(first.width)]
+    columns = list(map(join_columns, first, second))
     return replace(first, rows=rows, matrix=None, columns=columns)
 
 
@@ -113,7 +116,7 @@ def features_of(chunks: Sequence[Cells], schema: Schema, positions: Sequence[int
         return replace(features, matrix=Matrix(numbers).dense())
     if isinstance(matrix, Matrix):
         matrix.check_dense()
-    threads = pa.cpu_count() if len(chunks) > 1 and rows >= _THREADED_ROWS else 1
+    threads = cores() if len(chunks) > 1 and rows >= _THREADED_ROWS else 1
 
     def read(position: int) -> Column:
         if len(chunks) == 1:

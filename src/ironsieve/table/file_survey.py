@@ -20,7 +20,7 @@ from ironsieve.io.ranges import Ranges
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, prepared
 from ironsieve.schema.infer import Survey
-from ironsieve.schema.names import plain_name
+from ironsieve.schema.names import name_key
 from ironsieve.schema.summary import Summaries, summarise_all
 
 Header = tuple[str, Sequence[str]]
@@ -69,7 +69,7 @@ def survey_files(
 
     The table starts with the `known` columns, of which every file must have those at the `needed` positions.
     """
-    chunks = blocks.map(partial(_parse, missing, frozenset(map(plain_name, as_text)), as_text)).stored(
+    chunks = blocks.map(partial(_parse, missing, frozenset(map(name_key, as_text)), as_text)).stored(
         "Reading"
     )
     report = chunks.map(lambda chunk: chunk.report).reduce(_Report.merged, "Checking types")
@@ -125,7 +125,7 @@ def _parse(
     chunk = parsed(block, as_text)
     names = chunk.names if isinstance(chunk.names, Ranges) else tuple(chunk.names or ())
     written = names if plain and not isinstance(names, Ranges) else ()
-    if respelled := {name for name in written if name not in as_text and plain_name(name) in plain}:
+    if respelled := {name for name in written if name not in as_text and name_key(name) in plain}:
         chunk = parsed(block, {*as_text, *respelled})
     header, columns = (block.file, names), without_missing(chunk.columns, missing)
     skipped = Counter({(block.file, kind): count for kind, count in chunk.skipped.items()})
@@ -153,7 +153,7 @@ def _matched(
             )
     numbered: Any = known or Ranges([], as_names=True)
     if all(isinstance(each, Ranges) for each in (numbered, *(own for _, own in about))):
-        spelling = {plain_name(part): part for part in numbered.parts if isinstance(part, str)}
+        spelling = {name_key(part): part for part in numbered.parts if isinstance(part, str)}
         for header in about:
             parts = cast(Ranges, header[1]).parts
             numbered, places[header] = numbered.extended(
@@ -166,11 +166,9 @@ def _matched(
         in_file[file].update(own)
     for header in about:
         new = set(header[1]).difference(positions)
-        unused = (
-            {plain_name(name): name for name in positions if name not in in_file[header[0]]} if new else {}
-        )
+        unused = {name_key(name): name for name in positions if name not in in_file[header[0]]} if new else {}
         own = (
-            [unused.pop(plain_name(name), name) if name in new else name for name in header[1]]
+            [unused.pop(name_key(name), name) if name in new else name for name in header[1]]
             if unused
             else header[1]
         )

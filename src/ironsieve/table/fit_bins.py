@@ -9,8 +9,8 @@ from ironsieve.table.binning.bins import Bins
 from ironsieve.table.binning.coding import code_features
 from ironsieve.table.binning.cuts import common_classes
 from ironsieve.table.binning.rules import BinsOption, rule_for
-from ironsieve.table.chunked import chunked_data_of
-from ironsieve.table.loading import as_table, data_of
+from ironsieve.table.loading import as_table, data_apart, data_of
+from ironsieve.table.samples import cuts_over_chunks
 
 
 def fit_bins(
@@ -37,16 +37,14 @@ def fit_bins(
     has_label = table.schema.label is not None
     with Workers(jobs) as workers:
         if table.in_chunks and has_label and sample_weight is None and rule_for(bins).runs_in_chunks:
-            chunked = chunked_data_of(table, "auto", workers)
-            rule = rule_for(bins, chunked.rows, common_classes(chunked.class_rows))
-            cuts = tuple(each.cuts for each in chunked.agreed(rule))
+            data = data_apart(table, "auto", workers)
         else:
             table.cells("Fitting these bins")
             data = data_of(table, {"sample_weight": sample_weight}, needs_label=False).dense()
-            label = data.label.partition
-            rule = rule_for(bins, data.total_weight, common_classes(label.sizes(data.weights)))
-            coded = code_features(
-                data.features, rule, label if has_label else None, data.weights, (), workers
-            )
-            cuts = tuple(map(coded.cuts, range(data.features.width)))
+        rule = rule_for(bins, data.total_weight, common_classes(data.class_sizes))
+        if data.in_chunks:
+            cuts = cuts_over_chunks(data, rule, ())
+        else:
+            label = data.label.partition if has_label else None
+            cuts = tuple(code_features(data.features, rule, label, data.weights, (), workers).cuts.values())
     return Bins(rule.name, rule.most_bins, None if table.schema.names is None else tuple(table.names), cuts)

@@ -1,8 +1,9 @@
 """From what a user gives a verb to checked rows. Every container becomes a `Table` first."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,21 +12,26 @@ from ironsieve.counting.factors import Factor, as_factor, factorise
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.weights import checked_weights
 from ironsieve.errors import InputError
-from ironsieve.io.frames import as_container, column_names, computed, family_of, take_columns
-from ironsieve.parallel.chunks import LocalChunks
+from ironsieve.io.frames import as_container, collected, column_names, computed, family_of, take_columns
+from ironsieve.io.limits import MOST_CLASSES, too_many_classes
+from ironsieve.parallel.chunks import Chunks, LocalChunks
+from ironsieve.parallel.threads import Workers
 from ironsieve.schema.apply import applied
-from ironsieve.schema.cells import Cells, to_column
+from ironsieve.schema.cells import Cells, Column, to_column
 from ironsieve.schema.kinds import as_codes, find_kind
+from ironsieve.schema.labels import read_label
 from ironsieve.schema.matching import restated, schema_of
 from ironsieve.schema.names import find_column, listed_references, names_or_placeholders
-from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema
+from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema, Task
 from ironsieve.schema.summary import summarise, summarise_all
-from ironsieve.table.data import Data
-from ironsieve.table.features import typed_column
+from ironsieve.table.data import Apart, Data, bins_of_label
+from ironsieve.table.features import Features, features_of, typed_column
 from ironsieve.table.frame_survey import name_of, one_column, survey_frame
-from ironsieve.table.labels import check_classes, label_notes, labelled_rows
+from ironsieve.table.labels import check_classes, check_unlabelled, label_notes, labelled_rows
+from ironsieve.table.saved_bins import with_saved_bins
 from ironsieve.table.source_caps import capped
 from ironsieve.table.table import Table
+from ironsieve.table.tallies import sharpened, tallies
 
 
 def label_apart(X: Any, y: Any) -> tuple[Any, Any]:
@@ -49,9 +55,10 @@ def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
     """Judge an array or a frame, or revise a table from `read` where the options ask for that."""
     task, categorical = options.get("task", "auto"), options.get("categorical", ())
     vouched = _vouched(options)
-    X, y = label_apart(X, y)
+    X, y = label_apart(collected(X), collected(y))
     if options.get("like") is not None:
         X, y = _like(X, y, schema_of(options["like"]), options), None
+        X = with_saved_bins(X, options["like"])
         if not X.survey.is_file:
             return X
     if not isinstance(X, Table):
@@ -166,6 +173,47 @@ def data_of(table: Table, options: Mapping[str, Any], needs_label: bool = True) 
     if has_label:
         check_classes(data.raw_label.values, data.total_weight, data.regression, options.get("task", "auto"))
     return replace(data, notes=notes) if notes else data
+
+
+def data_apart(table: Table, task: Task, workers: Workers) -> Data:
+    """Check a large table's labels and count its classes, and leave its rows in their chunks."""
+    schema, in_x = table.schema, table.file_columns
+    if schema.label is None:
+        raise table.survey.no_label()
+    chunks = table.survey.chunks.limited(workers.count)
+
+    def read(columns: Sequence[int]) -> Chunks[Data]:
+        return chunks.map(partial(_labelled_chunk, schema, [in_x[column] for column in columns]))
+
+    def labels(_: Sequence[int]) -> Chunks[list[Column]]:
+        return read(()).map(lambda rows: [rows.raw_label])
+
+    (tally,) = tallies(labels, [0], MOST_CLASSES, "Counting classes")
+    rows, regression = int(tally.counts.sum()), schema.label.regression
+    check_unlabelled(table.rows - rows, table.rows)
+    if rows < table.rows:
+        chunks = chunks.only(read(()).map(lambda own: own.rows).listed("Counting classes"))
+    if not (tally.exact or regression):
+        raise too_many_classes()
+    check_classes(tally.values, rows, regression, task)
+    tally = sharpened(labels, {0: tally}, bins_of_label(rows), "Binning the label")[0]
+    return Data(
+        Features(rows, len(in_x), None if schema.names is None else table.names),
+        tally.factor,
+        None,
+        regression,
+        origin=table,
+        schema=schema,
+        notes=table.notes + label_notes(table.rows, table.rows - rows, regression),
+        apart=Apart(read, tally.counts),
+    )
+
+
+def _labelled_chunk(schema: Schema, positions: Sequence[int], cells: Cells) -> Data:
+    assert schema.label
+    label = read_label(schema.label, cells)
+    rows = Data(features_of([cells], schema, positions).dense(), label, None, schema.label.regression)
+    return rows.take(np.flatnonzero(label.partition.codes < len(label.values))) if label.has_missing else rows
 
 
 def _judged_with_caps(table: Table, sources: Partition, cap: int, vouched: tuple[Any, ...]) -> Table:

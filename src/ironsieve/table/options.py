@@ -9,6 +9,7 @@ from ironsieve.schema.schema import Task
 from ironsieve.table.binning.rules import BinsOption
 from ironsieve.table.data import Data
 from ironsieve.table.loading import trusted_rows
+from ironsieve.table.saved_bins import as_frozen
 
 
 class Option(NamedTuple):
@@ -50,7 +51,8 @@ class RowOptions(TypedDict, total=False):
         Option(
             None,
             "A `Selection` or a `Table`, whose column types, label and set-aside columns are applied by name. "
-            "Nothing is judged again, and cells that do not fit are counted.",
+            "Nothing is judged again, and cells that do not fit are counted. A selection's bins are applied too, "
+            'unless `bins` names a rule, such as "quantile".',
         ),
     ]
     include: Annotated[Columns, Option((), "Columns to pick first, in this order. They count towards k.")]
@@ -154,13 +156,17 @@ class Preparation:
         if both := set(dropped) & {*forced, *kept}:
             raise InputError(f"Column {data.features.name(min(both))!r} is both dropped and asked for.")
         trusted = None if options["trusted"] is None else trusted_rows(options["trusted"], data)
+        bins, categorical = options["bins"], tuple(find(options["categorical"]))
+        if data.origin and data.origin.bins and bins == "auto":
+            ruled_out = {*data.set_aside, *dropped}.difference(forced, kept)
+            bins = as_frozen(data.origin.bins, data.features.width, ruled_out, categorical) or bins
         return Preparation(
-            bins=options["bins"],
+            bins=bins,
             balance=options["balance"],
             include=tuple(forced),
             drop=tuple(dropped),
             keep=tuple(kept),
-            categorical=tuple(find(options["categorical"])),
+            categorical=categorical,
             seed=options["seed"],
             cap=options["cap"],
             robust=bool(options["robust"]) or trusted is not None,

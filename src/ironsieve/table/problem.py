@@ -3,33 +3,28 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
-from functools import partial
-from hashlib import blake2b
-from typing import Any
 
 import numpy as np
 
-from ironsieve.counting.factors import Factor, as_factor
-from ironsieve.counting.sparse import SparseCodes
+from ironsieve.counting.factors import Factor
 from ironsieve.info.backends import entropies_of
-from ironsieve.info.entropies import Sample
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
-from ironsieve.schema import set_aside as reasons
+from ironsieve.schema.cells import Column
 from ironsieve.schema.names import names_or_placeholders
-from ironsieve.schema.set_aside import Reason, SetAsideColumns
-from ironsieve.table.binning.bins import Cuts
-from ironsieve.table.binning.coding import Coded, code_features
+from ironsieve.schema.set_aside import ALL_RARE, CONSTANT, DROPPED, ONE_BIN, Reason, SetAsideColumns
+from ironsieve.table.binning.bins import MOST_SAVED_COLUMNS, Cuts, SavedBins
 from ironsieve.table.binning.cuts import common_classes
 from ironsieve.table.binning.rules import rule_for
-from ironsieve.table.binning.sparse import code_sparse
-from ironsieve.table.copies import find_copies, find_sparse_copies
+from ironsieve.table.copies import find_copies, told_apart_by_values
 from ironsieve.table.data import Data
 from ironsieve.table.distrust import MOST_COLUMNS, find_distrusted
 from ironsieve.table.labels import class_weights
+from ironsieve.table.loading import data_of
 from ironsieve.table.options import Preparation
+from ironsieve.table.samples import coded
 from ironsieve.table.source_caps import capped
-from ironsieve.table.values import ByValue, regrouped
+from ironsieve.table.values import ByValue, by_value
 
 
 class Problem:
@@ -46,154 +41,110 @@ class Problem:
         self.data, self.preparation, self.workers = data, preparation, workers
         self.cap: int | None = None
         self.notes: list[str] = []
-        self._measure()
-        self.usable = np.ones(data.features.width, bool)
-        self.reasons: dict[int, Reason] = {}
-        """Why each column is not usable, unless it is a copy or a sparse constant. Those can be millions."""
-        self._set_aside(dict.fromkeys(preparation.drop, reasons.DROPPED))
-        if data.source_column is not None and data.source_column in data.features.names:
-            self._set_aside({data.features.names.index(data.source_column): reasons.SOURCES})
-        if data.split and data.split.column is not None and data.split.column in data.features.names:
-            self._set_aside({data.features.names.index(data.split.column): reasons.DROPPED})
-        if (
-            data.schema and not data.schema.is_file
-        ):  # What a file's schema sets aside is not among the features.
-            self._set_aside(data.schema.set_aside)
-        self.eligible = self.usable.copy()
+        self._make_sample()
+        self.entropies = entropies_of(self.sample, np.arange(data.features.width), workers)
+        vouched = {*preparation.include, *preparation.keep}
+        ruled_out = data.set_aside | dict.fromkeys(preparation.drop, DROPPED)
+        self.reasons = {column: why for column, why in ruled_out.items() if column not in vouched}
+        """Why each column is not usable, unless it is a copy or empty and sparse. Those can be millions."""
+        self.eligible = np.ones(data.features.width, bool)
         """The usable columns, and those that other rows could make usable: constants and copies."""
+        self.eligible[list(self.reasons)] = False
+        self.usable = self.eligible.copy()
         self.copies: dict[int, int] = {}
         if not self.rule.is_textbook:
-            self._guard()
+            self._set_aside_constants_and_copies(vouched)
 
     @property
     def debias(self) -> bool:
         """Whether information is corrected for chance."""
         return self.preparation.debias and not self.rule.is_textbook
 
-    def _measure(self) -> None:
-        data, preparation, workers = self.data, self.preparation, self.workers
-        label, weights = data.label.partition, data.weights
+    def _make_sample(self) -> None:
+        """Weigh the rows, settle the rule for the bins, and make the sample."""
+        data, preparation = self.data, self.preparation
+        weights, sizes = data.weights, data.class_sizes
         if data.sources:
             weights, self.cap = capped(data.sources, weights, preparation.cap)
-        by_class = class_weights(label.sizes(weights), preparation.balance) if preparation.balance else None
-        self.rule = rule_for(
-            preparation.bins,
-            data.rows if weights is None else weights.sum(),
-            common_classes(label.sizes(weights)),
-        )
-        columns, codes = np.arange(data.features.width), self._code(weights)
-        self.sample = Sample(codes, label, weights, by_class, self.debias)
-        self.entropies = entropies_of(self.sample, columns, workers)
-
-    def _code(self, weights: np.ndarray | None) -> Any:
-        preparation, sparse = self.preparation, self.data.features.sparse
-        self._coded: Coded | None = None
-        if (
-            sparse is not None
-            and self.rule.runs_on_sparse
-            and not (preparation.categorical or preparation.robust)
+            sizes = data.label.partition.sizes(weights)
+        self.rule = rule_for(preparation.bins, sizes.sum(), common_classes(sizes))
+        if data.features.sparse is not None and (
+            preparation.categorical or preparation.robust or not self.rule.runs_on_sparse
         ):
-            return code_sparse(sparse, self.rule.count, weights)
-        self.data = self.data.dense()
-        label, categorical = self.data.label.partition, frozenset(preparation.categorical)
-        self._coded = code_features(self.data.features, self.rule, label, weights, categorical, self.workers)
-        return self._coded.codes
+            self.data = data.dense()
+        sample, self.column_cuts = coded(self.data, weights, self.rule, preparation.categorical, self.workers)
+        by_class = class_weights(sizes, preparation.balance) if preparation.balance else None
+        self.sample = replace(sample, class_weights=by_class, debias=self.debias)
+
+    def _set_aside_constants_and_copies(self, vouched: set[int]) -> None:
+        is_constant = self.entropies.alone[0] < 1e-13
+        if is_constant.any():
+            is_constant[list(vouched)] = False
+            self.reasons |= self._why_constant(np.flatnonzero(is_constant & self.usable))
+            self.usable &= ~is_constant
+        columns = np.flatnonzero(self.usable)
+        if include := self.preparation.include:
+            columns = np.append(include, np.setdiff1d(columns, include))
+        self.copies = find_copies(self.sample.codes, columns, self.workers)
+        self.usable[list(self.copies.keys() - vouched)] = False
+
+    def _why_constant(self, columns: np.ndarray) -> dict[int, Reason]:
+        if (sparse := self.data.features.sparse) is not None:
+            columns = columns[np.diff(sparse.indptr)[columns] > 0]
+        if not (listed := columns.tolist()):
+            return {}
+        ends = self.data.chunks_of(listed).map(lambda rows: list(map(_ends, rows.features)))
+        seen = ends.reduce(lambda first, second: list(map(set.union, first, second)), "Checking constants")
+        return {
+            column: CONSTANT if len(own) < 2 else ONE_BIN if self.column_cuts[column].ordered else ALL_RARE
+            for column, own in zip(listed, seen, strict=True)
+        }
 
     @property
     def cuts(self) -> tuple[np.ndarray | None, Mapping[int, Cuts]]:
-        """The edges of plain numbers, and the other columns' cuts. Exact values and sparse columns have none."""
-        if self.rule.is_textbook or self._coded is None:
-            return None, {}
-        return self._coded.edges, self._coded.other_cuts
+        return (None, {}) if self.rule.is_textbook else (self.column_cuts.edges, self.column_cuts.others)
 
-    def _set_aside(self, why: dict[int, Reason]) -> None:
-        vouched = {*self.preparation.include, *self.preparation.keep}
-        for column, reason in why.items():
-            if self.usable[column] and column not in vouched:
-                self.usable[column], self.reasons[column] = False, reason
+    @property
+    def bins(self) -> SavedBins | None:
+        """The bins of the eligible columns, for a selection to keep. None without bins, or for a very wide table."""
+        if self.rule.is_textbook or len(self.eligible) > MOST_SAVED_COLUMNS:
+            return None
+        cuts = replace(self.column_cuts, columns=self.eligible.nonzero()[0].tolist())
+        return SavedBins(self.rule.most_bins, cuts)
 
-    def _guard(self) -> None:
-        may_go = self.usable.copy()
-        may_go[[*self.preparation.include, *self.preparation.keep]] = False
-        constant = np.flatnonzero(may_go & (self.entropies.alone[0] < 1e-13))
-        self.usable[constant] = False
-        if self.data.features.sparse is None:
-            self.reasons |= {column: self._why_constant(column) for column in constant.tolist()}
-        others = self.usable.copy()
-        others[list(self.preparation.include)] = False
-        in_priority = np.concatenate([np.array(self.preparation.include, int), np.flatnonzero(others)])
-        self.copies = self._find_copies(in_priority)
-        if self.copies:
-            twins = np.fromiter(self.copies, int)
-            self.usable[twins[may_go[twins]]] = False
+    @property
+    def ordered_levels(self) -> np.ndarray:
+        """For each column, how many of its first levels are bins in rising order. For categories it is 0."""
+        if self.rule.is_textbook:
+            return np.zeros(len(self.usable), int)
+        return (self.column_cuts.counts + 1) * self.column_cuts.is_ordered
 
-    def _find_copies(self, columns: np.ndarray) -> dict[int, int]:
-        codes = self.sample.codes
-        if isinstance(codes, SparseCodes):
-            return find_sparse_copies(codes, columns)
-        return find_copies(codes, columns, self.workers)
+    def with_bins(self, count: int) -> "Problem":
+        """Make the same problem, in memory, with so many quantile bins for the columns and for a numeric label."""
+        data = self.data
+        if data.origin and data.in_chunks:
+            data = data_of(data.origin, {"task": "regression" if data.regression else "classification"})
+        return Problem(replace(data, label_bins=count), replace(self.preparation, bins=count), self.workers)
 
-    def _why_constant(self, column: int) -> Reason:
-        varies, ordered = self._shape_of(column)
-        return reasons.CONSTANT if not varies else reasons.ONE_BIN if ordered else reasons.ALL_RARE
-
-    def _shape_of(self, column: int) -> tuple[bool, bool]:
-        """Whether its values differ, and whether they are quantities."""
-        if self._coded is None:
-            return False, True
-        values, ordered = self.data.features.column(column), self._coded.cuts(column).ordered
-        if isinstance(values, Factor):
-            return values.partition.levels > 1, ordered
-        return bool(np.fmin.reduce(values) < np.fmax.reduce(values)), ordered
+    def by_value(self, columns: np.ndarray) -> ByValue:
+        """Give these columns by their exact values."""
+        return by_value(self.data, self.sample.row_weights, columns.tolist(), self.preparation.categorical)
 
     @lazy
     def on_values(self) -> "Problem":
         """The same for a method that reads values: numbers are not set aside for what their bins do."""
-        problem, features, first_with = copy(self), self.data.features, dict[bytes, int]()
-        problem.usable, problem.reasons = self.usable.copy(), dict(self.reasons)
-        vars(problem).pop("set_aside", None)
-        binned_away = np.flatnonzero(self.eligible & ~self.usable)
-        if features.sparse is not None:
-            # Columns of two values that split the rows alike are true copies, and are most of those in a sparse table.
-            is_plain = _has_one_value_set(features.sparse)
-            originals = np.arange(features.width)
-            originals[list(self.copies)] = list(self.copies.values())
-            binned_away = binned_away[~(is_plain & is_plain[originals])[binned_away]]
-        suspects = binned_away.tolist()
-        for column in [
-            *dict.fromkeys(self.copies[each] for each in suspects if each in self.copies),
-            *suspects,
-        ]:
-            values = self._as_numbers(column)
-            if values is not None and np.fmin.reduce(values) < np.fmax.reduce(values):
-                digest = _shape_digest(values)
-                if first_with.setdefault(digest, column) == column:
-                    problem.usable[column] = True
-                    problem.reasons.pop(column, None)
+        if not len(binned_away := np.flatnonzero(self.eligible & ~self.usable)):
+            return self
+        back = told_apart_by_values(self.data.features, binned_away, self.copies, self.column_cuts.is_ordered)
+        problem = copy(self)
+        problem.usable = self.usable.copy()
+        problem.usable[back] = True
         return problem
 
-    def _as_numbers(self, column: int) -> np.ndarray | None:
-        """Give a column's quantities, or 0 and 1 for its two names. More names give None."""
-        values = self.data.features.column(column)
-        is_quantity = self._coded is None or self._coded.cuts(column).ordered
-        if is_quantity and isinstance(values, np.ndarray):
-            return values
-        factor = as_factor(values)
-        if is_quantity and factor.ordered:
-            return factor.spelled_out()
-        return np.array([0, 1, np.nan])[factor.partition.codes] if len(factor.values) == 2 else None
-
-    def by_value(self, columns: np.ndarray) -> ByValue:
-        factors = [as_factor(self.data.features.column(column)) for column in columns.tolist()]
-        weights = self.sample.row_weights
-        return ByValue(
-            [each.partition.sizes(weights)[: len(each.values)].astype(float) for each in factors],
-            [
-                each.ordered and column not in self.preparation.categorical
-                for each, column in zip(factors, columns, strict=True)
-            ],
-            partial(regrouped, [each.partition.codes for each in factors], self.sample.label, weights),
-        )
+    def most_relevant(self, among: np.ndarray, count: int) -> np.ndarray:
+        """Find at most `count` of the columns in this mask, in rising order."""
+        ranked = np.argsort(np.where(among, -self.entropies.relevance.round(9), np.inf), kind="stable")
+        return np.sort(ranked[: min(count, int(among.sum()))])
 
     @lazy
     def distrusted(self) -> np.ndarray:
@@ -201,21 +152,15 @@ class Problem:
         preparation = self.preparation
         if not preparation.robust or not self.usable.any():
             return np.empty(0, int)
-        columns = self.most_relevant(self.usable, MOST_COLUMNS)
         return find_distrusted(
             self.data,
             self.sample.row_weights,
-            columns,
+            self.most_relevant(self.usable, MOST_COLUMNS),
             frozenset(preparation.categorical),
             preparation.trusted,
             preparation.seed,
             self.workers,
         )
-
-    def most_relevant(self, among: np.ndarray, count: int) -> np.ndarray:
-        """At most `count` of the columns in this mask, in rising order."""
-        ranked = np.argsort(np.where(among, -self.entropies.relevance.round(9), np.inf), kind="stable")
-        return np.sort(ranked[: min(count, int(among.sum()))])
 
     @property
     def defended(self) -> "Problem":
@@ -227,7 +172,7 @@ class Problem:
         rest = self.data.take(np.delete(np.arange(self.data.rows), self.distrusted))
         return Problem(rest, replace(self.preparation, robust=False), self.workers)
 
-    @lazy
+    @property
     def set_aside(self) -> SetAsideColumns:
         features, table = self.data.features, self.data.table
         names = names_or_placeholders(features.given_names, features.width)
@@ -236,20 +181,8 @@ class Problem:
         )
 
 
-def _has_one_value_set(matrix: Any) -> np.ndarray:
-    """For each column of a sparse matrix, tell whether all its entries are equal."""
-    starts = matrix.indptr
-    changes = np.append(0, (matrix.data[1:] != matrix.data[:-1]).cumsum())
-    is_set = starts[1:] > starts[:-1]
-    is_plain = ~is_set
-    is_plain[is_set] = changes[starts[1:][is_set] - 1] == changes[starts[:-1][is_set]]
-    return is_plain
-
-
-def _shape_digest(values: np.ndarray) -> bytes:
-    """Hash a column of numbers so that its scale, offset and sign do not matter."""
-    finite = values[np.isfinite(values)].astype(float) / 2  # Halves, so that no difference overflows.
-    gaps = finite - finite[:1]
-    unit = gaps[np.abs(gaps).argmax()] if gaps.any() else 1.0
-    scaled = (values / 2 - (finite[0] if len(finite) else 0)) / unit
-    return blake2b((scaled.round(9) + 0.0).data).digest()
+def _ends(column: Column) -> set[object]:
+    """Give a column's lowest and highest value, if it has any."""
+    if isinstance(column, Factor):
+        return {*column.values[:1].tolist(), *column.values[-1:].tolist()}
+    return {end for end in (np.fmin.reduce(column).item(), np.fmax.reduce(column).item()) if end == end}

@@ -20,6 +20,7 @@ from ironsieve.schema.names import Columns, find_columns, listed_references
 from ironsieve.schema.schema import Kind, Roles, Schema
 from ironsieve.table.duplicates import with_duplicates_counted, without_duplicates
 from ironsieve.table.file_survey import survey_files
+from ironsieve.table.saved_bins import with_saved_bins
 from ironsieve.table.table import Table
 
 if TYPE_CHECKING:
@@ -51,8 +52,8 @@ def read(
     """Read files or folders as one table, and judge its columns. Columns are names or positions in the file.
 
     Args:
-        path: CSV, Parquet, ARFF, LIBSVM, Zeek, Argus, JSON, a workbook or .mat; plain, gzipped or zipped.
-            "-" is standard input.
+        path: CSV, Parquet, Arrow, ARFF, LIBSVM, Zeek, Argus, JSON, a workbook or .mat; plain, compressed or in a
+            zip or tar archive. "-" is standard input.
         label: The column to predict. Known layouts and clearly named labels need none.
         label_file: A file with one label on each line, or one such file for each file of rows. A .labels file
             beside a .data file is found without it.
@@ -62,10 +63,11 @@ def read(
         keep: Columns not to set aside.
         dedupe: Keep one of each set of rows with the same features and label.
         like: A training table or a `Selection`, whose schema is applied in the place of `label` to `keep`.
+            The table also keeps a selection's bins.
         header: Whether the first row holds names, if that cannot be told from the file.
         missing: More texts that mean "no value".
         day_first: Whether 01/02/2020 is in February, if the column does not show that.
-        encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
+        encoding: For text that is not UTF-8, such as "cp1252" or "utf-16".
         sheet: Which sheet of a workbook with several.
         stream: Whether to work in chunks, which are kept in scratch files. By default, if the files are large.
         scheduler: The address of a Dask cluster to do that on. Its workers must see the files at the same paths.
@@ -90,7 +92,13 @@ def read(
         raise InputError("A cluster works on chunks, so --scheduler and --no-stream exclude each other.")
     inputs = path if isinstance(path, Inputs) else Inputs(path, label_file)
     options = ReadOptions(
-        label, header, encoding, missing, sheet, str(label) if given and given.label else "label"
+        label,
+        header,
+        encoding,
+        missing,
+        sheet,
+        str(label) if given and given.label else "label",
+        keeps_rows=bool(given),
     )
     source, in_chunks = open_blocks(inputs, options, stream, scheduler)
     if in_chunks and dedupe:
@@ -98,6 +106,7 @@ def read(
     if in_chunks and not given:
         _check_names(inputs, options, roles)
     table = _table_like(given, source, inputs, missing) if given else _judged(source, inputs, missing, roles)
+    table = with_saved_bins(table, like) if given else table
     if not table.file_columns:
         return table
     table = replace(table, in_chunks=in_chunks and table.survey.chunks.is_stored_apart)
@@ -125,7 +134,7 @@ def open_blocks(
         raise InputError("Found no file to read.")
     in_chunks = bool(stream or (stream is None and size > min(IN_MEMORY_BYTES, most_bytes())))
     if scheduler is None:
-        threads = min(most_threads(), pa.cpu_count()) if size > 2**20 else 1
+        threads = most_threads() if size > 2**20 else 1
         count = int(size // MOST_BLOCK_BYTES) + 1
 
         def origins() -> Iterable[Block]:

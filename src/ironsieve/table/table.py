@@ -22,6 +22,7 @@ from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.names import Columns, find_column, listed_references, names_at, names_or_placeholders
 from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema
 from ironsieve.schema.set_aside import SetAside
+from ironsieve.table.binning.bins import SavedBins
 from ironsieve.table.features import Features, features_of, typed_column
 from ironsieve.table.written import written, written_type
 
@@ -63,6 +64,8 @@ class Table:
     """The columns of X as the user knows it, if some were brought back since."""
     unmerged: Survey | None = None
     """The rows before equal ones were merged, on which the schema was judged."""
+    bins: SavedBins | None = None
+    """The bins of the selection that it was read like."""
 
     @staticmethod
     def judged(survey: Survey, roles: Roles, **others: Any) -> "Table":
@@ -78,11 +81,7 @@ class Table:
         table = Table.judged(
             survey or self.survey, self.roles._replace(**roles), given_columns=given, **others
         )
-        if not self.schema.dedupe:
-            return table
-        # The earlier decisions say which rows were merged.
-        decisions = self.schema.decisions + table.schema.decisions
-        return replace(table, schema=replace(table.schema, dedupe=True, decisions=decisions))
+        return replace(table, schema=table.schema.after(self.schema)) if self.schema.dedupe else table
 
     def __repr__(self) -> str:
         return (

@@ -1,13 +1,24 @@
 """Columns by their exact values, for proofs that must follow the rows into any bins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ironsieve.counting.codes import Codes
+from ironsieve.counting.factors import Factor, as_factor
 from ironsieve.counting.partition import Partition
-from ironsieve.info.entropies import Sample
+from ironsieve.info.sample import Sample
+from ironsieve.parallel.memory import NeedsMemory
+from ironsieve.table.binning.bins import Cuts
+from ironsieve.table.data import Data
+from ironsieve.table.features import Features
+from ironsieve.table.samples import classes_of, joined
+from ironsieve.table.tallies import Tally, alike, tallies
+
+MOST_VALUES = 2**22
 
 
 class ByValue(NamedTuple):
@@ -18,7 +29,59 @@ class ByValue(NamedTuple):
     """Takes for each column the new level of each value, and last that of missing."""
 
 
-def regrouped(
+def by_value(
+    data: Data, weights: np.ndarray | None, columns: list[int], categorical: Collection[int]
+) -> ByValue:
+    """Number the distinct values of these columns, alike in every chunk."""
+    chunks = data.chunks_of(columns).map(_factorised)
+    if data.in_chunks:
+        found = _exact_tallies(data, columns)
+    else:
+        (rows,) = chunks = chunks.stored("Numbering values")
+        found = [Tally.of(column, weights) for column in rows.features]
+    numbering = partial(_numbered, [tally.values for tally in found], data.label_cuts)
+    numbered = chunks.map(numbering).stored("Numbering values")
+
+    def regroup(look_ups: list[Partition]) -> Sample:
+        parts = numbered.map(lambda own: _regrouped(*own, weights, look_ups))
+        return joined(parts, data, len(columns), max(look_up.levels for look_up in look_ups))
+
+    ordered = [own.ordered and column not in categorical for own, column in zip(found, columns, strict=True)]
+    return ByValue([tally.counts.astype(float) for tally in found], ordered, regroup)
+
+
+def _exact_tallies(data: Data, columns: list[int]) -> list[Tally]:
+    found, total = [], 0
+    for column, tally in zip(
+        columns, tallies(data.values_of, columns, MOST_VALUES // 4, "Counting values"), strict=True
+    ):
+        if not tally.exact or (total := total + len(tally.values)) > MOST_VALUES:
+            raise NeedsMemory(
+                f"A proof for bins that are fitted again counts every distinct value, and in chunks the limit is "
+                f"{MOST_VALUES // 4:,} in a column and {MOST_VALUES:,} in all. {data.features.name(column)!r} "
+                "passes it. Freeze the bins with fit_bins."
+            )
+        found.append(tally)
+    return found
+
+
+def _factorised(rows: Data) -> Data:
+    factors = list(map(as_factor, rows.features))
+    return replace(rows, features=Features(rows.rows, len(factors), None, columns=factors))
+
+
+def _numbered(known: list[np.ndarray], label_cuts: Cuts, rows: Data) -> tuple[list[np.ndarray], Partition]:
+    def numbers(values: np.ndarray, own: Factor) -> np.ndarray:
+        if len(values) == len(own.values):
+            return own.partition.codes
+        places = np.append(np.searchsorted(*alike(values, own.values)), len(values))
+        return Partition.of(places, len(values) + 1).codes[own.partition.codes]
+
+    columns = list(map(numbers, known, map(as_factor, rows.features)))
+    return columns, classes_of(label_cuts, rows)
+
+
+def _regrouped(
     columns: list[np.ndarray], label: Partition, weights: np.ndarray | None, look_ups: list[Partition]
 ) -> Sample:
     partitions = [

@@ -1,7 +1,7 @@
 """Fitted bins, and how they map a column's values to levels."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -11,6 +11,10 @@ import numpy as np
 
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition, code_type
+from ironsieve.lazy import lazy
+from ironsieve.table.binning.cuts import MOST_BINS
+
+MOST_SAVED_COLUMNS = 5000
 
 
 class Cuts(NamedTuple):
@@ -20,6 +24,59 @@ class Cuts(NamedTuple):
 
     def apply(self, factor: Factor) -> Partition:
         return binned(factor, self.values) if self.ordered else pooled(factor, self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnCuts(Mapping[int, Cuts]):
+    """The cuts of these `columns` by their index. Those of plain numbers are made only when they are asked for."""
+
+    edges: np.ndarray
+    """A row for each column of X, padded with NaN."""
+    others: Mapping[int, Cuts]
+    columns: Sequence[int]
+
+    @staticmethod
+    def of(cuts: Sequence[Cuts]) -> "ColumnCuts":
+        return ColumnCuts(np.empty((len(cuts), 0)), dict(enumerate(cuts)), range(len(cuts)))
+
+    def __getitem__(self, column: int) -> Cuts:
+        if column not in self.columns:
+            raise KeyError(column)
+        return self.others.get(column) or Cuts(
+            True, tuple(edge for edge in self.edges[column].tolist() if edge == edge)
+        )
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __call__(self, column: int) -> Cuts:
+        return self[column]
+
+    @lazy
+    def counts(self) -> np.ndarray:
+        """For each column of X, the number of its edges, or of its categories that are not pooled."""
+        counts = np.count_nonzero(~np.isnan(self.edges), axis=1)
+        counts[list(self.others)] = [len(cuts.values) for cuts in self.others.values()]
+        return counts
+
+    @lazy
+    def is_ordered(self) -> np.ndarray:
+        """For each column of X, whether it holds quantities."""
+        is_ordered = np.ones(len(self.edges), bool)
+        is_ordered[[column for column, cuts in self.others.items() if not cuts.ordered]] = False
+        return is_ordered
+
+
+class SavedBins(NamedTuple):
+    """The bins that a selection keeps, and that `like=` applies."""
+
+    most: int | None
+    """How many bins the rule aimed at."""
+    cuts: Mapping[int, Cuts]
+    """By index in X. The columns that could not be picked have none."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +90,17 @@ class Bins:
 
     def __deepcopy__(self, _: object) -> "Bins":
         return self
+
+
+def fits_bytes_and_floats(cuts: Cuts) -> bool:
+    """Whether the kernels for plain numbers can apply these cuts."""
+    return cuts.ordered and len(cuts.values) < MOST_BINS and all(float(edge) == edge for edge in cuts.values)
+
+
+def padded_edges(cuts: Sequence[Cuts]) -> np.ndarray:
+    """Lay out the edges of each column as a row, padded with NaN."""
+    most = max((len(own.values) for own in cuts), default=0)
+    return np.array([own.values + (np.nan,) * (most - len(own.values)) for own in cuts], float)
 
 
 def binned(factor: Factor, edges: Sequence[Any]) -> Partition:

@@ -1,7 +1,7 @@
 """Turn every column of X into codes."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,21 +10,15 @@ from ironsieve.counting.factors import Factor, as_factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
 from ironsieve.parallel.threads import Workers
-from ironsieve.table.binning import cuts as rules
-from ironsieve.table.binning.bins import Bins, Cuts
+from ironsieve.table.binning.bins import Bins, ColumnCuts, Cuts, fits_bytes_and_floats, padded_edges
 from ironsieve.table.binning.numbers import NumberBins, code_numbers
 from ironsieve.table.binning.rules import Frozen, Quantile, Rule
 from ironsieve.table.features import Features
 
 
-@dataclass(frozen=True)
-class Coded:
+class Coded(NamedTuple):
     codes: Codes
-    edges: np.ndarray
-    other_cuts: dict[int, Cuts]
-
-    def cuts(self, column: int) -> Cuts:
-        return cuts_of(column, self.edges, self.other_cuts)
+    cuts: ColumnCuts
 
 
 def cuts_of(column: int, edges: np.ndarray, other_cuts: Mapping[int, Cuts]) -> Cuts:
@@ -42,28 +36,26 @@ def code_features(
     categorical: Collection[int],
     workers: Workers,
 ) -> Coded:
+    """Fit each column's bins, unless they are frozen, and give each row its level. Plain numbers go many at a time."""
+    width = features.width
     if rule.is_textbook and (ready := _ready_bytes(features)) is not None:
-        return Coded(Codes.of_bytes(ready, workers), np.empty((0, 0)), {})
-    frozen = frozen_cuts(features, rule.bins) if isinstance(rule, Frozen) else None
-    plain = np.full(features.width, frozen is not None or (isinstance(rule, Quantile) and weights is None))
-    plain[list(categorical)] = False
+        return Coded(Codes.of_bytes(ready, workers), ColumnCuts.of(()))
+    frozen = frozen_cuts(features, rule.bins) if isinstance(rule, Frozen) else ()
+    plain = np.full(width, bool(frozen) or (isinstance(rule, Quantile) and weights is None))
+    if categorical:
+        plain[list(categorical)] = False
     if features.matrix is None:
         plain &= [not isinstance(column, Factor) for column in features.columns]
     if frozen:
-        plain &= [_fits_bytes_and_floats(cuts) for cuts in frozen]
-    most_edges = (
-        max((len(frozen[j].values) for j in np.flatnonzero(plain)), default=0) if frozen else rule.count - 1
-    )
-    result = NumberBins(
-        np.empty((features.width, features.rows), np.uint8),
-        np.empty(features.width, np.int64),
-        np.full((features.width, max(0, most_edges)), np.nan),
-    )
-    if frozen:
-        for column in np.flatnonzero(plain):
-            result.edges[column, : len(frozen[column].values)] = frozen[column].values
-    if plain.any():
-        code_numbers(features, np.flatnonzero(plain), result, frozen is None, workers)
+        plain &= list(map(fits_bytes_and_floats, frozen))
+        edges = padded_edges(
+            [own if fits else Cuts(True, ()) for own, fits in zip(frozen, plain, strict=True)]
+        )
+    else:
+        edges = np.full((width, max(0, rule.count - 1)), np.nan)
+    result = NumberBins(np.empty((width, features.rows), np.uint8), np.empty(width, np.int64), edges)
+    if len(numbers := plain.nonzero()[0]):
+        code_numbers(features, numbers, result, not frozen, workers)
 
     other_cuts, wide = {}, {}
 
@@ -73,7 +65,7 @@ def code_features(
         partition = factor.partition
         if not rule.is_textbook:
             cuts = frozen[column] if frozen else rule.fit(factor, label, weights)
-            if cuts.ordered and not factor.ordered and len(factor.values):
+            if cuts.ordered and cuts.values and not factor.ordered and len(factor.values):
                 raise InputError(
                     f"The frozen bins of {features.name(column)!r} are for numbers, but it holds names."
                 )
@@ -84,13 +76,14 @@ def code_features(
         else:
             result.codes[column] = partition.codes
 
-    others = np.flatnonzero(~plain).tolist()
+    others = (~plain).nonzero()[0].tolist()
     workers.map(
         code_other, others, workers.worth(10 * features.rows * len(others) * (features.rows > 10_000))
     )
     wide_matrix = np.stack([wide[column] for column in sorted(wide)]) if wide else np.empty((0, 0), np.uint16)
-    codes = Codes(result.codes.T, result.levels, wide_matrix)
-    return Coded(codes, result.edges, other_cuts)
+    return Coded(
+        Codes(result.codes.T, result.levels, wide_matrix), ColumnCuts(edges, other_cuts, range(width))
+    )
 
 
 def _ready_bytes(features: Features) -> np.ndarray | None:
@@ -109,6 +102,7 @@ def _ready_bytes(features: Features) -> np.ndarray | None:
 
 
 def frozen_cuts(features: Features, bins: Bins) -> tuple[Cuts, ...]:
+    """Find each column's cuts among frozen bins, by name if both have names."""
     if bins.names is None or features.given_names is None or bins.names == tuple(features.names):
         if len(bins.cuts) != features.width:
             raise InputError(
@@ -119,11 +113,3 @@ def frozen_cuts(features: Features, bins: Bins) -> tuple[Cuts, ...]:
     if absent := [name for name in features.names if name not in by_name]:
         raise InputError(f"The frozen bins have no column {absent[0]!r}.")
     return tuple(by_name[name] for name in features.names)
-
-
-def _fits_bytes_and_floats(cuts: Cuts) -> bool:
-    return (
-        cuts.ordered
-        and len(cuts.values) < rules.MOST_BINS
-        and all(float(edge) == edge for edge in cuts.values)
-    )

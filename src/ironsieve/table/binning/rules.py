@@ -9,8 +9,16 @@ import numpy as np
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
-from ironsieve.table.binning import cuts
-from ironsieve.table.binning.bins import Bins, Cuts
+from ironsieve.table.binning.bins import Bins, Cuts, fits_bytes_and_floats
+from ironsieve.table.binning.cuts import (
+    MOST_BINS,
+    auto_bins,
+    categories_pay,
+    common_categories,
+    mdl_starts,
+    quantile_starts,
+    uniform_edges,
+)
 
 BinsOption = Literal["auto", "quantile", "mdl", "uniform"] | int | Bins | None
 
@@ -26,7 +34,6 @@ class Rule:
 
     name: ClassVar[str]
     runs_in_chunks: ClassVar[bool] = False
-    runs_on_sparse: ClassVar[bool] = False
     proof: ClassVar[Literal["quantile", "frozen", "values"] | None] = None
     """Which model of poisoned bins in `certificates` covers it. Without one, nothing is proved."""
     is_fitted: ClassVar[bool] = True
@@ -38,13 +45,19 @@ class Rule:
     def most_bins(self) -> int | None:
         return self.count or None
 
+    @property
+    def runs_on_sparse(self) -> bool:
+        return isinstance(self, Quantile | Unbinned)
+
     def fit(self, column: Factor, label: Partition | None, weights: np.ndarray | None) -> Cuts:
         """Find one column's bins or, if it holds names, the categories that are not pooled."""
-        counts = column.partition.sizes(weights)[: len(column.values)]
-        if column.ordered:
-            return Cuts(True, tuple(self.edges(column.values, counts).tolist()))
-        rows = len(column.partition.codes) if weights is None else weights.sum()
-        return Cuts(False, tuple(column.values[cuts.common_categories(counts, rows, self.count)].tolist()))
+        sizes = column.partition.sizes(weights)
+        return self.cuts(column.values, sizes[: len(column.values)], column.ordered, sizes.sum())
+
+    def cuts(self, values: np.ndarray, counts: np.ndarray, ordered: bool, rows: float) -> Cuts:
+        """Do the same from the column's sorted distinct values and their weights."""
+        kept = self.edges(values, counts) if ordered else values[common_categories(counts, rows, self.count)]
+        return Cuts(ordered, tuple(kept.tolist()))
 
     def edges(self, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Find the lowest value of each bin but the first, from the sorted distinct values and their weights."""
@@ -55,11 +68,11 @@ class Quantile(Rule):
     """Bins of equal weight, in which a heavy value takes the width of one."""
 
     name = "quantile"
-    runs_in_chunks = runs_on_sparse = True
+    runs_in_chunks = True
     proof = "quantile"
 
     def edges(self, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        return values[cuts.quantile_starts(counts, self.count)]
+        return values[quantile_starts(counts, self.count)]
 
 
 class Uniform(Rule):
@@ -69,7 +82,7 @@ class Uniform(Rule):
     runs_in_chunks = True
 
     def edges(self, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        return cuts.uniform_edges(values, self.count)
+        return uniform_edges(values, self.count)
 
 
 class Mdl(Rule):
@@ -85,9 +98,9 @@ class Mdl(Rule):
         if label is None:
             raise InputError("MDL bins need the labels: pass y.")
         if column.ordered:
-            starts = cuts.mdl_starts(column.partition, len(column.values), label, weights)
+            starts = mdl_starts(column.partition, len(column.values), label, weights)
             return Cuts(True, tuple(column.values[starts].tolist()))
-        if cuts.categories_pay(column.partition, label, weights):
+        if categories_pay(column.partition, label, weights):
             return Cuts(False, tuple(column.values.tolist()))
         return super().fit(column, label, weights)
 
@@ -103,14 +116,21 @@ class Frozen(Rule):
     proof = "frozen"
     is_fitted = False
 
+    @property
+    def runs_on_sparse(self) -> bool:
+        return all(map(fits_bytes_and_floats, self.bins.cuts))
+
 
 class Unbinned(Rule):
     """Each distinct value is a category."""
 
     name = "none"
-    runs_in_chunks = runs_on_sparse = is_textbook = True
+    runs_in_chunks = is_textbook = True
     proof = "values"
     is_fitted = False
+
+    def cuts(self, values: np.ndarray, counts: np.ndarray, ordered: bool, rows: float) -> Cuts:
+        return Cuts(ordered, tuple(values[ordered:].tolist()))
 
 
 RULES: dict[str, type[Rule]] = {"auto": Quantile} | {rule.name: rule for rule in (Quantile, Uniform, Mdl)}
@@ -123,10 +143,10 @@ def rule_for(bins: BinsOption, rows: float = 0, classes: int = 2) -> Rule:
     if isinstance(bins, Bins):
         return Frozen(bins.count or 0, bins=bins)
     if isinstance(bins, str) and bins in RULES:
-        return RULES[bins](cuts.auto_bins(rows, classes), follows_size=True)
-    if isinstance(bins, Integral) and 2 <= int(bins) <= cuts.MOST_BINS:
+        return RULES[bins](auto_bins(rows, classes), follows_size=True)
+    if isinstance(bins, Integral) and 2 <= int(bins) <= MOST_BINS:
         return Quantile(int(bins))
     raise InputError(
-        f"bins must be 'auto', a number from 2 to {cuts.MOST_BINS}, 'mdl', 'uniform', None or the "
+        f"bins must be 'auto', a number from 2 to {MOST_BINS}, 'mdl', 'uniform', None or the "
         f"result of fit_bins; got {bins!r}."
     )

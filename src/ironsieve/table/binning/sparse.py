@@ -6,31 +6,79 @@ import numpy as np
 
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.sparse import SparseCodes
+from ironsieve.table.binning.bins import ColumnCuts, padded_edges
+from ironsieve.table.binning.coding import frozen_cuts
 from ironsieve.table.binning.cuts import quantile_starts
+from ironsieve.table.binning.rules import Frozen, Rule
+from ironsieve.table.features import Features
+
+
+def code_by_rule(
+    features: Features, rule: Rule, weights: np.ndarray | None
+) -> tuple[SparseCodes, ColumnCuts]:
+    """Code a sparse X by a rule that runs on it, and give the cuts too."""
+    if rule.is_textbook:
+        return code_sparse(features.sparse, 0, weights), ColumnCuts.of(())
+    codes, values, owners = _uncoded(features.sparse)
+    if isinstance(rule, Frozen):
+        edges = padded_edges(frozen_cuts(features, rule.bins))
+        _apply(edges, codes, values, owners)
+    else:
+        _fit(rule.count, codes, values, weights)
+        edges = _lowest_values(codes, values, owners)[:, 1:]
+    return codes, ColumnCuts(edges, {}, range(features.width))
 
 
 def code_sparse(matrix: Any, bins: int, weights: np.ndarray | None) -> SparseCodes:
     """Code each column by `bins` quantiles, or with 0 by value."""
+    codes, values, _ = _uncoded(matrix)
+    _fit(bins or codes.rows, codes, values, weights)
+    return codes
+
+
+def _uncoded(matrix: Any) -> tuple[SparseCodes, np.ndarray, np.ndarray]:
+    """Make room for the codes of a matrix. Also give its entries, rising within each column, and their columns."""
     matrix = matrix.tocsc(copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     rows, width = matrix.shape
-    starts = matrix.indptr.astype(np.int64)
-    order = np.lexsort([matrix.data, np.arange(width).repeat(np.diff(starts))])
+    owners = np.arange(width).repeat(np.diff(matrix.indptr))
+    order = np.lexsort([matrix.data, owners])
     codes = SparseCodes(
         rows,
-        starts,
+        matrix.indptr.astype(np.int64),
         matrix.indices[order].astype(np.uint32),
         np.empty(len(order), np.uint32),
         np.zeros(width, np.uint32),
         np.empty(width, np.int64),
     )
-    weights = np.ones(rows) if weights is None else weights
+    return codes, matrix.data[order].astype(float), owners
+
+
+def _apply(edges: np.ndarray, codes: SparseCodes, values: np.ndarray, owners: np.ndarray) -> None:
+    bins, is_missing = 1 + (edges == edges).sum(axis=1), np.isnan(values)
+    codes.entry_levels[:] = np.where(
+        is_missing, bins[owners], sum(values >= edge[owners] for edge in edges.T)
+    )
+    codes.zero_levels[:] = (edges <= 0).sum(axis=1)
+    codes.levels[:] = bins + (np.bincount(owners[is_missing], minlength=len(bins)) > 0)
+
+
+def _lowest_values(codes: SparseCodes, values: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Find the lowest value at each level of each column, or NaN."""
+    lowest = np.full((len(codes.levels), codes.levels.max()), np.nan)
+    with_zeros = np.flatnonzero(np.diff(codes.starts) < codes.rows)
+    lowest[with_zeros, codes.zero_levels[with_zeros]] = 0
+    np.fmin.at(lowest.reshape(-1), owners * lowest.shape[1] + codes.entry_levels, values)
+    return lowest
+
+
+def _fit(bins: int, codes: SparseCodes, values: np.ndarray, weights: np.ndarray | None) -> None:
+    weights = np.ones(codes.rows) if weights is None else weights
     _code(
-        starts, matrix.data[order].astype(float), weights[codes.entry_rows], rows, weights.sum(), bins or rows,
+        codes.starts, values, weights[codes.entry_rows], codes.rows, weights.sum(), bins,
         codes.entry_levels, codes.zero_levels, codes.levels,
     )  # fmt: skip
-    return codes
 
 
 @kernel
