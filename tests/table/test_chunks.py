@@ -98,6 +98,7 @@ def split(X, y, parts=5):
 )
 def test_a_dask_frame(options):
     X, y = awkward(len(str(options)))
+    options = {"method": "jmi"} | options
     assert_same(iv.select(*split(X, y), **options), iv.select(X, y, **options))
 
 

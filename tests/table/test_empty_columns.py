@@ -43,6 +43,7 @@ def test_leaving_out_empty_columns_changes_nothing(options, from_file, monkeypat
     if from_file:
         dump_svmlight_file(*given, str(tmp_path / "rows.svm"), zero_based=False)
         given = (iv.read(tmp_path / "rows.svm"),)
+    options = {"method": "jmi"} | options
     expected = iv.select(*given, **options)
     monkeypatch.setattr(occupied, "FEWEST_LEFT_OUT", 0)
     found = iv.select(*given, **options)

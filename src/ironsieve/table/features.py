@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -116,15 +117,11 @@ def features_of(chunks: Sequence[Cells], schema: Schema, positions: Sequence[int
         return replace(features, matrix=Matrix(numbers).dense())
     if isinstance(matrix, Matrix):
         matrix.check_dense()
-    threads = cores() if len(chunks) > 1 and rows >= _THREADED_ROWS else 1
-
-    def read(position: int) -> Column:
-        if len(chunks) == 1:
-            return read_column(chunks[0].column(position), schema.column(position))
-        return to_column(typed_column(chunks, schema, position))
-
-    columns = LocalChunks.of(positions, threads).map(read)
-    return replace(features, columns=list(columns))
+    if len(chunks) == 1:
+        columns = [read_column(chunks[0].column(position), schema.column(position)) for position in positions]
+        return replace(features, columns=columns)
+    each = LocalChunks.of(positions, cores() if rows >= _THREADED_ROWS else 1)
+    return replace(features, columns=list(each.map(partial(typed_column, chunks, schema)).map(to_column)))
 
 
 def typed_column(chunks: Sequence[Cells], schema: Schema, position: int) -> Any:
