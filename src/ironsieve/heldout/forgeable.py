@@ -1,7 +1,7 @@
 """Which cells of an attack's row its sender can set."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from ironsieve.errors import InputError, check_number
@@ -75,6 +75,12 @@ class Attacker(NamedTuple):
 
     def can_set(self, column: int) -> bool:
         return self.forgeable is None or column in self.forgeable
+
+    def among(self, columns: Sequence[int]) -> "Attacker":
+        """Give the same attacker for a table of these columns only."""
+        forgeable = tuple(place for place, column in enumerate(columns) if self.can_set(column))
+        growing = tuple(place for place in forgeable if columns[place] in self.growing)
+        return Attacker(self.rewrites, forgeable, growing)
 
 
 def _columns_of(data: Data, reference: Hashable) -> dict[int, bool]:
