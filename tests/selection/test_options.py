@@ -10,7 +10,7 @@ import scipy.sparse
 
 import ironsieve as iv
 from ironsieve.cli import commands
-from ironsieve.selection.scale import needs_rows
+from ironsieve.selection.loading import needs_rows
 
 VERBS = [iv.select, iv.attack, iv.certify, iv.audit, iv.validate]
 QUICK_AUDIT = {"attacks": "flip", "ratios": 0.05, "repeats": 2, "bootstraps": 3, "certify": False, "jobs": 1}

@@ -9,7 +9,7 @@ import ironsieve as iv
 from ironsieve.heldout.sample import draw_sample
 from ironsieve.io import blocks
 from ironsieve.selection.residual import pairs, screening, setting
-from ironsieve.table import chunked
+from ironsieve.table import samples
 from ironsieve.table.loading import as_data
 
 
@@ -171,7 +171,7 @@ def test_a_stream_and_a_dask_frame_give_the_result_of_a_table_in_memory(label, t
     monkeypatch.setattr(setting, "MOST_ROWS", 1500)
     monkeypatch.setattr(blocks, "MOST_BLOCK_BYTES", 30_000)
     monkeypatch.setattr(blocks, "LEAST_BLOCK_BYTES", 2000)
-    monkeypatch.setattr(chunked, "MOST_GATHERED_CODES", 0)
+    monkeypatch.setattr(samples, "MOST_GATHERED_CODES", 0)
     frame = pd.DataFrame(normal(4000, 4).round(1), columns=list("abcd"))
     frame["name"] = np.array(list("pqrst"))[np.arange(4000) // 800]
     amount = (frame.a + frame.c * (frame.name == "r") + normal(4000, 1, 1)[:, 0] / 3).round(3)

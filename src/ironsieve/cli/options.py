@@ -274,7 +274,7 @@ def write_report(result: "Reported", path: Path | None) -> None:
 def check_before_reading(job: Job, method: str, output: Path | None) -> str | None:
     """Refuse a bad method or output at once. Returns what, if anything, needs all the rows in memory."""
     from ironsieve.io.write import check_output
-    from ironsieve.selection.scale import needs_rows
+    from ironsieve.selection.loading import needs_rows
 
     if output:
         check_output(output, job.inputs)

@@ -6,7 +6,7 @@ A row's luck comes from a hash of its values, so that the best rows of a table a
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,7 +16,6 @@ from ironsieve.counting.compiled import kernel
 from ironsieve.schema.hashes import scrambled, value_hashes
 from ironsieve.table.data import Data
 from ironsieve.table.duplicates import row_hashes
-from ironsieve.table.features import only_columns
 
 _BUCKETS = 2**16
 
@@ -40,8 +39,7 @@ class Keyed(NamedTuple):
     keys: np.ndarray
 
     @staticmethod
-    def of(columns: Sequence[int], seed: int, data: Data) -> "Keyed":
-        data = replace(data, features=only_columns(data.features, columns))
+    def of(seed: int, data: Data) -> "Keyed":
         hashes = row_hashes(data.features)
         keys = _scrambled(_scrambled(~hashes + np.uint64(seed % 2**64)) + value_hashes(data.raw_label))
         keys = _scrambled(keys + data.sources.codes) if data.sources else keys
@@ -106,7 +104,7 @@ class Sampler:
 
 def draw_sample(data: Data, columns: Sequence[int], size: int, seed: int) -> Keyed:
     """Return these columns of about `size` distinct rows, or of all if there are fewer, in the order of their keys."""
-    chunks = data.chunks.map(partial(Keyed.of, columns, seed))
+    chunks = data.chunks_of(columns).map(partial(Keyed.of, seed))
     chunks = chunks if chunks.is_stored_apart else chunks.stored("Hashing rows")
     sampler = Sampler(chunks.map(Keyed.totals).reduce(Totals.plus, "Weighing rows"), size)
     return sampler.finish(chunks.map(sampler.shortlist).reduce(sampler.joined, "Sampling"))

@@ -16,7 +16,6 @@ from ironsieve.selection.method import Method
 from ironsieve.selection.pairwise import pair_with
 from ironsieve.table.binning.bins import Cuts
 from ironsieve.table.binning.coding import cuts_of
-from ironsieve.table.chunked import ChunkedProblem
 from ironsieve.table.features import Features
 from ironsieve.table.problem import Problem
 
@@ -135,7 +134,7 @@ def counts_of(problem: Problem, picks: list[int], pairs: list[Pair], thorough: b
 
 def _missing(problem: Problem) -> np.ndarray:
     features: Features = problem.data.features
-    if isinstance(problem, ChunkedProblem):
+    if problem.data.in_chunks:
         return np.full(features.width, np.nan)
     if features.sparse is not None:
         owners = features.sparse.indptr.searchsorted(np.flatnonzero(np.isnan(features.sparse.data)), "right")

@@ -17,6 +17,7 @@ from ironsieve.selection.basis import Basis, Settings
 from ironsieve.selection.budget import Budget
 from ironsieve.selection.criterion import Pair
 from ironsieve.selection.greedy import Step
+from ironsieve.selection.loading import load
 from ironsieve.selection.measures import counts_of, overheard
 from ironsieve.selection.method import Method, Picker, Steps, as_picker, steps_of
 from ironsieve.selection.options import Options, method_options, with_defaults
@@ -24,7 +25,6 @@ from ironsieve.selection.picks import describe_picks
 from ironsieve.selection.registry import check_options, find_method, method_name, option_names
 from ironsieve.selection.request import Found, Request
 from ironsieve.selection.result import Selection
-from ironsieve.selection.scale import load
 from ironsieve.selection.settings import settings_of
 from ironsieve.selection.stopping import Auto, Stop, Stopped, Threshold
 from ironsieve.selection.together import Bundles, bundled, count_of_picks, find_bundles

@@ -9,7 +9,7 @@ from ironsieve.selection.occupied import occupied_columns, select_among
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Sizes, prepare
 from ironsieve.selection.result import Selection
-from ironsieve.selection.scale import problem_for
+from ironsieve.table.problem import Problem
 
 
 @takes_options(Options)
@@ -51,4 +51,4 @@ def select(
         procedure = Procedure.of(data, preparation, method, k, options)
         if (columns := occupied_columns(data, procedure)) is not None:
             return select_among(columns, data, procedure, workers, cumulative, explain)
-        return procedure.selection(problem_for(data, preparation, workers), cumulative, explain)
+        return procedure.selection(Problem(data, preparation, workers), cumulative, explain)

@@ -116,7 +116,7 @@ def code_table(
         named |= [isinstance(column, Factor) and not column.ordered for column in features.columns]
     levels, rare_names = coded.codes.levels.copy(), {}
     for column in np.flatnonzero(named).tolist():
-        names, common = as_factor(features.column(column)), len(coded.cuts(column).values)
+        names, common = as_factor(features.column(column)), len(coded.cuts[column].values)
         if len(names.values) - common > rule.count:
             has_room = levels[column] + LEVELS <= 256
             is_common = has_room & (coded.codes.narrow[:, column] != common)

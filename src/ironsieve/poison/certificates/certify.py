@@ -18,7 +18,6 @@ from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare
-from ironsieve.selection.scale import problem_for
 from ironsieve.table.loading import in_memory, is_in_chunks
 from ironsieve.table.problem import Problem
 
@@ -97,7 +96,7 @@ def certify(
             data, preparation, options = prepare(X, y, shared, method, workers)
             procedure, problem = (
                 Procedure.of(data, preparation, method, k, options),
-                problem_for(data, preparation, workers),
+                Problem(data, preparation, workers),
             )
             if not (not why_no_proof(problem, procedure) if witnesses is None else witnesses):
                 return certificate(problem, procedure, threat, budget, effort, None)

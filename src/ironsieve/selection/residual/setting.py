@@ -12,8 +12,6 @@ from ironsieve.heldout.sample import draw_sample
 from ironsieve.heldout.scores import Scorer
 from ironsieve.schema.set_aside import CONSTANT
 from ironsieve.selection.request import Request
-from ironsieve.table.binning.bins import Cuts
-from ironsieve.table.chunked import ChunkedData
 from ironsieve.table.data import Data
 from ironsieve.table.problem import Problem
 
@@ -104,7 +102,7 @@ def _sampled(problem: Problem, columns: list[int]) -> HeldOut:
     named = [place for place, column in enumerate(columns) if column in preparation.categorical]
 
     def held_out(data: Data, weights: np.ndarray) -> HeldOut:
-        strata, by_class = _class_cuts(problem.data).apply(data.raw_label), problem.sample.class_weights
+        strata, by_class = problem.data.label_cuts.apply(data.raw_label), problem.sample.class_weights
         return HeldOut(
             data,
             range(len(columns)),
@@ -142,13 +140,6 @@ def _training(held_out: HeldOut) -> np.ndarray:
     for flags, fold in zip(training, folds, strict=True):
         flags[fold.train] = True
     return training
-
-
-def _class_cuts(data: Data) -> Cuts:
-    """What turns the labels of any rows into the classes of the whole table."""
-    if isinstance(data, ChunkedData):
-        return data.label_cuts
-    return Cuts(data.regression, tuple(data.label.values[data.regression :].tolist()))
 
 
 def _pooled_classes(table: CodedTable) -> np.ndarray:

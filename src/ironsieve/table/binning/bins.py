@@ -52,9 +52,6 @@ class ColumnCuts(Mapping[int, Cuts]):
     def __len__(self) -> int:
         return len(self.columns)
 
-    def __call__(self, column: int) -> Cuts:
-        return self[column]
-
     @lazy
     def counts(self) -> np.ndarray:
         """For each column of X, the number of its edges, or of its categories that are not pooled."""

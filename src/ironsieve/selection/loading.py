@@ -10,12 +10,9 @@ from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.registry import find_method, method_name
 from ironsieve.selection.stopping import Auto
 from ironsieve.table.binning.rules import rule_for
-from ironsieve.table.chunked import ChunkedProblem
 from ironsieve.table.data import Data
 from ironsieve.table.families import with_split
 from ironsieve.table.loading import as_table, data_apart, data_of, in_memory, is_in_chunks
-from ironsieve.table.options import Preparation
-from ironsieve.table.problem import Problem
 
 
 def _picker(method: str | Method, options: Options) -> Picker:
@@ -60,8 +57,3 @@ def load(X: Any, y: Any, method: str | Method | None, options: Options, workers:
     data = data_of(table, options, not picker or picker.needs_label)
     data = with_split(data, options.get("split", "stratified"), options.get("by"), options.get("groups"))
     return data if picker and picker.runs_on_sparse and not options["together"] else data.dense()
-
-
-def problem_for(data: Data, preparation: Preparation, workers: Workers) -> Problem:
-    """Make the kind of problem that suits how the rows are held."""
-    return (ChunkedProblem if data.in_chunks else Problem)(data, preparation, workers)
