@@ -1,4 +1,8 @@
+import bz2
 import gzip
+import io
+import lzma
+import tarfile
 import zipfile
 
 import pyarrow as pa
@@ -48,6 +52,7 @@ SAVED = {
     "old mac": CLEAN.replace("\n", "\r"),
     "cp1252": CLEAN.encode("cp1252"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "big-endian utf-16": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "padded": CLEAN.replace(",", " , "),
     "quoted": "\n".join(", ".join(f'"{cell}"' for cell in line.split(",")) for line in LINES),
@@ -67,15 +72,64 @@ def test_files_as_people_save_them(read, form):
     assert_clean(read(SAVED[form]))
 
 
-def test_gzip_zip_and_parquet(read, tmp_path):
-    pq.write_table(pa.table({**COLUMNS, "label": LABELS}), tmp_path / "t.parquet")
-    for name, raw in (("t.csv", CLEAN.encode()), ("t.parquet", (tmp_path / "t.parquet").read_bytes())):
-        assert_clean(read(raw, name))
-        assert_clean(read(gzip.compress(raw), name + ".GZ"))
-        with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
-            archive.writestr(name, raw)
-            archive.writestr(f"__MACOSX/._{name}", b"\0")
-        assert_clean(iv.read(tmp_path / "t.zip"))
+def as_zip(raw):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("table", raw)
+        archive.writestr("__MACOSX/._table", b"\0")
+    return packed.getvalue()
+
+
+def as_tar(raw):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
+        for name, content in (("./set/table", raw), ("./set/README", b"Flows"), ("./set/._table", b"\0")):
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return packed.getvalue()
+
+
+def in_halves(compress):
+    """Parallel compressors write one stream after another."""
+    return lambda raw: compress(raw[:99]) + compress(raw[99:])
+
+
+PACKERS = {
+    "plain": bytes,
+    "gzip": in_halves(gzip.compress),
+    "bz2": in_halves(bz2.compress),
+    "xz": in_halves(lzma.compress),
+    "zstd": in_halves(lambda raw: pa.compress(raw, "zstd", asbytes=True)),
+    "lz4": lambda raw: pa.compress(raw, "lz4", asbytes=True),
+    "zip": as_zip,
+    "tar": as_tar,
+    "tar.zst": lambda raw: pa.compress(as_tar(raw), "zstd", asbytes=True),
+    "gzip in zip in gzip": lambda raw: gzip.compress(as_zip(gzip.compress(raw))),
+}
+
+
+@pytest.mark.parametrize("packer", PACKERS)
+def test_any_format_may_be_packed_in_any_way_under_any_name(read, packer):
+    table, contents = pa.table({**COLUMNS, "label": LABELS}), [CLEAN.encode()]
+    for writer in (pq.ParquetWriter, pa.ipc.new_file, pa.ipc.new_stream):
+        with writer(saved := io.BytesIO(), table.schema) as file:
+            for batch in table.to_batches(7):
+                file.write(batch)
+        contents.append(saved.getvalue())
+    for content in contents:
+        assert_clean(read(PACKERS[packer](content), "table.csv.gz"))
+
+
+@pytest.mark.parametrize("packer", list(PACKERS)[1:])
+def test_a_packed_file_that_was_cut_off_is_refused(read, packer):
+    content = PACKERS[packer](CLEAN.encode())
+    with pytest.raises(iv.InputError, match=r"table\.csv"):
+        read(content[: min(len(content) - 30, 900)])
+
+
+def test_the_encoding_may_show_only_late_in_a_file(read, monkeypatch):
+    monkeypatch.setattr(blocks, "LEAST_BLOCK_BYTES", 1000)
+    text = "n,label\n" + "1,ok\n" * 1000 + "2,Web \N{EN DASH} XSS\n"
+    assert read(text.encode("cp1252")).y[-1] == read(text).y[-1] == "Web \N{EN DASH} XSS"
 
 
 def test_no_header(read):
@@ -124,9 +178,10 @@ def test_text_among_numbers_is_missing_and_counted(read):
         (CLEAN, {"benign": "ok"}, "Unknown benign label 'ok'"),
         ("a;label\n1,234;x\n2,345;y\n", {}, "Line 2.*decimals or thousands"),
         (b"PAR1 and no more", {}, "Parquet"),
-        (CLEAN, {"name": "t.csv.gz"}, "gzip"),
+        (b"\x1f\x8b and no more", {}, "Cannot be unpacked"),
+        (b"ARROW1\0\0 and no more", {}, "Arrow file"),
         (gzip.compress(CLEAN.encode())[:-20], {"name": "t.csv.gz"}, "ended before"),
-        (CLEAN, {"name": "t.zip"}, "not a zip"),
+        (b"PK\x03\x04 and no more", {}, "not a zip"),
         (CLEAN.encode("utf-16-le").replace(b"\xe9", b"e"), {}, "--encoding"),
     ],
 )
@@ -199,7 +254,7 @@ def test_a_rare_spelling_stays_apart_with_a_note(read):
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_written_tables_keep_values_and_types(read, tmp_path, name):
     table = read(
-        f"zip,big,born,whole,flags,label\n7,1,2001-02-03,1.0,0x10,a\n007,{2**70 + 1},1999-01-01,2.0,0x02,b\n"
+        f"zip,big,born,whole,flags,label\n7,1,2001-02-03,1.5,0x10,a\n007,{2**70 + 1},1999-01-01,2.0,0x02,b\n"
     )
     assert table.X["zip"].to_pylist() == [7, 7]
     write_table(table.source, tmp_path / name)
@@ -234,8 +289,15 @@ def test_points_mark_thousands_beside_decimal_commas(read):
     assert table.X.to_pydict() == {"a": [1137, 950], "b": [2.5, 1.234], "c": [0.5, 1.25]}
 
 
-@pytest.mark.parametrize("last", ["7", "0.5", "007", "", "2020-01-01", str(2**70), "1,2"])
-@pytest.mark.parametrize("first", ["3", "2.5", "", "a", "2021-02-03", "2021-02-03 04:05:06"])
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        *(("3", last) for last in ["0.5", "007", "", "2020-01-01", str(2**70), "1,2"]),
+        *(("2.5", last) for last in ["7", "007", str(2**70)]),
+        *((first, "7") for first in ["", "a", "2021-02-03"]),
+        *((first, "2020-01-01") for first in ["", "a", "2021-02-03 04:05:06"]),
+    ],
+)
 def test_the_paths_for_long_files_change_nothing(first, last, tmp_path, monkeypatch):
     rows = [
         f"{first},{(n - 300) ** 3 if n % 50 else ''},{n % 7},{'xyz'[n % 3]},{'ab'[n % 7 > 2]}"

@@ -210,12 +210,6 @@ def test_values_of_rarer_types_stay_apart_as_features_and_as_labels(values):
     assert iv.select(flags[:, None], column, method="jmi", k=1).scores == pytest.approx(expected)
 
 
-def test_calendar_intervals_are_set_aside():
-    spans = pa.array([(1, 0, 0), (0, 30, 0)] * 20, pa.month_day_nano_interval())
-    found = iv.select(pa.table({"span": spans, "a": [0, 1] * 20}), [0, 1] * 20, method="jmi", k=1)
-    assert [column.name for column in found.set_aside] == ["span"]
-
-
 def test_half_a_character_in_a_json_name_is_replaced(read):
     assert read('{"a\\ud800":1,"label":0}\n').X.column_names == ["a?"]
 

@@ -1,6 +1,7 @@
 """Several files as one table, and one file read like another."""
 
 import io
+import shutil
 import zipfile
 
 import pytest
@@ -94,3 +95,19 @@ def test_a_value_means_the_same_whichever_file_it_is_in(value, other, tmp_path):
     both, train = iv.read(tmp_path / "both"), iv.read(tmp_path / "first")
     assert iv.read([tmp_path / "first", tmp_path / "second"]).X.to_pydict() == both.X.to_pydict()
     assert iv.read(tmp_path / "second", like=train).X.to_pydict() == both.X[5:].to_pydict()
+
+
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        ("_delta_log/0.json", "Delta"),
+        (".hoodie/hoodie.properties", "Hudi"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+    ],
+)
+def test_a_table_whose_log_says_which_files_count_is_refused_by_name(folder, tmp_path, log, kind):
+    (folder / log).parent.mkdir()
+    (folder / log).write_text("{}")
+    for source in (folder, shutil.make_archive(tmp_path / "days", "gztar", tmp_path, "days")):
+        with pytest.raises(iv.InputError, match=kind):
+            iv.read(source)

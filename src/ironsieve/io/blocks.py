@@ -4,9 +4,9 @@ import codecs
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
@@ -19,6 +19,7 @@ from ironsieve.io.formats.csv_lines import count_lines
 from ironsieve.io.formats.dialect import SAMPLE_LINES
 from ironsieve.io.label_files import labelled
 from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
+from ironsieve.parallel.limits import cores
 
 LEAST_BLOCK_BYTES = 2**20
 MOST_BLOCK_BYTES = 2**24
@@ -29,35 +30,27 @@ def blocks(inputs: Inputs, options: ReadOptions, by_path: bool = False) -> Itera
     for file in inputs:
         file = file if by_path else file._replace(path=None)
         with naming(file.name):
-            binary = format_of(file.peek(8), BINARY_FORMATS)
-            found = binary.module.blocks(file, options) if binary else _text_blocks(file, options)
+            binary = format_of(file.stream.peek(), BINARY_FORMATS)
+            found = binary.blocks(file, options) if binary else _text_blocks(file, options)
             for labels in file.labels() if file.labels else ():
                 text = b"".join(iter(partial(_Utf8(labels, options.encoding).read, MOST_BLOCK_BYTES), b""))
                 found = labelled(found, text.decode(), labels.name, options.label_file_column)
             for block in found:
-                yield block._replace(parse=partial(_with_partition, block.parse, file.partition))
-
-
-def _with_partition(parse: Callable[..., Chunk], keys: Mapping[str, Any], as_text: Collection[str]) -> Chunk:
-    chunk = parse(as_text)
-    if chunk.rows and isinstance(chunk.columns, list):
-        for name in [name for name in keys if name not in (chunk.names or ())]:
-            chunk.columns = [*chunk.columns, pa.repeat(from_texts([keys[name]])[0], chunk.rows)]
-            chunk.names = [*(chunk.names or ()), name]
-    return chunk
+                parse = partial(_with_partition, block.parse, file.partition)
+                yield block._replace(
+                    parse=partial(_renamed, parse, options.rename) if options.rename else parse
+                )
 
 
 def parsed(block: Block, as_text: Collection[str]) -> Chunk:
     """Parse a block. Any error names the file."""
     with naming(block.file):
         try:
-            chunk = block.parse(as_text)
+            return replace(block.parse(as_text), file=block.file)
         except (pa.ArrowException, UnicodeError) as error:
             if isinstance(error, MemoryError) or "launch worker thread" in str(error):
                 raise MemoryError from error
             raise InputError(f"Cannot be read as a table: {error}") from error
-    chunk.file = block.file
-    return chunk
 
 
 def table_bytes(inputs: Inputs) -> float:
@@ -65,34 +58,52 @@ def table_bytes(inputs: Inputs) -> float:
     total = 0.0
     for file in inputs:
         with naming(file.name):
-            binary = format_of(file.peek(8), BINARY_FORMATS)
-            total += binary.module.text_bytes(file) if binary and binary.knows_size else file.size
+            measure = getattr(format_of(file.stream.peek(), BINARY_FORMATS), "text_bytes", None)
+            total += measure(file) if measure else file.size
     return total
+
+
+def _with_partition(
+    parse: Callable[..., Chunk], keys: Mapping[str, str | None], as_text: Collection[str]
+) -> Chunk:
+    chunk = parse(as_text)
+    for name, value in keys.items():
+        if chunk.rows and isinstance(chunk.columns, list) and name not in (chunk.names or ()):
+            chunk.columns = [*chunk.columns, pa.repeat(from_texts([value])[0], chunk.rows)]
+            chunk.names = [*(chunk.names or ()), name]
+    return chunk
+
+
+def _renamed(parse: Callable[..., Chunk], rename: Mapping[str, str], as_text: Collection[str]) -> Chunk:
+    chunk = parse({*as_text, *(old for old, new in rename.items() if new in as_text)})
+    names, index, unnamed, (label,) = (
+        [rename.get(name, name) for name in each]  # type: ignore[arg-type]
+        for each in (chunk.names or (), chunk.index, chunk.unnamed, [chunk.label])
+    )
+    if len(set(names)) < len(set(chunk.names or ())):
+        raise InputError("--rename gives two columns the same name.")
+    return replace(chunk, names=names, index=index, unnamed=unnamed, label=label)
 
 
 class _Utf8:
     """A file's text as UTF-8. The first line that is not ASCII shows how it is encoded, whatever follows."""
 
     def __init__(self, file: InputFile, encoding: str | None) -> None:
-        self._file = file
-        self._encoding = encoding
+        self._stream, self._encoding = file.stream, encoding
         self._decoder: codecs.IncrementalDecoder | None = None
         self.is_unchanged = True
 
     def read(self, size: int) -> bytes:
-        raw = self._file.read(size + size % 2)
+        """Read this many bytes and on to the end of the line, so that most blocks need no further cutting."""
+        raw = self._stream.read(size) + self._stream.readline(MOST_LINE_BYTES)
         if not self._encoding and raw.isascii():
             return raw
-        while raw[-1:] >= b"\x80" and (more := self._file.read(2)):  # Do not stop inside a character.
-            raw += more
         if not self._encoding:
-            from bs4.dammit import EncodingDetector, UnicodeDammit
+            from bs4.dammit import UnicodeDammit
 
             line = next(re.finditer(rb"[\x80-\xff][^\r\n]*", raw))[0]
-            self._encoding = (
-                EncodingDetector.strip_byte_order_mark(raw)[1]
-                or UnicodeDammit(line, user_encodings=["utf-8", "cp1252"]).original_encoding
-            )
+            line += b" " * (len(line) % 2)  # UTF-16 comes in pairs of bytes.
+            self._encoding = UnicodeDammit(line, user_encodings=["utf-8", "cp1252"]).original_encoding
         try:
             " ".encode(str(self._encoding))  # Refuses the codecs that are not for text, such as "hex".
             self._decoder = self._decoder or codecs.getincrementaldecoder(str(self._encoding))()
@@ -109,7 +120,7 @@ def _text_blocks(file: InputFile, options: ReadOptions) -> Iterator[Block]:
     offset, line = reader.start, 1 + count_lines(text[: reader.start])
     text = text[offset:]
     least = LEAST_BLOCK_BYTES * max(1, text.find(b"\n") // 512)  # Each block costs some time for each column.
-    size = min(max(int(file.size) // (2 * pa.cpu_count()), least), MOST_BLOCK_BYTES)
+    size = min(max(int(file.size) // (2 * cores()), least), MOST_BLOCK_BYTES)
     while True:
         more = stream.read(max(size - len(text), len(text)))
         text += more
@@ -138,10 +149,8 @@ def _opened(stream: _Utf8, options: ReadOptions) -> tuple[bytes, TextReader]:
             raise line_too_long(1)
         if not more or lines > SAMPLE_LINES or len(text) >= 2 * MOST_LINE_BYTES:
             head = text.removeprefix(codecs.BOM_UTF8)
-            found = format_of(head, TEXT_FORMATS)
-            assert found
             with suppress(*[EOFError] * bool(more)):  # A long header needs more text.
-                reader = found.module.reader(head, options)
+                reader = format_of(head, TEXT_FORMATS).reader(head, options)
                 return text, reader._replace(start=reader.start + len(text) - len(head))
 
 

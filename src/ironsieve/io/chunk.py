@@ -1,7 +1,7 @@
 """What goes into the reader of a format, and what comes out."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -25,6 +25,8 @@ class ReadOptions:
     """The name of the column that a file of labels gives."""
     keeps_rows: bool = False
     """Whether every line that could be a row is one, even if it looks like a total or a remark."""
+    rename: Mapping[str, str] = field(default_factory=dict)
+    """From a column's name in the files to the name that it is to have."""
 
 
 @dataclass

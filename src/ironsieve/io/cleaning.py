@@ -1,9 +1,8 @@
-"""Undo what saving a table as text does to it: blank rows, repeated headers, padding."""
+"""Undo what saving a table as text does to its names and cells: padding, stray quotes and rounding."""
 
-import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,22 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ironsieve.errors import InputError
 from ironsieve.io.arrow import (
     from_numbers,
     from_texts,
-    is_among,
-    is_number,
-    is_text,
     matches,
-    to_codes,
     to_floats,
-    to_mask,
 )
-from ironsieve.io.chunk import NUMBER, Chunk
 from ironsieve.io.escapes import unescape
-
-BLANK_ROW = "blank row"
 
 
 def clean_text(text: str) -> str:
@@ -68,65 +58,9 @@ def clean_texts(texts: Any) -> Any:
     return pc.replace_with_mask(texts, mask, cleaned.cast(texts.type))
 
 
-def drop_filler_rows(chunk: Chunk, header: list[str] | None) -> None:
-    """Take out the rows that are blank, or the header again."""
-    names = header or [""] * len(chunk.columns)
-    if any(
-        not (is_text(column) or column.null_count or re.fullmatch(NUMBER, name))
-        for column, name in zip(chunk.columns, names, strict=True)
-    ):
-        return
-    blank = np.ones(chunk.rows, bool)
-    repeated = np.full(chunk.rows, not all(re.fullmatch(NUMBER, name) for name in names if name))
-    for column, name in zip(chunk.columns, names, strict=True):
-        if is_text(column):
-            codes, texts = to_codes(column)
-            texts = clean_texts(pc.utf8_ltrim(texts, "\ufeff"))
-            blank &= np.append(is_among(texts, [""]), True)[codes]
-            repeated &= np.append(is_among(texts, [clean_text(name)]), not name)[codes]
-        else:
-            missing = to_mask(column.is_null())
-            blank &= missing
-            is_numbered = is_number(column) and re.fullmatch(NUMBER, name)
-            repeated &= to_floats(column) == float(name) if is_numbered else missing & (not name)
-        if not (blank.any() or repeated.any()):
-            return
-    found = {BLANK_ROW: blank, "repeated header": repeated & ~blank}
-    drop_rows(chunk, {kind: np.flatnonzero(mask) for kind, mask in found.items()})
-
-
-def check_one_order(chunk: Chunk, header: list[str]) -> None:
-    """Refuse the header in another order, since the rows after it would go to the wrong columns."""
-    if not (chunk.line_of and all(map(is_text, chunk.columns))):
-        return
-    names, rows = list(map(clean_text, header)), np.arange(chunk.rows)
-    for column in chunk.columns:
-        rows = rows[is_among(clean_texts(column.take(from_numbers(rows))), names)]
-        if not len(rows):
-            return
-    for row, cells in cells_by_row(chunk, rows):
-        if sorted(map(clean_text, cells)) == sorted(names):
-            raise InputError(
-                f"Line {chunk.line_of(row):,} repeats the header in another order. Give the files that were "
-                "joined one by one, and their columns are matched by name."
-            )
-
-
-def cells_by_row(chunk: Chunk, rows: np.ndarray) -> Iterator[tuple[int, tuple[Any, ...]]]:
-    """Pair each of these positions with the cells of its row."""
-    lines = zip(*(column.take(from_numbers(rows)).to_pylist() for column in chunk.columns), strict=True)
-    return zip(rows.tolist(), lines, strict=True)
-
-
-def drop_rows(chunk: Chunk, unwanted: dict[str, np.ndarray]) -> None:
-    """Take out the rows at these positions, and count them by kind."""
-    if not any(map(len, unwanted.values())):
-        return
-    chunk.skipped.update({kind: len(rows) for kind, rows in unwanted.items()})
-    rows = np.delete(np.arange(chunk.rows), np.concatenate(list(unwanted.values())))
-    line_of = chunk.line_of
-    chunk.columns = [column.take(from_numbers(rows)) for column in chunk.columns]
-    chunk.line_of = line_of and (lambda row: line_of(int(rows[row])))
+def bracketed(lists: Any) -> Any:
+    """Put brackets around the texts of lists that have no letter, so that 2,10 is no number."""
+    return pc.replace_substring_regex(lists, "^([^A-Za-z]+)$", r"[\1]")
 
 
 def rounded_columns(columns: Sequence[Any]) -> list[int]:

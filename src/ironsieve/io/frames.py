@@ -15,6 +15,7 @@ from ironsieve.counting.factors import as_array, factorise
 from ironsieve.errors import InputError
 from ironsieve.io.arrow import from_codes, from_numbers, from_texts, to_codes
 from ironsieve.io.chunk import Chunk
+from ironsieve.io.extensions import without_extension
 from ironsieve.io.matrix import Matrix
 from ironsieve.parallel.memory import check_fits
 
@@ -107,7 +108,7 @@ def chunk_of(X: Any) -> Chunk:
     names = column_names(X)
     if family == "arrow":
         try:
-            return Chunk(pa.table(X).columns, names)
+            return Chunk(list(map(without_extension, pa.table(X).columns)), names)
         except pa.ArrowInvalid as error:
             raise InputError(f"X has a column of a type that Arrow lacks, such as Int128: {error}") from error
     if family == "scipy":
@@ -145,7 +146,7 @@ def as_arrow(values: Any) -> Any:
     """Convert one column of any container. Python objects of mixed types become text."""
     family = family_of(values)
     if family == "arrow":
-        return values if isinstance(values, pa.Array) else pa.chunked_array(values)
+        return without_extension(values if isinstance(values, pa.Array) else pa.chunked_array(values))
     if family == "numpy" or isinstance(values.dtype, np.dtype):
         values = _native(as_array(values))
         if values.dtype.kind in "biuf":
@@ -159,7 +160,7 @@ def as_arrow(values: Any) -> Any:
             array = pa.array(values, from_pandas=True)
             # Arrow goes by the first value, and after a date it cuts the time off the others.
             if not (pa.types.is_date(array.type) and any(isinstance(each, datetime) for each in values)):
-                return array
+                return without_extension(array)
     if family == "pandas" and values.dtype.name == "category":
         return as_arrow(np.asarray(values, object)).dictionary_encode()
     objects = np.asarray(values)

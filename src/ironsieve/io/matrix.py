@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import from_codes, from_numbers, from_texts
+from ironsieve.io.arrow import from_codes, from_numbers
 from ironsieve.io.limits import MOST_DENSE_BYTES
 from ironsieve.io.ranges import Ranges
 
@@ -79,44 +78,6 @@ class Matrix(Sequence):
         if index in self.levels:
             return from_codes(np.where(missing, -1, values.astype(float)).astype(int), self.levels[index])
         return from_numbers(values, missing)
-
-
-def sparse_matrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Any:
-    """Build a sparse matrix in the narrowest type that holds the values, since selection may have to make it dense."""
-    from scipy.sparse import csc_array
-
-    if len(values) and np.abs(values).max() < 2**31 and np.array_equal(values, np.rint(values)):
-        values = values.astype(np.min_scalar_type(-int(np.abs(values).max()) - 1))
-    matrix = csc_array((values, (rows.astype(np.int32, copy=False), columns.astype(np.int32))), shape)
-    matrix.eliminate_zeros()
-    return matrix
-
-
-def unrounded(matrix: Matrix, written: dict[tuple[int, int], str]) -> Sequence[Any]:
-    """Put back the whole numbers that a float cannot hold, given the text of large values by row and column."""
-    rounded = {
-        cell: text
-        for cell, text in written.items()
-        if text.lstrip("+-").isdecimal() and int(text[:400]) != float(text)
-    }
-    if not rounded:
-        return matrix
-    matrix.check_dense()
-    columns = [matrix[index] for index in range(len(matrix))]
-    texts = {index: columns[index].cast(pa.string()).to_pylist() for index in {index for _, index in rounded}}
-    for (row, index), text in written.items():
-        if index in texts:
-            texts[index][row] = text
-    return [from_texts(texts[index]) if index in texts else column for index, column in enumerate(columns)]
-
-
-def first_repeat(rows: np.ndarray, columns: np.ndarray, width: int) -> int | None:
-    """Find the first row that gives a column twice. SciPy would add the two values."""
-    if ((columns[1:] > columns[:-1]) | (rows[1:] > rows[:-1])).all() and (rows[1:] >= rows[:-1]).all():
-        return None
-    cells = np.sort(rows.astype(np.int64) * width + columns, kind="stable")
-    repeats = cells[1:][cells[1:] == cells[:-1]]
-    return int(repeats[0] // width) if len(repeats) else None
 
 
 def joined_matrices(matrices: Sequence[tuple[Any, Sequence[int]]], width: int) -> Matrix | None:

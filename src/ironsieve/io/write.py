@@ -81,9 +81,6 @@ def write_delimited(parts: Iterable[Any], stream: Any, delimiter: str = ",") -> 
 
 def _as_safe_text(column: Any, safe: Callable[[str], str]) -> Any:
     column = decoded(column)
-    if pa.types.is_floating(column.type) and not pc.any(pc.not_equal(column, pc.floor(column))).as_py():
-        # Arrow writes 2.0 as 2, which would read back as an integer.
-        return pc.replace_substring_regex(column.cast(pa.string()), r"^(-?\d+)$", r"\1.0")
     if not ("binary" in str(column.type) or "string" in str(column.type)):
         return column
     codes, texts = to_dictionary(column.cast(pa.large_string()))

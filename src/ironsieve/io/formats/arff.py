@@ -1,9 +1,9 @@
 """Weka's ARFF, dense and sparse."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -24,18 +24,21 @@ from ironsieve.io.arrow import (
     to_dictionary,
 )
 from ironsieve.io.chunk import MISSING, NUMBER, Chunk, ReadOptions, TextReader
-from ironsieve.io.cleaning import unique_names
+from ironsieve.io.cleaning import clean_texts, unique_names
 from ironsieve.io.formats.csv_lines import whole_lines
 from ironsieve.io.formats.delimited import parse
 from ironsieve.io.formats.dialect import Dialect
+from ironsieve.io.formats.sparse import sparse_matrix, unrounded
 from ironsieve.io.limits import MOST_MATRIX_COLUMNS, check_width
-from ironsieve.io.matrix import Matrix, first_repeat, sparse_matrix, unrounded
+from ironsieve.io.matrix import Matrix
 
 _QUOTED = r"""'(?:[^'\\\r\n]|\\.)*'|"(?:[^"\\\r\n]|\\.)*\""""
 _VALUE = rf"{_QUOTED}|[^,\s{{}}](?:[^,{{}}]*[^,\s{{}}])?"
 _TOKEN = rf"{_QUOTED}|[^,\s{{}}]+|[{{}}]"
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+)\s*(.*)", re.IGNORECASE)
 _PAIR = re.compile(rf"\s*(\d+)\s+({_VALUE})\s*(?:,|$)")
+_QUESTION_MARK = "?\0"
+"""Stands for a quoted ?, which is a value, until the bare ones have been read as missing."""
 _JAVA_DATES = {
     "yyyy": "%Y",
     "yy": "%y",
@@ -71,16 +74,14 @@ def reader(head: bytes, options: ReadOptions) -> TextReader:
     check_width(len(attributes), MOST_MATRIX_COLUMNS)
     names = unique_names([attribute.name for attribute in attributes], len(attributes))
     is_sparse = data[1] == b"{"
+    texts = frozenset(name for name, each in zip(names, attributes, strict=True) if not each.is_number)
+    dialect = Dialect(",", names, ["?", *options.missing], texts, keeps_rows=options.keeps_rows)
 
     def read(text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
-        body = _without_comments(text)
-        missing = ["?", *options.missing]
-        if is_sparse:
-            chunk = Chunk(_read_sparse(body, first_line, attributes, missing), names)
-        else:
-            chunk = _read_dense(body, first_line, attributes, names, missing)
-        chunk.label = names[-1]  # As in Weka.
-        return chunk
+        chunk = (_read_sparse if is_sparse else _read_dense)(
+            _without_comments(text), first_line, attributes, dialect
+        )
+        return replace(chunk, label=names[-1])  # As in Weka.
 
     return TextReader(read, data.end(), None if is_sparse else whole_lines)
 
@@ -119,102 +120,93 @@ def _unquoted(text: str) -> str:
     )
 
 
-def _read_dense(
-    body: bytes, first_line: int, attributes: list[_Attribute], names: list[str], missing: list[str]
-) -> Chunk:
+def _read_dense(body: bytes, first_line: int, attributes: list[_Attribute], dialect: Dialect) -> Chunk:
     @cache
     def as_csv(quoted: bytes) -> bytes:
-        return b'"%b"' % _unquoted(quoted.decode().strip()).replace('"', '""').encode()
+        value = _unquoted(quoted.decode().strip())
+        return b'"%b"' % (_QUESTION_MARK if value == "?" else value).replace('"', '""').encode()
 
     def with_commas(line: bytes) -> bytes:
         tokens = re.findall(_TOKEN.encode(), line)
-        return b",".join(tokens) if len(tokens) == len(names) else line
+        if len(tokens) == len(attributes):
+            return b",".join(tokens)
+        return line if b"," in line else line.replace(b"\t", b",")
 
     def parsed(rows: bytes) -> Chunk:
         if b"'" in rows or b'"' in rows:
             rows = re.sub(
                 rb"(?<![^,\r\n])[ \t]*(?:%b)" % _QUOTED.encode(), lambda found: as_csv(found[0]), rows
             )
-        return parse(Dialect(",", names, missing, texts), rows, first_line, ())
+        return parse(dialect, rows, first_line, ())
 
-    texts = frozenset(name for name, each in zip(names, attributes, strict=True) if not each.is_number)
     try:
         chunk = parsed(body)
     except InputError:  # Weka splits at any run of commas and white space.
-        lines = (
-            line if b"," in line else line.replace(b"\t", b",")
-            for line in map(with_commas, body.splitlines())
-        )
-        chunk = parsed(b"\n".join(lines))
-    line_of = chunk.line_of
-    if line_of is None:
-        return chunk
+        chunk = parsed(b"\n".join(map(with_commas, body.splitlines())))
+    line_of: Any = chunk.line_of
 
     def declared(column: Any, attribute: _Attribute) -> Any:
         if attribute.kind == "numeric" and is_text(column):
-            trimmed = pc.utf8_trim_whitespace(column)
-            sound = matches(trimmed, NUMBER) | is_among(trimmed, [*MISSING, *missing])
+            trimmed = clean_texts(column.combine_chunks())
+            sound = matches(trimmed, NUMBER) | is_among(trimmed, [*MISSING, *dialect.missing])
             if not sound[row := int(sound.argmin())]:
                 raise _not_a_number(trimmed[row].as_py(), attribute, line_of(row))
         if attribute.is_number:
             return column
-        column = blanked(column, is_among(pc.utf8_trim_whitespace(column), missing))
+        column = blanked(column, is_among(pc.utf8_trim_whitespace(column), dialect.missing))
         if attribute.kind != "date":
-            return column.dictionary_encode()
+            return pc.utf8_rtrim(column, "\0").dictionary_encode()
         codes, dates = to_dictionary(column)
         return from_codes(
             codes, _dates(dates, attribute, lambda code: line_of(int((codes == code).argmax())))
         )
 
-    chunk.columns = list(map(declared, chunk.columns, attributes))
-    return chunk
+    return replace(chunk, columns=list(map(declared, chunk.columns, attributes)))
 
 
-def _read_sparse(
-    body: bytes, first_line: int, attributes: list[_Attribute], missing: list[str]
-) -> Sequence[Any]:
+def _read_sparse(body: bytes, first_line: int, attributes: list[_Attribute], dialect: Dialect) -> Chunk:
     """A value that is left out is 0, or the first that its attribute declares."""
     levels = {
         index: {value: code for code, value in enumerate(each.values or [""])}
         for index, each in enumerate(attributes)
         if not each.is_number
     }
-    lines = [
-        (number, line.decode().strip())
+    lines = {
+        number: own.decode()
         for number, line in enumerate(body.splitlines(), first_line)
-        if line.strip()
-    ]
-    first_lines: dict[tuple[int, int], int] = {}
+        if (own := line.strip())
+    }
     cells: list[tuple[int, int, float]] = []
-    large: dict[tuple[int, int], str] = {}
-    for row, (number, line) in enumerate(lines):
+    written = []
+    for row, (number, line) in enumerate(lines.items()):
         if line[0] + line[-1] != "{}" or _PAIR.sub("", line[1:-1]).strip():
             raise InputError(f"Line {number:,} is not {{index value, ...}}: {line[:60]!r}")
-        for position, value in _PAIR.findall(line[1:-1]):
+        for position, text in _PAIR.findall(line[1:-1]):
             if (index := int(position)) >= len(attributes):
                 raise InputError(f"Line {number:,}: there is no attribute {index}.")
-            if value in missing:
-                cells.append((row, index, np.nan))
+            if text in dialect.missing:
+                value = np.nan
             elif index in levels:
-                code = levels[index].setdefault(_unquoted(value), len(levels[index]))
-                first_lines.setdefault((index, code), number)
-                cells.append((row, index, code))
+                value = levels[index].setdefault(_unquoted(text), len(levels[index]))
             else:
-                cells.append((row, index, _number(value, attributes[index], number)))
-                if abs(cells[-1][2]) >= 2**53:
-                    large[row, index] = value
+                value = _number(text, attributes[index], number)
+            cells.append((row, index, value))
+            written.append(text)
     rows, columns, values = np.array(cells, float).reshape(-1, 3).T
-    rows, columns = rows.astype(int), columns.astype(int)
-    if (repeat := first_repeat(rows, columns, len(attributes))) is not None:
-        raise InputError(f"Line {lines[repeat][0]:,} gives an attribute twice.")
+    found = rows.astype(int), columns.astype(int), values
 
     def values_of(index: int) -> Any:
-        if attributes[index].kind == "date":
-            return _dates(levels[index], attributes[index], lambda code: first_lines[index, code])
-        return from_texts(list(levels[index])).dictionary_encode()
+        if attributes[index].kind != "date":
+            return from_texts(list(levels[index])).dictionary_encode()
+        return _dates(
+            levels[index],
+            attributes[index],
+            lambda code: list(lines)[int(rows[(columns == index) & (values == code)][0])],
+        )
 
-    matrix = sparse_matrix(values, rows, columns, (len(lines), len(attributes)))
-    return unrounded(Matrix(matrix, {index: values_of(index) for index in levels}), large)
+    numbers = sparse_matrix(*found, list(lines), len(attributes), "attribute")
+    matrix = Matrix(numbers, {index: values_of(index) for index in levels})
+    return Chunk(unrounded(matrix, *found, from_texts(written)), dialect.names)
 
 
 def _number(text: str, attribute: _Attribute, line: int) -> float:

@@ -4,15 +4,17 @@ Arrow counts rows, which blank lines and quoted line breaks shift.
 """
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, islice
 
 import numpy as np
 
 from ironsieve.counting.compiled import kernel
 from ironsieve.errors import InputError
+from ironsieve.io.cleaning import clean_text
 from ironsieve.io.formats.dialect import Dialect
-from ironsieve.io.formats.footers import NFDUMP_SUMMARY, is_footer
+from ironsieve.io.formats.footers import FOOTER, NFDUMP_SUMMARY, kind_of_filler, kind_of_misfit
 from ironsieve.io.formats.headers import is_numeral
 from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 
@@ -57,32 +59,61 @@ def _last_row_end(text: np.ndarray, delimiter: int, line_end: int) -> int:
     return end
 
 
-def is_blank(record: bytes, dialect: Dialect) -> bool:
-    return not record.strip(b" \t\x1a" + dialect.delimiter.encode())
-
-
 def line_of_row(text: bytes, first_line: int, dialect: Dialect, row: int) -> int:
-    record, _ = next(islice(_records(text, dialect), row, None))
-    return first_line + count_lines(text[: record.start()])
+    return first_line + count_lines(text[: next(islice(_records(text, dialect), row, None)).start()])
 
 
-def without_footers(text: bytes, first_line: int, dialect: Dialect) -> tuple[bytes, int]:
-    """Blank the comments and footers, and count their lines. Refuse any other row that does not fit the table."""
-    text, summaries = NFDUMP_SUMMARY.subn(lambda found: re.sub(rb"[^\r\n]", b"", found[0]), text)
-    kept, end = [], 0
-    for record, fields in _records(text, dialect):
+def without_misfits(text: bytes, first_line: int, dialect: Dialect, skipped: Counter[str]) -> bytes:
+    """Blank and count the lines that do not fill the columns. Those that may be damaged rows are refused."""
+    text, summaries = NFDUMP_SUMMARY.subn(_only_line_ends, text)
+    skipped[FOOTER] += 3 * summaries
+    quoted, delimiter = _quoted_fields(dialect), dialect.delimiter.encode()
+
+    def is_misfit(record: re.Match[bytes]) -> bool:
         if len(record[0]) >= MOST_LINE_BYTES:
             raise line_too_long(first_line + count_lines(text[: record.start()]))
-        if fields == len(dialect.names):
-            continue
-        if not is_footer(record[0].decode(), fields, dialect):
-            raise InputError(
-                f"Line {first_line + count_lines(text[: record.start()]):,} has {fields} fields, but the table "
-                f"has {len(dialect.names)}: {record[0].decode()[:60]!r}"
-            )
-        kept.append(text[end : record.start()] + b"\n" * record[0].count(b"\n"))
-        end = record.end()
-    return b"".join([*kept, text[end:]]), len(kept) + 3 * summaries
+        bare = quoted.sub(b"", record[0]) if dialect.quoted and b'"' in record[0] else record[0]
+        return bare.count(delimiter) + 1 != len(dialect.names)
+
+    misfits = filter(is_misfit, _records(text, dialect))
+    return _without(misfits, kind_of_misfit, text, first_line, dialect, skipped)
+
+
+def without_fillers(
+    suspects: np.ndarray, text: bytes, first_line: int, dialect: Dialect, skipped: Counter[str]
+) -> bytes:
+    """Blank and count those of the suspect rows that are no data."""
+    records = compress(_records(text, dialect), np.trim_zeros(suspects, "b").tolist())
+    return _without(records, kind_of_filler, text, first_line, dialect, skipped)
+
+
+def _without(
+    records: Iterable[re.Match[bytes]],
+    kind_of: Callable[[str, list[str], Dialect], str | None],
+    text: bytes,
+    first_line: int,
+    dialect: Dialect,
+    skipped: Counter[str],
+) -> bytes:
+    """Blank the records that have a kind. Their line ends stay, so that later lines keep their numbers."""
+    delimiter = re.escape(dialect.delimiter)
+    cell = re.compile(rf"{delimiter}((?:{_QUOTED.decode() * dialect.quoted})?[^{delimiter}]*)")
+    kept, end = [], 0
+    for record in records:
+        line = record[0].decode().lstrip("\ufeff")
+        try:
+            kind = kind_of(line, list(map(clean_text, cell.findall(dialect.delimiter + line))), dialect)
+        except InputError as error:
+            raise InputError(f"Line {first_line + count_lines(text[: record.start()]):,} {error}") from None
+        if kind:
+            skipped[kind] += 1
+            kept += [text[end : record.start()], _only_line_ends(record)]
+            end = record.end()
+    return b"".join([*kept, text[end:]])
+
+
+def _only_line_ends(found: re.Match[bytes]) -> bytes:
+    return re.sub(rb"[^\r\n]+", b"", found[0])
 
 
 def check_quotes(text: bytes, first_line: int, dialect: Dialect, rows: int) -> None:
@@ -122,12 +153,9 @@ def _quoted_fields(dialect: Dialect) -> re.Pattern[bytes]:
     return re.compile(rb"(?<![^%b\r\n])%b" % (dialect.delimiter.encode(), _QUOTED))
 
 
-def _records(text: bytes, dialect: Dialect) -> Iterator[tuple[re.Match[bytes], int]]:
-    """Yield each row that Arrow does not skip, and its number of fields."""
-    quoted = _quoted_fields(dialect)
-    pattern = rb'(?:[^"\r\n]+|%b|")+' % quoted.pattern if dialect.quoted else rb"[^\r\n]+"
-    for record in re.compile(pattern).finditer(text):
-        bare = quoted.sub(b"", record[0]) if dialect.quoted and b'"' in record[0] else record[0]
-        fields = bare.count(dialect.delimiter.encode()) + 1
-        if fields == len(dialect.names) or not is_blank(record[0], dialect):
-            yield record, fields
+def _records(text: bytes, dialect: Dialect) -> Iterator[re.Match[bytes]]:
+    """Find each line that is not empty, with the lines that its quoted values run on to."""
+    is_quoted = dialect.quoted and b'"' in text
+    return re.finditer(
+        rb'(?:[^"\r\n]+|%b|")+' % _quoted_fields(dialect).pattern if is_quoted else rb"[^\r\n]+", text
+    )

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,10 +13,16 @@ import pyarrow.csv
 from ironsieve.counting.compiled import kernel
 from ironsieve.io.arrow import matches
 from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
-from ironsieve.io.cleaning import BLANK_ROW, check_one_order, drop_filler_rows, rounded_columns
-from ironsieve.io.formats.csv_lines import check_quotes, is_blank, line_of_row, whole_rows, without_footers
+from ironsieve.io.cleaning import rounded_columns
+from ironsieve.io.formats.csv_lines import (
+    check_quotes,
+    line_of_row,
+    whole_rows,
+    without_fillers,
+    without_misfits,
+)
 from ironsieve.io.formats.dialect import Dialect, find_dialect, squeezed
-from ironsieve.io.formats.footers import FOOTER, drop_footer_rows, without_spaced_remarks
+from ironsieve.io.formats.footers import suspect_rows
 from ironsieve.io.limits import MOST_LINE_BYTES, MOST_TEXT_COLUMNS, check_width
 
 
@@ -27,28 +32,12 @@ def reader(head: bytes, options: ReadOptions, delimiter: str | None = None) -> T
 
 
 def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
-    """Parse whole rows, and take out those that are no data."""
-    chunk = _without_fillers(dialect, text, first_line, as_text)
-    if chunk.skipped[BLANK_ROW] and any(dialect.missing):  # A row of NA is data, but came out as a blank one.
-        chunk = _without_fillers(replace(dialect, missing=[""]), text, first_line, as_text)
-    if chunk.columns:
-        if dialect.header:
-            check_one_order(chunk, dialect.header)
-        drop_footer_rows(chunk, dialect)
-    return chunk
-
-
-def _without_fillers(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
-    """Parse the rows that are not blank or the header. Numbers stay text if they would be written back otherwise."""
-    names = dialect.names
+    """Parse whole rows, without those that are no data. Numbers stay text if they would be written back otherwise."""
+    names, skipped = dialect.names, Counter[str]()
     check_width(len(names), MOST_TEXT_COLUMNS)
     if dialect.escapes_quotes:
         text = re.sub(rb'\\"(?=[^%b\r\n])' % dialect.delimiter.encode(), b'""', text)
     text = squeezed(text, dialect.delimiter) if dialect.is_aligned else text
-    text, remarks = without_spaced_remarks(text, dialect)
-    skipped = Counter({FOOTER: remarks})
-    if not re.search(rb"\S", text):
-        return Chunk([], names, skipped=skipped)
     texts = {*dialect.texts, *as_text}.intersection(names)
     step = min(MOST_LINE_BYTES, max(2**20, 2**11 * len(names)))
     try:
@@ -56,18 +45,20 @@ def _without_fillers(dialect: Dialect, text: bytes, first_line: int, as_text: Co
         check_quotes(text, first_line, dialect, len(columns[0]))
     except pa.ArrowInvalid:
         check_quotes(text, first_line, dialect, 0)
-        text, footers = without_footers(text, first_line, dialect)
-        skipped[FOOTER] += footers
-        text += b"\n"  # Arrow refuses an empty text.
+        text = without_misfits(text, first_line, dialect, skipped) + b"\n"  # Arrow refuses an empty text.
         step = MOST_LINE_BYTES  # The rows are sound now, but one may be longer than a step.
         columns = _read(dialect, text, step, texts)
+    if (suspects := suspect_rows(columns, dialect)).any():
+        kept = without_fillers(suspects, text, first_line, dialect, skipped)
+        if len(kept) < len(text):
+            columns = _read(dialect, text := kept + b"\n", step, texts)
     is_padded = _has_padded_number(text, dialect)
     padded = [place for place, column in enumerate(columns) if column.type == pa.int64()] if is_padded else []
     doubtful = {names[place]: place for place in (*padded, *rounded_columns(columns))}
     again = _read(dialect, text, step, doubtful, include_columns=list(doubtful)) if doubtful else []
     for position, column in zip(doubtful.values(), again, strict=True):
         columns[position] = column
-    chunk = Chunk(
+    return Chunk(
         columns,
         names,
         notes=list(dialect.notes),
@@ -79,16 +70,12 @@ def _without_fillers(dialect: Dialect, text: bytes, first_line: int, as_text: Co
         unnamed=dialect.unnamed,
         guessed_from_rows=dialect.is_short,
     )
-    drop_filler_rows(chunk, dialect.header)
-    return chunk
 
 
 def _read(dialect: Dialect, text: bytes, step: int, as_text: Collection[str], **converting: Any) -> Any:
+    is_quoted = dialect.quoted and b'"' in text
     parsing = pa.csv.ParseOptions(
-        delimiter=dialect.delimiter,
-        quote_char=dialect.quoted and b'"' in text and '"',
-        newlines_in_values=dialect.quoted and b'"' in text,
-        invalid_row_handler=lambda row: "skip" if is_blank(row.text.encode(), dialect) else "error",
+        delimiter=dialect.delimiter, quote_char=is_quoted and '"', newlines_in_values=is_quoted
     )
     conversion = pa.csv.ConvertOptions(
         column_types=dict.fromkeys(as_text, pa.string()),

@@ -21,7 +21,7 @@ from ironsieve.io.missing import is_missing
 SAMPLE_LINES = 100
 _DELIMITERS = "\t;,| "  # By preference: where tabs or semicolons fit, commas are decimal ones.
 RULER = r"[-=+|:,;\s]*(--|==)[-=+|:,;\s]*"
-TOTAL = r"(?i)\s*((grand |sub)?totals?|sum|mean|average):?\s*"
+TOTAL = r"(?i:\s*((grand |sub)?totals?|sum|mean|average):?\s*)"
 _GAPS = {" ": rb"[ \t]+", "\t": rb"[ \t]{2,}|\t"}  # If values hold single spaces, wider gaps split them.
 _COMMENT = re.compile(r"#+ +(?![ ,;|\t]|of )")  # "#" and "# of bytes" are names.
 WORD = re.compile(r"[^\W\d]|#")
@@ -63,6 +63,8 @@ class Dialect:
     """The columns that may only come of spare delimiters."""
     escapes_quotes: bool = False
     """Whether a quote inside quotes follows a backslash, as in R's write.table."""
+    keeps_rows: bool = False
+    """As in `ReadOptions`."""
 
     @property
     def has_index(self) -> bool:
@@ -102,7 +104,7 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
     body = [cells for cells, end in rows if len(cells) == width and end > consumed]
     titles = sum(end < rows[top][1] for _, end in everything) if header else 0
     notes = [f"Skipped {titles} line(s) above the header."] * bool(titles)
-    if header and body and is_units(body[0], body[1:]):
+    if header and body and not options.keeps_rows and is_units(body[0], body[1:]):
         consumed = next(end for cells, end in rows if cells is body[0])
         notes.append(f"Skipped line {consumed}, which holds units or a second header.")
         del body[0]
@@ -141,6 +143,7 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         categories=frozenset(row[0] for row in body if any(row[each] for each in unsummed)),
         unnamed=_unnamed(names, header, body),
         escapes_quotes=bool(header and len(rows[top][0]) < width and not header[0]),
+        keeps_rows=options.keeps_rows,
     )
 
 

@@ -1,28 +1,26 @@
-"""Recognise what tools and people write around the rows of a table: comments, counts, summaries and totals.
+"""Recognise what tools and people write among the rows of a table: blank rows, headers, comments and totals.
 
 Each line is judged by itself, so rows that follow a footer are read, and it does not matter where a block ends.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
-from ironsieve.io.arrow import from_numbers, is_among, is_text, matches, to_mask
-from ironsieve.io.chunk import MISSING, Chunk
-from ironsieve.io.cleaning import cells_by_row, drop_rows
+from ironsieve.errors import InputError
+from ironsieve.io.arrow import from_numbers, is_among, is_text, matches, to_codes, to_mask
+from ironsieve.io.chunk import MISSING
+from ironsieve.io.cleaning import clean_text, clean_texts
 from ironsieve.io.formats.dialect import RULER, TOTAL, WORD, Dialect
 from ironsieve.io.formats.headers import is_numeral
 
+BLANK_ROW = "blank row"
 FOOTER = "comment or footer line"
 NFDUMP_SUMMARY = re.compile(rb"Summary(?<![^\r\n]Summary)[\r\n]+(?:flows,bytes,.*?[\r\n]+(?:[\d,.]+|\Z)|\Z)")
 _COUNT = r"\W?\d[\d,]*\s(?:rows?|records?|lines?)\b"
-_TOOLS_COUNT = rf"(?=[(\[]){_COUNT}( x \d+ columns)?[)\]]|{_COUNT} (in set( \([\d.]+ sec\))?|selected\.)"
-_SPACED_REMARK = re.compile(
-    rf"(?im)^(?:(?P<sure>{_TOOLS_COUNT})|# [^\r\n]*|{_COUNT}[^\d\r\n]*)(?![^\r\n])".encode()
-)
+_TOOLS_COUNT = rf"(?i)(?=[(\[]){_COUNT}( x \d+ columns)?[)\]]|{_COUNT} (in set( \([\d.]+ sec\))?|selected\.)"
 _MARKED = re.compile(
     rf"""(?i)[\s"]*(\#|```|//|%|--|\*|©|{_COUNT}|((grand\s|sub)?totals?|summary)\b|[^\W\d]+(\s\w+){{0,3}}:\s)"""
     rf"|{RULER}$"
@@ -30,92 +28,118 @@ _MARKED = re.compile(
 _PROSE = re.compile(r'[\s"]*[^\W\d]+ [^\W\d]+ ')
 
 
-def is_footer(line: str, fields: int, dialect: Dialect) -> bool:
-    """Whether a line that does not fill the columns is a remark, rather than a damaged row."""
+def kind_of_misfit(line: str, cells: list[str], dialect: Dialect) -> str:
+    """Tell what a line is that has too few or too many cells. A damaged row is an error."""
+    if not any(cell.strip("\x1a") for cell in cells):
+        return BLANK_ROW
+    if dialect.is_guessed and _is_remark(line, cells, dialect):
+        return FOOTER
+    raise InputError(f"has {len(cells)} fields, but the table has {len(dialect.names)}: {line[:60]!r}")
+
+
+def kind_of_filler(line: str, cells: list[str], dialect: Dialect) -> str | None:
+    """Tell what a line is that fills the columns. None if it is data."""
+    header = list(map(clean_text, dialect.header or ()))
+    if _named(dialect) and sorted(cells) == sorted(header):
+        if cells != header:  # The rows after it would go to the wrong columns.
+            raise InputError(
+                "repeats the header in another order. Give the files that were joined one by one, and their "
+                "columns are matched by name."
+            )
+        return "repeated header"
+    if dialect.keeps_rows:
+        return None
+    if not any(cells):
+        return BLANK_ROW
     if not dialect.is_guessed:
-        return False
-    if dialect.delimiter == " " and re.match(_COUNT, line, re.I) and _suit_columns(line.split(" "), dialect):
-        return False  # It is a row that was cut short, since the counts that tools write are gone by now.
-    if dialect.delimiter != " " and dialect.starts_with_words and fields > len(dialect.names):
-        start, *cells = map(str.strip, line.split(dialect.delimiter))
-        if start[:1].isalpha() and any(map(is_numeral, cells)):
-            return False  # It is a row with a stray delimiter, as in "Mission: Impossible, II,2000".
-    if _MARKED.match(line) or (fields == 1 and line.strip()[:1].isalpha() and not dialect.starts_with_words):
-        return True
-    if dialect.delimiter == " " and dialect.starts_with_words:
-        return (
-            bool(_PROSE.match(line))
-            and len(dialect.texts) < len(dialect.names)
-            and not re.search(r"\d", line)
-        )
-    return bool(_PROSE.match(line)) and (fields == 1 or not dialect.starts_with_words)
-
-
-def without_spaced_remarks(text: bytes, dialect: Dialect) -> tuple[bytes, int]:
-    """Blank and count the comments and counts of rows, whose words can fill columns that spaces split."""
-    if dialect.delimiter != " " or not (b"#" in text or re.search(rb" (?i:row|record|line)", text)):
-        return text, 0
-    kept, end = [], 0
-    for remark in _SPACED_REMARK.finditer(text):
-        cells = remark[0].decode().split(" ")
-        if remark["sure"] or len(cells) != len(dialect.names) or not _suit_columns(cells, dialect):
-            kept.append(text[end : remark.start()])
-            end = remark.end()
-    return b"".join([*kept, text[end:]]), len(kept)
-
-
-def _suit_columns(cells: Iterable[object], dialect: Dialect) -> bool:
-    """Whether these cells could be data: none is a word or a comment's mark in a column that holds no words."""
-    written = (
-        str(cell).strip()
-        for name, cell in zip(dialect.names, cells, strict=False)
-        if name not in dialect.texts
+        return None
+    is_gap = [cell in _gaps(place, dialect) for place, cell in enumerate(cells)]
+    if re.fullmatch(TOTAL, cells[0]) and _is_total(cells[0], is_gap, dialect):
+        return "total row"
+    is_remark = (
+        (all(is_gap[1:]) and " " in cells[0] and _is_remark(cells[0], cells[:1], dialect))
+        or (re.match(rf'(?i)"?# |{_COUNT}\D*$', line) and not _suit_columns(cells, dialect))
+        or re.fullmatch(_TOOLS_COUNT, line)
     )
-    return not any(
-        WORD.match(cell) and not (cell in MISSING or cell in dialect.missing or is_numeral(cell))
-        for cell in written
+    return FOOTER if is_remark else None
+
+
+def suspect_rows(columns: Sequence[Any], dialect: Dialect) -> np.ndarray:
+    """Find the few rows that `kind_of_filler` has to look at, without a step of Python for each row."""
+    found = np.zeros(len(columns[0]), bool)
+    named = [columns[place] for place in _named(dialect)]
+    if any(map(is_text, named)) and all(is_text(column) or column.null_count for column in named):
+        codes, texts = to_codes(next(filter(is_text, reversed(named))))
+        names = [mark + clean_text(name) for name in dialect.header or () for mark in ("", "\ufeff")]
+        found |= is_among(clean_texts(texts), names)[codes]
+    if dialect.keeps_rows:
+        return found
+    alone = np.arange(len(found))
+    if not all(is_text(column) or column.null_count for column in columns[1:]):
+        alone = alone[:0]
+    for column in columns[:0:-1] if len(alone) else ():
+        cells = column.take(from_numbers(alone))
+        is_gap = is_among(clean_texts(cells), dialect.missing) if is_text(cells) else to_mask(cells.is_null())
+        alone = alone[is_gap]
+    first = columns[0].take(from_numbers(alone))
+    found[alone[matches(first, r'(?s)[\s"\x00]*|.* .*') if is_text(first) else to_mask(first.is_null())]] = (
+        True
     )
-
-
-def drop_footer_rows(chunk: Chunk, dialect: Dialect) -> None:
-    """Take out the totals and remarks that have as many fields as the table."""
-    first, others = chunk.columns[0], range(1, len(chunk.columns))
-    if not (dialect.is_guessed and is_text(first)):
-        return
-    rows = np.arange(chunk.rows)
-    if dialect.starts_with_words:
-        rows = _blank_in(dialect.unsummed or others, rows, chunk, dialect)
-    else:
-        rows = rows[to_mask(pc.match_substring_regex(first, r'^[\s"]*[\pL#(\[*©/%`]'))]
-    cells = first.take(from_numbers(rows))
-    totals = rows[_are_totals(cells, dialect)]
-    alone = np.setdiff1d(_blank_in(others, rows, chunk, dialect), totals)
-    remarks = [
-        row
-        for row, cell in zip(alone, first.take(from_numbers(alone)).to_pylist(), strict=True)
-        if " " in cell.strip() and is_footer(cell, 1, dialect)
-    ]
-    if len(marked := rows[matches(cells, "# .*")]):
-        remarks += [row for row, line in cells_by_row(chunk, marked) if not _suit_columns(line, dialect)]
-    drop_rows(chunk, {"total row": totals, FOOTER: np.unique(np.array(remarks, int))})
-
-
-def _are_totals(cells: Any, dialect: Dialect) -> np.ndarray:
-    """Tell which first cells head a row of totals. Among words, "Total" and "Average" can also be categories."""
-    found = matches(cells, TOTAL)
-    if dialect.starts_with_words and found.any():
-        found &= ~is_among(pc.utf8_trim_whitespace(cells), list(dialect.categories))
-        if dialect.texts.isdisjoint(dialect.names[each] for each in dialect.unsummed):
-            found &= matches(cells, "(?i).*total.*")  # One missing number is too little to go by.
+    starts = [rf"{TOTAL}|#( .*)?", r"(?i:row|record|line).*"][: 1 + (dialect.delimiter == " ")]
+    for column, pattern in zip(columns, starts, strict=False):
+        if dialect.is_guessed and is_text(column):
+            codes, texts = to_codes(column)
+            found |= matches(texts, pattern)[codes]
     return found
 
 
-def _blank_in(places: Iterable[int], rows: np.ndarray, chunk: Chunk, dialect: Dialect) -> np.ndarray:
-    """Keep those of the rows that are blank in all of these columns."""
-    for place in places:
-        if len(rows):
-            column = chunk.columns[place]
-            # One word keeps a column of numbers text, and must not turn NA in its other rows into a value.
-            gaps = [""] if dialect.names[place] in dialect.texts else dialect.missing
-            rows = rows[(is_among(column, gaps) if is_text(column) else to_mask(column.is_null()))[rows]]
-    return rows
+def _named(dialect: Dialect) -> list[int]:
+    """List the columns whose names could not be numbers in a row."""
+    return [place for place, name in enumerate(dialect.header or ()) if name and not is_numeral(name)]
+
+
+def _gaps(place: int, dialect: Dialect) -> list[str]:
+    """List what leaves a column blank. Among words, NA is a word."""
+    return [""] if dialect.names[place] in dialect.texts else dialect.missing
+
+
+def _is_total(start: str, is_gap: list[bool], dialect: Dialect) -> bool:
+    """Whether a row that starts with a word such as "Total" or "Average" sums the others, or is of that category."""
+    if not dialect.starts_with_words:
+        return True
+    # One missing number is too little to go by.
+    is_telling = "total" in start.lower() or any(
+        dialect.names[each] in dialect.texts for each in dialect.unsummed
+    )
+    is_blank = all(is_gap[place] for place in dialect.unsummed or range(1, len(is_gap)))
+    return is_telling and is_blank and start not in dialect.categories
+
+
+def _is_remark(line: str, cells: list[str], dialect: Dialect) -> bool:
+    """Whether a line that does not fill the columns is a remark, rather than a damaged row."""
+    is_spaced, is_alone = dialect.delimiter == " ", len(cells) == 1
+    if re.fullmatch(_TOOLS_COUNT, line):
+        return True
+    if is_spaced and re.match(rf"(?i){_COUNT}.*\d", line) and _suit_columns(cells, dialect):
+        return False  # It is a row that was cut short.
+    if not dialect.starts_with_words:
+        return bool(_MARKED.match(line) or _PROSE.match(line) or (is_alone and cells[0][:1].isalpha()))
+    if dialect.keeps_rows:
+        return bool(_MARKED.match(line)) and (is_alone or is_spaced) and not cells[0][:1].isalpha()
+    if is_spaced:
+        has_numbers = len(dialect.texts) < len(dialect.names)
+        return bool(
+            _MARKED.match(line) or (_PROSE.match(line) and has_numbers and not re.search(r"\d", line))
+        )
+    if len(cells) > len(dialect.names) and cells[0][:1].isalpha() and any(map(is_numeral, cells)):
+        return False  # It is a row with a stray delimiter, as in "Mission: Impossible, II,2000".
+    return bool(_MARKED.match(line) or (_PROSE.match(line) and is_alone))
+
+
+def _suit_columns(cells: list[str], dialect: Dialect) -> bool:
+    """Whether these cells could be data: none is a word or a comment's mark in a column that holds no words."""
+    return not any(
+        WORD.match(cell) and not (cell in MISSING or cell in dialect.missing or is_numeral(cell))
+        for name, cell in zip(dialect.names, cells, strict=False)
+        if name not in dialect.texts
+    )

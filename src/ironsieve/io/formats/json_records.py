@@ -17,7 +17,7 @@ import pyarrow.json
 from ironsieve.errors import InputError
 from ironsieve.io.arrow import blanked, from_numbers, from_texts, to_numbers, whole
 from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
-from ironsieve.io.cleaning import rounded_columns, unique_names
+from ironsieve.io.cleaning import bracketed, rounded_columns, unique_names
 from ironsieve.io.formats.csv_lines import whole_lines
 from ironsieve.io.limits import MOST_TEXT_COLUMNS, check_width
 
@@ -83,7 +83,7 @@ def _typed_fields(text: bytes, is_array: bool, as_text: Collection[str]) -> list
     with suppress(pa.ArrowException):
         table = pa.json.read_json(
             pa.BufferReader(b'{"":%b}' % text if is_array else text),
-            pa.json.ReadOptions(block_size=min(len(text) + 8, 2**31 - 1)),
+            pa.json.ReadOptions(use_threads=False, block_size=min(len(text) + 8, 2**31 - 1)),
             pa.json.ParseOptions(newlines_in_values=True),
         )
         table = pa.Table.from_struct_array(pc.list_flatten(table[0])) if is_array else table
@@ -180,11 +180,12 @@ def _dated(column: Any) -> Any:
 
 
 def _joined(column: Any) -> Any:
-    """Write a list of plain values as one name, as Zeek's log does. Brackets keep 2,10 from being a number."""
+    """Write a list of plain values as one name, as Zeek's log does."""
     if not pa.types.is_list(column.type):
         return column
     column = blanked(whole(column), to_numbers(pc.list_value_length(column))[0] == 0)
     if pa.types.is_nested(column.type.value_type):
         return column
-    joined = pc.binary_join(column.cast(pa.list_(pa.string())), from_texts([","]).cast(pa.string())[0])
-    return pc.replace_substring_regex(joined, "^([^A-Za-z]+)$", r"[\1]")
+    return bracketed(
+        pc.binary_join(column.cast(pa.list_(pa.string())), from_texts([","]).cast(pa.string())[0])
+    )

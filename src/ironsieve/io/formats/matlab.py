@@ -18,7 +18,7 @@ from ironsieve.io.matrix import Matrix
 
 
 def blocks(file: InputFile, options: ReadOptions) -> Iterator[Block]:
-    raw = file.read_all()
+    raw = file.stream.read()
     yield Block(file.name, lambda _: _parse(raw, options), len(raw))
 
 

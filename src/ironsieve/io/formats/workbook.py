@@ -20,7 +20,7 @@ from ironsieve.io.formats.dialect import SAMPLE_LINES, Dialect, find_dialect, ha
 
 
 def blocks(file: InputFile, options: ReadOptions) -> Iterator[Block]:
-    rows, notes = _rows(file.read_all(), options.sheet)
+    rows, notes = _rows(file.stream.read(), options.sheet)
     sample = [row for row in rows[:SAMPLE_LINES] if row]
     comma = has_decimal_comma({cell.strip() for row in sample for cell in row if isinstance(cell, str)})
     text = io.StringIO()
@@ -78,6 +78,6 @@ def _parse(dialect: Dialect, content: bytes, coded: set[str], as_text: Collectio
     chunk = parse(dialect, content[dialect.start :], first_line, {*as_text, *coded})
     chunk.columns = [
         column.dictionary_encode() if name in coded else column
-        for name, column in zip(dialect.names, chunk.columns, strict=False)
+        for name, column in zip(dialect.names, chunk.columns, strict=True)
     ]
     return chunk

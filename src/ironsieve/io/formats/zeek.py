@@ -1,15 +1,24 @@
-"""Zeek's tab-separated logs."""
+"""Zeek's tab-separated logs. Their values are read as Zeek's JSON logs give them."""
 
 import re
 from collections.abc import Collection
 from typing import Any
 
-from pyarrow.types import is_temporal
+import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import blanked, is_among, is_text, matches
+from ironsieve.io.arrow import (
+    blanked,
+    from_codes,
+    from_numbers,
+    from_texts,
+    is_among,
+    is_text,
+    matches,
+    to_codes,
+)
 from ironsieve.io.chunk import NUMBER, Chunk, ReadOptions, TextReader
-from ironsieve.io.cleaning import unique_names
+from ironsieve.io.cleaning import bracketed, unique_names
 from ironsieve.io.formats.csv_lines import count_lines, whole_lines
 from ironsieve.io.formats.delimited import parse
 from ironsieve.io.formats.dialect import Dialect
@@ -18,58 +27,77 @@ _DIRECTIVE = re.compile(
     rb"#(?<![^\r\n]#)(separator|set_separator|empty_field|unset_field|path|open|close|fields|types)\b.?([^\r\n]*)"
 )
 _NUMERIC_TYPES = ("count", "counter", "int", "double", "time", "interval", "port")
+# Zeek's JSON logs leave the rarer control codes as \xNN too.
+_ESCAPE = re.compile(rb"\\(?:\\|x(0[89acd]|(?!7f)[2-9a-f][0-9a-f]))")
 
 
 def reader(head: bytes, options: ReadOptions) -> TextReader:
     # Only the lines above the first row count, so that a later row cannot pass for a part of the header.
     top = re.split(rb"[\r\n][^#\r\n]", head, maxsplit=1)[0]
-    header = {line[1]: line[2] for line in reversed(list(_DIRECTIVE.finditer(top)))}
-    if b"fields" not in header:
+    header = {line[1].decode(): line[2].decode() for line in reversed(list(_DIRECTIVE.finditer(top)))}
+    if "fields" not in header:
         raise EOFError("This Zeek log has no #fields line.")
-    separator = re.sub(
-        rb"\\x([0-7][0-9a-f])", lambda code: bytes([int(code[1], 16)]), header[b"separator"].strip()
-    )
-    if len(separator) != 1:
+    separator = _unescaped(header["separator"].strip())
+    if len(separator.encode()) != 1:
         raise InputError("Line 1: the separator must be one character.")
-    appended = header[b"fields"].count(b"   ")  # IoT-23 appends its labels after three spaces.
+    appended = header["fields"].count("   ")  # IoT-23 appends its labels after three spaces.
     fields, types = (
-        header.get(key, b"").replace(b"   ", separator).decode().split(separator.decode())
-        for key in (b"fields", b"types")
+        header.get(key, "").replace("   ", separator).split(separator) for key in ("fields", "types")
     )
     names = unique_names(fields, len(fields))
-    unset = header.get(b"unset_field", b"-").decode().strip()
-    declared = dict(zip(names, types, strict=True)) if len(types) == len(names) else {}
-    texts = frozenset(name for name, kind in declared.items() if kind.strip() not in _NUMERIC_TYPES)
+    unset, empty = header.get("unset_field", "-").strip(), header.get("empty_field", "(empty)").strip()
+    declared = dict(zip(names, map(str.strip, types), strict=True)) if len(types) == len(names) else {}
+    texts = frozenset(name for name, kind in declared.items() if kind not in _NUMERIC_TYPES)
     missing = ["", unset, *options.missing]
-    dialect = Dialect(separator.decode(), names, missing, texts, quoted=False)
+    dialect = Dialect(separator, names, missing, texts, quoted=False, keeps_rows=options.keeps_rows)
 
     def read(text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
         for line in _DIRECTIVE.finditer(text):
-            if line[1] == b"fields" and line[2] != header[b"fields"]:
+            if line[1] == b"fields" and line[2].decode() != header["fields"]:
                 number = first_line + count_lines(text[: line.start()])
                 raise InputError(f"Line {number:,} starts a log with other fields.")
         text = _DIRECTIVE.sub(b"", text)
         if appended:
-            text = b"\n".join(separator.join(line.rsplit(b"   ", appended)) for line in text.splitlines())
+            text = b"\n".join(
+                separator.encode().join(line.rsplit(b"   ", appended)) for line in text.splitlines()
+            )
         chunk = parse(dialect, text, first_line, as_text)
         # Arrow may have taken a whole block of something else for dates.
-        if dated := [name for name, own in zip(names, chunk.columns, strict=False) if is_temporal(own.type)]:
+        if dated := [
+            name for name, own in zip(names, chunk.columns, strict=True) if pa.types.is_temporal(own.type)
+        ]:
             chunk = parse(dialect, text, first_line, {*as_text, *dated})
 
         def as_declared(name: str, column: Any) -> Any:
             if not is_text(column):
                 return column
-            if name in declared and name not in texts:
-                is_odd = ~matches(column, rf"\s*{NUMBER}\s*")
-                chunk.skipped[f"non-numeric {name!r} value"] = int(
-                    (is_odd & ~is_among(column, missing)).sum()
+            if (kind := declared.get(name, "")) in ("bool", *_NUMERIC_TYPES):
+                is_odd = ~matches(column, r"\s*[TF]\s*" if kind == "bool" else rf"\s*{NUMBER}\s*")
+                odd = int((is_odd & ~is_among(column, missing)).sum())
+                chunk.skipped[f"non-{'boolean' if kind == 'bool' else 'numeric'} {name!r} value"] = odd
+                return (
+                    from_numbers(matches(column, r"\s*T\s*"), is_odd)
+                    if kind == "bool"
+                    else blanked(column, is_odd)
                 )
-                return blanked(column, is_odd)
             # An unset label is a class of its own: IoT-23's detailed label for harmless rows.
-            column = column if "label" in name.lower() else blanked(column, is_among(column, [unset]))
-            return column.dictionary_encode() if name in texts else column
+            column = _as_names(column, [empty] if "label" in name.lower() else [empty, unset], "[" in kind)
+            return column.dictionary_encode() if kind else column
 
         chunk.columns = list(map(as_declared, names, chunk.columns))
         return chunk
 
     return TextReader(read, whole_rows=whole_lines)
+
+
+def _as_names(column: Any, gaps: list[str], is_list: bool) -> Any:
+    codes, texts = to_codes(column)
+    texts = blanked(texts, is_among(texts, gaps))
+    if matches(texts, r".*\\.*").any():
+        texts = from_texts([text and _unescaped(text) for text in texts.to_pylist()])
+    return from_codes(codes, bracketed(texts) if is_list else texts)
+
+
+def _unescaped(text: str) -> str:
+    raw = _ESCAPE.sub(lambda found: bytes.fromhex(found[1].decode()) if found[1] else b"\\", text.encode())
+    return raw.decode(errors="backslashreplace")
