@@ -76,9 +76,9 @@ def test_unsw_as_published_without_a_header(tmp_path):
         "\n".join(",".join(map(str, row(n))) for n in ROWS), "utf-8-sig"
     )
     table = iv.read(tmp_path / "UNSW-NB15_1.csv")
-    leaks = "srcip sport dstip sttl dttl Stime Ltime ct_state_ttl attack_cat".split()
+    leaks = "srcip sport dstip sttl dttl stcpb dtcpb Stime Ltime ct_state_ttl attack_cat".split()
     assert (table.layout, table.label, [name for name, _ in table.set_aside]) == ("UNSW-NB15", "Label", leaks)
-    assert len(table.names) == len(UNSW) - 10 and len(table.y) == 400
+    assert len(table.names) == len(UNSW) - 12 and len(table.y) == 400
 
 
 def test_cic_ids2018_with_its_repeated_header(tmp_path):

@@ -66,7 +66,7 @@ def test_no_radius_rests_on_a_benign_class_that_one_row_can_take_over(read, beni
 
 def test_the_decisions_behind_merged_rows_limit_the_radius(read):
     table = read(CLEAN.assign(id=np.minimum(np.arange(ROWS), 101)), dedupe=True)
-    assert table.schema.weakest.column == "id" and table.schema.weakest.margin == 2
+    assert table.schema.margin.rows == 2 and "'id'" in table.schema.margin.reason
     assert radius(table, keep="id") == 1
 
 

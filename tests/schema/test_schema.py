@@ -5,10 +5,11 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 import ironsieve as iv
 from ironsieve.io import blocks
-from ironsieve.schema import screen
+from ironsieve.schema import infer, leaks, screen
 from ironsieve.schema.verdicts import Verdict, above, every, some
 from ironsieve.table.loading import as_table
 
@@ -52,6 +53,14 @@ def columns(random):
         "vlan_id": (2 * Y + STEP % 2, None),
         "epoch": (random.integers(1, 100, ROWS), None, "timestamp"),
         "acid": (STEP // 20, None),
+        "tcp.seq": (random.integers(0, 2**32, ROWS), "sequence number"),
+        "tcp.ack_raw": (np.where(STEP % 3, random.integers(0, 2**32, ROWS), 0), "sequence number"),
+        "seq_num": (random.integers(0, 2**32, ROWS), None, "sequence number"),
+        "udp.checksum": ([f"0x{each:04x}" for each in ports], "checksum"),
+        "pcap_cnt": (ports.cumsum(), "row number"),
+        "packet_counter": (ports.cumsum(), "row number"),
+        "packet_count": (ports, None),
+        "tcp.ack": (STEP % 2, None),
         "gappy": (np.where(STEP % 4, np.nan, strong), None),
     }
 
@@ -114,7 +123,7 @@ def test_fewer_rows_than_the_margin_change_nothing(name):
     random = np.random.default_rng(2)
     X = frame_with(name, random).astype({name: str})
     clean = as_table(X, Y, {}).schema
-    count = int(clean.weakest.margin) - 1
+    count = int(clean.margin.rows) - 1
     assert count >= 10
     for values in hostile_values(X[name], count, random):
         poisoned = pd.concat([X, X[:count].assign(**{name: values})])
@@ -128,7 +137,7 @@ def test_fewer_rows_than_the_margin_change_nothing(name):
 def test_as_many_rows_as_the_margin_can_overturn_a_decision():
     X = pd.DataFrame({"v": [*map(str, range(0, 6000, 100)), *["none"] * 40, *[None] * 500]})
     schema = as_table(X, Y, {}).schema
-    assert (schema.weakest.column, schema.weakest.question, schema.weakest.margin) == ("v", "kind", 10)
+    assert schema.margin.rows == 10 and "that 'v' holds numbers" in schema.margin.reason
     X.loc[:9, "v"] = "none"
     assert as_table(X, Y, {}).schema.column(0).kind == "name"
 
@@ -148,25 +157,26 @@ def test_screening_changes_no_decision(seed, monkeypatch):
     )
     X, y = np.asfortranarray(X) if seed % 2 else X, random.integers(0, 2, rows)
     screened = as_table(X, y, {}).schema
-    monkeypatch.setattr(screen.Screen, "passes", lambda self, *_: np.zeros_like(self.present, bool))
-    monkeypatch.setattr(screen.Screen, "rules_out_counter", lambda *_: False)
+    for module in (screen, infer):
+        monkeypatch.setattr(module, "passes", lambda counts, *_: np.zeros_like(counts[0], bool))
+    monkeypatch.setattr(leaks, "rules_out_counter", lambda *_: False)
     assert as_table(X, y, {}).schema == screened
 
 
 @pytest.mark.parametrize(
-    ("text", "question"),
+    ("text", "reason"),
     [
-        ("a,gaps,label\n" + "1,NA,x\n2,-,y\n" * 300, "kind"),
-        ("a,label\n" + "1,x\n2,y\n" * 30, "layout"),
-        ('{"a": 1, "label": "x"}\n{"a": 2, "label": "y"}\n' * 300, "new columns"),
+        ("a,gaps,label\n" + "1,NA,x\n2,-,y\n" * 300, "'gaps' holds"),
+        ("a,label\n" + "1,x\n2,y\n" * 30, "laid out"),
+        ('{"a": 1, "label": "x"}\n{"a": 2, "label": "y"}\n' * 300, "which columns there are"),
     ],
 )
-def test_what_one_row_can_change_has_a_margin_of_one(text, question, tmp_path):
+def test_what_one_row_can_change_has_a_margin_of_one(text, reason, tmp_path):
     (tmp_path / "t").write_text(text)
     table = iv.read(tmp_path / "t")
-    assert table.schema.weakest[1::2] == (question, 1)
+    assert table.schema.margin.rows == 1 and reason in table.schema.margin.reason
     # A saved schema does not hold the layout, which is guessed for each file.
-    assert (iv.read(tmp_path / "t", like=table).schema.weakest is None) == (question != "layout")
+    assert (iv.read(tmp_path / "t", like=table).schema.margin.rows == np.inf) == (reason != "laid out")
 
 
 def test_verdicts():
@@ -206,6 +216,70 @@ def test_classes(labels, classes):
 )
 def test_a_few_labels_do_not_decide_the_task(y, regression):
     assert as_table(STEP[:, None] % 7, y, {}).schema.label.regression == regression
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_counts_are_amounts_and_numbered_classes_are_not(seed):
+    random = np.random.default_rng(seed)
+
+    def is_amount(y):
+        return iv.select(STEP[:, None] % 7, y, method="mim", k=1).schema.label.regression
+
+    visits = random.poisson(4, ROWS)
+    amounts = [visits, visits * (STEP % 2), random.poisson(40, ROWS), random.geometric(0.25, ROWS)]
+    assert all(is_amount(y) and is_amount(np.append(y[3:], [0.5, 1e6, -7])) for y in amounts)
+    ratings, uneven = (
+        random.binomial(4, 0.5, ROWS),
+        random.choice(8, ROWS, p=np.array([5, 9, 1, 8, 2, 6, 1, 4]) / 36),
+    )
+    classes = [ratings, uneven, *(random.integers(0, count, ROWS) for count in (3, 10, 26))]
+    assert not any(map(is_amount, [*classes, pd.Series(visits, name="class_id")]))
+
+
+SCALES = {
+    "itself": lambda y: y,
+    "cents": lambda y: (100 * y).round(2),
+    "logarithm": np.log1p,
+    "falling": lambda y: 1 / (1 + y),
+}
+
+
+@pytest.mark.parametrize("shape", ["spread", "mostly zero", "count", "sorted"])
+def test_a_numeric_label_on_any_scale_is_set_aside(shape, tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    y = random.poisson(6, ROWS) if shape == "count" else random.lognormal(3, 1, ROWS)
+    y = y * (random.random(ROWS) < 0.2) if shape == "mostly zero" else np.sort(y) if shape == "sorted" else y
+    honest = {"close": y + random.normal(0, 0.05 * y.std(), ROWS), "is_high": (y > np.median(y)) * 1}
+    X = pd.DataFrame({name: scale(y) for name, scale in SCALES.items()} | honest)
+    X["itself"] = np.append([7.5, 1e9, 0], y[3:])
+    X.assign(label=y).to_csv(tmp_path / "t.csv", index=False)
+    monkeypatch.setattr(blocks, "LEAST_BLOCK_BYTES", 10_000)
+    monkeypatch.setattr(blocks, "MOST_BLOCK_BYTES", 10_000)
+    for given in ((X, y), (X.to_numpy(), y), (csr_array(X), y), (iv.read(tmp_path / "t.csv", stream=True),)):
+        reasons = iv.select(*given, method="mim", k=1).schema.set_aside
+        assert {position: why.kind for position, why in reasons.items()} == dict.fromkeys(
+            range(4), "second label"
+        )
+    assert iv.select(X, y, method="mim", k=1, keep="cents").schema.set_aside.keys() == {0, 2, 3}
+
+
+@pytest.mark.parametrize("noise", [0, 0.02, 0.5])
+def test_fewer_rows_than_the_margin_neither_hide_a_label_nor_fake_one(noise):
+    random = np.random.default_rng(0)
+    y = random.normal(size=2000)
+    X = (y + noise * random.normal(size=2000))[:, None]
+    clean = as_table(X, y, {}).schema
+    rows = np.arange(int(clean.margin.rows) - 1) * 3 + 1
+    assert len(rows) > 10 and bool(clean.set_aside) == (noise == 0)
+    for values in (y[rows], -9 * y[rows]):
+        X[rows, 0] = values
+        assert as_table(X, y, {}).schema.set_aside == clean.set_aside
+
+
+def test_classes_left_in_x_are_set_aside_by_their_name():
+    X = pd.DataFrame({"churned": np.where(Y, "yes", "no"), "visits": STEP % 3 + 2 * Y})
+    assert iv.select(X, X.churned == "yes", method="mim", k=1).names == ["visits"]
+    assert not iv.select(X, X.visits > 2, method="mim", k=1).schema.set_aside
 
 
 def test_labels_are_found_and_matched(tmp_path):
@@ -252,7 +326,7 @@ def test_the_selector_warns_of_a_leak():
 def test_one_value_does_not_revive_the_column_after_a_trailing_delimiter(tmp_path):
     (path := tmp_path / "t.csv").write_text("a,label,\n" + "1,x,\n2,y,\n" * 300 + "1,x,7\n")
     table = iv.read(path)
-    assert (table.names, table.set_aside[0].reason.kind, table.schema.weakest.margin) == (
+    assert (table.names, table.set_aside[0].reason.kind, table.schema.margin.rows) == (
         ["a"],
         "nameless",
         37,
@@ -263,5 +337,8 @@ def test_one_value_does_not_revive_the_column_after_a_trailing_delimiter(tmp_pat
 @pytest.mark.parametrize("levels", [2, 5, 10])
 def test_the_screen_clears_counts_in_random_order(dtype, levels):
     counts = np.random.default_rng(0).integers(0, levels, (2000, 20)).astype(dtype)
-    assert screen.screen(counts).passes(2000, False).all()
-    assert screen.screen_column(counts[:, 0].astype(float)).passes(2000, False)
+    assert (
+        screen.doubtful_columns(counts, 2000)
+        == screen.doubtful_columns(np.asfortranarray(counts), 2000)
+        == []
+    )

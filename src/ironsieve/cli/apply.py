@@ -13,8 +13,14 @@ from ironsieve.cli.terminal import note
 
 
 @click.command()
-@takes_saved(OF_ANY_FILE, output_option("the picked columns to a file instead of standard output"))
-def apply(picks: Path, files: tuple[Path, ...], reading: dict[str, Any], output: Path | None) -> None:
+@takes_saved(
+    OF_ANY_FILE,
+    output_option("the picked columns to a file instead of standard output"),
+    click.option("--encode", is_flag=True, help="Write numbers only, with the saved codes of categories."),
+)
+def apply(
+    picks: Path, files: tuple[Path, ...], reading: dict[str, Any], output: Path | None, encode: bool
+) -> None:
     """Cut new rows down to the saved picks. They need no label, and "-" is standard input."""
     import ironsieve as iv
     from ironsieve.io.write import check_output, write_delimited, write_parts
@@ -26,7 +32,8 @@ def apply(picks: Path, files: tuple[Path, ...], reading: dict[str, Any], output:
     saved = iv.load(picks)
     if not len(saved):
         raise iv.InputError(f"{picks}: The selection has no picks.")
-    chunks, notes = read_picked(files, saved.basis.schema, saved.positions, **reading)
+    profiles = saved.basis.measures.profiles if encode else None
+    chunks, notes = read_picked(files, saved.basis.schema, saved.positions, profiles, **reading)
     note(*notes)
     if output:
         write_parts(tracked(chunks, "Writing parts"), output)

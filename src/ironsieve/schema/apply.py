@@ -7,44 +7,30 @@ from operator import add
 from typing import Any
 
 from ironsieve.schema.cells import Cells
-from ironsieve.schema.infer import SHORT_FILE, UNUSED, Survey
 from ironsieve.schema.kinds import misfits
 from ironsieve.schema.labels import read_label, two_classes
-from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Kind, LabelSchema, Schema
+from ironsieve.schema.schema import GIVEN_LABEL, NUMBERS, SHORT_FILE, ColumnSchema, Kind, LabelSchema, Schema
+from ironsieve.schema.set_aside import UNUSED
+from ironsieve.schema.survey import Survey
 
 
 def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
     """Fit a schema to a table that starts with its columns. What the user should know is added to `notes`."""
-    label, set_aside = schema.label, schema.set_aside
-    if label and not (
-        survey.has_y if label.position == GIVEN_LABEL else survey.summary(label.position).rows.total()
-    ):
-        set_aside[label.position], label = UNUSED, None
-    columns = {
-        position: ColumnSchema(set_aside=UNUSED)
-        for position in (*set_aside, *range(schema.width, survey.width))
-    }
-    columns = {
-        position: column for position, column in (columns | dict(schema.columns)).items() if position >= 0
-    }
-    dated = (position for position, column in schema.columns.items() if column.kind == Kind.DATE)
-    for position in sorted({*survey.summaries, *dated}):
-        if label and position == label.position:
-            if not label.regression:
-                continue
-            column = label.column
-        elif position == GIVEN_LABEL:
-            continue
-        else:
-            column = columns.get(position, ColumnSchema())
-        if not column.set_aside and (
-            note := misfits(survey.name(position), survey.summary(position), column)
-        ):
-            notes.append(note)
+    label, unused = schema.label, range(schema.width, survey.width)
+    columns = dict.fromkeys(unused, ColumnSchema(set_aside=UNUSED)) | dict(schema.columns)
+    if label and not _has_label(survey, label.position):
+        columns |= {} if label.position == GIVEN_LABEL else {label.position: ColumnSchema(set_aside=UNUSED)}
+        label = None
+    read = dict.fromkeys(survey.summaries.keys() - {GIVEN_LABEL}, NUMBERS) | columns
+    if label:  # Whatever is not among the classes is a new one.
+        read[label.position] = label.column if label.regression else ColumnSchema(set_aside=UNUSED)
+    for position, column in sorted(read.items()):
+        if not column.set_aside and (position in survey.summaries or column.kind == Kind.DATE):
+            notes += filter(None, [misfits(survey.name(position), survey.summary(position), column)])
     if label and label.classes and (note := _new_labels(label, survey)):
         notes.append(note)
-    if extra := survey.width - schema.width:
-        notes.append(f"Left out {extra:,} column(s) that the training table does not have.")
+    if unused:
+        notes.append(f"Left out {len(unused):,} column(s) that the training table does not have.")
     return replace(
         schema,
         names=survey.names,
@@ -55,6 +41,13 @@ def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
         dedupe=False,
         ruled_out=(),
     )
+
+
+def _has_label(survey: Survey, position: int) -> bool:
+    if position == GIVEN_LABEL:
+        return survey.has_y
+    summary = survey.summary(position)
+    return bool(summary.present or summary.rows["texts"])
 
 
 def _new_labels(label: LabelSchema, survey: Survey) -> str:

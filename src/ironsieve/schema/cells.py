@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -51,14 +50,22 @@ class Cells:
     rows: int
     y: Any = None
     """The label, if it was given beside the table."""
-    numbered: dict[Any, Factor] = field(default_factory=dict, init=False, repr=False)
-    """The label's distinct values, which are asked for twice: to judge it, and to read it."""
+    _numbered: dict[tuple[int, ColumnSchema], Factor] = field(default_factory=dict, init=False, repr=False)
 
     def column(self, position: int) -> Any:
         if position == GIVEN_LABEL:
             return self.y
         column = self.columns[position]
         return prepared(column) if isinstance(self.columns, Matrix) else column
+
+    def distinct(self, position: int, schema: ColumnSchema) -> Factor:
+        """Number the distinct values of a label. They are kept, since it is first judged and then read."""
+        column = self.column(position)
+        if schema.kind == Kind.CODE and not (schema.has_words or isinstance(column, Texts)):
+            schema = ColumnSchema(Kind.NUMBER, schema.second_reading)
+        if (position, schema) not in self._numbered:
+            self._numbered[position, schema] = _distinct(column, schema)
+        return self._numbered[position, schema]
 
     def take(self, rows: np.ndarray) -> "Cells":
         """Keep the rows at these positions."""
@@ -88,11 +95,9 @@ def prepared(
 
 def kind_of(array: Any) -> Kind:
     """Tell what an Arrow array holds by its type."""
-    return _kind_of_type(array.type)
-
-
-@cache
-def _kind_of_type(kind: Any) -> Kind:
+    kind = array.type
+    if is_number(array):
+        return Kind.NUMBER
     if pa.types.is_nested(kind) or pa.types.is_interval(kind):
         return Kind.NESTED
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
@@ -127,10 +132,22 @@ def typed(column: Any, schema: ColumnSchema) -> Any:
     return column if (kind_of(column) == Kind.DATE) == (schema.kind == Kind.DATE) else pa.nulls(len(column))
 
 
+def in_fixed_type(column: Any, schema: ColumnSchema) -> Any:
+    """Do as `typed`, in a type that depends on the schema alone: text, a timestamp or float64."""
+    values = _without_nan(decoded(typed(column, schema)))
+    if schema.is_text:
+        return _spelled(values)
+    return (
+        values.cast(pa.timestamp("us"))
+        if schema.kind == Kind.DATE
+        else _undated(values).cast(pa.float64(), safe=False)
+    )
+
+
 def _typed_texts(column: Texts, schema: ColumnSchema) -> Any:
     forms = column.forms
     if schema.kind == Kind.NAME:  # One file may have saved as 3.0 what another saved as 3.
-        has_numerals = (forms == Form.NUMERAL).any()
+        has_numerals = (forms >= Form.NUMERAL).any()
         return (
             pc.replace_substring_regex(column.texts, r"^(-?\d+)\.0$", r"\1") if has_numerals else column.texts
         )
@@ -198,15 +215,18 @@ def read_column(column: Any, schema: ColumnSchema) -> Column:
     return to_column(typed(column, schema))
 
 
-def read_factor(column: Any, schema: ColumnSchema) -> Factor:
-    """Number the distinct values of a label's column. Among numbered classes, a word is one more value."""
-    if schema.is_text or schema.kind not in (Kind.NUMBER, Kind.CODE):
-        return as_factor(read_column(column, schema))
-    if not isinstance(column, Texts) and is_number(column) and not column.null_count:
+def _distinct(column: Any, schema: ColumnSchema) -> Factor:
+    if (
+        schema.kind == Kind.NUMBER
+        and not isinstance(column, Texts)
+        and is_number(column)
+        and not column.null_count
+    ):
         return factorise(to_numbers(column)[0])
+    if schema.kind != Kind.CODE or schema.has_words:
+        return as_factor(read_column(column, schema))
+    # Among numbered classes a word is one more class, and leaves the numbers as they are.
     numbers = as_factor(read_column(column, schema._replace(kind=Kind.NUMBER)))
-    if schema.kind == Kind.NUMBER or not isinstance(column, Texts):
-        return numbers
     is_word = (column.forms == Form.WORD) | (column.forms == Form.DATE)
     values = [*blanked(column.texts, ~is_word).to_pylist(), *numbers.values.tolist(), None]
     rows = column.rows.codes

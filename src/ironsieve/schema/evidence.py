@@ -1,23 +1,26 @@
 """A closer look at one column. Each figure takes a pass over the chunks, so it is found only when a rule asks."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ironsieve.lazy import lazy
-from ironsieve.parallel.chunks import Chunks
 from ironsieve.schema.cells import Cells, as_numbers
 from ironsieve.schema.hashes import count_distinct, tallies, text_hashes, value_hashes
-from ironsieve.schema.schema import Kind, reach
-from ironsieve.schema.screen import BLOCK, SMALL_STEP
-from ironsieve.schema.summary import Summary
+from ironsieve.schema.kinds import find_kind
+from ironsieve.schema.labels import read_label
+from ironsieve.schema.schema import Kind, LabelSchema, reach
+from ironsieve.schema.screen import SMALL_STEP
+from ironsieve.schema.survey import Survey
 from ironsieve.schema.texts import Form, Texts
-from ironsieve.schema.verdicts import Verdict, above
+from ironsieve.schema.verdicts import Verdict, above, every
+from ironsieve.schema.vocabulary import NEVER, is_named
 
+BLOCK = 16
+"""Numbers that are handed out crowd into few blocks of this many whole numbers."""
 _DOING = "Looking for leaks"
 _UPPER_HALF = np.uint64(2**64 - 2**32)
 
@@ -35,15 +38,39 @@ class _Profile(NamedTuple):
         )
 
 
-@dataclass
-class Evidence:
-    chunks: Chunks[Cells]
-    rows: int
-    position: int
-    summary: Summary
-    kind: Kind
-    second_reading: bool
-    label_hashes: Hashing | None
+class Suspect:
+    """One column, and the tests that the rules put to it. `is_suggestive` says whether a pattern may match its name."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        position: int,
+        label: LabelSchema | None,
+        in_traffic: bool,
+        is_suggestive: bool,
+        day_first: bool | None,
+    ) -> None:
+        self.survey, self.position, self.label = survey, position, label
+        self.in_traffic, self._is_suggestive = in_traffic, is_suggestive
+        self.rows, self.chunks = survey.rows, survey.chunks
+        self.name: Hashable = survey.name(position)
+        self.summary = survey.summary(position)
+        self.typing = find_kind(self.name, self.summary, day_first)
+        # Dates are dates here even if they are read as names, because their order of day and month is unknown.
+        self.kind = (
+            Kind.DATE if 2 * self.summary.rows["dates"] > self.summary.present else self.typing.column.kind
+        )
+
+    def named(self, anywhere: str, in_traffic: str = NEVER) -> Verdict:
+        """Test whether the name matches the first pattern or, in a table of network traffic, the second."""
+        pattern = f"{anywhere}|{in_traffic}" if self.in_traffic else anywhere
+        return Verdict(self._is_suggestive and is_named(self.name, pattern))
+
+    def is_no_flag(self) -> Verdict:
+        return ~self.share("flags", 0.875)
+
+    def mostly_rises(self) -> Verdict:
+        return every((self.share("rises", 0.75, 2), above(self.rows, 19)))
 
     def share(self, sort: str, least: float, pace: float = 1) -> Verdict:
         """Test whether over this share of all rows are of a sort that `_profile` or the summary counts."""
@@ -53,7 +80,7 @@ class Evidence:
     def distinct_above(self, share: float, count: float = 0) -> Verdict:
         """Test whether there are more distinct words and whole numbers than this share of the rows and this count."""
         bar = share * self.rows + count
-        if bar - (self.rows - self.summary.screen.stale) >= reach(self.rows):
+        if bar - (self.rows - self.summary.rows["stale"]) >= reach(self.rows):
             return Verdict(False, reach(self.rows))
         return above(self._distinct, bar)
 
@@ -86,20 +113,25 @@ class Evidence:
 
     def fixes_label(self, block: int = 1, most_errors: float = 0.1) -> Verdict:
         """Test whether knowing the value, or its block, leaves few of the errors of guessing the commonest label."""
-        own = partial(_hashes, self.position, block, True)
-        return self._predicts(own, self.label_hashes, most_errors) if self.label_hashes else Verdict(False)
+        return self._predicts(partial(_hashes, self.position, block, True), self._label_hashes, most_errors)
 
     def is_fixed_by_label(self) -> Verdict:
-        own = partial(_hashes, self.position, 1, True)
-        return self._predicts(self.label_hashes, own, 0.1) if self.label_hashes else Verdict(False)
+        return self._predicts(self._label_hashes, partial(_hashes, self.position, 1, True), 0.1)
 
     def _predicts(self, given: Hashing, target: Hashing, most_errors: float) -> Verdict:
+        if self.label is None:
+            return Verdict(False)
         right = 0
         for cells, sizes in tallies(self.chunks.map(partial(_pairs, given, target)), _DOING):
             starts = np.unique(cells & _UPPER_HALF, return_index=True)[1]
             right += int(np.maximum.reduceat(sizes, starts).sum()) if len(starts) else 0
         commonest = max(sizes.max(initial=0) for _, sizes in tallies(self.chunks.map(target), _DOING))
         return above(most_errors * (self.rows - commonest), self.rows - right, 1 + most_errors)
+
+    @property
+    def _label_hashes(self) -> Hashing:
+        label = self.label  # The function goes to the workers, and must not take the table with it.
+        return lambda cells: value_hashes(read_label(cast(LabelSchema, label), cells, merge_attacks=False))
 
     @lazy
     def _distinct(self) -> int:
@@ -108,7 +140,7 @@ class Evidence:
     @lazy
     def _counts(self) -> Counter[str]:
         kind = Kind.DATE if self.kind == Kind.DATE else Kind.NUMBER
-        profile = partial(_profile, self.position, kind, self.second_reading, self.rows)
+        profile = partial(_profile, self.position, kind, self.typing.column.second_reading, self.rows)
         return self.chunks.map(profile).reduce(_Profile.merged, _DOING).rows
 
 
@@ -147,7 +179,7 @@ def _steps(values: np.ndarray) -> Counter[str]:
 
 def _hashes(position: int, block: int, every_row: bool, cells: Cells) -> np.ndarray:
     """Hash the words and whole numbers, or with `every_row` all values."""
-    column: Any = cells.column(position)
+    column = cells.column(position)
     numbers = as_numbers(column, Kind.NUMBER)
     counts = numbers == np.floor(numbers)
     if every_row:

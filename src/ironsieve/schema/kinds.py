@@ -8,12 +8,14 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.schema.schema import ColumnSchema, Decision, Kind
+from ironsieve.schema.schema import NUMBERS, ColumnSchema, Decision, Kind
 from ironsieve.schema.summary import Summary
-from ironsieve.schema.verdicts import above, some
+from ironsieve.schema.verdicts import above, every, some
 
 
 class Typing(NamedTuple):
+    """How a column is read, and what that rests on."""
+
     column: ColumnSchema
     decisions: tuple[Decision, ...] = ()
     problem: str = ""
@@ -32,20 +34,21 @@ def find_kind(name: Hashable, summary: Summary, day_first: bool | None) -> Typin
     rows, half = summary.rows, summary.present / 2
     if not summary.present:
         # Whatever is added, its rows stay alike, unless a word turns their ways to say "no value" into names.
-        return Typing(ColumnSchema(), (Decision(name, "kind", "no value", 1),) * (summary.gap_spellings > 1))
-    if rows["numbers"] == summary.present and not (rows.get("texts") or rows.get("codes")):
-        return Typing(
-            ColumnSchema(), (Decision(name, "kind", Kind.NUMBER.value, above(2 * half, half).margin),)
-        )
+        return Typing(NUMBERS, (Decision(name, "kind", "no value", 1),) * (summary.gap_spellings > 1))
+    if summary.is_numbers:
+        return Typing(NUMBERS, (Decision(name, "kind", Kind.NUMBER.value, math.ceil(half)),))
     is_declared = above(rows["declared"] + rows["codes"], half)
     if is_declared.holds:
         kind = Kind.NAME if rows["declared"] else Kind.CODE
+        has_dates = any(pa.types.is_temporal(getattr(each, "value_type", each)) for each in summary.types)
         return Typing(
-            ColumnSchema(kind, has_words=bool(rows["texts"])),
+            ColumnSchema(kind, has_words=bool(rows["texts"]) or has_dates),
             (Decision(name, "kind", kind.value, is_declared.margin),),
         )
     majorities = {Kind.NUMBER: "numbers", Kind.DATE: "dates", Kind.NESTED: "nested"}
-    verdicts = {kind: above(rows[sort], half) for kind, sort in majorities.items()}
+    # Among flags such as 02 and 1e, 13 is no number and 1b is not one byte.
+    is_hex = every((above(rows["hex"], rows["all"] / 8), above(rows["hex"], 4 * rows["plain measures"], 5)))
+    verdicts = {kind: every((above(rows[sort], half), ~is_hex)) for kind, sort in majorities.items()}
     kind = next((kind for kind, verdict in verdicts.items() if verdict.holds), Kind.NAME)
     decision = Decision(name, "kind", kind.value, verdicts.get(kind, some(verdicts.values())).margin)
     if kind == Kind.NUMBER:
@@ -67,9 +70,9 @@ def as_codes(summary: Summary, column: ColumnSchema) -> ColumnSchema:
 
 def _numbers(name: Hashable, summary: Summary, decision: Decision) -> Typing:
     rows = summary.rows
-    note = misfits(name, summary, ColumnSchema())
+    note = misfits(name, summary, NUMBERS)
     if not rows["either mark"]:
-        return Typing(ColumnSchema(), (decision,), note)
+        return Typing(NUMBERS, (decision,), note)
     # 1,234 is a fraction if a fair share of the values, such as 2,5, can only be read that way.
     second = above(rows["other mark"], 0.1 * (rows["other mark"] + rows["either mark"]))
     spelling = Decision(name, "spelling", "decimals" if second.holds else "thousands", second.margin)
@@ -107,7 +110,11 @@ def misfits(name: Hashable, summary: Summary, column: ColumnSchema) -> str:
     """Word how many values do not fit a column of numbers or dates, if any do."""
     sort = "dates" if column.kind == Kind.DATE else "numbers"
     count = summary.present - summary.rows[sort]
-    if not count or column.kind in (Kind.NAME, Kind.NESTED) or column.has_words:
+    if (
+        not count
+        or column.kind in (Kind.NAME, Kind.NESTED)
+        or (column.kind == Kind.CODE and column.has_words)
+    ):
         return ""
     words = summary.words or Counter()
     examples = sorted(words, key=lambda word: (-words[word], word))[:3]

@@ -3,24 +3,24 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
-import pyarrow as pa
 
 from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.errors import InputError, unknown
 from ironsieve.io.chunk import LABEL_NAMES, MISSING
 from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.parallel.chunks import Chunks
-from ironsieve.schema.cells import Cells, read_factor
+from ironsieve.schema.cells import Cells
 from ironsieve.schema.kinds import as_codes, find_kind
 from ironsieve.schema.names import spelling_key
 from ironsieve.schema.schema import ColumnSchema, Decision, Kind, LabelSchema, Roles, Task
 from ironsieve.schema.summary import Summary
 from ironsieve.schema.verdicts import Verdict, above, every, some
+from ironsieve.schema.vocabulary import CLASSES, is_named
 
 ALWAYS_CLASSES = 20
 _FEW_CLASSES = 30
@@ -42,7 +42,7 @@ def count_values(chunks: Chunks[Cells], position: int, column: ColumnSchema) -> 
 
 
 def _counts(position: int, column: ColumnSchema, cells: Cells) -> Counts | None:
-    partition, values, _ = _as_written(position, column, cells)
+    partition, values, _ = cells.distinct(position, column)
     return Counts(values, partition.sizes()[: len(values)]) if len(values) <= MOST_CLASSES else None
 
 
@@ -53,13 +53,6 @@ def _merged(first: Counts | None, second: Counts | None) -> Counts | None:
     partition, distinct, _ = from_dictionary(np.arange(len(values)), values)
     rows = partition.sizes(np.append(first.rows, second.rows)).astype(np.int64)
     return Counts(distinct, rows) if len(distinct) <= MOST_CLASSES else None
-
-
-def _as_written(position: int, column: ColumnSchema, cells: Cells) -> Factor:
-    key = position, column
-    if key not in cells.numbered:
-        cells.numbered[key] = read_factor(cells.column(position), column)
-    return cells.numbered[key]
 
 
 def named_label(names: Sequence[Hashable]) -> int | None:
@@ -97,23 +90,19 @@ def find_label(
     column, decisions = typing.column, list(typing.decisions)
     if column.kind == Kind.NESTED:
         raise InputError("The label must hold one value in each row, but it holds lists or records.")
-    if any(pa.types.is_dictionary(kind) and pa.types.is_temporal(kind.value_type) for kind in summary.types):
-        column = column._replace(has_words=True)  # Plain codes are read as numbers, which dates are not.
     is_ordered = column.kind in (Kind.NUMBER, Kind.DATE)
     if roles.task == "regression" and not is_ordered:
         raise InputError("Regression needs a label that is numbers.")
     counts = None if roles.task == "regression" else count_values(chunks, position, column)
     regression = roles.task == "regression"
     if roles.task == "auto" and is_ordered and not roles.benign:
-        regression, margin = Verdict(True, 1) if counts is None else _is_quantity(counts)
+        regression, margin = Verdict(True, 1) if counts is None else _is_quantity(name, counts)
         decisions.append(Decision(name, "task", "regression" if regression else "classification", margin))
     if regression:
         typing.check(notes)
         scale = chunks.map(partial(_extremes, position, column)).reduce(_wider, "Reading the label")
         return LabelSchema(position, name, column, True, None, scale=scale), decisions
-    if (
-        is_ordered and (column := as_codes(summary, column)).has_words
-    ) or column.kind != typing.column.kind != Kind.NUMBER:
+    if is_ordered and (column := as_codes(summary, column)).is_text:
         counts = count_values(chunks, position, column)
     classes = None if counts is None else _classes(counts, notes)
     benign = roles.benign and tuple(
@@ -127,7 +116,7 @@ def find_label(
 
 
 def _extremes(position: int, column: ColumnSchema, cells: Cells) -> tuple[float, float]:
-    values = _as_written(position, column, cells).values.astype(float)
+    values = cells.distinct(position, column).values.astype(float)
     finite = values[np.isfinite(values)]
     return float(finite.min(initial=np.inf)), float(finite.max(initial=-np.inf))
 
@@ -136,21 +125,39 @@ def _wider(first: tuple[float, float], second: tuple[float, float]) -> tuple[flo
     return min(first[0], second[0]), max(first[1], second[1])
 
 
-def _is_quantity(counts: Counts) -> Verdict:
-    """Test whether numbers are measured, rather than the numbers of classes."""
+def _is_quantity(name: Hashable, counts: Counts) -> Verdict:
+    """Test whether numbers are measured or counted, rather than the numbers of classes."""
     sizes = sorted(counts.rows.tolist(), reverse=True)
-    total, distinct = sum(sizes), len(sizes)
     # The commonest value is left out of each share, since amounts such as claims are mostly zero.
-    others = total - sum(sizes[:1])
-    is_spread = above(sum(sizes[10:]), 0.25 * others, 1.25)
-    if distinct <= ALWAYS_CLASSES:
-        return every((above(distinct, ALWAYS_CLASSES), is_spread))
+    others = sum(sizes[1:])
+    is_count = every(_like_counts(name, counts, sizes), others / 5)
+    is_measured = every(_like_measures(counts, sizes), others / 5)
+    return some((is_count, is_measured))
+
+
+def _like_measures(counts: Counts, sizes: list[int]) -> Iterator[Verdict]:
+    """Measures take many values, which are fractions or too many to be classes."""
+    total, distinct, others = sum(sizes), len(sizes), sum(sizes[1:])
+    yield every((above(distinct, ALWAYS_CLASSES), above(sum(sizes[10:]), 0.25 * others, 1.25)))
     numbers = counts.values.astype(float)
     has_fractions = above(int(counts.rows[numbers != np.floor(numbers)].sum()), 0.1 * others, 1.1)
     breaks = np.flatnonzero(np.concatenate([[True], numbers[1:] != numbers[:-1] + 1, [True]]))
     is_numbered = Verdict(np.diff(breaks).max() > 0.97 * distinct and 3 * distinct <= total, 1)
-    has_many = every((above(distinct, 2 * math.sqrt(total), 2), ~is_numbered))
-    return every((above(distinct, ALWAYS_CLASSES), is_spread, some((has_fractions, has_many))))
+    yield some((has_fractions, every((above(distinct, 2 * math.sqrt(total), 2), ~is_numbered))))
+
+
+def _like_counts(name: Hashable, counts: Counts, sizes: list[int]) -> Iterator[Verdict]:
+    """The rows of counts rise to one peak and then thin out gently. Those of classes jump about, or end at once."""
+    yield above(sum(sizes[3:]), 0.25 * sum(sizes[1:]), 1.25)
+    yield Verdict(not is_named(name, CLASSES))
+    yield above(sum(sizes[6:]), 0.01 * sum(sizes), 1.01)  # A rating has fewer steps.
+    is_positive = counts.values > 0  # Zero may be far commoner than one.
+    numbers, rows = counts.values[is_positive].astype(float), counts.rows[is_positive]
+    following = np.append(np.where(numbers[1:] == numbers[:-1] + 1, rows[1:], 0), 0)
+    falls, peak = np.maximum(rows - following, 0), int(rows.max(initial=0))
+    # The square roots allow for chance: they ask for more evidence in the first test, and forgive in the second.
+    yield above(0.6 * peak - math.sqrt(peak), int(falls.max(initial=0)), 3)
+    yield above(0.01 * sum(sizes) + 0.6 * float(np.sqrt(rows).sum()), int(falls.sum()) - peak, 5)
 
 
 def _classes(counts: Counts, notes: list[str]) -> tuple[Any, ...]:
@@ -197,7 +204,7 @@ def find_class(wanted: object, classes: Iterable[Any], what: str = "label") -> A
 
 def read_label(label: LabelSchema, cells: Cells, merge_attacks: bool = True) -> Factor:
     """Give each row its class, or its quantity. A label that the schema does not know is a class, as it is spelled."""
-    written = _as_written(label.position, label.column, cells)
+    written = cells.distinct(label.position, label.column)
     if label.regression or (written.values.dtype != object and not label.closed):
         return written
     spelling = {

@@ -6,12 +6,10 @@ from dataclasses import replace
 
 from ironsieve.errors import InputError
 from ironsieve.io.ranges import Ranges, all_but
-from ironsieve.schema.infer import UNUSED, Survey
 from ironsieve.schema.names import name_key, names_or_placeholders
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Schema
-from ironsieve.schema.set_aside import SECOND_LABEL, Reason
-
-UNKNOWN = Reason("unknown", "not in the saved schema")
+from ironsieve.schema.set_aside import SECOND_LABEL, UNKNOWN, UNUSED
+from ironsieve.schema.survey import Survey
 
 
 def schema_of(like: object) -> Schema:

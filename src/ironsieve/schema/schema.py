@@ -47,7 +47,7 @@ class ColumnSchema(NamedTuple):
     second_reading: bool = False
     """Whether 01/02/2020 is in February, or a mark that could group thousands marks decimals."""
     has_words: bool = False
-    """Whether codes are held as text, because words stand among them."""
+    """Whether they are held as text, because words stand among codes, or most numbers are too long for a float."""
     set_aside: Reason | None = None
 
     @property
@@ -140,7 +140,7 @@ class Schema:
     """The columns that a selection dropped from its X, which an array in the place of that X still holds."""
 
     def column(self, position: int) -> ColumnSchema:
-        return self.columns.get(position, _NUMBERS)
+        return self.columns.get(position, NUMBERS)
 
     def held_as_text(self) -> list[int]:
         """List the positions of the columns, the label among them, whose values are told apart by their spelling."""
@@ -181,4 +181,5 @@ def reach(rows: int) -> int:
     return math.ceil(rows / 8)
 
 
-_NUMBERS = ColumnSchema()
+NUMBERS = ColumnSchema()
+SHORT_FILE = Decision(None, "layout", "", 1)

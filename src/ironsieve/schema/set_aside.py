@@ -41,6 +41,9 @@ ADDRESS = Reason("address", "address: tells the machine, not the behaviour", Tru
 SOURCE_PORT = Reason("source port", "source port: picked at random by the sender", True)
 TIMESTAMP = Reason("timestamp", "timestamp: tells when the rows were gathered", True)
 SECOND_LABEL = Reason("second label", is_leak=True)
+LABEL_COPY = Reason(SECOND_LABEL.kind, "second label: the label itself, or the label on another scale", True)
+SEQUENCE_NUMBER = Reason("sequence number", "sequence number: tells the connection, not the behaviour", True)
+CHECKSUM = Reason("checksum", "checksum: tells the packet, not the behaviour", True)
 NESTED = Reason("nested", "holds lists or records")
 NAMELESS = Reason("nameless", "has no name and hardly a value")
 DROPPED = Reason("dropped", "dropped on request")
@@ -48,6 +51,9 @@ SOURCES = Reason("sources", "names the sources")
 CONSTANT = Reason("constant")
 ONE_BIN = Reason("one bin", "falls in one bin")
 ALL_RARE = Reason("all rare", "every category is rare")
+UNKNOWN = Reason("unknown", "not in the saved schema")
+UNUSED = Reason("unused")
+"""For a column that is not worth reporting, such as the empty one that trailing delimiters make."""
 
 
 class SetAside(NamedTuple):
@@ -104,9 +110,6 @@ class SetAsideColumns(Sequence[SetAside]):
 
     def __hash__(self) -> int:
         return hash(tuple(self))
-
-    def __add__(self, more: Sequence[SetAside]) -> tuple[SetAside, ...]:
-        return (*self, *more)
 
     def __repr__(self) -> str:
         return (

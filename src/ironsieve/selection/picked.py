@@ -1,87 +1,149 @@
-"""Take some columns of a saved schema out of other rows, which need no label and no other column."""
+"""Take the picks of a selection out of other rows, which need no label and no other column."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+import zlib
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
+from ironsieve.counting.factors import as_factor
+from ironsieve.io.arrow import from_numbers, to_floats
 from ironsieve.io.chunk import ReadOptions
 from ironsieve.io.files import Inputs
-from ironsieve.io.frames import as_container, column_names, family_of, take_columns
+from ironsieve.io.frames import as_container, column_names, family_of, like_container, take_columns
 from ironsieve.io.matrix import Matrix
-from ironsieve.schema.cells import Cells
-from ironsieve.schema.infer import Survey
+from ironsieve.schema.cells import Cells, as_numbers, in_fixed_type, read_column
 from ironsieve.schema.kinds import misfits
 from ironsieve.schema.matching import for_files, places_of
-from ironsieve.schema.names import are_placeholders
-from ironsieve.schema.schema import Kind, Schema
+from ironsieve.schema.names import are_placeholders, name_at
+from ironsieve.schema.schema import ColumnSchema, Kind, Schema
+from ironsieve.schema.summary import Summary
+from ironsieve.selection.basis import Profile
 from ironsieve.table.file_survey import survey_files
+from ironsieve.table.frame_survey import survey_frame
 from ironsieve.table.read import first_names, open_blocks
 from ironsieve.table.table import Table
-from ironsieve.table.written import written, written_type
+
+_LARGEST = float(np.finfo(np.float32).max)  # scikit-learn's trees refuse anything beyond.
+_OTHER_CODES = 2**16
+
+Profiles = Sequence[Profile | None] | None
+"""The saved spread of each pick, if the picks are to be encoded as numbers."""
 
 
-def take_picked(X: Any, schema: Schema, positions: Sequence[int]) -> Any:
+class _Saved(NamedTuple):
+    """What a selection remembers of one pick."""
+
+    name: Hashable
+    column: ColumnSchema
+    categories: Sequence[Any]
+
+    def encoded(self, cells: Any) -> np.ndarray:
+        """Give a float for each of a prepared column's cells, from that cell alone. NaN stands for no value."""
+        kind = self.column.kind
+        if kind in (Kind.NUMBER, Kind.DATE):
+            numbers = as_numbers(cells, kind, self.column.second_reading)
+            return numbers / 1e6 if kind == Kind.DATE else numbers.clip(-_LARGEST, _LARGEST)
+        partition, values, _ = as_factor(read_column(cells, self.column))
+        known = {_text(category): code for code, category in enumerate(self.categories)}
+        # Only common categories are saved. A hash keeps the others apart, of which a column may wholly consist.
+        codes = [
+            known.get(text, len(self.categories) + zlib.crc32(text.encode()) % _OTHER_CODES)
+            for text in map(_text, values.tolist())
+        ]
+        return np.array([*codes, np.nan])[partition.codes]
+
+    def notes(self, summary: Summary) -> list[str]:
+        """Word what was lost of a column, and whether it is empty."""
+        huge = 0 if self.column.is_text else summary.rows["huge"]
+        found = [
+            misfits(self.name, summary, self.column),
+            f"Column {self.name!r}: {huge:,} long whole number(s) are rounded to 16 digits." * bool(huge),
+            f"Column {self.name!r} has no value in any row." * (not summary.present),
+        ]
+        return list(filter(None, found))
+
+
+def take_picked(X: Any, schema: Schema, positions: Sequence[int], profiles: Profiles = None) -> Any:
     """Take the columns at these positions of the schema from any container, in that order."""
+    picks, encode = _saved(schema, positions, profiles), profiles is not None
     if isinstance(X, Table):
-        X.cells()
-        schema = for_files(schema)
-        places = places_of(schema, X.survey.names, X.survey.width, positions)
-        return pa.concat_tables(_picked_chunks(X.survey, places, schema, positions))
-    X = X if family_of(X) == "dask" else as_container(X)
-    return take_columns(X, places_of(schema, column_names(X), X.shape[1], positions))
-
-
-def _picked_chunks(
-    survey: Survey, places: list[int], schema: Schema, positions: Sequence[int]
-) -> Iterator[Any]:
-    """Give the columns at these places as Arrow tables that each fit in memory. Numbers are always numbers."""
-    columns = dict(zip(places, map(schema.column, positions), strict=True))
-    types = {place: written_type(survey.summary(place), column) for place, column in columns.items()}
-    for place, column in columns.items():
-        summary = survey.summary(place)
-        is_text = types[place] == pa.large_string()
-        if not summary.present or (is_text and column.kind == Kind.NUMBER and not summary.rows["huge"]):
-            types[place] = pa.float64() if column.kind == Kind.NUMBER else pa.large_string()
-    names = [str((schema.names or ())[position]) for position in positions]
-
-    def take(cells: Cells) -> Any:
-        if isinstance(cells.columns, Matrix):
-            cells.columns.check_dense(len(columns))
-        arrays = [written(cells.column(place), column, types[place]) for place, column in columns.items()]
-        return pa.Table.from_arrays(arrays, names)
-
-    return iter(survey.chunks.map(take))
+        places = places_of(for_files(schema), X.survey.names, X.survey.width, positions)
+        return pa.concat_tables(map(partial(_picked, picks, places, encode), X.cells()))
+    X = X if family_of(X) == "dask" and not encode else as_container(X)
+    taken, family = take_columns(X, places_of(schema, column_names(X), X.shape[1], positions)), family_of(X)
+    if not (encode and picks) or (
+        family == "scipy" and all(pick.column.kind == Kind.NUMBER for pick in picks)
+    ):
+        return taken
+    (cells,) = survey_frame(taken, None, False, schema.missing).chunks
+    table = _picked(picks, range(len(picks)), encode, cells)
+    if family == "arrow":
+        return like_container(X, table)
+    matrix = np.column_stack(list(map(to_floats, table.columns)))
+    return (
+        type(X)(matrix, index=X.index, columns=[pick.name for pick in picks])
+        if family == "pandas"
+        else matrix
+    )
 
 
 def read_picked(
     paths: Iterable[str | os.PathLike],
     schema: Schema,
     positions: Sequence[int],
+    profiles: Profiles = None,
     stream: bool | None = None,
     missing: Iterable[str] = (),
     **reading: Any,
 ) -> tuple[Iterator[Any], list[str]]:
-    """Read those columns from files of any size. Returns the chunks, and notes on the cells that did not fit."""
+    """Read those columns from files of any size. Returns Arrow tables, and notes on the cells that did not fit."""
     inputs, schema = Inputs(paths), for_files(schema)
-    names, label, missing = schema.names or [], schema.label, (*schema.missing, *missing)
-    options = ReadOptions(missing=missing, **reading)
+    picks, encode = _saved(schema, positions, profiles), profiles is not None
+    known, places, label = schema.names or [], list(positions), schema.label
+    options = ReadOptions(missing=(*schema.missing, *missing), keeps_rows=True, **reading)
     source, _ = open_blocks(inputs, options, stream)
-    known, places = names, list(positions)
     # In a file without a header, the columns after an absent label have moved up by one.
-    if label and label.position < schema.width - 1 and are_placeholders(names):
+    if label and label.position < schema.width - 1 and are_placeholders(known):
         own = first_names(inputs, options)
-        if own and names[-1] not in own:
-            known, places = names[:-1], [place - (place > label.position) for place in places]
+        if own and known[-1] not in own:
+            known, places = known[:-1], [place - (place > label.position) for place in places]
     as_text: set[Any] = {
-        known[place] for place, own in zip(places, positions, strict=True) if schema.column(own).is_text
+        known[place] for place, pick in zip(places, picks, strict=True) if pick.column.is_text
     }
     notes: list[str] = []
-    survey = survey_files(source, missing, as_text, known, places, notes)
-    empty = []
-    for place, position in sorted(zip(places, positions, strict=True)):
-        summary = survey.summary(place)
-        notes += filter(None, [misfits(names[position], summary, schema.column(position))])
-        empty += [f"Column {names[position]!r} has no value in any row."] * (not summary.present)
-    return _picked_chunks(survey, places, schema, positions), [*inputs.notes, *notes, *empty]
+    survey = survey_files(source, options.missing, as_text, known, places, notes)
+    for place, pick in zip(places, picks, strict=True):
+        notes += pick.notes(survey.summary(place))
+    return iter(survey.chunks.map(partial(_picked, picks, places, encode))), [*inputs.notes, *notes]
+
+
+def _saved(schema: Schema, positions: Sequence[int], profiles: Profiles) -> list[_Saved]:
+    return [
+        _Saved(
+            name_at(schema.names, position), schema.column(position), profile.cuts.values if profile else ()
+        )
+        for position, profile in zip(positions, profiles or [None] * len(positions), strict=True)
+    ]
+
+
+def _picked(picks: Sequence[_Saved], places: Sequence[int], encode: bool, cells: Cells) -> Any:
+    """Give the picks, which stand at these places, as an Arrow table whose types no row can change."""
+    if isinstance(cells.columns, Matrix):
+        cells.columns.check_dense(len(picks))
+    arrays = []
+    for pick, column in zip(picks, map(cells.column, places), strict=True):
+        if encode:
+            numbers = pick.encoded(column)
+            arrays.append(from_numbers(numbers, np.isnan(numbers)))
+        else:
+            arrays.append(in_fixed_type(column, pick.column))
+    return pa.Table.from_arrays(arrays, [str(pick.name) for pick in picks])
+
+
+def _text(category: object) -> str:
+    """Spell a category alike whether it comes as text, a whole number, a float or a truth value."""
+    return str(int(category) if isinstance(category, bool) else category).removesuffix(".0")

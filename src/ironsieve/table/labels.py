@@ -7,8 +7,6 @@ from ironsieve.errors import InputError
 from ironsieve.io.limits import MOST_CLASSES, too_many_classes
 from ironsieve.schema.labels import ALWAYS_CLASSES
 from ironsieve.schema.schema import Task
-from ironsieve.table.binning.bins import binned
-from ironsieve.table.binning.cuts import auto_bins, quantile_starts
 
 MOST_MISSING_SHARE = 0.05
 DEFAULT_WEIGHT_CAP = 10.0
@@ -45,17 +43,6 @@ def check_classes(values: np.ndarray, rows: float, regression: bool, task: Task)
 def label_notes(rows: int, unlabelled: int, regression: bool) -> tuple[str, ...]:
     notes = [f"Left out {unlabelled:,} of {rows:,} rows: no label."] * bool(unlabelled)
     return (*notes, *["The label is numeric, so it is cut into quantile bins."] * regression)
-
-
-def target_bins(rows: float) -> int:
-    return auto_bins(rows, classes=4)
-
-
-def binned_target(label: Factor, weights: np.ndarray | None) -> Factor:
-    """Cut a numeric label into quantile bins, each named by its lowest value."""
-    sizes = label.partition.sizes(weights)
-    starts = quantile_starts(sizes, target_bins(sizes.sum()))
-    return Factor(binned(label, label.values[starts].tolist()), label.values[[0, *starts]], True)
 
 
 def class_weights(sizes: np.ndarray, balance: bool | float) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 from collections.abc import Callable, Mapping
 from hashlib import sha256
 from pathlib import Path
@@ -28,6 +29,7 @@ def write_document(content: Mapping[str, Any], path: str | os.PathLike) -> None:
 
     document = {"format": FORMAT, "version": VERSION, "written_by": f"ironsieve {version('ironsieve')}"}
     document |= content
+    document["digest"] = digest(document)
     text = _laid_out(document | {"checksum": checksum(document)})
     if len(text) >= MOST_BYTES:
         raise InputError(
@@ -53,8 +55,18 @@ def read_document(path: str | os.PathLike, interpret: Callable[[dict[str, Any]],
             raise InputError(f"The saved selection is damaged: {error}.") from error
 
 
+def digest(document: Mapping[str, Any]) -> str:
+    """Do as `checksum` with each number as the bits of its value, so that 1.0 may be written again as 1."""
+    text = json.dumps({key: value for key, value in document.items() if key != "digest"})
+    return checksum(json.loads(text, parse_int=_bits, parse_float=_bits))
+
+
+def _bits(numeral: str) -> str:
+    return struct.pack(">d", float(numeral) + 0.0).hex()  # The sum makes -0 into 0.
+
+
 def checksum(document: Mapping[str, Any]) -> str:
-    """Digest every other field, in a form that spacing and the order of keys do not change."""
+    """Hash every other field, in a form that spacing and the order of keys do not change."""
     others = {key: value for key, value in document.items() if key != "checksum"}
     return sha256(json.dumps(others, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
@@ -70,7 +82,7 @@ def _verified(document: Any) -> dict[str, Any]:
             f"It has version {found} of the format, which is newer than the version {VERSION} that this "
             "release reads. Upgrade ironsieve."
         )
-    if document["checksum"] != checksum(document):
+    if document["checksum"] != checksum(document) and document.get("digest") != digest(document):
         raise ValueError("it was changed after it was written, so its checksum no longer fits")
     return document
 

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from ironsieve.schema.infer import UNUSED
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Decision, Kind, LabelSchema, Schema
-from ironsieve.schema.set_aside import Reason
+from ironsieve.schema.set_aside import UNUSED, Reason
 from ironsieve.selection.stored.values import decoded_names, encoded, encoded_names, field, fields
 
 MOST_COLUMNS = 2**28
