@@ -60,7 +60,7 @@ class Attacker(NamedTuple):
             return None
         if rewrites is not None:
             check_number("rewrites", rewrites, 1, MOST_REWRITES, whole=True)
-        if not _has_harmless_class(data):
+        if harmless_class(data) is None:
             raise InputError(
                 "An attacker disguises rows as harmless ones, but the label has no harmless class. Call one "
                 "class 'normal' or 'benign', use 0 and 1, or name it with read(benign=...) or --benign."
@@ -108,15 +108,17 @@ def _known_columns(data: Data) -> dict[int, bool] | None:
     }
 
 
-def _has_harmless_class(data: Data) -> bool:
-    return not data.regression and usual_benign(data) in data.label.values.tolist()
+def harmless_class(data: Data) -> int | None:
+    """Find the code of the harmless class, if there is one."""
+    classes = [] if data.regression else data.label.values.tolist()
+    return classes.index(name) if classes and (name := usual_benign(data)) in classes else None
 
 
 def leaning_notes(data: Data, relevance: Mapping[int, float]) -> tuple[str, ...]:
     """Say so if the picks of a known layout lean on columns that a sender can set. `relevance` is each pick's."""
     known = _known_columns(data) or {}
     forgeable = [column for column in relevance if column in known]
-    if not forgeable or not _has_harmless_class(data):
+    if not forgeable or harmless_class(data) is None:
         return ()
     leads = forgeable[0] == next(iter(relevance))
     if not leads and sum(relevance[each] for each in forgeable) < _LEANING_SHARE * sum(relevance.values()):
