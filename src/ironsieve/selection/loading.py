@@ -10,9 +10,10 @@ from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.registry import find_method, method_name
 from ironsieve.selection.stopping import Auto
 from ironsieve.table.binning.rules import rule_for
+from ironsieve.table.checking import data_apart, data_of
 from ironsieve.table.data import Data
 from ironsieve.table.families import with_split
-from ironsieve.table.loading import as_table, data_apart, data_of, in_memory, is_in_chunks
+from ironsieve.table.loading import as_table, in_memory, is_in_chunks
 
 
 def _picker(method: str | Method, options: Options) -> Picker:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from ironsieve.counting.factors import Factor
+from ironsieve.table.checking import column_or_values
 from ironsieve.table.data import Data
-from ironsieve.table.loading import column_or_values
 from ironsieve.table.split import Split
 
 _BENIGN_NAMES = ("normal", "benign")

@@ -9,7 +9,8 @@ from ironsieve.table.binning.bins import Bins
 from ironsieve.table.binning.coding import code_features
 from ironsieve.table.binning.cuts import common_classes
 from ironsieve.table.binning.rules import BinsOption, rule_for
-from ironsieve.table.loading import as_table, data_apart, data_of
+from ironsieve.table.checking import data_apart, data_of
+from ironsieve.table.loading import as_table
 from ironsieve.table.samples import cuts_over_chunks
 
 

@@ -1,6 +1,8 @@
 """Survey an array, a frame or a Dask collection, with its labels beside it."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -33,11 +35,24 @@ def survey_frame(X: Any, y: Any, as_written: bool, missing: tuple[str, ...] = ()
     if cells and y is not None:
         summaries[GIVEN_LABEL] = summarise(cells.y, screens=False)
     return Survey(
-        chunks, rows, X.shape[1], column_names(X), summaries, missing, has_y=y is not None, y_name=name_of(y)
+        chunks, rows, X.shape[1], column_names(X), summaries, missing, has_y=y is not None, y_name=_name_of(y)
     )
 
 
-def name_of(y: Any) -> Any:
+def with_labels(survey: Survey, chunks: Sequence[Cells], y: Any) -> Survey:
+    """Give the rows of a survey, which are these `chunks`, labels from beside the table."""
+    labels, summaries = Cells([], survey.rows, one_column(y, survey.rows)), copy(survey.summaries)
+    summaries[GIVEN_LABEL] = summarise(labels.y)
+    spans = pairwise(accumulate((cells.rows for cells in chunks), initial=0))
+    labelled = [
+        replace(cells, y=labels.take(np.arange(*span)).y) for cells, span in zip(chunks, spans, strict=True)
+    ]
+    return replace(
+        survey, chunks=LocalChunks.of(labelled), summaries=summaries, has_y=True, y_name=_name_of(y)
+    )
+
+
+def _name_of(y: Any) -> Any:
     """Find the name of a frame's column. An array has none."""
     if names := column_names(y) if hasattr(y, "columns") else None:
         return names[0]

@@ -16,11 +16,11 @@ from ironsieve.schema.set_aside import ALL_RARE, CONSTANT, DROPPED, ONE_BIN, Rea
 from ironsieve.table.binning.bins import MOST_SAVED_COLUMNS, Cuts, SavedBins
 from ironsieve.table.binning.cuts import common_classes
 from ironsieve.table.binning.rules import rule_for
+from ironsieve.table.checking import data_of
 from ironsieve.table.copies import find_copies, told_apart_by_values
 from ironsieve.table.data import Data
 from ironsieve.table.distrust import MOST_COLUMNS, find_distrusted
 from ironsieve.table.labels import class_weights
-from ironsieve.table.loading import data_of
 from ironsieve.table.options import Preparation
 from ironsieve.table.samples import coded
 from ironsieve.table.source_caps import capped
