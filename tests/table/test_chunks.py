@@ -246,8 +246,7 @@ def saved_frame(seed=0):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_streamed_file(form, tmp_path):
     (path := tmp_path / "flows").write_bytes(FORMS[form](saved_frame()))
-    encoding = form if form == "utf-16" else None
-    stream, table = (iv.read(path, stream=stream, encoding=encoding) for stream in (True, None))
+    stream, table = iv.read(path, stream=True), iv.read(path)
     assert stream.in_chunks and stream.survey.chunks.count > 5
     assert (stream.schema, stream.notes) == (table.schema, table.notes)
     assert_same(iv.select(stream, method="jmi", k=1.0), iv.select(table, method="jmi", k=1.0))

@@ -9,13 +9,15 @@ import numpy as np
 
 from ironsieve.parallel.threads import Workers
 from ironsieve.schema.names import names_or_placeholders
+from ironsieve.schema.schema import ColumnSchema, Schema
 from ironsieve.schema.set_aside import SetAsideColumns
 from ironsieve.selection.basis import ListedMeasures
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.procedure import Procedure
 from ironsieve.selection.result import Selection
-from ironsieve.table.binning.rules import rule_for
+from ironsieve.table.binning.rules import Quantile, Unbinned, rule_for
 from ironsieve.table.data import Data
+from ironsieve.table.features import Features
 from ironsieve.table.problem import Problem
 
 FEWEST_LEFT_OUT = 10_000
@@ -24,16 +26,22 @@ FEWEST_LEFT_OUT = 10_000
 def occupied_columns(data: Data, procedure: Procedure) -> np.ndarray | None:
     """List the columns that a selection has to look at. None if that would leave out too few to be worth it."""
     matrix, preparation = data.features.sparse, procedure.preparation
-    if matrix is None or preparation.categorical or preparation.robust or not data.schema:
+    if matrix is None or preparation.categorical or preparation.robust:
         return None
-    rule, settings = rule_for(preparation.bins), procedure.settings
-    # A user's own code would see other positions. On exact values, empty columns are candidates too.
-    if not rule.runs_on_sparse or {"method", "stop", "options"}.intersection(settings.unsaved):
+    # A user's own code would see other positions, and costs and attackers hold them.
+    if (
+        procedure.budget
+        or procedure.attacker
+        or {"method", "stop", "options"} & {*procedure.settings.unsaved}
+    ):
         return None
+    if not isinstance(rule := rule_for(preparation.bins), Quantile | Unbinned):
+        return None
+    # On exact values, empty columns are candidates too.
     if rule.is_textbook and not isinstance(procedure.unstopped, Criterion):
         return None
     is_needed = matrix.indptr[1:] > matrix.indptr[:-1]
-    is_needed[[*preparation.include, *preparation.drop, *preparation.keep, *_set_aside(data)]] = True
+    is_needed[[*preparation.include, *preparation.drop, *preparation.keep, *data.set_aside]] = True
     needed = int(np.count_nonzero(is_needed))
     stand_ins = 1 + procedure.count * rule.is_textbook
     if len(is_needed) - needed - stand_ins < max(FEWEST_LEFT_OUT, needed):
@@ -54,18 +62,15 @@ def select_among(
     def among(positions: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(columns.searchsorted(positions).tolist())
 
-    set_aside = _set_aside(data)
+    set_aside = among(tuple(data.set_aside))
+    reasons = {
+        own: ColumnSchema(set_aside=why) for own, why in zip(set_aside, data.set_aside.values(), strict=True)
+    }
+    own_names = [names[each] for each in columns.tolist()]
     narrow = replace(
         data,
-        features=replace(
-            features,
-            width=len(columns),
-            given_names=[names[each] for each in columns.tolist()],
-            sparse=matrix,
-        ),
-        schema=replace(
-            schema, columns=dict(zip(among(set_aside), map(schema.column, set_aside), strict=True))
-        ),
+        features=Features(data.rows, len(columns), own_names, sparse=matrix),
+        schema=Schema(None, features.width, reasons, schema.label),  # Notes count all the columns.
     )
     preparation = replace(
         preparation,
@@ -76,9 +81,9 @@ def select_among(
     problem = Problem(narrow, preparation, workers)
     found = replace(procedure, preparation=preparation).selection(problem, cumulative, explain)
     is_stand_in = matrix.indptr[1:] == matrix.indptr[:-1]
-    is_stand_in[
-        [*preparation.include, *preparation.drop, *preparation.keep, *among(set_aside), *found.indices]
-    ] = False
+    is_stand_in[[*preparation.include, *preparation.drop, *preparation.keep, *set_aside, *found.indices]] = (
+        False
+    )
     stand_in = int(np.flatnonzero(is_stand_in)[-1])
     assert isinstance(found.set_aside, SetAsideColumns)
     measures = found.basis.measures
@@ -97,8 +102,3 @@ def select_among(
         set_aside=found.set_aside.widened(columns, names, stand_in),
         basis=replace(found.basis, schema=schema, measures=listed),
     )
-
-
-def _set_aside(data: Data) -> tuple[int, ...]:
-    """List the columns of X that the schema sets aside. Those of a file are not in X."""
-    return tuple(data.schema.set_aside) if data.schema and not data.schema.is_file else ()

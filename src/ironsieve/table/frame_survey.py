@@ -17,9 +17,9 @@ from ironsieve.io.matrix import Matrix
 from ironsieve.io.missing import without_missing
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Cells, prepared
-from ironsieve.schema.infer import Survey
 from ironsieve.schema.schema import GIVEN_LABEL
 from ironsieve.schema.summary import summarise, summarise_all
+from ironsieve.schema.survey import Survey
 
 
 def survey_frame(X: Any, y: Any, as_written: bool, missing: tuple[str, ...] = ()) -> Survey:

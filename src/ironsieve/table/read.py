@@ -1,6 +1,6 @@
 """From paths to a table."""
 
-from collections.abc import Hashable, Iterable, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +41,7 @@ def read(
     keep: Columns = (),
     dedupe: bool = False,
     like: "Table | Selection | Schema | None" = None,
+    rename: Mapping[str, str] | None = None,
     header: bool | None = None,
     missing: Iterable[str] | str = (),
     day_first: bool | None = None,
@@ -64,10 +65,11 @@ def read(
         dedupe: Keep one of each set of rows with the same features and label.
         like: A training table or a `Selection`, whose schema is applied in the place of `label` to `keep`.
             The table also keeps a selection's bins.
+        rename: Other names for columns, from the name in the files to the one you want, such as `like` knows.
         header: Whether the first row holds names, if that cannot be told from the file.
         missing: More texts that mean "no value".
         day_first: Whether 01/02/2020 is in February, if the column does not show that.
-        encoding: For text that is not UTF-8, such as "cp1252" or "utf-16".
+        encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
         sheet: Which sheet of a workbook with several.
         stream: Whether to work in chunks, which are kept in scratch files. By default, if the files are large.
         scheduler: The address of a Dask cluster to do that on. Its workers must see the files at the same paths.
@@ -99,6 +101,7 @@ def read(
         sheet,
         str(label) if given and given.label else "label",
         keeps_rows=bool(given),
+        rename=dict(rename or {}),
     )
     source, in_chunks = open_blocks(inputs, options, stream, scheduler)
     if in_chunks and dedupe:

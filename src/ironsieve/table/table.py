@@ -16,12 +16,13 @@ from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.parallel.memory import check_fits
 from ironsieve.schema.cells import Cells
-from ironsieve.schema.infer import UNUSED, Survey, infer_schema
+from ironsieve.schema.infer import infer_schema
 from ironsieve.schema.labels import read_label, two_classes
 from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.names import Columns, find_column, listed_references, names_at, names_or_placeholders
 from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema
-from ironsieve.schema.set_aside import SetAside
+from ironsieve.schema.set_aside import UNUSED, SetAside
+from ironsieve.schema.survey import Survey
 from ironsieve.table.binning.bins import SavedBins
 from ironsieve.table.features import Features, features_of, typed_column
 from ironsieve.table.written import written, written_type

@@ -39,9 +39,14 @@ class Tally(NamedTuple):
 
     @staticmethod
     def of(column: Column, weights: np.ndarray | None = None) -> "Tally":
-        if isinstance(column, Factor) or weights is not None or column.itemsize <= 2:
+        if isinstance(column, Factor) or weights is not None:
             partition, values, ordered = as_factor(column)
             return Tally(values, partition.sizes(weights)[: len(values)], ordered)
+        if column.itemsize <= 2:  # Counting every possible value is quicker than sorting.
+            bits = column.view(f"u{column.itemsize}")
+            counts = Partition.of(bits, 256**column.itemsize).sizes()
+            values = np.sort(counts.nonzero()[0].astype(bits.dtype).view(column.dtype))
+            return Tally(values, counts[values.view(bits.dtype)], True)
         rising = np.sort(column)
         present = rising.searchsorted(np.nan) if rising.dtype.kind == "f" else len(rising)
         return Tally(*runs(rising[:present]), True)
@@ -141,8 +146,8 @@ def _by_bucket(tops: np.ndarray, is_open: np.ndarray, column: Column) -> Tally:
     """Tally a column, with the values of each closed bucket counted as its highest."""
     own = Tally.of(column)
     tops, values = alike(tops, own.values)
-    buckets = tops.searchsorted(values)
-    return Tally(*runs(np.where(is_open[buckets], values, tops[buckets]), own.counts), True)
+    sizes = np.diff(values.searchsorted(tops, "right"), prepend=0)
+    return Tally(*runs(np.where(is_open.repeat(sizes), values, tops.repeat(sizes)), own.counts), True)
 
 
 def _commonest(read: Reader, column: int) -> np.ndarray:
