@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from ironsieve.counting.factors import Factor
+from ironsieve.schema import vocabulary
+from ironsieve.schema.schema import Schema
 from ironsieve.table.checking import column_or_values
 from ironsieve.table.data import Data
 from ironsieve.table.split import Split
@@ -31,6 +33,15 @@ def with_split(data: Data, split: Any, by: Any, groups: Any = None) -> Data:
     keys, column = (None, None) if by is None and split != "family" else values_for_rows(data, by, "by")
     benign = None if data.regression else usual_benign(data)
     return replace(data, split=Split.of(split, keys, column, data.label, benign))
+
+
+def is_traffic(schema: Schema) -> bool:
+    """Whether to speak of attacks and false alarms: the user named a harmless class, or the table shows traffic."""
+    label = schema.label
+    has_attacks = label and (
+        label.benign or any(str(name).lower() == "attack" for name in label.classes or ())
+    )
+    return bool(has_attacks or schema.layout or vocabulary.is_traffic(schema.names or ()))
 
 
 def usual_benign(data: Data) -> Hashable:
