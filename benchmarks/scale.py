@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.parquet
 import scipy.sparse
-from common import IRONSIEVE, best_seconds, print_header, print_row, process, timed
+from common import IRONSIEVE, best_seconds, print_header, print_row, process
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import ironsieve as iv
@@ -52,125 +51,78 @@ def write_csv(path, batches):
     return path
 
 
-def best_process(command, runs=3):
+def best_process(command, runs=2):
     return min((process(command) for _ in range(runs)), key=lambda run: run.seconds)
 
 
-# read_csv holds six times the text, so it gets the larger file half a gigabyte at a time.
-PARSING = """
-import mmap, sys, pyarrow as pa, pyarrow.csv as csv
-file = open(sys.argv[1], "rb")
-names, text = file.readline().decode().split(","), mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-start = file.tell()
-while start < len(text):
-    end = text.rfind(b"\\n", start, start + 550_000_000) + 1
-    csv.read_csv(pa.py_buffer(text)[start:end], csv.ReadOptions(column_names=names))
-    start = end
-"""
-
-
-def beside_parsing():
-    print_header("A CSV of 40 columns", "`pyarrow.csv.read_csv`", "`ironsieve select`", "Ratio", "Peak MB")
-    for rows, runs in ((4_000_000, 3), (40_000_000, 1)):
-        with tempfile.TemporaryDirectory() as folder:
-            path = write_csv(Path(folder) / "flows.csv", flows(rows, 40))
-            parsing = best_process([sys.executable, "-c", PARSING, path], runs)
-            run = best_process([IRONSIEVE, "select", path], runs)
-            print_row(
-                f"{rows:,} rows, {path.stat().st_size / 1e9:.1f} GB",
-                *(f"{each.seconds:.1f} s" for each in (parsing, run)),
-                f"{run.seconds / parsing.seconds:.2f}",
-                f"{run.megabytes:,.0f}",
-            )
-
-
-def growth():
-    print_header("`ironsieve select` on a CSV", "Seconds", "Growth", "Peak MB", "Growth")
+def beside_parsing(rows=4_000_000):
+    """Whole processes on one CSV, which is large enough to be streamed."""
+    parse = "import sys, pyarrow.csv; pyarrow.csv.read_csv(sys.argv[1])"
     with tempfile.TemporaryDirectory() as folder:
-        base = None
-        for rows, columns in ((500_000, 40), (5_000_000, 40), (500_000, 400)):
-            run = best_process(
-                [IRONSIEVE, "select", write_csv(Path(folder) / "flows.csv", flows(rows, columns))]
-            )
-            base = base or run
-            print_row(
-                f"{rows:,} x {columns:,}",
-                *(f"{run.seconds:.1f}", f"{run.seconds / base.seconds:.1f}x"),
-                *(f"{run.megabytes:,.0f}", f"{run.megabytes / base.megabytes:.1f}x"),
-            )
+        path = write_csv(Path(folder) / "flows.csv", flows(rows, 40))
+        small = write_csv(Path(folder) / "small.csv", flows(min(rows, 200_000), 40))
+        commands = {
+            "`pyarrow.csv.read_csv`": [sys.executable, "-c", parse],
+            "`ironsieve select --method jmi`": [IRONSIEVE, "select", "--method", "jmi"],
+            "`ironsieve select`": [IRONSIEVE, "select"],
+        }
+        for command in list(commands.values())[1:]:
+            process([*command, small, "--stream"])  # Compiles the kernels.
+        runs = {title: best_process([*command, path]) for title, command in commands.items()}
+        print_header(
+            f"{rows:,} x 40, {path.stat().st_size / 1e9:.1f} GB", "Seconds", "Times pyarrow's", "Peak MB"
+        )
+    parsing = next(iter(runs.values()))
+    for title, run in runs.items():
+        print_row(
+            title, f"{run.seconds:.1f}", f"{run.seconds / parsing.seconds:.2f}", f"{run.megabytes:,.0f}"
+        )
 
 
-def streaming():
+def streaming(rows=12_000_000):
+    """A CSV that is larger than the memory which the process may take."""
+
     def cap_memory():
         resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
 
     with tempfile.TemporaryDirectory() as folder:
-        path = write_csv(Path(folder) / "flows.csv", flows(50_000_000, 40))
-        run, size = process([IRONSIEVE, "select", path, "--json"], preexec_fn=cap_memory), path.stat().st_size
-    table = pa.concat_tables(flows(50_000_000, 40))
-    expected, found = (
-        iv.select(table.drop_columns("label"), table["label"]),
-        json.loads(run.output)["features"],
-    )
+        path = write_csv(Path(folder) / "flows.csv", flows(rows, 40))
+        run = process([IRONSIEVE, "select", path, "--method", "jmi", "--json"], preexec_fn=cap_memory)
+        size = path.stat().st_size
+    table = pa.concat_tables(flows(rows, 40))
+    expected = iv.select(table.drop_columns("label"), table["label"], method="jmi")
+    found = json.loads(run.output)["features"]
     print_header(
         "Under a cap of 1 GB", "Seconds", "Peak MB", "Same picks as in memory", "Largest score difference"
     )
     print_row(
-        f"50,000,000 x 40, a CSV of {size / 1e9:.1f} GB",
+        f"{rows:,} x 40, a CSV of {size / 1e9:.1f} GB",
         *(f"{run.seconds:.0f}", f"{run.megabytes:,.0f}"),
         "yes" if [each["name"] for each in found] == expected.names else "NO",
         f"{max(abs(each['score'] - score) for each, score in zip(found, expected.scores, strict=True)):.0e}",
     )
 
 
-def sparse():
-    print_header("0.01% set, k = 50", "Seconds", "Peak MB of the process so far")
-    for rows, columns in ((20_000, 100_000), (200_000, 100_000), (20_000, 1_000_000)):
-        X = scipy.sparse.random_array((rows, columns), density=1e-4, format="csr", rng=0)
-        y = np.arange(rows) % 2
-        iv.select(X[:, :1000], y, k=2)
-        seconds = timed(lambda X=X, y=y: iv.select(X, y, k=50))[1]
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-        print_row(f"{rows:,} x {columns:,}", f"{seconds:.1f}", f"{peak:,.0f}")
+def wide_and_sparse(rows=20_000):
+    """Files with thousands of columns, beside the readers that users would otherwise call."""
 
+    def compare(title, reader, path):
+        jobs = (reader, iv.read, lambda path: iv.select(iv.read(path), method="jmi"))
+        print_row(title, *(f"{best_seconds(partial(job, path)):.2g}" for job in jobs))
 
-def print_beside_reader(title, reader, path):
-    theirs, ours = (best_seconds(partial(each, path)) for each in (reader, iv.read))
-    whole = best_seconds(lambda: iv.select(iv.read(path)))
-    print_row(title, *(f"{seconds:.2g}" for seconds in (theirs, ours, whole)))
-
-
-def libsvm():
-    print_header(
-        "A LIBSVM file, in seconds", "`load_svmlight_file`", "`iv.read`", "`iv.read` and `iv.select`"
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "rows.svm"
-        for rows, columns, values in (
-            (2_000, 4_000_000, 40_000),
-            (20_000, 50_000, 1_500_000),
-            (100_000, 50, 2_000_000),
-        ):
-            X = scipy.sparse.random_array(
-                (rows, columns), density=values / rows / columns, format="csr", rng=0
-            )
-            X = scipy.sparse.csr_array(
-                (X.data.round(6), X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape
-            )
-            dump_svmlight_file(X, np.arange(rows) % 2, str(path), zero_based=False)
-            print_beside_reader(f"{rows:,} x {columns:,}, {values:,} values", load_svmlight_file, path)
-
-
-def wide():
-    print_header("250 x 7,000, in seconds", "pyarrow's reader", "`iv.read`", "`iv.read` and `iv.select`")
-    values = np.random.default_rng(0).normal(size=(7_000, 250)).round(4)
+    print_header("Seconds", "pyarrow or scikit-learn", "`iv.read`", "`iv.read` and JMI")
+    values = np.random.default_rng(0).normal(size=(rows // 4, 250)).round(4)
     table = pa.table(
         {f"f{number}": column for number, column in enumerate(values)} | {"label": np.arange(250) % 2}
     )
     with tempfile.TemporaryDirectory() as folder:
-        for name, write, read in (
-            ("CSV", pyarrow.csv.write_csv, pyarrow.csv.read_csv),
-            ("Parquet", pyarrow.parquet.write_table, pyarrow.parquet.read_table),
-        ):
-            write(table, path := Path(folder) / name)
-            print_beside_reader(name, read, path)
+        path = Path(folder) / "table"
+        pyarrow.csv.write_csv(table, path)
+        compare(f"CSV, 250 x {len(values):,}", pyarrow.csv.read_csv, path)
+        for shape, cells in (((rows, 50_000), 75 * rows), ((rows // 10, 4_000_000), 2 * rows)):
+            X = scipy.sparse.random_array(shape, density=cells / shape[0] / shape[1], format="csr", rng=0)
+            X = scipy.sparse.csr_array(
+                (X.data.round(6), X.indices.astype(np.int32), X.indptr.astype(np.int32)), shape
+            )
+            dump_svmlight_file(X, np.arange(shape[0]) % 2, str(path), zero_based=False)
+            compare(f"LIBSVM, {shape[0]:,} x {shape[1]:,}, {cells:,} values", load_svmlight_file, path)

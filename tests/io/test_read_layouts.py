@@ -65,6 +65,7 @@ LAYOUTS = {
     "two headers": "flow,flow,flow,truth\n" + CSV,
     "aligned and counted": FRAME.to_string(index=False) + "\n300 rows in set\n",
     "units": CSV.replace("\n", "\nm2,,-,\n", 1),
+    "no units": CSV.replace("\n", "\n-,,-,\n", 1),
     "fenced": f"```csv\n{CSV}```\n",
     "commented lines": "// flows\n" + as_lines(RECORDS),
     "array": json.dumps(RECORDS),

@@ -132,11 +132,9 @@ def narrowed(array: Any) -> Any:
     """Join an array's pieces, with integers in the fewest bytes that hold them."""
     if array.type != pa.int64() or array.null_count == len(array):
         return whole(array)
-    pieces = [to_numbers(piece) for piece in getattr(array, "chunks", [array]) if len(piece)]
-    size = max(max(-int(numbers.min()), int(numbers.max()) + 1) for numbers, _ in pieces)
-    kind = np.min_scalar_type(-min(size, 2**63))
-    numbers = np.concatenate([numbers for numbers, _ in pieces], dtype=kind, casting="unsafe")
-    return from_numbers(numbers, to_mask(array.is_null()) if array.null_count else None)
+    numbers, missing = to_numbers(array)
+    size = max(-int(numbers.min()), int(numbers.max()) + 1)
+    return from_numbers(numbers.astype(np.min_scalar_type(-min(size, 2**63)), copy=False), missing)
 
 
 def plain(array: Any) -> Any:

@@ -69,8 +69,7 @@ def _with_partition(
     chunk = parse(as_text)
     for name, value in keys.items():
         if chunk.rows and isinstance(chunk.columns, list) and name not in (chunk.names or ()):
-            chunk.columns = [*chunk.columns, pa.repeat(from_texts([value])[0], chunk.rows)]
-            chunk.names = [*(chunk.names or ()), name]
+            chunk = chunk.with_column(name, pa.repeat(from_texts([value])[0], chunk.rows))
     return chunk
 
 

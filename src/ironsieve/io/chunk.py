@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 MISSING = ("", *"? - NA N/A n/a na NaN nan -nan NAN NULL null None #N/A".split())
@@ -62,6 +62,13 @@ class Chunk:
     def rows(self) -> int:
         numbers = getattr(self.columns, "numbers", None)
         return numbers.shape[0] if numbers is not None else len(self.columns[0]) if self.columns else 0
+
+    def with_column(self, name: str, values: Any) -> "Chunk":
+        """Add a last column."""
+        columns: Any = self.columns
+        names: Any = self.names or []
+        columns = [*columns, values] if isinstance(columns, list) else columns.appended(values)
+        return replace(self, columns=columns, names=names + [name])  # noqa: RUF005  Ranges stay ranges.
 
 
 class Block(NamedTuple):

@@ -5,17 +5,12 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
-from typing import Any
-
-import numpy as np
-import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import from_texts, matches, to_numbers
+from ironsieve.io.arrow import from_texts, matches
 from ironsieve.io.chunk import LABEL_NAMES, MISSING, NUMBER, Block, Chunk
 from ironsieve.io.cleaning import clean_text
 from ironsieve.io.formats.dialect import SAMPLE_LINES
-from ironsieve.io.matrix import Matrix
 
 
 def labelled(blocks: Iterable[Block], text: str, source: str, name: str) -> Iterator[Block]:
@@ -47,27 +42,7 @@ def _with_labels(
     chunk = block.parse(as_text)
     if chunk.rows != len(lines):
         raise InputError(f"{source} has {total:,} labels, which is not one for each row.")
-    names: Any = chunk.names or []
-    if name in names:
+    if name in (chunk.names or ()):
         raise InputError(f"It has a column {name!r} of its own, so it cannot take those in {source}.")
-    labels = from_texts(lines)
-    if isinstance(chunk.columns, Matrix):
-        columns: Any = chunk.columns.appended(*_coded(labels))
-    else:
-        columns = [*chunk.columns, labels]
     notes = [*chunk.notes, f"Took the labels from {source}."]
-    return replace(
-        chunk,
-        columns=columns,
-        names=names + [name],  # noqa: RUF005
-        notes=notes,
-        label=name,
-    )
-
-
-def _coded(labels: Any) -> tuple[np.ndarray, Any]:
-    """Give small whole numbers as they are, so that several matrices join, and other labels as codes."""
-    if matches(labels, r"-?\d{1,2}|\+\d").all():
-        return to_numbers(labels.cast(pa.float32()))[0].astype(np.int8), None
-    encoded = labels.dictionary_encode()
-    return to_numbers(encoded.indices)[0], encoded.dictionary
+    return replace(chunk.with_column(name, from_texts(lines)), notes=notes, label=name)

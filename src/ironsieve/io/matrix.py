@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import from_codes, from_numbers
+from ironsieve.io.arrow import from_codes, from_numbers, matches, to_codes, to_numbers
 from ironsieve.io.limits import MOST_DENSE_BYTES
 from ironsieve.io.ranges import Ranges
 
@@ -54,15 +55,22 @@ class Matrix(Sequence):
         arrays = self.numbers.data[stored], self.numbers.indices[stored], ends - ends[0]
         return type(self.numbers)(arrays, (self.numbers.shape[0], len(run)))
 
-    def appended(self, column: np.ndarray, levels: Any = None) -> "Matrix":
-        """Add a last column, of numbers or of positions in `levels`."""
+    def appended(self, column: Any) -> "Matrix":
+        """Add an Arrow column. Small whole numbers stay as they are, so that several matrices join."""
         from scipy import sparse
 
-        if self.sparse:
-            numbers = sparse.hstack([self.numbers, sparse.csc_array(column[:, None])], "csc")
+        codes, values = to_codes(column.dictionary_encode(null_encoding="encode"))
+        # Beside unsigned numbers, signed ones would make the whole matrix wider, or round it.
+        if (
+            self.numbers.dtype.kind in "if"
+            and matches(texts := values.cast(pa.string()), r"-?\d{1,2}|\+\d").all()
+        ):
+            added, levels = to_numbers(texts.cast(pa.float32()))[0].astype(np.int8)[codes], self.levels
         else:
-            numbers = np.column_stack([self.numbers, column])
-        return Matrix(numbers, self.levels if levels is None else {**self.levels, len(self): levels})
+            added, levels = codes.astype(np.min_scalar_type(len(values))), {**self.levels, len(self): values}
+        if self.sparse:
+            return Matrix(sparse.hstack([self.numbers, sparse.csc_array(added[:, None])], "csc"), levels)
+        return Matrix(np.column_stack([self.numbers, added]), levels)
 
     def __len__(self) -> int:
         return self.numbers.shape[1]

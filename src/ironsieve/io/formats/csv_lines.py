@@ -6,6 +6,7 @@ Arrow counts rows, which blank lines and quoted line breaks shift.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import compress, islice
 
 import numpy as np
@@ -98,11 +99,16 @@ def _without(
     """Blank the records that have a kind. Their line ends stay, so that later lines keep their numbers."""
     delimiter = re.escape(dialect.delimiter)
     cell = re.compile(rf"{delimiter}((?:{_QUOTED.decode() * dialect.quoted})?[^{delimiter}]*)")
+
+    @cache  # A spreadsheet can end in a million blank rows.
+    def judged(written: bytes) -> str | None:
+        line = written.decode().lstrip("\ufeff")
+        return kind_of(line, list(map(clean_text, cell.findall(dialect.delimiter + line))), dialect)
+
     kept, end = [], 0
     for record in records:
-        line = record[0].decode().lstrip("\ufeff")
         try:
-            kind = kind_of(line, list(map(clean_text, cell.findall(dialect.delimiter + line))), dialect)
+            kind = judged(record[0])
         except InputError as error:
             raise InputError(f"Line {first_line + count_lines(text[: record.start()]):,} {error}") from None
         if kind:

@@ -39,7 +39,7 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
         text = re.sub(rb'\\"(?=[^%b\r\n])' % dialect.delimiter.encode(), b'""', text)
     text = squeezed(text, dialect.delimiter) if dialect.is_aligned else text
     texts = {*dialect.texts, *as_text}.intersection(names)
-    step = min(MOST_LINE_BYTES, max(2**20, 2**11 * len(names)))
+    step = min(MOST_LINE_BYTES, max(2**22, 2**11 * len(names)))
     try:
         columns = _read(dialect, text, step, texts)
         check_quotes(text, first_line, dialect, len(columns[0]))

@@ -53,7 +53,10 @@ def kind_of_filler(line: str, cells: list[str], dialect: Dialect) -> str | None:
         return BLANK_ROW
     if not dialect.is_guessed:
         return None
-    is_gap = [cell in _gaps(place, dialect) for place, cell in enumerate(cells)]
+    is_gap = [  # Among words, NA is a word.
+        not cell or (cell in dialect.missing and name not in dialect.texts)
+        for name, cell in zip(dialect.names, cells, strict=False)
+    ]
     if re.fullmatch(TOTAL, cells[0]) and _is_total(cells[0], is_gap, dialect):
         return "total row"
     is_remark = (
@@ -66,41 +69,57 @@ def kind_of_filler(line: str, cells: list[str], dialect: Dialect) -> str | None:
 
 def suspect_rows(columns: Sequence[Any], dialect: Dialect) -> np.ndarray:
     """Find the few rows that `kind_of_filler` has to look at, without a step of Python for each row."""
-    found = np.zeros(len(columns[0]), bool)
+    first, *others = columns
+    found = np.zeros(len(first), bool)
     named = [columns[place] for place in _named(dialect)]
-    if any(map(is_text, named)) and all(is_text(column) or column.null_count for column in named):
-        codes, texts = to_codes(next(filter(is_text, reversed(named))))
+    if any(map(is_text, named)) and all(map(_may_be_blank, named)):
         names = [mark + clean_text(name) for name in dialect.header or () for mark in ("", "\ufeff")]
-        found |= is_among(clean_texts(texts), names)[codes]
+        found |= _holds(next(filter(is_text, reversed(named))), names)
     if dialect.keeps_rows:
         return found
-    alone = np.arange(len(found))
-    if not all(is_text(column) or column.null_count for column in columns[1:]):
-        alone = alone[:0]
-    for column in columns[:0:-1] if len(alone) else ():
-        cells = column.take(from_numbers(alone))
-        is_gap = is_among(clean_texts(cells), dialect.missing) if is_text(cells) else to_mask(cells.is_null())
-        alone = alone[is_gap]
-    first = columns[0].take(from_numbers(alone))
-    found[alone[matches(first, r'(?s)[\s"\x00]*|.* .*') if is_text(first) else to_mask(first.is_null())]] = (
-        True
-    )
-    starts = [rf"{TOTAL}|#( .*)?", r"(?i:row|record|line).*"][: 1 + (dialect.delimiter == " ")]
-    for column, pattern in zip(columns, starts, strict=False):
-        if dialect.is_guessed and is_text(column):
-            codes, texts = to_codes(column)
-            found |= matches(texts, pattern)[codes]
+    alone = _blank_in(others, np.arange(len(first)), dialect)
+    starts = first.take(from_numbers(alone))
+    found[alone] |= _is_like(starts, r'(?s)[\s"\x00]*|.* .*') | to_mask(starts.is_null())
+    if dialect.is_guessed:
+        marked = np.flatnonzero(_is_like(first, f"{TOTAL}|#( .*)?"))
+        is_total = _is_like(first.take(from_numbers(marked)), TOTAL)
+        found[marked[~is_total]] = True
+        found[_blank_in([columns[place] for place in dialect.unsummed], marked[is_total], dialect)] = True
+        found |= dialect.delimiter == " " and _is_like(others[0], "(?i:row|record|line).*")
     return found
+
+
+def _may_be_blank(column: Any) -> bool:
+    return is_text(column) or column.null_count > 0
+
+
+def _holds(column: Any, values: list[str]) -> np.ndarray:
+    codes, texts = to_codes(column)
+    return is_among(clean_texts(texts), values)[codes]
+
+
+def _is_like(column: Any, pattern: str) -> np.ndarray:
+    if not is_text(column):
+        return np.zeros(len(column), bool)
+    codes, texts = to_codes(column)
+    found = matches(texts, pattern)
+    return found[codes] if found.any() else np.zeros(len(column), bool)
+
+
+def _blank_in(columns: Sequence[Any], rows: np.ndarray, dialect: Dialect) -> np.ndarray:
+    """Keep those of the rows that have no value in any of these columns."""
+    rows = rows if all(map(_may_be_blank, columns)) else rows[:0]
+    for column in reversed(columns):
+        if not len(rows):
+            break
+        cells = column.take(from_numbers(rows))
+        rows = rows[_holds(cells, dialect.missing) if is_text(cells) else to_mask(cells.is_null())]
+    return rows
 
 
 def _named(dialect: Dialect) -> list[int]:
     """List the columns whose names could not be numbers in a row."""
     return [place for place, name in enumerate(dialect.header or ()) if name and not is_numeral(name)]
-
-
-def _gaps(place: int, dialect: Dialect) -> list[str]:
-    """List what leaves a column blank. Among words, NA is a word."""
-    return [""] if dialect.names[place] in dialect.texts else dialect.missing
 
 
 def _is_total(start: str, is_gap: list[bool], dialect: Dialect) -> bool:

@@ -52,6 +52,8 @@ def is_units(first: list[str], body: list[list[str]]) -> bool:
     """Whether the row below the header has no number and no value that comes again, but words above numbers."""
     if any(map(_is_amount, first)):
         return False
+    if set(first) == {"", "-"}:  # A dash says "no unit".
+        return True
     columns = [(top, below) for top, *below in zip(first, *body, strict=True) if top not in MISSING]
     if any(top in below for top, below in columns):
         return False

@@ -40,10 +40,8 @@ def _parse(raw: bytes, options: ReadOptions) -> Chunk:
     names = [f"x{index}" for index in range(X.shape[1])]
     unused = [name for name in variables if name != label]
     notes = [f"Left out the variable(s) {', '.join(unused)}."] if unused else []
-    matrix = Matrix(sparse.csc_array(X) if sparse.issparse(X) else X)
-    if label is None:
-        return Chunk(matrix, names, notes=notes)
-    return Chunk(matrix.appended(*_coded(variables[label])), [*names, label], notes=notes, label=label)
+    chunk = Chunk(Matrix(sparse.csc_array(X) if sparse.issparse(X) else X), names, notes=notes, label=label)
+    return chunk.with_column(label, _labels(variables[label])) if label else chunk
 
 
 def _variables(raw: bytes) -> dict[str, Any]:
@@ -60,10 +58,8 @@ def _is_real(array: Any) -> bool:
     return array.dtype.kind in "biuf"
 
 
-def _coded(vector: Any) -> tuple[np.ndarray, Any]:
+def _labels(vector: Any) -> Any:
     values = (vector.toarray() if sparse.issparse(vector) else vector).ravel()
-    if not _is_real(values):
-        values = np.array(["".join(map(str, np.ravel(cell))) for cell in values])
-    distinct, codes = np.unique(values, return_inverse=True)
-    levels = from_numbers(distinct, np.isnan(distinct)) if _is_real(values) else from_texts(distinct.tolist())
-    return codes.astype(np.min_scalar_type(len(distinct))), levels
+    if _is_real(values):
+        return from_numbers(values.astype(values.dtype.newbyteorder("=")), np.isnan(values))
+    return from_texts(["".join(map(str, np.ravel(cell))) for cell in values])
