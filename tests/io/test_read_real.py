@@ -38,7 +38,7 @@ def test_every_file_reads_and_selects(shared, folder):
     [
         ("ids/KDDTest+.txt.gz", "NSL-KDD", "difficulty"),
         ("ids/KDDTest+.arff.gz", "NSL-KDD", ""),
-        ("ids/UNSW_NB15_training-set.zip", "UNSW-NB15", "id,sttl,dttl,ct_state_ttl,attack_cat"),
+        ("ids/UNSW_NB15_training-set.zip", "UNSW-NB15", "id,sttl,dttl,stcpb,dtcpb,ct_state_ttl,attack_cat"),
         ("ids/cicids2017_th1.csv", "CIC-IDS2017", ""),
         (
             "ids/cicids2017_improved",

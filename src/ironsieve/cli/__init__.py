@@ -17,6 +17,7 @@ from ironsieve.cli.attack import attack
 from ironsieve.cli.audit import audit, reproduce
 from ironsieve.cli.certify import certify
 from ironsieve.cli.demo import demo
+from ironsieve.cli.evade import evade
 from ironsieve.cli.production import check, update
 from ironsieve.cli.select import methods, select
 from ironsieve.cli.terminal import note, say
@@ -43,7 +44,20 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[select, validate, apply, check, update, certify, attack, audit, methods, demo, reproduce],
+    commands=[
+        select,
+        validate,
+        apply,
+        check,
+        update,
+        evade,
+        certify,
+        attack,
+        audit,
+        methods,
+        demo,
+        reproduce,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="ironsieve")

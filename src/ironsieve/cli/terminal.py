@@ -1,5 +1,6 @@
 """What commands write: results on standard output, and notes and progress on standard error."""
 
+import json
 import os
 import sys
 from contextlib import AbstractContextManager
@@ -48,10 +49,8 @@ def fail_gate() -> NoReturn:
 
 def show(result: "Result", wants_json: bool) -> None:
     """Write a result, as text or as JSON, after its notes."""
-    from ironsieve.poison.audit.text import as_json
-
     note(*result.remarks())
-    say(as_json(result.to_dict()) if wants_json else result)
+    say(json.dumps(result.to_dict(), indent=2, allow_nan=False, default=str) if wants_json else result)
 
 
 def showing_progress() -> AbstractContextManager:
