@@ -9,10 +9,10 @@ import numpy as np
 from ironsieve.counting.factors import Factor
 from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
-from ironsieve.schema.infer import Survey
 from ironsieve.schema.matching import for_files, matched, places_of
 from ironsieve.schema.names import name_at
 from ironsieve.schema.schema import Schema
+from ironsieve.schema.survey import Survey
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, method_options
 from ironsieve.selection.procedure import Procedure, Size, prepare

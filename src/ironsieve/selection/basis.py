@@ -9,7 +9,7 @@ import numpy as np
 from ironsieve.lazy import lazy
 from ironsieve.report.view import Grid, in_words, points
 from ironsieve.schema.schema import Schema
-from ironsieve.table.binning.bins import Cuts
+from ironsieve.table.binning.bins import Cuts, SavedBins
 
 
 class Settings(NamedTuple):
@@ -81,6 +81,8 @@ class Basis:
     """The files that a command read."""
     earlier: tuple[tuple[Hashable, ...], ...] = ()
     """Each set of picks that `update` has replaced, the oldest first."""
+    bins: SavedBins | None = None
+    """The bins of the candidates, which `like=` applies."""
 
 
 class Guarantee(NamedTuple):

@@ -145,11 +145,14 @@ class Selection(Result):
     def __len__(self) -> int:
         return len(self.features)
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Any, encode: bool = False) -> Any:
         """Take the picked columns of other rows, in pick order and in the same kind of container.
 
         Columns are found by name, so their order and any others do not matter. An array has no names, and must
         have the columns of the first X. A table from `read` gives a `pyarrow.Table`.
+
+        With `encode`, all columns are floats that a model takes as they are, and each category has the same code in
+        every batch. A missing value is NaN.
 
         >>> import ironsieve as iv
         >>> from sklearn.datasets import load_wine
@@ -159,7 +162,9 @@ class Selection(Result):
         """
         from ironsieve.selection.picked import take_picked
 
-        return take_picked(X, self.basis.schema, self.positions)
+        return take_picked(
+            X, self.basis.schema, self.positions, self.basis.measures.profiles if encode else None
+        )
 
     def save(self, path: str | os.PathLike) -> None:
         """Write the picks, the schema and the options to a JSON file, which `iv.load` opens."""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from ironsieve.selection.result import Pick, Selection
 from ironsieve.selection.stored.document import read_document, write_document
 from ironsieve.selection.stored.schemas import decoded_reason, decoded_schema, encoded_reason, encoded_schema
 from ironsieve.selection.stored.values import checked, decoded, encoded, field, fields
-from ironsieve.table.binning.bins import Cuts
+from ironsieve.table.binning.bins import Cuts, SavedBins
 
 MOST_LISTED = 1000
 """Of a wider table, the file describes the picks and this many other columns."""
@@ -84,6 +85,7 @@ def save(selection: Selection, path: str | os.PathLike) -> None:
             {"name": encoded(name), "reason": encoded_reason(reason)}
             for name, reason in selection.set_aside[:MOST_LISTED]
         ],
+        "bins": basis.bins and _encoded_bins(basis.bins),
         "scores": _encoded_scores(basis.measures, selection.indices),
     }
     write_document(content, path)
@@ -126,6 +128,7 @@ def _selection(document: dict[str, Any]) -> Selection:
             _measures(field(document, "scores", dict), width, tuple(map(_profile, entries))),
             fields(made_from, "files", str),
             tuple(tuple(map(decoded, names)) for names in fields(document, "earlier_picks", list)),
+            bins=_bins(bins, width) if (bins := field(document, "bins", dict, None)) else None,
         ),
     )
 
@@ -139,10 +142,7 @@ def _curve(entry: dict[str, Any], picks: int) -> Curve:
 
 
 def _encoded_pick(pick: Pick, profile: Profile | None) -> dict[str, Any]:
-    spread = profile and {
-        "edges" if profile.cuts.ordered else "categories": list(map(encoded, profile.cuts.values)),
-        "rows": list(profile.rows),
-    }
+    spread = profile and _encoded_cuts(profile.cuts) | {"rows": list(profile.rows)}
     return {key: encoded(value) for key, value in pick._asdict().items()} | {"spread": spread}
 
 
@@ -162,12 +162,35 @@ def _pick(entry: dict[str, Any]) -> Pick:
 def _profile(pick: dict[str, Any]) -> Profile | None:
     if not (spread := field(pick, "spread", dict, None)):
         return None
-    ordered = "edges" in spread
-    values = fields(spread, "edges", float, bool, Decimal) if ordered else fields(spread, "categories")
-    rows = fields(spread, "rows", float)
-    if len(rows) != len(values) + 2:
+    cuts, rows = _cuts(spread), fields(spread, "rows", float)
+    if len(rows) != len(cuts.values) + 2:
         raise ValueError("a pick's counts do not fit its bins")
-    return Profile(Cuts(ordered, values), rows)
+    return Profile(cuts, rows)
+
+
+def _encoded_cuts(cuts: Cuts) -> dict[str, Any]:
+    return {"edges" if cuts.ordered else "categories": list(map(encoded, cuts.values))}
+
+
+def _cuts(entry: dict[str, Any]) -> Cuts:
+    if "edges" not in entry:
+        return Cuts(False, fields(entry, "categories"))
+    edges = fields(entry, "edges", float, bool, Decimal)
+    if not all(low < high for low, high in pairwise(edges)):
+        raise ValueError("the edges of a column's bins do not rise")
+    return Cuts(True, edges)
+
+
+def _encoded_bins(bins: SavedBins) -> dict[str, Any]:
+    columns = [{"index": index} | _encoded_cuts(cuts) for index, cuts in bins.cuts.items()]
+    return {"most": encoded(bins.most), "columns": columns}
+
+
+def _bins(entry: dict[str, Any], width: int) -> SavedBins:
+    cuts = {field(column, "index", int): _cuts(column) for column in fields(entry, "columns", dict)}
+    if not all(0 <= index < width for index in cuts):
+        raise ValueError("the bins name a column outside the table")
+    return SavedBins(field(entry, "most", int, None), cuts)
 
 
 def _encoded_option(value: Any) -> Any:
