@@ -98,7 +98,7 @@ def kind_of(array: Any) -> Kind:
     kind = array.type
     if is_number(array):
         return Kind.NUMBER
-    if pa.types.is_nested(kind) or pa.types.is_interval(kind):
+    if pa.types.is_nested(kind):
         return Kind.NESTED
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return Kind.DATE

@@ -150,14 +150,17 @@ def _like_counts(name: Hashable, counts: Counts, sizes: list[int]) -> Iterator[V
     """The rows of counts rise to one peak and then thin out gently. Those of classes jump about, or end at once."""
     yield above(sum(sizes[3:]), 0.25 * sum(sizes[1:]), 1.25)
     yield Verdict(not is_named(name, CLASSES))
-    yield above(sum(sizes[6:]), 0.01 * sum(sizes), 1.01)  # A rating has fewer steps.
+    yield above(sum(sizes[5:]), 0.03 * sum(sizes) + 5, 1.03)  # A rating of up to five stars stays classes.
     is_positive = counts.values > 0  # Zero may be far commoner than one.
     numbers, rows = counts.values[is_positive].astype(float), counts.rows[is_positive]
     following = np.append(np.where(numbers[1:] == numbers[:-1] + 1, rows[1:], 0), 0)
     falls, peak = np.maximum(rows - following, 0), int(rows.max(initial=0))
-    # The square roots allow for chance: they ask for more evidence in the first test, and forgive in the second.
-    yield above(0.6 * peak - math.sqrt(peak), int(falls.max(initial=0)), 3)
-    yield above(0.01 * sum(sizes) + 0.6 * float(np.sqrt(rows).sum()), int(falls.sum()) - peak, 5)
+    # The square roots allow for chance: they ask for more evidence in the first test, and forgive in the last.
+    is_gentle = above(0.6 * peak - math.sqrt(peak), int(falls.max(initial=0)), 3)
+    # A long scale, such as a percentage, may end at once if it thins out on its other side.
+    is_long = above(sum(sizes[30:]), 0.02 * sum(sizes), 1.02)
+    yield some((is_gentle, every((is_long, above(sum(sizes[1:11]), 3 * sum(sizes[20:30]), 4)))))
+    yield above(0.01 * sum(sizes) + 0.7 * float(np.sqrt(rows).sum()), int(falls.sum()) - peak, 5)
 
 
 def _classes(counts: Counts, notes: list[str]) -> tuple[Any, ...]:
