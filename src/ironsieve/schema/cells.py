@@ -216,12 +216,8 @@ def read_column(column: Any, schema: ColumnSchema) -> Column:
 
 
 def _distinct(column: Any, schema: ColumnSchema) -> Factor:
-    if (
-        schema.kind == Kind.NUMBER
-        and not isinstance(column, Texts)
-        and is_number(column)
-        and not column.null_count
-    ):
+    is_array = schema.kind == Kind.NUMBER and not isinstance(column, Texts)
+    if is_array and is_number(column) and not column.null_count:
         return factorise(to_numbers(column)[0])
     if schema.kind != Kind.CODE or schema.has_words:
         return as_factor(read_column(column, schema))

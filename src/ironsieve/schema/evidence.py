@@ -13,14 +13,12 @@ from ironsieve.schema.hashes import count_distinct, tallies, text_hashes, value_
 from ironsieve.schema.kinds import find_kind
 from ironsieve.schema.labels import read_label
 from ironsieve.schema.schema import Kind, LabelSchema, reach
-from ironsieve.schema.screen import SMALL_STEP
+from ironsieve.schema.screen import BLOCK, SMALL_STEP
 from ironsieve.schema.survey import Survey
 from ironsieve.schema.texts import Form, Texts
 from ironsieve.schema.verdicts import Verdict, above, every
 from ironsieve.schema.vocabulary import NEVER, is_named
 
-BLOCK = 16
-"""Numbers that are handed out crowd into few blocks of this many whole numbers."""
 _DOING = "Looking for leaks"
 _UPPER_HALF = np.uint64(2**64 - 2**32)
 

@@ -10,9 +10,9 @@ from functools import partial
 
 from ironsieve.schema import set_aside as reasons
 from ironsieve.schema import vocabulary as names
-from ironsieve.schema.evidence import BLOCK, Suspect
+from ironsieve.schema.evidence import Suspect
 from ironsieve.schema.schema import Kind, reach
-from ironsieve.schema.screen import FEWEST_NUMBERED, may_be_numbered, rules_out_counter
+from ironsieve.schema.screen import BLOCK, FEWEST_NUMBERED, may_be_numbered, rules_out_counter
 from ironsieve.schema.set_aside import Reason
 from ironsieve.schema.verdicts import Verdict, above, every, some
 

@@ -11,6 +11,8 @@ import numpy as np
 from ironsieve.counting.compiled import helper, kernel, read_only
 
 SMALL_STEP = 8
+BLOCK = 16
+"""Numbers that are handed out crowd into few blocks of this many whole numbers."""
 FEWEST_NUMBERED = 200
 _EDGE = 16
 _FEW_CELLS = 2**14
@@ -58,7 +60,19 @@ def doubtful_columns(matrix: Any, table_rows: int) -> list[int]:
     else:  # A column that is mostly zeros passes, and an empty one is zeros however few the rows are.
         columns = np.flatnonzero(np.diff(matrix.indptr) > max(0, (rows - 2) // 4))
         matrix = matrix[:, columns].toarray()
-    return columns[~passes(screen(matrix), rows, may_be_numbered(columns, width, table_rows))].tolist()
+    counts = screen(matrix)
+    if passes(counts.min(axis=1, initial=rows).tolist(), rows, True):
+        return []
+    is_open = may_be_numbered(columns, width, table_rows) & ~passes(counts, rows, True)
+    if rows == table_rows and is_open.any():
+        # Sorting shows in one call what a closer look would: that whole numbers repeat, or lie far apart.
+        ordered = np.sort(matrix[:, is_open], axis=0).astype(float)
+        is_whole = ordered[1:] == np.floor(ordered[1:])
+        fresh, blocks = (
+            (is_whole & (each[1:] != each[:-1])).sum(axis=0) for each in (ordered, np.floor(ordered / BLOCK))
+        )
+        is_open[is_open] = (fresh + 1 > 0.82 * rows) & (blocks < 0.33 * rows)
+    return columns[~passes(counts, rows, is_open)].tolist()
 
 
 @helper

@@ -112,7 +112,9 @@ def read_picked(
         if own and known[-1] not in own:
             known, places = known[:-1], [place - (place > label.position) for place in places]
     as_text: set[Any] = {
-        known[place] for place, pick in zip(places, picks, strict=True) if pick.column.is_text
+        known[place]
+        for place, pick in zip(places, picks, strict=True)
+        if pick.column.is_text or pick.column.kind == Kind.CODE
     }
     notes: list[str] = []
     survey = survey_files(source, options.missing, as_text, known, places, notes)
