@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from ironsieve.counting.factors import Factor
+from ironsieve.io.ranges import Ranges
 from ironsieve.schema import vocabulary
+from ironsieve.schema.labels import two_classes
 from ironsieve.schema.schema import Schema
 from ironsieve.table.checking import column_or_values
 from ironsieve.table.data import Data
@@ -41,14 +43,19 @@ def is_traffic(schema: Schema) -> bool:
     has_attacks = label and (
         label.benign or any(str(name).lower() == "attack" for name in label.classes or ())
     )
-    return bool(has_attacks or schema.layout or vocabulary.is_traffic(schema.names or ()))
+    names = () if isinstance(schema.names, Ranges) else schema.names or ()  # Numbered ones can be millions.
+    return bool(has_attacks or schema.layout or vocabulary.is_traffic(names))
 
 
 def usual_benign(data: Data) -> Hashable:
-    """Find the harmless class: the one that the user named, 0 of 0 and 1, "normal" or "benign". None if none is."""
-    classes = data.label.values.tolist()
-    if data.origin and data.origin.benign is not None:
-        return data.origin.benign
+    """Find the harmless class: the one that the user named, 0 of 0 and 1, "normal" or "benign". None if none is.
+
+    It follows from the schema, so rows with new labels cannot change it.
+    """
+    label = data.schema.label if data.schema else None
+    if label and label.benign:
+        return two_classes(label.benign)[0]
+    classes = label.classes if label and label.classes else data.label.values.tolist()
     if set(classes) == {0, 1}:
         return classes[0]
     return next((name for name in classes if str(name).lower() in _BENIGN_NAMES), None)

@@ -1,6 +1,6 @@
 """Survey an array, a frame or a Dask collection, with its labels beside it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ironsieve.counting.factors import as_array
 from ironsieve.errors import InputError
+from ironsieve.io.chunk import Chunk
 from ironsieve.io.frames import as_arrow, as_container, check_shape, chunk_of, column_names, family_of
 from ironsieve.io.matrix import Matrix
 from ironsieve.io.missing import without_missing
@@ -24,19 +25,18 @@ from ironsieve.schema.survey import Survey
 
 def survey_frame(X: Any, y: Any, as_written: bool, missing: tuple[str, ...] = ()) -> Survey:
     """With `as_written`, text is taken as names and numbers are not screened. `missing` comes from a saved schema."""
-    if family_of(X) == "dask":
-        chunks, rows = _dask_cells(X, y, as_written, missing)
-        cells = None
+    names: Sequence[Hashable] | None
+    if is_dask := family_of(X) == "dask":
+        (chunks, rows), names = _dask_cells(X, y, as_written, missing), column_names(X)
     else:
-        X = as_container(X)
-        cells = _cells(as_written, missing, X, y)
-        chunks, rows = LocalChunks.of([cells]), cells.rows
-    summaries = summarise_all(chunks, rows, X.shape[1], screens=not as_written)
-    if cells and y is not None:
+        chunk = chunk_of(X := as_container(X))
+        cells = _cells(as_written, missing, chunk, y)
+        chunks, rows, names = LocalChunks.of([cells]), cells.rows, chunk.names
+    width = X.shape[1]
+    summaries = summarise_all(chunks, rows, width, screens=not as_written)
+    if y is not None and not is_dask:
         summaries[GIVEN_LABEL] = summarise(cells.y, screens=False)
-    return Survey(
-        chunks, rows, X.shape[1], column_names(X), summaries, missing, has_y=y is not None, y_name=_name_of(y)
-    )
+    return Survey(chunks, rows, width, names, summaries, missing, has_y=y is not None, y_name=_name_of(y))
 
 
 def with_labels(survey: Survey, chunks: Sequence[Cells], y: Any) -> Survey:
@@ -52,12 +52,13 @@ def with_labels(survey: Survey, chunks: Sequence[Cells], y: Any) -> Survey:
     )
 
 
-def _name_of(y: Any) -> Any:
-    """Find the name of a frame's column. An array has none."""
-    if names := column_names(y) if hasattr(y, "columns") else None:
-        return names[0]
-    name: Any = getattr(y, "name", None) if not hasattr(y, "chunks") else None
-    return name.item() if hasattr(name, "item") else name
+def _name_of(y: Any) -> Hashable:
+    """Find the name of a frame's column, or of a frame's only column. An array has none."""
+    if len(getattr(y, "shape", ())) == 2:
+        return next(iter(column_names(y) or ()), None)
+    is_dask_array = family_of(y) == "dask" and hasattr(y, "chunks")  # Its name is that of its task.
+    name = None if is_dask_array else getattr(y, "name", None)
+    return name.item() if isinstance(name, np.generic) else name
 
 
 def one_column(values: Any, rows: int, what: str = "y") -> Any:
@@ -95,11 +96,11 @@ class _Prepared(Sequence):
         return self._done[position]
 
 
-def _cells(as_written: bool, missing: tuple[str, ...], X: Any, y: Any) -> Cells:
-    columns = without_missing(chunk_of(X).columns, missing)
+def _cells(as_written: bool, missing: tuple[str, ...], chunk: Chunk, y: Any) -> Cells:
+    columns, rows = without_missing(chunk.columns, missing), chunk.rows
     if not isinstance(columns, Matrix):
         columns = _Prepared(columns, partial(prepared, missing=missing, as_written=as_written))
-    return Cells(columns, X.shape[0], None if y is None else one_column(y, X.shape[0]))
+    return Cells(columns, rows, None if y is None else one_column(y, rows))
 
 
 def _dask_cells(X: Any, y: Any, as_written: bool, missing: tuple[str, ...]) -> tuple[Chunks[Cells], int]:
@@ -118,7 +119,8 @@ def _dask_cells(X: Any, y: Any, as_written: bool, missing: tuple[str, ...]) -> t
             raise InputError(f"X has {sum(sizes):,} rows but y has {len(y):,}.")
         by_position = getattr(y, "iloc", y)
         labels = [opaque(by_position[start:stop]) for start, stop in pairwise(accumulate(sizes, initial=0))]
-    cells = list(map(delayed(partial(_cells, as_written, missing), pure=False), blocks, labels))
+    make = delayed(lambda block, own: _cells(as_written, missing, chunk_of(block), own), pure=False)
+    cells = list(map(make, blocks, labels))
     return DaskChunks((), cells).only(sizes), sum(sizes)
 
 
