@@ -28,7 +28,7 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 
 
 @click.command()
-@methods_option("jmi,cmim,mrmr,residual")
+@methods_option("residual,jmi,cmim,mrmr")
 @split_options
 @click.option(
     "--folds", type=int, default=3, show_default=True, help="How many parts the rows are tested in."
@@ -44,20 +44,19 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 @click.option(
     "--false-alarms",
     type=float,
-    default=0.01,
-    show_default=True,
-    help="The rate at which detection is also measured.",
+    metavar="RATE",
+    help="Rank the sets by their detection at this false-alarm rate.",
 )
 @click.option(
     "--false-alarm-budget",
     type=float,
     metavar="RATE",
-    help="Recommend only a set with at most this rate of false alarms.",
+    help="The highest such rate that you can afford, which does the same.",
 )
 @click.option(
     "--classifier",
-    default="forest",
-    metavar="forest|tree|logistic|linear|bayes",
+    default="boosted",
+    metavar="boosted|forest|tree|logistic|linear|bayes",
     show_default=True,
     help="The model to train.",
 )
@@ -65,7 +64,9 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
     "--sample",
     type=int,
     metavar="ROWS",
-    help="For a quicker answer, the most rows of a fold that a model learns from.",
+    default=30_000,
+    show_default=True,
+    help="The most rows of a fold that a model learns from.",
 )
 @click.option(
     "--random-sets", type=int, default=5, show_default=True, help="How many of each size to compare with."
@@ -75,7 +76,7 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
     type=float,
     default=0.01,
     show_default=True,
-    help="How much macro F1, or R², a smaller set may cost.",
+    help="How much of the score a smaller set may cost.",
 )
 @takes_job
 @report_option
@@ -84,9 +85,9 @@ def _shares(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, Any] | N
 def validate(
     job: Job, test: tuple[Path, ...], report: Path | None, save: Path | None, wants_json: bool, **design: Any
 ) -> None:
-    """Compare detectors trained on selected, all and random features.
+    """Compare models trained on selected, all and random features.
 
-    Here -k takes a list of sizes, which is 3,6,12,24 by default.
+    Here -k takes a list of sizes, which is 3,6,12,24 by default, unless a method finds its own.
     """
     import ironsieve as iv
 

@@ -30,18 +30,11 @@ class Scores(NamedTuple):
     """The share of the label's variance that the model explains."""
     root_mean_squared_error: float | None = None
     mean_absolute_error: float | None = None
+    score: float = 0
+    """The one that `scoring` names, by which the sets are ranked."""
     training_seconds: float = 0
     prediction_microseconds: float = 0
     """For each row."""
-
-    @property
-    def main(self) -> float:
-        """The score that sets are ranked by: macro F1 or, for a numeric label, R²."""
-        return (self.macro_f1 if self.r2 is None else self.r2) or 0.0
-
-    @property
-    def main_name(self) -> str:
-        return "macro F1" if self.r2 is None else "R²"
 
 
 class ClassResult(NamedTuple):
@@ -57,7 +50,7 @@ class ClassResult(NamedTuple):
     unseen: bool
     """Whether the detector was trained without this class."""
     information_kept: float | None
-    """The share of the entropy of this class against the rest that the features explain, in the training rows."""
+    """The share by which the detector lowers the log loss on these rows, from that of the class shares alone."""
 
 
 class Trial(NamedTuple):
@@ -72,11 +65,13 @@ class Trial(NamedTuple):
     """Picked from all the training rows."""
     classes: tuple[ClassResult, ...] = ()
     random_scores: tuple[float, ...] = ()
-    """The main score of each random set of this size."""
+    """The score of each random set of this size."""
+    picked: tuple[tuple[Hashable, int], ...] = ()
+    """Each column that the method picked, with the number of folds in which it did."""
 
     @property
     def title(self) -> str:
-        return f"{self.method} with {self.size:.{0 if self.size % 1 == 0 else 1}f}"
+        return f"{self.method} with {round(self.size, 1) if self.method == RANDOM else len(self.features):g}"
 
     @property
     def has_every_feature(self) -> bool:
@@ -90,7 +85,7 @@ class Trial(NamedTuple):
     def random_sets_beaten(self) -> int | None:
         if not self.is_selection or not self.random_scores:
             return None
-        return sum(self.scores.main > score for score in self.random_scores)
+        return sum(self.scores.score > score for score in self.random_scores)
 
     def to_row(self) -> dict[str, Any]:
         return {
@@ -100,6 +95,7 @@ class Trial(NamedTuple):
             **self.scores._asdict(),
             "random_sets_beaten": self.random_sets_beaten,
             "features": list(self.features),
+            "picked": [{"name": name, "folds": folds} for name, folds in self.picked],
         }
 
     def class_rows(self) -> list[dict[str, Any]]:
@@ -114,6 +110,9 @@ class Comparison:
     """The figures of a validation."""
 
     design: str
+    scoring: str
+    folds: int
+    is_traffic: bool
     rows: int
     tested_rows: int
     benign: Hashable

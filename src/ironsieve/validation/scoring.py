@@ -1,4 +1,4 @@
-"""Measure what the detectors predict."""
+"""Train a detector on given columns in each fold, and measure what it predicts."""
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
@@ -6,149 +6,139 @@ from typing import Any
 
 import numpy as np
 
+from ironsieve.counting.factors import Factor
 from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.heldout.engine import HeldOut
+from ironsieve.heldout.folds import thinned
+from ironsieve.heldout.scores import Scorer, detection, explained, labels_of
+from ironsieve.progress import tracked
 from ironsieve.report.estimate import Estimate
-from ironsieve.table.floats import numeric_label
-from ironsieve.validation.cases import Cases
 from ironsieve.validation.result import ClassResult, Scores
-from ironsieve.validation.thinning import Rows
-from ironsieve.validation.training import Prediction
+
+Columns = tuple[frozenset[int], ...]
+"""The columns that a detector gets in each fold."""
 
 _Z = 1.959964
-
-
-def _times(predictions: Sequence[Prediction]) -> dict[str, float]:
-    rows = sum(len(each.labels) for each in predictions)
-    return {
-        "training_seconds": float(np.mean([each.training_seconds for each in predictions])),
-        "prediction_microseconds": 1e6 * sum(each.seconds for each in predictions) / rows,
-    }
-
-
-def _pooled(tested: list[Rows]) -> tuple[np.ndarray, np.ndarray]:
-    weights = (np.ones(len(rows)) if weights is None else weights for rows, weights in tested)
-    return np.concatenate([rows for rows, _ in tested]), np.concatenate(list(weights))
-
-
-class RegressionExaminer:
-    """Scores predictions of a numeric label, with the test rows of all folds pooled."""
-
-    untested = ()
-
-    def __init__(self, cases: Cases, tested: list[Rows]) -> None:
-        rows, self._weights = _pooled(tested)
-        self.rows = len(rows)
-        self._y = numeric_label(cases.data)[rows]
-
-    def scores(self, predictions: Sequence[Prediction]) -> Scores:
-        from sklearn import metrics
-
-        guess = np.concatenate([each.labels for each in predictions])
-
-        def measured(metric: Any) -> float:
-            return float(metric(self._y, guess, sample_weight=self._weights))
-
-        return Scores(
-            r2=measured(metrics.r2_score),
-            root_mean_squared_error=measured(metrics.root_mean_squared_error),
-            mean_absolute_error=measured(metrics.mean_absolute_error),
-            **_times(predictions),
-        )
+_TASKS_AT_ONCE = 12
 
 
 class Examiner:
-    """Scores predictions of classes, with the test rows of all folds pooled."""
+    """Scores sets of columns, with the test rows of all folds pooled.
+
+    Attributes:
+        rows: The positions of the test rows, of which each fold has at most `most_rows`.
+    """
 
     def __init__(
         self,
-        cases: Cases,
-        training: list[Rows],
-        tested: list[Rows],
+        held_out: HeldOut,
+        families: Factor,
+        scorer: Scorer,
         false_alarms: float,
         shares: Mapping[Any, float] | None,
+        most_rows: int,
     ) -> None:
-        rows, self._weights = _pooled(tested)
-        label, families = cases.data.label, cases.families
-        self.rows = len(rows)
-        self._false_alarms = false_alarms
-        self._benign = cases.benign_code
-        self._y, self._families = label.partition.codes[rows], families.partition.codes[rows]
-        self._classes, self.family_names = label.partition.levels, [*families.values.tolist(), None]
-        self._unseen = np.concatenate(
-            [
-                ~np.isin(families.partition.codes[test], families.partition.codes[train])
-                for (train, _), (test, _) in zip(training, tested, strict=True)
-            ]
-        )
+        self._held_out, self._scorer, self._false_alarms = held_out, scorer, false_alarms
+        data, codes = held_out.data, families.partition.codes
+        self._folds, factors, seen = [], [], []
+        for fold in held_out.folds:
+            kept, factor = thinned(codes[fold.test], np.ones(len(fold.test)), most_rows, held_out.seed)
+            self._folds.append(fold._replace(test=fold.test[kept]))
+            factors.append(factor)
+            seen.append(np.isin(codes[fold.test[kept]], codes[fold.train]))
+        self.rows = rows = np.concatenate([fold.test for fold in self._folds])
+        self._truth, self._families, self._seen = held_out.truth[rows], codes[rows], np.concatenate(seen)
+        self._family_names = [] if data.regression else [*families.values.tolist(), None]
+        self._weights = np.concatenate(factors) * (1 if data.weights is None else data.weights[rows])
+        # The score that ranks the sets heeds `balance` and the cap on sources, as it does in `select`.
+        self._ranking_weights = np.concatenate(factors) * held_out.weights[rows]
         if shares is not None:
-            members = {name: self._families == code for code, name in enumerate(self.family_names[:-1])}
-            members |= {name: self._y == code for code, name in enumerate(label.values.tolist())}
-            self._weights = _reweighed(self._weights, members, shares)
+            members = {name: self._families == code for code, name in enumerate(families.values.tolist())}
+            members |= {name: self._truth == code for code, name in enumerate(data.label.values.tolist())}
+            self._weights = self._ranking_weights = _reweighed(self._weights, members, shares)
 
     @property
     def untested(self) -> tuple[Hashable, ...]:
         """The classes, or families, that have no row among the test rows."""
         tested = set(np.unique(self._families).tolist())
-        return tuple(name for code, name in enumerate(self.family_names[:-1]) if code not in tested)
+        return tuple(name for code, name in enumerate(self._family_names[:-1]) if code not in tested)
 
-    def scores(self, predictions: Sequence[Prediction]) -> Scores:
-        y, weights = self._y, self._weights
-        guess = np.concatenate([each.labels for each in predictions])
+    def examine(self, sets: Sequence[Columns]) -> dict[Columns, tuple[Scores, tuple[ClassResult, ...]]]:
+        """Score each set, in all and by class. A few at a time keep the threads busy and the predictions small."""
+        count, found = len(self._folds), {}
+        waiting, step = list(dict.fromkeys(sets)), -(-_TASKS_AT_ONCE // count)
+        for start in tracked(range(0, len(waiting), step), "Training", -(-len(waiting) // step)):
+            some = waiting[start : start + step]
+            done = self._held_out.run([task for each in some for task in zip(self._folds, each, strict=True)])
+            for place, columns in enumerate(some):
+                _, parts, training, predicting = zip(*done[place * count : (place + 1) * count], strict=True)
+                values = np.concatenate(parts)
+                scores = self._scores(values)._replace(
+                    training_seconds=sum(training) / count,
+                    prediction_microseconds=1e6 * sum(predicting) / len(values),
+                )
+                found[columns] = scores, self._by_class(values) if self._family_names else ()
+        return found
+
+    def _scores(self, values: np.ndarray) -> Scores:
+        y, guess, weights, benign = self._truth, labels_of(values), self._weights, self._held_out.benign
+        score = self._scorer.measure(y, values, self._ranking_weights)
+        if not math.isfinite(score):
+            raise InputError(f"The score {self._scorer.name} has no value on these test rows. Try another.")
+        if self._held_out.data.regression:
+            errors = np.abs(guess - y)
+            unit = float(errors.max()) or 1  # So that no square overflows.
+            return Scores(
+                score=score,
+                r2=explained(y, values, weights),
+                root_mean_squared_error=unit * math.sqrt(np.average((errors / unit) ** 2, weights=weights)),
+                mean_absolute_error=float(np.average(errors, weights=weights)),
+            )
         true, called, right = (
-            np.bincount(classes, each, self._classes)
+            np.bincount(classes, each, values.shape[1])
             for classes, each in ((y, weights), (guess, weights), (y, weights * (guess == y)))
         )
-        present = true > 0
-        detection = false_alarm = at_fixed_rate = precision = None
-        if self._benign is not None:
-            attack, alarm = y != self._benign, guess != self._benign
-            detection, false_alarm = self._share(alarm, attack), self._share(alarm, ~attack)
-            precision = self._share(attack, alarm)
-            if false_alarm is not None and detection is not None:
-                suspicion = np.concatenate([each.suspicion for each in predictions])
-                at_fixed_rate = self._detection_at_fixed_rate(suspicion, attack)
-        return Scores(
-            float(right.sum() / true.sum()),
-            float(np.mean(2 * right[present] / (true + called)[present])),
-            detection,
-            false_alarm,
-            at_fixed_rate,
-            precision,
-            **_times(predictions),
+        macro_f1 = np.mean(2 * right[true > 0] / (true + called)[true > 0])
+        scores = Scores(float(right.sum() / true.sum()), float(macro_f1), score=score)
+        if benign is None:
+            return scores
+        attack, alarm = y != benign, guess != benign
+
+        def share(hit: np.ndarray, among: np.ndarray) -> float | None:
+            return float(weights @ (hit & among) / total) if (total := weights @ among) else None
+
+        has_both = attack.any() and not attack.all()
+        return scores._replace(
+            detection_rate=share(alarm, attack),
+            false_alarm_rate=share(alarm, ~attack),
+            detection_at_fixed_rate=detection(self._false_alarms, benign, y, values, weights)
+            if has_both
+            else None,
+            precision=share(attack, alarm),
         )
 
-    def _share(self, hit: np.ndarray, among: np.ndarray) -> float | None:
-        total = self._weights[among].sum()
-        return float(self._weights[hit & among].sum() / total) if total else None
-
-    def _detection_at_fixed_rate(self, suspicion: np.ndarray, attack: np.ndarray) -> float:
-        """Read off the ROC curve. Rows that tie at the threshold raise alarms in proportion."""
-        ranks = np.unique(-suspicion, return_inverse=True)[1]
-        false, true = (
-            np.append(0, np.bincount(ranks, self._weights * kind).cumsum()) for kind in (~attack, attack)
-        )
-        return float(np.interp(self._false_alarms * false[-1] * (1 + 1e-12), false, true) / true[-1])
-
-    def by_class(
-        self, predictions: Sequence[Prediction], kept: Mapping[Hashable, float]
-    ) -> tuple[ClassResult, ...]:
+    def _by_class(self, values: np.ndarray) -> tuple[ClassResult, ...]:
         """Count each family's rows and hits, whatever their weight. The commonest comes first."""
-        guess = np.concatenate([each.labels for each in predictions])
-        rows, right, flagged, unseen = (
-            np.bincount(self._families[mask], minlength=len(self.family_names)).tolist()
-            for mask in (np.ones(len(guess), bool), guess == self._y, guess != self._benign, self._unseen)
+        y, guess, benign = self._truth, labels_of(values), self._held_out.benign
+        priors = np.bincount(y, self._ranking_weights) / self._ranking_weights.sum()
+        own, by_chance = (
+            np.log(np.maximum(each, 1e-6)) for each in (values[np.arange(len(y)), y], priors[y])
+        )
+        rows, right, flagged, seen, left, at_first = (
+            np.bincount(self._families, each, len(self._family_names)).tolist()
+            for each in (None, guess == y, guess != benign, self._seen, own, by_chance)
         )
         results = (
             ClassResult(
                 name,
                 rows[code],
-                right[code],
-                wilson(right[code], rows[code]),
-                None if self._benign is None else flagged[code],
-                unseen[code] == rows[code],
-                kept.get(name),
+                int(right[code]),
+                wilson(int(right[code]), rows[code]),
+                None if benign is None else int(flagged[code]),
+                not seen[code],
+                max(0.0, 1 - left[code] / at_first[code]) if at_first[code] else None,
             )
-            for code, name in enumerate(self.family_names)
+            for code, name in enumerate(self._family_names)
             if rows[code]
         )
         return tuple(sorted(results, key=lambda result: -result.rows))
