@@ -75,7 +75,8 @@ def _with_benign(data: Data, benign: object) -> Data:
     """Merge the other classes, in the schema too, so that test rows and saved selections merge them alike."""
     if benign is None:
         return data
-    assert data.origin and data.schema and (label := data.schema.label)
+    assert data.origin and data.schema and data.schema.label
+    label = data.schema.label
     classes = tuple(
         find_class(each, label.classes or (), "benign label") for each in listed_references(benign)
     )

@@ -28,7 +28,7 @@ def _steps(problem: Problem, with_interaction: bool) -> Steps:
     blocks, open_, forced = MixedBlocks.of(problem), problem.usable.copy(), list(problem.preparation.include)
     picked: list[int] = []
     while open_.any():
-        rows, scores = blocks.rows(picked), np.zeros(len(open_))
+        rows, scores = blocks.after(picked).rows, np.zeros(len(open_))
         if len(rows):
             entropies = Entropies(_part(problem.sample, rows), np.arange(len(open_)), problem.workers)
             scores = entropies.relevance

@@ -10,9 +10,8 @@ import numpy as np
 from ironsieve.errors import check_number
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker
-from ironsieve.selection.methods.class_sums import class_sums
 from ironsieve.selection.methods.ranking import by_score
-from ironsieve.table.floats import Design, numeric_label, row_shares, to_unit_range
+from ironsieve.table.floats import Design, class_sums, numeric_label, row_shares, to_unit_range
 from ironsieve.table.problem import Problem
 
 _LEAST_WEIGHT = 1e-10

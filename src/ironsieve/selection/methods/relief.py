@@ -10,7 +10,6 @@ from ironsieve.io.matrix import Matrix
 from ironsieve.progress import working
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker
-from ironsieve.selection.methods.neighbours import find_nearest, lay_panels
 from ironsieve.selection.methods.ranking import by_score
 from ironsieve.table.floats import quantities, to_unit_range
 from ironsieve.table.problem import Problem
@@ -20,6 +19,7 @@ _COMPARISONS_PER_NEIGHBOUR = 2000
 """Keeping and scoring a neighbour takes as long as this many, which tells when there are many classes."""
 _PROBES_PER_BLOCK = 128
 _CELLS_AT_ONCE = 2**19
+_TILE = 512
 
 
 def relief(probes: int | None = None) -> Picker:
@@ -37,10 +37,11 @@ def relieff(neighbours: int = 10, probes: int | None = None, scale: str = "range
     def steps(problem: Problem, _: int) -> Iterator[Step]:
         columns = np.flatnonzero(problem.usable)
         values, names = _as_float32(problem, columns, scale == "range")
-        caps, missing = None, np.isnan(values)
-        if names.any() or missing.any():
-            # Differences are capped at 1, so that distinct codes, and missing against present, differ by 1.
-            caps, values[missing] = np.where(names | (scale == "range"), 1, np.inf).astype(np.float32), -1
+        # Differences are capped at 1, so that distinct codes, and missing against present, differ by 1.
+        caps, values[np.isnan(values)] = (
+            np.where(names | (scale == "range"), 1, np.inf).astype(np.float32),
+            -1,
+        )
         scores = np.zeros(len(problem.usable))
         scores[columns] = _scores(problem, values, caps, neighbours, probes)
         return by_score(problem, scores)
@@ -75,7 +76,7 @@ def _fill_with_medians(values: np.ndarray) -> None:
 
 
 def _scores(
-    problem: Problem, values: np.ndarray, caps: np.ndarray | None, neighbours: int, probes: int | None
+    problem: Problem, values: np.ndarray, caps: np.ndarray, neighbours: int, probes: int | None
 ) -> np.ndarray:
     # Equal rows merge into one weight. Their hash then fixes the order of ties and the choice of probes,
     # which so depend on no row's position.
@@ -86,7 +87,8 @@ def _scores(
     repeats = np.bincount(merged, row_weights).astype(float)[order]
     influence = np.bincount(merged, sample.weights).astype(float)[order]
     classes = sample.label.codes[rows[order]].astype(np.int64)
-    by_row, panels = lay_panels(values, rows[order])
+    by_column = values.take(rows[order], axis=1)
+    by_row = np.ascontiguousarray(by_column.T)
     per_probe = by_row.size + _COMPARISONS_PER_NEIGHBOUR * neighbours * max(0, sample.label.levels - 2)
     chosen = np.flatnonzero(order < (probes or max(500, _MOST_COMPARISONS // per_probe)))
     starts = np.searchsorted(classes, np.arange(sample.label.levels + 1))
@@ -95,7 +97,7 @@ def _scores(
 
     def sum_block(block: np.ndarray) -> np.ndarray:
         sums = _sum_differences(
-            panels, by_row, caps, starts, classes, repeats, influence, priors, block, neighbours
+            by_column, by_row, caps, starts, classes, repeats, influence, priors, block, neighbours
         )
         task.done += len(block)
         return sums
@@ -119,9 +121,9 @@ def _hashes(bits: np.ndarray, label: np.ndarray, seed: int) -> np.ndarray:
 
 @kernel
 def _sum_differences(
-    panels: np.ndarray,
+    by_column: np.ndarray,
     by_row: np.ndarray,
-    caps: np.ndarray | None,
+    caps: np.ndarray,
     starts: np.ndarray,
     classes: np.ndarray,
     repeats: np.ndarray,
@@ -133,8 +135,8 @@ def _sum_differences(
     sums = np.zeros(by_row.shape[1])
     shares = np.empty(int(neighbours / min(1.0, max(repeats.min(), 0.1))) + 2)
     for own_class in range(len(priors)):
-        nearest = find_nearest(
-            by_row, panels, caps, probes, starts[own_class], starts[own_class + 1], len(shares)
+        nearest = _nearest(
+            by_row, by_column, caps, probes, starts[own_class], starts[own_class + 1], len(shares)
         )
         for position in range(len(probes)):
             probe, found = probes[position], 0.0
@@ -150,5 +152,39 @@ def _sum_differences(
                     near, own = by_row[nearest[position, rank]], by_row[probe]
                     for column in range(len(sums)):
                         gap = abs(near[column] - own[column])
-                        sums[column] += weight * (gap if caps is None else min(gap, caps[column]))
+                        sums[column] += weight * min(gap, caps[column])
     return sums
+
+
+@kernel
+def _nearest(
+    by_row: np.ndarray,
+    by_column: np.ndarray,
+    caps: np.ndarray,
+    probes: np.ndarray,
+    start: int,
+    stop: int,
+    count: int,
+) -> np.ndarray:
+    """For each probe, the nearest rows from `start` to `stop`, then -1. Of equally near rows the first wins."""
+    nearest, gaps = np.full((len(probes), count), -1), np.full((len(probes), count), np.inf, np.float32)
+    distances = np.empty(_TILE, np.float32)
+    for top in range(start, stop, _TILE):
+        tile = by_column[:, top : min(top + _TILE, stop)].copy()
+        for probe in range(len(probes)):
+            distances[:] = 0
+            for column in range(len(tile)):
+                values, own, cap = tile[column], by_row[probes[probe], column], caps[column]
+                for row in range(len(values)):
+                    gap = abs(values[row] - own)
+                    distances[row] += gap if gap < cap else cap
+            best, bar = gaps[probe], gaps[probe, -1]
+            for row in range(tile.shape[1]):
+                if distances[row] < bar:
+                    place = count - 1
+                    while place and distances[row] < best[place - 1]:
+                        best[place], nearest[probe, place] = best[place - 1], nearest[probe, place - 1]
+                        place -= 1
+                    best[place], nearest[probe, place] = distances[row], top + row
+                    bar = best[-1]
+    return nearest

@@ -1,14 +1,15 @@
 """The method `tree`: selection embedded in a decision tree."""
 
+from typing import Any
+
 import numpy as np
 
 from ironsieve.errors import check_number
-from ironsieve.heldout.classifiers import Numbers, as_float32
+from ironsieve.heldout.classifiers import Numbers, as_float32, fitted
 from ironsieve.progress import working
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.methods.ranking import by_score
-from ironsieve.selection.methods.trees.growing import Grower
-from ironsieve.selection.methods.trees.sorted_columns import SortedColumns
+from ironsieve.table.features import only_columns
 from ironsieve.table.problem import Problem
 
 
@@ -17,23 +18,28 @@ def tree(depth: int | None = None) -> Picker:
     check_number("depth", 1 if depth is None else depth, 1, whole=True)
 
     def steps(problem: Problem, _: int) -> Steps:
+        from sklearn.tree import DecisionTreeClassifier
+
         columns, sample = np.flatnonzero(problem.usable), problem.sample
+        model = DecisionTreeClassifier(criterion="entropy", max_depth=depth)
         with working("Growing a tree"):
-            grower = Grower(_sorted(problem, columns), sample.label.codes, sample.weights, by_entropy=True)
-            gains = grower.grow(problem.preparation.seed, depth=depth).gains
-        scores = np.full(len(problem.usable), -np.inf)
-        scores[columns[gains > 0]] = gains[gains > 0] / gains.sum()
-        yield from by_score(problem, scores)
+            X, seed = _matrix(problem, columns), problem.preparation.seed
+            model = fitted(model, X, sample.label.codes, sample.weights, seed)
+        scores = np.zeros(len(problem.usable))
+        scores[columns] = getattr(model, "feature_importances_", 0)
+        yield from by_score(problem, np.where(scores > 0, scores, -np.inf))
         return "the tree splits on no other column"
 
     return Picker(steps, reads_values=True, runs_on_sparse=True)
 
 
-def _sorted(problem: Problem, columns: np.ndarray) -> SortedColumns:
-    features = problem.data.features
-    if features.sparse is not None and (features.sparse.data >= 0).all():
-        matrix = features.sparse[:, columns].tocsc()
+def _matrix(problem: Problem, columns: np.ndarray) -> Any:
+    features = only_columns(problem.data.features, columns.tolist())
+    if features.sparse is not None and np.isfinite(features.sparse.data).all():
+        matrix = features.sparse.tocsc(copy=True)
         matrix.data = as_float32(matrix.data.astype(float))
-        return SortedColumns.of_sparse(matrix)
-    numbers = Numbers.of(features.dense(), problem.preparation.categorical)
-    return SortedColumns.of(numbers.encoded(columns.tolist(), np.arange(features.rows)))
+        # scikit-learn's trees take no 64-bit indices.
+        matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+        return matrix
+    named = np.flatnonzero(np.isin(columns, problem.preparation.categorical)).tolist()
+    return Numbers.of(features.dense(), named).encoded(range(len(columns)), np.arange(features.rows))

@@ -11,14 +11,11 @@ from ironsieve.errors import InputError
 from ironsieve.progress import tracked
 from ironsieve.selection.criterion import ratio
 from ironsieve.selection.pairwise import uncertainty_with, uncertainty_with_class
-from ironsieve.selection.subset_search.blocks import MixedBlocks
-from ironsieve.selection.subset_search.losses import Loss
+from ironsieve.selection.subset_search.blocks import Loss, MixedBlocks
 from ironsieve.table.floats import Design
 from ironsieve.table.problem import Problem
 
 Subset = tuple[int, ...]
-
-_RECENT_SUBSETS = 16
 
 
 class Measure:
@@ -30,9 +27,11 @@ class Measure:
     columns: np.ndarray | None = None
     """The columns that it can score, if not all the usable ones."""
 
-    def __init__(self, score: Callable[[Subset], float], seconds: float) -> None:
+    def __init__(
+        self, score: Callable[[Subset], float], seconds: float, columns: np.ndarray | None = None
+    ) -> None:
         self._score = cache(lambda members: score(tuple(sorted(members))))
-        self._seconds = seconds
+        self._seconds, self.columns = seconds, columns
 
     def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
         """Score the subset with each candidate in turn."""
@@ -46,10 +45,6 @@ class Measure:
     def seconds_spent(self) -> float:
         """Estimate the time that a monotone measure has spent so far."""
         return 0.0
-
-    def is_surely_below(self, subset: Subset, score: float) -> bool:
-        """Whether it takes less work than scoring to show that the subset scores less than this."""
-        return False
 
 
 def supplied(function: Callable[[Problem, Subset], float], problem: Problem) -> Measure:
@@ -70,20 +65,17 @@ class Purity(Measure):
     monotone = True
 
     def __init__(self, loss: Loss, problem: Problem) -> None:
-        self._blocks, self._loss = MixedBlocks.of(problem), loss
+        self._blocks, self._loss, self._total = MixedBlocks.of(problem), loss, problem.sample.total
         self._best = problem.sample.label_entropy if loss == Loss.ENTROPY else 1.0
 
     def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
-        return self._best - self._blocks.losses(subset, candidates, self._loss)
+        return self._best - self._blocks.losses(subset, candidates, self._loss) / self._total
 
     def seconds(self, start: Subset) -> float:
         return self._blocks.seconds(start)
 
     def seconds_spent(self) -> float:
         return self._blocks.seconds_spent
-
-    def is_surely_below(self, subset: Subset, score: float) -> bool:
-        return self._blocks.surely_exceeds(subset, self._loss, self._best - score)
 
 
 class Merit(Measure):
@@ -93,24 +85,14 @@ class Merit(Measure):
         self._relevance = uncertainty_with_class(problem)
         self._seconds = 1e-6
         self._shared = cache(partial(uncertainty_with, problem))
-        self._sums: dict[Subset, tuple[np.ndarray, float]] = {}
-
-    def _shared_with(self, subset: Subset) -> tuple[np.ndarray, float]:
-        """Add up each column's SU with the members, and the members' with each other, from a recent stem."""
-        known = next((size for size in range(len(subset), 0, -1) if subset[:size] in self._sums), 0)
-        shared, within = self._sums.pop(subset[:known], (np.zeros(len(self._relevance)), 0.0))
-        self._sums[subset[:known]] = shared, within
-        for column in subset[known:]:
-            shared, within = shared + self._shared(column), within + shared[column]
-        self._sums[subset] = shared, within
-        while len(self._sums) > _RECENT_SUBSETS:
-            del self._sums[next(iter(self._sums))]
-        return shared, within
 
     def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
-        shared, within = self._shared_with(subset)
-        relevance = self._relevance[list(subset)].sum() + self._relevance[candidates]
-        return relevance / np.sqrt(len(subset) + 1 + 2 * (within + shared[candidates]))
+        members, shared = list(subset), np.zeros(len(self._relevance))
+        for column in members:
+            shared += self._shared(column)
+        within = shared[members].sum() - sum(self._shared(column)[column] for column in members)
+        relevance = self._relevance[members].sum() + self._relevance[candidates]
+        return relevance / np.sqrt(len(subset) + 1 + within + 2 * shared[candidates])
 
 
 def distance(problem: Problem) -> Measure:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.heldout.scores import Scoring
 from ironsieve.progress import working
 from ironsieve.selection.greedy import next_step
 from ironsieve.selection.method import Picker, Steps
@@ -71,9 +72,9 @@ def lvf(tolerance: float = 0, draws: int = 500) -> Picker:
 
 
 def wrapper(
-    classifier: Any = "tree",
+    classifier: Any = "boosted",
     search: str | Search = "forward",
-    scoring: str | None = None,
+    scoring: Scoring = None,
     folds: Any = 3,
     sample: int = 5000,
     patience: int = 5,

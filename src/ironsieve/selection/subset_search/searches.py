@@ -146,10 +146,7 @@ def _best_of_all(space: Space, most: int) -> tuple[Subset, float]:
 def _without_spares(space: Space, subset: Subset) -> Subset:
     """Take out each column without which the rest still reach the goal."""
     for column in reversed(subset[len(space.start) :]):
-        smaller = _without(subset, column)
-        if not space.measure.is_surely_below(smaller, space.goal - 2 * TIE) and space.reached(
-            space.score(smaller)
-        ):
+        if space.reached(space.score(smaller := _without(subset, column))):
             subset = smaller
     return subset
 
@@ -166,8 +163,6 @@ def at_random(space: Space, draws: int = 500) -> Subset:
             break
         size = space.random.integers((most + 1) // 2 if space.measure.monotone else 1, most + 1)
         subset = space.with_start(space.random.choice(space.candidates, size, replace=False))
-        if space.measure.is_surely_below(subset, best_score - 2 * TIE):
-            continue
         score = space.score(subset)
         if score > best_score + (-TIE if len(subset) < len(best) else TIE):
             best, best_score = subset, score
