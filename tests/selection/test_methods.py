@@ -6,21 +6,16 @@ import naive
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.feature_selection import SequentialFeatureSelector, r_regression
-from sklearn.naive_bayes import GaussianNB
+from sklearn.feature_selection import r_regression
 from sklearn.neighbors import KNeighborsClassifier
 
 import ironsieve as iv
-from ironsieve.counting.factors import as_factor
-from ironsieve.heldout.folds import stratified_folds, units_of
 from ironsieve.selection.method import as_picker
 from ironsieve.selection.registry import METHODS
 from ironsieve.selection.subset_search import searches
 from ironsieve.selection.subset_search.searches import SEARCHES
-from ironsieve.table.duplicates import row_hashes
-from ironsieve.table.loading import as_table
 
-NEW = "dmifs dmifs-interaction cmi-cluster mici fcbf cfs focus lvf search wrapper correlation tree".split()
+NEW = "dmifs dmifs-interaction cmi-cluster mici fcbf cfs focus lvf search wrapper correlation tree relevant".split()
 MEASURES = ["information", "merit", "consistency", "dependence", "distance"]
 
 
@@ -148,16 +143,10 @@ def test_mici_matches_its_twin(dissimilarity):
     assert set(iv.select(X, X[:, 0] > 0, method="mici", k=4, dissimilarity=dissimilarity).indices) == expected
 
 
-def test_correlation_and_wrapper_match_scikit_learn(planted):
+def test_correlation_matches_scikit_learn(planted):
     X, y = planted
     picked = iv.select(X, y, method="correlation")
     assert picked.scores == pytest.approx(np.abs(r_regression(X, y))[picked.indices])
-    equals = units_of(row_hashes(as_table(X, None, {}).features.dense()), None)
-    folds = stratified_folds(equals, as_factor(y).partition, 3, 0)
-    cv = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(3)]
-    theirs = SequentialFeatureSelector(GaussianNB(), tol=1e-9, cv=cv).fit(X, y)
-    picked = iv.select(X, y, method="wrapper", classifier=GaussianNB())
-    assert sorted(picked.indices) == theirs.get_support(indices=True).tolist()
 
 
 def test_xor(xor):

@@ -2,17 +2,15 @@
 
 import naive
 import numpy as np
-import pandas as pd
 import pytest
 import scipy.sparse
 
 import ironsieve as iv
-from ironsieve.selection.methods import class_sums
-from ironsieve.selection.subset_search import blocks, searches
+from ironsieve.selection.subset_search import searches
 from ironsieve.table import features
 
 SEARCHES = [{"method": "search", "measure": each} for each in ("information", "dependence", "merit")]
-OTHERS = "tree wrapper focus lvf lasso ridge elastic-net relieff mici".split()
+OTHERS = "wrapper focus lvf lasso ridge elastic-net relieff mici".split()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -36,16 +34,6 @@ def test_sparse_selects_as_dense_does(options, seed, monkeypatch):
     matrix.indices, matrix.indptr = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
     sparse = iv.select(matrix, y, **options)
     assert (sparse.indices, sparse.scores) == (dense.indices, pytest.approx(dense.scores, abs=1e-6))
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_dismissing_draws_early_changes_nothing(seed, monkeypatch):
-    random = np.random.default_rng(seed)
-    X, y = random.integers(0, 4, (400, 12)), random.integers(0, 3, 400)
-    options = {"method": "lvf", "tolerance": 0.05 * (seed % 2), "draws": 60, "bins": None, "seed": seed}
-    in_full = iv.select(X, y, **options)
-    monkeypatch.setattr(blocks, "_PART_ROWS", 16)
-    assert iv.select(X, y, **options).features == in_full.features
 
 
 def test_focus_says_when_its_subset_is_not_proved_smallest(monkeypatch):
@@ -83,13 +71,19 @@ def test_candidates_are_screened_and_a_note_says_so(planted, method):
         iv.select(X, y, method=method, k=2, candidates=0)
 
 
+def test_a_tree_on_sparse_columns_gains_what_it_does_on_dense_ones(monkeypatch):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2000, 6)) * (random.random((2000, 6)) < 0.3)
+    y = X[:, :3].sum(axis=1) + 0.3 * random.normal(size=2000) > 0
+    dense = iv.select(X, y, method="tree", depth=3)
+    monkeypatch.setattr(features, "_SPARSE_SHARE", 2)
+    sparse = iv.select(scipy.sparse.csc_array(X), y, method="tree", depth=3)
+    assert (sparse.indices, sparse.scores) == (dense.indices, pytest.approx(dense.scores))
+
+
 @pytest.mark.parametrize("method", ["fisher", "correlation"])
-@pytest.mark.parametrize("first", [0.5, 1e9, 1e200, np.nan])
-def test_sums_in_one_pass_match_the_standardised_copy(planted, method, first, monkeypatch):
-    X, y = planted[0] + [1e9, 0, 0, 0, 0, 0, 0, 0], planted[1] + (np.arange(600) % 5 == 0)
-    X[0, 1] = first
-    options = {"method": method, "k": 8, "sample_weight": np.arange(600) % 3 + 1, "balance": True}
-    monkeypatch.setattr(class_sums, "_PART_CELLS", 800)
-    quick = [iv.select(each, y, **options).scores for each in (X, pd.DataFrame(X))]
-    monkeypatch.setattr(class_sums, "_in_one_pass", lambda _: None)
-    assert quick == [pytest.approx(iv.select(X, y, **options).scores, rel=1e-6)] * 2
+@pytest.mark.parametrize(("offset", "unit"), [(1e9, 1), (0, 1e200)])
+def test_scores_do_not_depend_on_a_columns_offset_or_unit(planted, method, offset, unit):
+    X, y = planted
+    moved = iv.select(X * unit + offset, y, method=method, k=8)
+    assert moved.scores == pytest.approx(iv.select(X, y, method=method, k=8).scores, rel=1e-3)

@@ -5,6 +5,7 @@ import pytest
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import ElasticNet, Ridge
 from sklearn.preprocessing import scale
+from sklearn.tree import DecisionTreeClassifier
 
 import ironsieve as iv
 
@@ -67,3 +68,12 @@ def test_untidy_columns_weights_and_forced_picks(planted, method):
     repeated = iv.select(frame.loc[frame.index.repeat(repeats)], y.repeat(repeats), method=method, k=3)
     assert weighted.scores == pytest.approx(repeated.scores, rel=1e-9, abs=1e-6)
     assert iv.select(X, X[:, 3], method=method, k=1).indices == [3]
+
+
+def test_tree_gives_scikit_learns_importances():
+    random = np.random.default_rng(0)
+    X = random.standard_normal((3000, 6))
+    y = (X[:, :4].sum(axis=1) + random.standard_normal(3000)).round().clip(-1, 1)
+    theirs = DecisionTreeClassifier(criterion="entropy", max_depth=4).fit(X, y).feature_importances_
+    picked = iv.select(X, y, method="tree", depth=4, task="classification")
+    assert picked.scores == pytest.approx(theirs[picked.indices]) and sum(picked.scores) == pytest.approx(1)

@@ -21,13 +21,15 @@ def test_groups_stay_together(folds):
 
 def test_a_splitter_gets_the_rows_in_their_order(planted):
     theirs = SequentialFeatureSelector(GaussianNB(), tol=1e-9, cv=TimeSeriesSplit(4)).fit(*planted)
-    picked = iv.select(*planted, method="wrapper", classifier=GaussianNB(), folds=TimeSeriesSplit(4))
-    assert sorted(picked.indices) == theirs.get_support(indices=True).tolist()
+    options = {"method": "wrapper", "classifier": GaussianNB(), "scoring": "accuracy"}
+    for name in ("folds", "split"):
+        picked = iv.select(*planted, **options, **{name: TimeSeriesSplit(4)})
+        assert sorted(picked.indices) == theirs.get_support(indices=True).tolist()
     with pytest.raises(iv.InputError, match="GroupKFold cannot split"):
         iv.select(*planted, method="wrapper", folds=GroupKFold(3))
 
 
-@pytest.mark.parametrize("model", ["tree", "linear", LinearRegression()])
+@pytest.mark.parametrize("model", ["boosted", "tree", "linear", LinearRegression()])
 def test_a_numeric_label_gets_a_regressor(planted, model):
     X = planted[0]
     picked = iv.select(X, 3 * X[:, 0] - 2 * X[:, 3], method="wrapper", classifier=model, k=2)
@@ -36,5 +38,10 @@ def test_a_numeric_label_gets_a_regressor(planted, model):
 
 
 def test_a_scoring_for_classes_is_refused_for_a_numeric_label(planted):
-    with pytest.raises(iv.InputError, match="'accuracy' does not suit"):
+    with pytest.raises(iv.InputError, match="accuracy does not suit"):
         iv.select(planted[0], planted[0][:, 0], method="wrapper", scoring="accuracy")
+
+
+def test_the_default_stops_before_noise_and_a_sample_finds_the_same(planted):
+    assert {5, 2} <= set(iv.select(*planted, method="wrapper").indices) <= {5, 2, 6}
+    assert iv.select(*planted, method="wrapper", sample=300, k=2).indices == [5, 2]

@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
+from sklearn.model_selection import ShuffleSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 import ironsieve as iv
 from ironsieve.selection.greedy import Step
 
-QUICK = {"methods": "jmi", "k": 2, "classifier": "tree", "random_sets": 2, "jobs": 1}
+QUICK = {"methods": "jmi", "k": 2, "random_sets": 2, "jobs": 1}
 
 
 def validate(*data, **options):
@@ -96,6 +97,31 @@ def test_groups_stay_whole_and_time_runs_forwards(planted):
     assert all(len({row // 100 for row in rows}) == 4 for rows in seen)
     _, seen = training_sets(X[when < 200], y[when < 200], test=(X[when >= 200], y[when >= 200]))
     assert seen == [set(range(200))]
+
+
+def test_groups_alone_keep_a_subject_in_one_fold():
+    random = np.random.default_rng(0)
+    who = np.arange(1200) // 20
+    X, y = random.normal(size=(60, 5))[who] + 0.01 * random.normal(size=(1200, 5)), who % 2
+    assert validate(X, y).trial("all").scores.accuracy > 0.9
+    study = validate(X, y, groups=who)
+    assert study.trial("all").scores.accuracy < 0.7 and "keep each group whole" in study.design
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", metrics.make_scorer(metrics.recall_score), metrics.f1_score])
+def test_a_splitter_and_a_scoring_give_scikit_learns_figure(planted, scoring):
+    X, y = planted
+    split = ShuffleSplit(1, test_size=0.4, random_state=0)
+    study = validate(X[:, :3], y, split=split, scoring=scoring, classifier=GaussianNB())
+    scorer = metrics.make_scorer(scoring) if scoring is metrics.f1_score else scoring
+    theirs = cross_val_score(GaussianNB(), X[:, :3], y, cv=split, scoring=scorer)[0]
+    assert study.trial("all").scores.score == pytest.approx(theirs) and "ShuffleSplit" in study.design
+
+
+@pytest.mark.parametrize(("split", "keys"), [("time", 4), ("group", 3)])
+def test_residual_runs_in_folds_that_hold_few_periods_or_groups(planted, split, keys):
+    study = validate(*planted, methods="residual", split=split, by=np.arange(600) * keys // 600)
+    assert set(study.trial("residual", 2).features) == {"x5", "x2"}
 
 
 def test_a_family_left_out_is_missed_unless_it_resembles_another():
@@ -212,5 +238,5 @@ def test_bad_input_names_its_cause(planted, options, cause):
 def test_twelve_features_of_nsl_kdd_detect_as_well_as_all(shared):
     train = iv.read(shared / "data/ids/KDDTrain+_20Percent.txt.gz", benign="normal")
     test = iv.read(shared / "data/ids/KDDTest+.txt.gz", like=train)
-    study = validate(train, test=test, k=6, classifier="forest", random_sets=0)
+    study = validate(train, test=test, k=6, random_sets=0)
     assert study.trial("jmi", 6).scores.accuracy >= study.trial("all").scores.accuracy > 0.75

@@ -1,12 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 from sklearn.naive_bayes import GaussianNB
 
 import ironsieve as iv
-from ironsieve.validation.advice import advice, recommend
-from ironsieve.validation.result import Scores, Trial
 
 QUICK = {"methods": "jmi", "k": 2, "random_sets": 2, "jobs": 1}
 
@@ -59,30 +58,61 @@ def test_a_class_that_was_never_tested_is_named(planted):
     assert iv.validate(X, kinds, classifier="bayes", **QUICK).untested == ()
 
 
+@pytest.fixture(scope="module")
+def two_kinds_of_column():
+    """Column 0 is right more often, but a tenth of the harmless rows look like attacks in it. Column 1 never errs so."""
+    random = np.random.default_rng(0)
+    y = np.arange(4000) % 2
+    loud, sure = (y == 1) | (random.random(4000) < 0.1), (y == 1) & (random.random(4000) < 0.5)
+    return np.c_[loud, sure] + 0.01 * random.random((4000, 2)), y
+
+
 @pytest.mark.parametrize(
-    ("budget", "size", "said"),
-    [
-        (None, 3, "raises false alarms from 1.00%"),
-        (0.015, 6, "keep to the budget"),
-        (0.001, 20, "No set keeps"),
-    ],
+    "named", [{"false_alarms": 0.01}, {"false_alarm_budget": 0.01}, {"scoring": "detection@1%"}]
 )
-def test_the_recommendation_heeds_a_false_alarm_budget(budget, size, said):
-    trials = [
-        Trial(method, k, k, Scores(macro_f1=f1, false_alarm_rate=rate))
-        for method, k, f1, rate in [
-            ("jmi", 3, 0.945, 0.03),
-            ("jmi", 6, 0.948, 0.012),
-            ("all", 20, 0.95, 0.01),
-        ]
-    ]
-    chosen = recommend(trials, 0.01, budget)
-    assert chosen.size == size
-    assert said in " ".join(advice(trials, chosen, 0.01, budget, [], []))
+def test_the_recommendation_holds_at_the_named_false_alarm_rate(two_kinds_of_column, named):
+    def only(column):
+        def steps(*_):
+            return [iv.Step(column, 0.0, 0.0)]
+
+        steps.__name__ = f"only {column}"
+        return steps
+
+    options = {"methods": [only(0), only(1)], "k": 1, "random_sets": 0, "reach": 0.15}
+    assert iv.validate(*two_kinds_of_column, **options).recommended.features == ("x0",)
+    study = iv.validate(*two_kinds_of_column, **options, **named)
+    assert study.recommended.features == ("x1",) and "detection at 1% false alarms" in study.verdict[0]
+    assert study.recommended.scores.score == study.recommended.scores.detection_at_fixed_rate
 
 
-def test_the_command_takes_a_budget(run, flows_file):
-    out = run(
-        "validate", flows_file, "--method", "jmi", "--classifier", "bayes", "--false-alarm-budget", 0.5
-    )[1]
-    assert "keep to the budget of 50%" in out
+def test_a_rise_in_false_alarms_is_named(planted):
+    study = iv.validate(*planted, benign=0, classifier="bayes", reach=0.5, **QUICK | {"k": 1})
+    assert "It raises false alarms" in " ".join(study.verdict) and study.benign == 0
+
+
+def test_the_command_takes_a_rate(run, flows_file):
+    out = run("validate", flows_file, "--method", "jmi", "--classifier", "bayes", "--false-alarms", 0.05)[1]
+    assert "(detection at 5% false alarms)" in out and "detected at 5%" in out
+
+
+def test_other_data_is_not_told_about_attacks(planted):
+    frame = pd.DataFrame(planted[0]).rename(columns={0: "port"})
+    for y in (planted[1], np.array(["benign", "malignant"])[planted[1]], planted[1] + 3):
+        study = iv.validate(frame, y, **QUICK)
+        said = " ".join([str(study), study.to_html(), *study.notes]).lower()
+        assert not any(word in said for word in ("attack", "harmless", "alarm", "benign is", "detect"))
+
+
+def test_rare_positives_keep_their_drivers():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(6000, 20))
+    y = 0.5 * X[:, :6].sum(axis=1) - 4.5 > random.logistic(size=6000)
+    assert len(iv.validate(X, y, methods="jmi", k=[1, 6], random_sets=0).recommended.features) >= 6
+
+
+def test_the_default_answer_is_a_trial_and_picks_are_counted(planted):
+    study = iv.validate(*planted, random_sets=0)
+    assert list(study.trial("residual", "auto").features) == iv.select(*planted).names
+    picked = dict(study.trial("jmi", 6).picked)
+    assert [picked[name] for name in ("x5", "x2", "x6")] == [3, 3, 3] and sum(picked.values()) == 18
+    assert "In 3: x5, x2" in str(study) and "In 3: x5, x2" in study.to_html()

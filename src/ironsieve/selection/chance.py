@@ -14,16 +14,6 @@ _MOST_PARTNERS = 12
 _CELLS_AT_ONCE = 2**15
 
 
-def _ordered_levels(problem: Problem) -> np.ndarray:
-    ordered = np.array(problem.sample.codes.levels)
-    ordered[[column for column, cuts in problem.cuts[1].items() if not cuts.ordered]] = 0
-    return ordered
-
-
-def p_values(problem: Problem) -> np.ndarray:
-    return problem.entropies.evidence.p_values()
-
-
 def log_p_alone(problem: Problem, columns: np.ndarray) -> np.ndarray:
     """For each of these rising columns, find the log probability that a shuffled copy tells as much as it does."""
     table, sizes = problem.entropies.among(columns).table(), problem.sample.codes.levels[columns]
@@ -47,7 +37,7 @@ def log_p_of(problem: Problem, tables: np.ndarray, columns: np.ndarray) -> np.nd
     sample = problem.sample
     grains = sample.grains if sample.class_weights is None else sample.grains / sample.class_weights
     return log_p_values(
-        tables / grains[:, None, None], _ordered_levels(problem)[columns], problem.data.regression
+        tables / grains[:, None, None], problem.ordered_levels[columns], problem.data.regression
     )
 
 

@@ -1,7 +1,6 @@
 """Every column that tells something on its own, at a chosen false discovery rate."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,8 +11,8 @@ from ironsieve.selection.methods.ranking import by_score
 from ironsieve.table.problem import Problem
 
 _BINS = 16
-_ROWS_TO_SPARE = 100_000
-"""From here on, finer bins would not repay the passes over the rows."""
+_MOST_ROWS, _MOST_CELLS = 100_000, 2**25
+"""A larger table is not binned again, since that takes long and needs it in memory."""
 
 
 def relevant(fdr: float = 0.1) -> Picker:
@@ -23,13 +22,9 @@ def relevant(fdr: float = 0.1) -> Picker:
     def steps(problem: Problem, _: int) -> Steps:
         columns = np.flatnonzero(problem.usable)
         # Automatic bins are made coarse for the tables of pairs, and would waste a fifth of the rows here.
-        is_coarse = problem.rule.follows_size and problem.data.total_weight < _ROWS_TO_SPARE
-        finer = (
-            type(problem)(problem.data, replace(problem.preparation, bins=_BINS), problem.workers)
-            if is_coarse
-            else problem
-        )
-        log_p = log_p_alone(finer, columns)
+        rows = problem.data.total_weight
+        is_coarse = problem.rule.follows_size and rows <= _MOST_ROWS and rows * len(columns) <= _MOST_CELLS
+        log_p = log_p_alone(problem.with_bins(_BINS) if is_coarse else problem, columns)
         found = discoveries(log_p, fdr) | np.isin(columns, problem.preparation.include)
         scores = np.full(len(problem.usable), -np.inf)
         scores[columns[found]] = -log_p[found] / math.log(10)

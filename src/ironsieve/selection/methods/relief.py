@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ironsieve.counting.compiled import kernel
+from ironsieve.counting.compiled import helper, kernel
 from ironsieve.errors import check_number, unknown
 from ironsieve.io.matrix import Matrix
 from ironsieve.progress import working
@@ -19,7 +19,7 @@ _COMPARISONS_PER_NEIGHBOUR = 2000
 """Keeping and scoring a neighbour takes as long as this many, which tells when there are many classes."""
 _PROBES_PER_BLOCK = 128
 _CELLS_AT_ONCE = 2**19
-_TILE = 512
+_TILE = 256
 
 
 def relief(probes: int | None = None) -> Picker:
@@ -168,18 +168,16 @@ def _nearest(
 ) -> np.ndarray:
     """For each probe, the nearest rows from `start` to `stop`, then -1. Of equally near rows the first wins."""
     nearest, gaps = np.full((len(probes), count), -1), np.full((len(probes), count), np.inf, np.float32)
-    distances = np.empty(_TILE, np.float32)
+    tile, distances = np.zeros((len(by_column), _TILE), np.float32), np.empty(_TILE, np.float32)
     for top in range(start, stop, _TILE):
-        tile = by_column[:, top : min(top + _TILE, stop)].copy()
+        size = min(_TILE, stop - top)
+        for column in range(len(by_column)):
+            for row in range(size):
+                tile[column, row] = by_column[column, top + row]
         for probe in range(len(probes)):
-            distances[:] = 0
-            for column in range(len(tile)):
-                values, own, cap = tile[column], by_row[probes[probe], column], caps[column]
-                for row in range(len(values)):
-                    gap = abs(values[row] - own)
-                    distances[row] += gap if gap < cap else cap
+            _measure(tile, by_row[probes[probe]], caps, distances)
             best, bar = gaps[probe], gaps[probe, -1]
-            for row in range(tile.shape[1]):
+            for row in range(size):
                 if distances[row] < bar:
                     place = count - 1
                     while place and distances[row] < best[place - 1]:
@@ -188,3 +186,15 @@ def _nearest(
                     best[place], nearest[probe, place] = distances[row], top + row
                     bar = best[-1]
     return nearest
+
+
+@helper
+def _measure(tile: np.ndarray, probe: np.ndarray, caps: np.ndarray, distances: np.ndarray) -> None:
+    """Find the Manhattan distance from the probe to each row of a tile. Its fixed size lets this run on vectors."""
+    for row in range(_TILE):
+        distances[row] = 0
+    for column in range(len(tile)):
+        own, cap = probe[column], caps[column]
+        for row in range(_TILE):
+            gap = abs(tile[column, row] - own)
+            distances[row] += gap if gap < cap else cap

@@ -11,12 +11,14 @@ from ironsieve.counting.factors import as_factor
 from ironsieve.errors import InputError, check_number
 from ironsieve.heldout.engine import FOLDS, HeldOut
 from ironsieve.heldout.sample import draw_sample
-from ironsieve.heldout.scores import Scoring
+from ironsieve.heldout.scores import EXPLAINED, Scoring
 from ironsieve.selection.methods.screening import check_candidates, screened
 from ironsieve.selection.subset_search.measures import Measure, Subset
 from ironsieve.table.features import only_columns
 from ironsieve.table.problem import Problem
 from ironsieve.table.split import Split
+
+_LEAST_GAIN = 0.001
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,10 @@ class CrossValidation:
                 raise InputError(f"The score {scorer.name} has no value on these folds. Try another.")
             return found
 
-        return Measure(score, len(held_out.folds) * (1e-3 + 5e-7 * held_out.data.rows), columns)
+        measure = Measure(score, len(held_out.folds) * (1e-3 + 5e-7 * held_out.data.rows), columns)
+        # Unlike a count of errors, this score moves a little with every column.
+        measure.price = _LEAST_GAIN if scorer.name == EXPLAINED else 0.0
+        return measure
 
     def _held_out(self, problem: Problem, columns: np.ndarray) -> HeldOut:
         """Deal a sample of the rows into folds. Its columns are the candidates alone."""

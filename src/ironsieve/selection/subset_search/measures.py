@@ -24,6 +24,9 @@ class Measure:
     monotone = False
     """Whether no subset can beat the set of all columns."""
 
+    price = 0.0
+    """How much a column must add to the score to be worth having."""
+
     columns: np.ndarray | None = None
     """The columns that it can score, if not all the usable ones."""
 

@@ -55,7 +55,9 @@ class Space:
 
     def adding(self, subset: Subset, candidates: np.ndarray) -> np.ndarray:
         """Score the subset with each candidate in turn."""
-        return np.minimum(self.measure.adding(subset, candidates), self.goal)
+        return np.minimum(self.measure.adding(subset, candidates), self.goal) - self.measure.price * (
+            len(subset) + 1
+        )
 
     def outside(self, subset: Subset) -> np.ndarray:
         """List the candidates that are not in the subset."""
