@@ -67,7 +67,7 @@ def test_untidy_columns_weights_and_forced_picks(planted, method):
     weighted = iv.select(frame, y, method=method, k=3, sample_weight=repeats)
     repeated = iv.select(frame.loc[frame.index.repeat(repeats)], y.repeat(repeats), method=method, k=3)
     assert weighted.scores == pytest.approx(repeated.scores, rel=1e-9, abs=1e-6)
-    assert iv.select(X, X[:, 3], method=method, k=1).indices == [3]
+    assert iv.select(X, X[:, 3] + 0.2 * X[:, 0], method=method, k=1).indices == [3]
 
 
 def test_tree_gives_scikit_learns_importances():

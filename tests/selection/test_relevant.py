@@ -23,6 +23,7 @@ def relevant(X, y=None, **options):
         ([5] * 4 + [960] + [5] * 4, [970, 30], True, False, 1),
         ([20] * 9, [100, 50, 20, 7, 3], True, False, 1),
         ([10] * 9, [10] * 9, True, True, 1),
+        ([20] * 5, [10] * 10, False, True, 1),
         ([100] * 30, [2940, 60], False, False, 1),
         ([3] * 5, [8, 5, 2], True, False, 4),
     ],

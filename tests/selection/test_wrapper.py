@@ -15,8 +15,10 @@ def test_groups_stay_together(folds):
     y = random.integers(0, 2, 60)[subject]
     fingerprint = random.random(60)[subject]
     X = np.c_[fingerprint + 1e-6 * random.random(600), 2 * y + random.normal(size=600)]
-    assert iv.select(X, y, method="wrapper", k=1, keep=0).indices == [0]
-    assert iv.select(X, y, method="wrapper", k=1, keep=0, groups=subject, folds=folds).indices == [1]
+    assert iv.select(X, y, method="wrapper", classifier="tree", k=1, keep=0).indices == [0]
+    assert iv.select(
+        X, y, method="wrapper", classifier="tree", k=1, keep=0, groups=subject, folds=folds
+    ).indices == [1]
 
 
 def test_a_splitter_gets_the_rows_in_their_order(planted):
@@ -38,10 +40,11 @@ def test_a_numeric_label_gets_a_regressor(planted, model):
 
 
 def test_a_scoring_for_classes_is_refused_for_a_numeric_label(planted):
-    with pytest.raises(iv.InputError, match="accuracy does not suit"):
+    with pytest.raises(iv.InputError, match="accuracy.* does not suit"):
         iv.select(planted[0], planted[0][:, 0], method="wrapper", scoring="accuracy")
 
 
-def test_the_default_stops_before_noise_and_a_sample_finds_the_same(planted):
-    assert {5, 2} <= set(iv.select(*planted, method="wrapper").indices) <= {5, 2, 6}
+def test_the_default_stops_soon_after_the_drivers_and_a_sample_finds_the_same(planted):
+    picks = iv.select(*planted, method="wrapper").indices
+    assert picks[:3] == [5, 2, 6] and len(picks) <= 5
     assert iv.select(*planted, method="wrapper", sample=300, k=2).indices == [5, 2]

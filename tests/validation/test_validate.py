@@ -148,7 +148,7 @@ def test_recommends_the_smallest_within_reach_and_admits_chance(planted):
     assert study.recommended.random_sets_beaten == 2
     assert validate(X, y, k=[1, 3, 6], classifier="bayes", reach=0.2).recommended.k == 1
     alike = X[:, [0, 1, 3, 4]] + 50 * y[:, None]
-    assert "no better than random" in " ".join(validate(alike, y).verdict)
+    assert "no better than random" in " ".join(validate(alike, y, classifier="bayes").verdict)
 
 
 def test_row_order_changes_nothing_and_sizes_may_come_from_the_data(flows):

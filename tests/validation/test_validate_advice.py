@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,7 +102,7 @@ def test_other_data_is_not_told_about_attacks(planted):
     for y in (planted[1], np.array(["benign", "malignant"])[planted[1]], planted[1] + 3):
         study = iv.validate(frame, y, **QUICK)
         said = " ".join([str(study), study.to_html(), *study.notes]).lower()
-        assert not any(word in said for word in ("attack", "harmless", "alarm", "benign is", "detect"))
+        assert not re.findall(".{0,30}(?:attack|harmless|alarm|benign is|detect)", said)
 
 
 def test_rare_positives_keep_their_drivers():

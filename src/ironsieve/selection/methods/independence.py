@@ -11,7 +11,12 @@ import numpy as np
 _SHAPE_RISKS = np.array([0.72, 0.14, 0.04, 0.04])
 """For polynomials of degree 1 to 4 in the bins' normal scores: a shift, a spread, a skew and a split."""
 _TABLE_RISK = 0.06
+_LABEL_SHAPES = 0.12
+"""The risk of the tests for those shapes in a numeric label, beside that of the tests for them in a column."""
 _TINY = 1e-12
+
+Tests = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Statistics and their degrees of freedom, by (test, column), and each test's share of the risk."""
 
 
 def log_p_values(tables: np.ndarray, ordered_levels: np.ndarray, amounts: bool = False) -> np.ndarray:
@@ -29,13 +34,12 @@ def log_p_values(tables: np.ndarray, ordered_levels: np.ndarray, amounts: bool =
     """
     tables = tables * (tables.sum(axis=(1, 2), keepdims=True) > 1)
     by_class, by_level = tables.sum(axis=2, keepdims=True), tables.sum(axis=1, keepdims=True)
-    statistics, freedoms = _whole_table(tables, by_class, by_level)
-    risks = np.array([_TABLE_RISK])
+    tests = [_whole_table(tables, by_class, by_level)]
     if ordered_levels.any():
-        of_shapes, shape_freedoms = _shapes(tables, by_class, by_level, ordered_levels, amounts)
-        statistics, freedoms = np.vstack([statistics, of_shapes]), np.vstack([freedoms, shape_freedoms])
-        tests_of_each = len(of_shapes) // len(_SHAPE_RISKS)
-        risks = np.append(risks, (_SHAPE_RISKS / tests_of_each).repeat(tests_of_each))
+        tests.append(_shapes(tables, ordered_levels, amounts, 1.0))
+    if amounts:  # The label has shapes too, in which categories or missing values can differ.
+        tests.append(_shapes(tables.swapaxes(1, 2), tables.shape[1], False, _LABEL_SHAPES))
+    statistics, freedoms, risks = map(np.concatenate, zip(*tests, strict=True))
     shares = risks[:, None] * (freedoms > 1e-9)
     shares = np.maximum(shares / np.maximum(shares.sum(axis=0), _TINY), _TINY)
     tails = np.where(freedoms > 1e-9, _log_chi_square_tail(statistics, np.maximum(freedoms, 1)), 0)
@@ -44,10 +48,8 @@ def log_p_values(tables: np.ndarray, ordered_levels: np.ndarray, amounts: bool =
     return np.minimum((tails - np.log(shares)).min(axis=0), 0)
 
 
-def _whole_table(
-    tables: np.ndarray, by_class: np.ndarray, by_level: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Find Pearson's statistic, summed over the strata, and its degrees of freedom. Each is one row."""
+def _whole_table(tables: np.ndarray, by_class: np.ndarray, by_level: np.ndarray) -> Tests:
+    """Find Pearson's statistic, summed over the strata."""
     rows = np.maximum(by_class.sum(axis=1, keepdims=True), 1)
     expected = np.maximum(by_class * by_level / rows, _TINY)
     class_skews, level_skews = (
@@ -58,14 +60,12 @@ def _whole_table(
     # A cell adds this much to the degrees of freedom, but damping takes about a quarter of its skewness from its mean.
     means = (by_class > 0) * (1 - by_class / rows) * (by_level > 0) * (1 - by_level / rows)
     means /= 1 + np.abs(skews) / (4 * np.sqrt(expected))
-    return terms.sum(axis=(0, 1, 2))[None], means.sum(axis=(0, 1, 2))[None]
+    return terms.sum(axis=(0, 1, 2))[None], means.sum(axis=(0, 1, 2))[None], np.array([_TABLE_RISK])
 
 
-def _shapes(
-    tables: np.ndarray, by_class: np.ndarray, by_level: np.ndarray, ordered_levels: np.ndarray, amounts: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Find Mantel's statistic for each shape against the label, and its degrees of freedom: (test, column) each."""
-    by_class, by_level = by_class[:, :, 0], by_level[:, 0]
+def _shapes(tables: np.ndarray, ordered_levels: np.ndarray | int, amounts: bool, risk: float) -> Tests:
+    """Find Mantel's statistic for each shape in the levels, against each class or the classes' normal scores."""
+    by_class, by_level = tables.sum(axis=2), tables.sum(axis=1)
     rows = np.maximum(by_class.sum(axis=1, keepdims=True), 1 + _TINY)
     shapes = _polynomials(by_level.sum(axis=0), ordered_levels, len(_SHAPE_RISKS))
     u, *of_u = _centred(shapes, by_level / rows)
@@ -89,14 +89,15 @@ def _shapes(
     squares = sums**2 / variances * _damping(jumps * np.abs(sums) / variances)
     if amounts or len(tables) > 1:
         # Within strata the classes' sums are tied to each other in no simple way, so each is a test of its own.
-        first = int(squares.shape[1] == 2)
+        first = int(squares.shape[1] == 2)  # Of two classes, one mirrors the other.
         squares, freedoms = (each[:, first:].reshape(-1, each.shape[2]) for each in (squares, varies))
     else:
         squares, freedoms = (squares * (1 - shares)).sum(axis=1), np.maximum(varies.sum(axis=1) - 1, 0)
     # Bartlett's form, since a share of the variance cannot pass 1 and so has a shorter tail than chi-square.
     free = np.maximum((rows - 1).sum(axis=(0, 1)), _TINY)
     bounded = -np.log1p(-np.minimum(squares / free, 1 - _TINY)) * (free - (freedoms + 1) / 2)
-    return bounded, freedoms
+    tests_of_each = len(bounded) // len(_SHAPE_RISKS)
+    return bounded, freedoms, (risk / tests_of_each * _SHAPE_RISKS).repeat(tests_of_each)
 
 
 def _polynomials(sizes: np.ndarray, ordered_levels: np.ndarray | int, degree: int) -> np.ndarray:
