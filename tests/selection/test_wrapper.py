@@ -40,7 +40,7 @@ def test_a_numeric_label_gets_a_regressor(planted, model):
 
 
 def test_a_scoring_for_classes_is_refused_for_a_numeric_label(planted):
-    with pytest.raises(iv.InputError, match="accuracy.* does not suit"):
+    with pytest.raises(iv.InputError, match=r"accuracy.* does not suit"):
         iv.select(planted[0], planted[0][:, 0], method="wrapper", scoring="accuracy")
 
 

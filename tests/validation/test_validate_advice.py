@@ -62,7 +62,7 @@ def test_a_class_that_was_never_tested_is_named(planted):
 
 @pytest.fixture(scope="module")
 def two_kinds_of_column():
-    """Column 0 is right more often, but a tenth of the harmless rows look like attacks in it. Column 1 never errs so."""
+    """Column 0 errs less, but raises 10% false alarms. Column 1 raises none, and misses half the attacks."""
     random = np.random.default_rng(0)
     y = np.arange(4000) % 2
     loud, sure = (y == 1) | (random.random(4000) < 0.1), (y == 1) & (random.random(4000) < 0.5)

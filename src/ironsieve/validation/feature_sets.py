@@ -71,7 +71,7 @@ def _checked(size: Size) -> Size:
 
 def port_columns(problem: Problem, is_traffic: bool) -> tuple[int, ...]:
     """Find the candidates whose names say that they hold a destination port, unless all do."""
-    pattern = f"{DESTINATION_PORT}|{PORT_IN_TRAFFIC}" if is_traffic else DESTINATION_PORT
+    pattern = f"{DESTINATION_PORT}|{PORT_IN_TRAFFIC}" if is_traffic else f"(?!port$)({DESTINATION_PORT})"
     ports = tuple(
         column
         for column in np.flatnonzero(problem.usable).tolist()

@@ -48,7 +48,8 @@ def cases_for(X: Any, y: Any, shared: Options, test: Any, benign: object, famili
         raise InputError("benign and families belong to classes, and this label is numeric.")
     if split == "family":
         by, families = (by, by) if families is None else (families, families)
-        benign = usual_benign(training) if benign is None and not has_merged_attacks(training) else benign
+        if benign is None and training.origin and training.origin.benign is None:
+            benign = usual_benign(training)
     kinds, column = values_for_rows(training, families, "families")
     training = with_split(_with_benign(training, benign), split, by, options["groups"])
     names = training.features.names
@@ -64,11 +65,6 @@ def cases_for(X: Any, y: Any, shared: Options, test: Any, benign: object, famili
         kinds = joined_factors([kinds, values_for_rows(more, named, "families")[0]])
     kinds = data.label if data.regression else kinds
     return Cases(training, data, kinds, preparation, options | {"split": split, "by": by})
-
-
-def has_merged_attacks(data: Data) -> bool:
-    """Whether the user has named a harmless class."""
-    return bool(data.origin and data.origin.benign is not None)
 
 
 def _with_benign(data: Data, benign: object) -> Data:

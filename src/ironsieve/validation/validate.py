@@ -16,12 +16,11 @@ from ironsieve.parallel.threads import Workers
 from ironsieve.progress import tracked, working
 from ironsieve.report.page import Reported
 from ironsieve.report.view import Result, View, percent
-from ironsieve.schema import vocabulary
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.procedure import Size
 from ironsieve.selection.result import Selection
-from ironsieve.table.data import Data
+from ironsieve.table.families import is_traffic
 from ironsieve.table.problem import Problem
 from ironsieve.validation.advice import advice, recommend
 from ironsieve.validation.feature_sets import (
@@ -33,7 +32,7 @@ from ironsieve.validation.feature_sets import (
 )
 from ironsieve.validation.pages import validation_page, validation_view
 from ironsieve.validation.result import RANDOM, Comparison, Scores, Trial
-from ironsieve.validation.rows import cases_for, harmless_class, has_merged_attacks, listed
+from ironsieve.validation.rows import cases_for, harmless_class, listed
 from ironsieve.validation.scoring import Columns, Examiner
 
 _DEFAULT_METHODS = ("residual", "jmi", "cmim", "mrmr")
@@ -157,14 +156,15 @@ def validate(
         )
     if data.regression and shares is not None:
         raise InputError("shares belong to classes, and this label is numeric.")
-    is_traffic = rate is not None or _is_traffic(training)
+    assert training.schema
+    in_traffic = rate is not None or is_traffic(training.schema)
     rate = FALSE_ALARMS if rate is None else rate
 
     with Workers(options["jobs"]) as workers, working("Validating" if progress else None):
         whole = Problem(training, preparation, workers)
         if not whole.usable.any():
             raise InputError("Every column was set aside, so there is nothing to validate.")
-        ports, weights = port_columns(whole, is_traffic), whole.sample.weights
+        ports, weights = port_columns(whole, in_traffic), whole.sample.weights
         methods = listed("methods", _DEFAULT_METHODS if methods is None else methods)
         feature_sets = feature_sets_for(whole, methods, None if k is None else listed("k", k), options, ports)
         held_out = HeldOut(
@@ -202,7 +202,7 @@ def validate(
         design=_design(held_out, "test" if test is not None else options["split"], shares),
         scoring=scorer.name,
         folds=len(held_out.folds),
-        is_traffic=is_traffic,
+        is_traffic=in_traffic,
         rows=training.rows,
         tested_rows=len(examiner.rows),
         benign=harmless_class(training),
@@ -212,17 +212,9 @@ def validate(
         recommended=chosen,
         trials=tuple(trials),
         set_aside=tuple(whole.set_aside),
-        notes=training.notes + _notes(held_out, is_traffic, test is not None, sample if is_sampled else None),
+        notes=training.notes + _notes(held_out, in_traffic, test is not None, sample if is_sampled else None),
     )
     return replace(study, verdict=advice(study, reach, list(map(data.features.name, ports))))
-
-
-def _is_traffic(data: Data) -> bool:
-    """Whether the user named a harmless class, or the columns are those of network traffic."""
-    assert data.schema
-    return (
-        has_merged_attacks(data) or bool(data.schema.layout) or vocabulary.is_traffic(data.schema.names or ())
-    )
 
 
 def _trials(
@@ -289,9 +281,9 @@ def _design(held_out: HeldOut, split: object, shares: Mapping[Any, float] | None
     return f"The model is {held_out.detector.name}, tested {rows}{f', weighed to {weighed}' * bool(weighed)}."
 
 
-def _notes(held_out: HeldOut, is_traffic: bool, tested_apart: bool, sample: int | None) -> tuple[str, ...]:
+def _notes(held_out: HeldOut, in_traffic: bool, tested_apart: bool, sample: int | None) -> tuple[str, ...]:
     repeats = sum(fold.repeats for fold in held_out.folds)
-    lacks_benign = is_traffic and held_out.benign is None and not held_out.data.regression
+    lacks_benign = in_traffic and held_out.benign is None and not held_out.data.regression
     notes = {
         f"Left out {repeats:,} test row(s) whose features repeat those of a training row.": repeats,
         "No class is known to be benign, so there are no detection rates. Name it with --benign.": lacks_benign,
