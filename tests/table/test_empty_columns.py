@@ -63,6 +63,6 @@ def test_a_huge_index_costs_nothing_in_the_saved_file(tmp_path):
     assert picked.set_aside[0] == ("x1", "constant")
     assert len(json.dumps(picked.to_dict())) < 10**6
     picked.save(tmp_path / "picks.json")
-    assert (tmp_path / "picks.json").stat().st_size < 200_000
+    assert (tmp_path / "picks.json").stat().st_size < 200_000 and picked.basis.bins is None
     taken = iv.load(tmp_path / "picks.json").transform(iv.read(tmp_path / "rows.svm"))
     assert np.array_equal(np.array(taken.columns).T, X[:, picked.indices].toarray())

@@ -100,5 +100,5 @@ def select_among(
         features=picks,
         columns=features.width,
         set_aside=found.set_aside.widened(columns, names, stand_in),
-        basis=replace(found.basis, schema=schema, measures=listed),
+        basis=replace(found.basis, schema=schema, measures=listed, bins=None),
     )
