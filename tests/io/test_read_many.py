@@ -111,3 +111,12 @@ def test_a_table_whose_log_says_which_files_count_is_refused_by_name(folder, tmp
     for source in (folder, shutil.make_archive(tmp_path / "days", "gztar", tmp_path, "days")):
         with pytest.raises(iv.InputError, match=kind):
             iv.read(source)
+
+
+def test_columns_are_renamed_before_they_are_matched(read, run, tmp_path):
+    train = read("kind,n,label\ntcp,1,a\n1.50,2,b\nudp,3,a\n")
+    live = read("proto,n,label\n1.50,3,a\n", "live.csv", like=train, rename={"proto": "kind"})
+    assert live.X.to_pydict() == {"kind": ["1.50"], "n": [3]}
+    for pair, cause in (("proto=n", "the same name"), ("proto", "OLD=NEW")):
+        status, _, said = run("select", tmp_path / "live.csv", "--rename", pair)
+        assert status == 2 and cause in said

@@ -17,6 +17,12 @@ def label_file_option(name: str, rows: str) -> Callable:
     return click.option(name, multiple=True, type=click.Path(path_type=Path), help=meaning)
 
 
+def _new_names(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]:
+    if malformed := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"write OLD=NEW, not {malformed[0]!r}.")
+    return dict(pair.rsplit("=", 1) for pair in pairs)
+
+
 READING = {
     "label": click.option(
         "--label", metavar="COLUMN", help="The column to predict, by name or position from 0."
@@ -35,6 +41,13 @@ READING = {
     ),
     "dedupe": click.option("--dedupe", is_flag=True, help="Count rows that are the same only once."),
     "label_file": label_file_option("--label-file", "the rows"),
+    "rename": click.option(
+        "--rename",
+        multiple=True,
+        metavar="OLD=NEW",
+        callback=_new_names,
+        help="Call the files' column OLD by the name NEW. Can be repeated.",
+    ),
     "header": click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
     "sheet": click.option("--sheet", metavar="NAME", help="Which sheet of a workbook to read."),
     "encoding": click.option(

@@ -46,7 +46,14 @@ def naming(file: object) -> Iterator[None]:
     """Turn whatever is wrong with a file into an error that names it. A machine's own faults stay what they are."""
     try:
         yield
-    except (InputError, OSError, EOFError, zipfile.BadZipFile, tarfile.TarError) as error:
+    except (
+        InputError,
+        OSError,
+        EOFError,
+        NotImplementedError,
+        zipfile.BadZipFile,
+        tarfile.TarError,
+    ) as error:
         if getattr(error, "errno", None) in EXHAUSTED:
             raise
         raise InputError(f"{file}: {getattr(error, 'strerror', None) or error}") from error
