@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from ironsieve import stability as stability
     from ironsieve.errors import InputError as InputError
     from ironsieve.estimator import Selector as Selector
+    from ironsieve.evasion.evade import evade as evade
+    from ironsieve.evasion.result import Evasion as Evasion
     from ironsieve.poison.attacks.attack import attack as attack
     from ironsieve.poison.attacks.result import Poison as Poison
     from ironsieve.poison.audit.audit import Audit as Audit
@@ -81,6 +83,8 @@ _HOMES = {
     "Drift": "production.findings",
     "Revision": "selection.basis",
     "Curve": "selection.curve",
+    "evade": "evasion.evade",
+    "Evasion": "evasion.result",
     "Pick": "selection.result",
     "SetAside": "schema.set_aside",
 }

@@ -46,7 +46,7 @@ class BoostedTrees:
         known = np.bincount(rows, weights, self._table.rows).astype(np.float32)
         table, places = self._table.learning_from(known, columns), list(columns)
         prior = prior_of(table, known).astype(np.float32)
-        growth = self._growth or _growth(len(rows))
+        growth = self._growth or _growth(table, rows)
         trees = grow(
             gathered(table.codes, places or [0], cells if places else rows),
             np.append(0, table.levels[places or [0]].cumsum()),
@@ -67,7 +67,10 @@ class BoostedTrees:
         return predict
 
 
-def _growth(rows: int) -> Growth:
+def _growth(table: CodedTable, rows: np.ndarray) -> Growth:
     """Grow smaller trees, more slowly, on few rows. Otherwise all columns would do worse than a few."""
-    share = min(1, rows / 2000)
-    return Growth(trees=30, leaves=round(3 + 28 * share), rate=0.2 + 0.2 * share)
+    largest = len(rows) / 2 if table.regression else np.bincount(table.target[rows].astype(np.intp)).max()
+    share = min(1, (len(rows) - largest) / 3000)  # A large class has little to teach without the others.
+    return Growth(
+        30, max(3, round(2 + 29 * share)), 0.2 + 0.2 * min(1, len(rows) / 2000) * share**0.5, caution=4.0
+    )

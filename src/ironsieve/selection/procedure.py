@@ -233,7 +233,7 @@ class Procedure:
             distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
             layout=data.table.layout if data.table else None,
             curve=curve,
-            basis=Basis(schema, self.settings, counts),
+            basis=Basis(schema, self.settings, counts, bins=problem.bins),
         )
 
 

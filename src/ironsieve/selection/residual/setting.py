@@ -7,6 +7,7 @@ import numpy as np
 
 from ironsieve.heldout.boosting.models import predicted_values
 from ironsieve.heldout.boosting.table import CodedTable
+from ironsieve.heldout.disguise import in_disguise
 from ironsieve.heldout.engine import HeldOut
 from ironsieve.heldout.sample import draw_sample
 from ironsieve.heldout.scores import Scorer
@@ -55,6 +56,8 @@ def setting_of(problem: Problem, request: Request) -> Setting:
     """Choose the candidates, sample and code the rows, and deal them into folds."""
     columns = _candidates(problem, request)
     held_out = _sampled(problem, columns)
+    if request.attacker:
+        held_out = in_disguise(held_out, request.attacker.among(columns))
     rows = held_out.order
     table = held_out.table.learning_from(held_out.table.weights, range(len(columns))).take(rows)
     pooled = _pooled_classes(table)
