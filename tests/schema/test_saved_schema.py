@@ -68,7 +68,7 @@ def test_a_word_among_the_labels_of_a_frame_is_one_more_class(as_given):
     assert iv.select(NOISE[:, None], labels, method="jmi", k=1, like=saved).classes == 3
 
 
-def test_the_task_and_the_scale_are_saved(tmp_path):
+def test_the_task_is_saved(tmp_path):
     iv.select(Y[:, None], NOISE, method="jmi", k=1).save(tmp_path / "picks.json")
     again = iv.select(Y[:, None], Y * 1e9, method="jmi", k=1, like=iv.load(tmp_path / "picks.json"))
-    assert (again.schema.label.regression, again.schema.label.scale) == (True, (NOISE.min(), NOISE.max()))
+    assert again.schema.label.regression

@@ -100,8 +100,7 @@ def find_label(
         decisions.append(Decision(name, "task", "regression" if regression else "classification", margin))
     if regression:
         typing.check(notes)
-        scale = chunks.map(partial(_extremes, position, column)).reduce(_wider, "Reading the label")
-        return LabelSchema(position, name, column, True, None, scale=scale), decisions
+        return LabelSchema(position, name, column, True, None), decisions
     if is_ordered and (column := as_codes(summary, column)).is_text:
         counts = count_values(chunks, position, column)
     classes = None if counts is None else _classes(counts, notes)
@@ -113,16 +112,6 @@ def find_label(
         # "a" means the class "A" only until a row has "a".
         decisions.append(Decision(name, "classes", "", 1))
     return LabelSchema(position, name, column, False, classes, benign, bool(benign)), decisions
-
-
-def _extremes(position: int, column: ColumnSchema, cells: Cells) -> tuple[float, float]:
-    values = cells.distinct(position, column).values.astype(float)
-    finite = values[np.isfinite(values)]
-    return float(finite.min(initial=np.inf)), float(finite.max(initial=-np.inf))
-
-
-def _wider(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
-    return min(first[0], second[0]), max(first[1], second[1])
 
 
 def _is_quantity(name: Hashable, counts: Counts) -> Verdict:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -95,6 +96,7 @@ def _loosely(name: Hashable) -> str:
     return unicodedata.normalize("NFC", str(name)).strip().casefold()
 
 
+@lru_cache(4096, typed=True)
 def plain_name(name: Hashable) -> str:
     """Spell a name without the case and punctuation that vary between copies of one data set."""
     return _PUNCTUATION.sub("", str(name).lower())
@@ -132,12 +134,7 @@ def are_placeholders(names: Sequence[Hashable]) -> bool:
     """Whether no column has a name of its own."""
     if isinstance(names, Ranges):
         return all(isinstance(part, range) for part in names.parts)
-    return all(map(is_placeholder, names))
-
-
-def is_placeholder(name: Hashable) -> bool:
-    """Whether this is the name that a column without one is given."""
-    return isinstance(name, str) and name[:1] == "x" and name[1:].isdecimal()
+    return all(isinstance(name, str) and name[:1] == "x" and name[1:].isdecimal() for name in names)
 
 
 def spelling_key(text: str) -> str:

@@ -68,8 +68,6 @@ class LabelSchema(NamedTuple):
     """The harmless classes. If there are any, they count as one and all others as one."""
     closed: bool = False
     """Whether no row can bring a new class."""
-    scale: tuple[float, float] | None = None
-    """The least and the greatest finite label of a regression."""
 
 
 class Decision(NamedTuple):

@@ -88,12 +88,6 @@ class Summaries(dict[int, Summary]):
             summary.rows["all"] = rows  # Some files may lack the column.
         return found
 
-    def placed(self, places: Sequence[int], width: int) -> "Summaries":
-        return Summaries.gathered([(self, places)], 0, width)
-
-    def completed(self, rows: int, width: int) -> "Summaries":
-        return Summaries.gathered([(self, range(width))], rows, width)
-
 
 def summarise_all(chunks: Chunks[Cells], rows: int, width: int, screens: bool = True) -> Summaries:
     """Summarise the columns that may need a closer look. Without `screens`, no column of a matrix does."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -45,7 +46,7 @@ LABEL = (
     r".*(label|class|attack|threat|malware|malicious|benign|intrusion|anomal|verdict|target|family|truth).*"
     r"|(sub|traffic)?(type|cat|category)|y|outcome|result"
 )
-CLASSES = r".*(class|label|categor|type|digit|cluster).*"
+CLASSES = r".*(class|categor|type|digit|cluster).*"
 """Numbers with such a name stand for classes, even if they are spread as counts are."""
 NUMBERED_LABEL = r"(class|label|target)\d.*"
 
@@ -85,10 +86,12 @@ _SUGGESTIVE = "|".join(
 _ID = re.compile(r"(.*[\W_])?(?i:id|uuid|guid)|.*[a-z](Id|ID)|(?i:id)[\W_].*")
 
 
+@lru_cache(4096)  # A grid search asks about the same names in every call.
 def is_named(name: Hashable, pattern: str) -> bool:
     return isinstance(name, str) and bool(re.fullmatch(pattern, plain_name(name)))
 
 
+@lru_cache(4096)
 def is_id_name(name: Hashable) -> bool:
     """Whether "id" is a word of the name, and not just its last letters as in "acid"."""
     return isinstance(name, str) and (

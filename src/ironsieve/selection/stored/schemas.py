@@ -94,7 +94,6 @@ def _encoded_label(label: LabelSchema) -> dict[str, Any]:
         "classes": None if label.classes is None else list(map(encoded, label.classes)),
         "benign": list(map(encoded, label.benign)),
         "closed": bool(label.closed),
-        **({"scale": list(map(encoded, label.scale))} if label.scale else {}),
     }
 
 
@@ -108,12 +107,7 @@ def _decoded_label(entry: dict[str, Any]) -> LabelSchema:
         None if entry["classes"] is None else fields(entry, "classes"),
         fields(entry, "benign"),
         field(entry, "closed", bool),
-        _decoded_scale(*fields(entry, "scale", float)) if "scale" in entry else None,
     )
-
-
-def _decoded_scale(low: float, high: float) -> tuple[float, float]:
-    return float(low), float(high)
 
 
 def _decoded_decision(entry: dict[str, Any]) -> Decision:
