@@ -295,3 +295,18 @@ def test_scratch_space_has_no_name_and_a_full_disk_is_a_clear_error(tmp_path, mo
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: Full())
     with pytest.raises(OSError, match=r"No space left.*TMPDIR"):
         iv.select(stream, method="jmi")
+
+
+def test_a_numeric_label_with_too_many_values_to_tally_gets_the_same_classes(monkeypatch):
+    monkeypatch.setattr("ironsieve.table.checking.MOST_CLASSES", 50)
+    X = awkward(7)[0][["smooth", "heavy", "gappy", "kind"]]
+    y = X.pop("smooth")
+    assert_same(iv.select(*split(X, y), method="jmi"), iv.select(X, y, method="jmi"))
+
+
+def test_columns_that_are_called_categorical_beside_like_are_pooled_alike():
+    X, y = awkward(8)
+    X = X[["smooth", "late_fraction", "noise"]]
+    like = iv.select(X, y, method="jmi")
+    options = {"method": "jmi", "like": like, "categorical": "late_fraction"}
+    assert_same(iv.select(*split(X, y), **options), iv.select(X, y, **options))

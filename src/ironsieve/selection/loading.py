@@ -14,6 +14,7 @@ from ironsieve.table.checking import data_apart, data_of
 from ironsieve.table.data import Data
 from ironsieve.table.families import with_split
 from ironsieve.table.loading import as_table, in_memory, is_in_chunks
+from ironsieve.table.table import Table
 
 
 def _picker(method: str | Method, options: Options) -> Picker:
@@ -46,13 +47,9 @@ def load(X: Any, y: Any, method: str | Method | None, options: Options, workers:
     if is_in_chunks(X) and (job := "This" if method is None else needs_rows(method, options)):
         X = in_memory(X, job)
     table = as_table(X, y, options)
-    if table.in_chunks:
+    if isinstance(X, Table) and options["bins"] is None:
         with suppress(NeedsMemory):  # Exact values have limits in chunks that they do not have in memory.
-            table = (
-                in_memory(table, "This")
-                if rule_for(options["bins"]).is_textbook and table.survey.is_file
-                else table
-            )
+            table = in_memory(table, "This")
     if table.in_chunks and (table.schema.label or not picker or picker.needs_label):
         return data_apart(table, options["task"], workers)
     data = data_of(table, options, not picker or picker.needs_label)

@@ -74,7 +74,7 @@ def data_apart(table: Table, task: Task, workers: Workers) -> Data:
         return read(()).map(lambda rows: [rows.raw_label])
 
     (tally,) = tallies(labels, [0], MOST_CLASSES, "Counting classes")
-    rows, regression = int(tally.counts.sum()), schema.label.regression
+    rows, regression = int(tally.counts.sum()), bool(schema.label.regression)
     check_unlabelled(table.rows - rows, table.rows)
     if rows < table.rows:
         chunks = chunks.only(read(()).map(lambda own: own.rows).listed("Counting classes"))
@@ -97,7 +97,7 @@ def data_apart(table: Table, task: Task, workers: Workers) -> Data:
 def _labelled_chunk(schema: Schema, positions: Sequence[int], cells: Cells) -> Data:
     assert schema.label
     label = read_label(schema.label, cells)
-    rows = Data(features_of([cells], schema, positions).dense(), label, None, schema.label.regression)
+    rows = Data(features_of([cells], schema, positions).dense(), label, None, bool(schema.label.regression))
     return rows.take(np.flatnonzero(label.partition.codes < len(label.values))) if label.has_missing else rows
 
 

@@ -11,7 +11,6 @@ from ironsieve.counting.partition import Partition
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.schema.cells import Column
-from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.names import Columns
 from ironsieve.schema.schema import Schema
 from ironsieve.schema.set_aside import DROPPED, SOURCES, Reason
@@ -19,7 +18,7 @@ from ironsieve.table.binning.bins import Cuts, binned
 from ironsieve.table.binning.cuts import auto_bins, quantile_starts
 from ironsieve.table.features import Features, join_features, only_columns
 from ironsieve.table.split import Split
-from ironsieve.table.table import Table
+from ironsieve.table.table import Table, set_aside_in_x
 
 
 class Apart(NamedTuple):
@@ -99,10 +98,7 @@ class Data:
     @property
     def set_aside(self) -> dict[int, Reason]:
         """The columns of X that the schema rules out, or that describe the rows, each with its reason."""
-        reasons: dict[int, Reason] = {}
-        if self.schema and (ruled_out := self.schema.set_aside):
-            in_x = columns_of_x(self.schema)
-            reasons = {in_x.index(position): why for position, why in ruled_out.items() if position in in_x}
+        reasons = set_aside_in_x(self.schema) if self.schema else {}
         for name, why in ((self.split and self.split.column, DROPPED), (self.source_column, SOURCES)):
             if name is not None and name in self.features.names:
                 reasons[self.features.names.index(name)] = why

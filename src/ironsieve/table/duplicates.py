@@ -9,12 +9,12 @@ import numpy as np
 from ironsieve.counting.compiled import helper, kernel, read_only
 from ironsieve.counting.factors import Factor
 from ironsieve.parallel.chunks import LocalChunks
-from ironsieve.schema.cells import Cells
+from ironsieve.schema.cells import Cells, Column
 from ironsieve.schema.hashes import count_distinct, number_bits, scrambled, stand_ins, value_hashes
 from ironsieve.schema.labels import read_label
 from ironsieve.schema.schema import Schema
 from ironsieve.table.features import Features, features_of, only_columns
-from ironsieve.table.table import Table
+from ironsieve.table.table import Table, set_aside_in_x
 
 _ADVICE = "--dedupe merges them."
 
@@ -111,9 +111,12 @@ def count_duplicates(table: Table) -> int:
 
 def compared(features: Features, schema: Schema | None) -> Features:
     """Leave out what is set aside, such as an id for each row. Unlike a file's X, a frame's X still holds that."""
-    if schema is None or schema.is_file or not (aside := schema.set_aside):
-        return features
-    return only_columns(features, [index for index in range(features.width) if index not in aside])
+    aside = set_aside_in_x(schema) if schema else {}
+    return (
+        only_columns(features, [each for each in range(features.width) if each not in aside])
+        if aside
+        else features
+    )
 
 
 def distinct_rows(table: Table) -> np.ndarray:
@@ -123,9 +126,9 @@ def distinct_rows(table: Table) -> np.ndarray:
     copies = np.flatnonzero(first[group] != np.arange(len(group)))
     originals = first[group[copies]]
     same = np.ones(len(copies), bool)
-    columns = [] if label is None else [label]
+    columns: list[Column] = [] if label is None else [label]
     if features.sparse is None:
-        columns += map(features.column, range(features.width))  # type: ignore[arg-type]
+        columns += features
     else:
         rows = features.sparse.tocsr()
         rows.data = np.where(rows.data != rows.data, np.pi * 1e300, rows.data)

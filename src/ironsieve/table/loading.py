@@ -42,8 +42,7 @@ def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
     """Judge an array or a frame, or revise a table from `read` where the options ask for that."""
     X, y = label_apart(collected(X), collected(y))
     if (like := options.get("like")) is not None:
-        table = with_saved_bins(_like(X, y, schema_of(like), options), like)
-        return _revised(table, None, options) if table.survey.is_file else table
+        X, y = with_saved_bins(_like(X, y, schema_of(like), options), like), None
     if isinstance(X, Table):
         return _revised(X, y, options)
     roles = Roles(
@@ -58,7 +57,9 @@ def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
 def _revised(table: Table, y: Any, options: Mapping[str, Any]) -> Table:
     """Judge a table again if there is another label, task or type, or if a column is to come back."""
     schema, roles, task = table.schema, table.roles, options.get("task", "auto")
-    revived = [position for position in table.locate(vouched_for(options)) if position in schema.set_aside]
+    revived = [
+        position for position in table.locate(vouched_for(options)) if position not in table.file_columns
+    ]
     if not (table.file_columns or revived):
         raise InputError(
             "No column is left beside the label and those set aside. Bring one back with --keep."
@@ -93,7 +94,7 @@ def _like(X: Any, y: Any, schema: Schema, options: Mapping[str, Any]) -> Table:
         survey = survey_frame(X, y, options.get("bins", "auto") is None, schema.missing)
         own = applied(restated(schema, survey), survey, notes)
         return Table(survey, own, None, tuple(notes), in_chunks=family_of(X) == "dask")
-    if X.survey.is_file and not set(schema.missing) <= set(X.survey.missing):
+    if not set(schema.missing) <= set(X.survey.missing):
         raise InputError(
             "The saved schema has its own words for no value, so read with read(path, like=...)."
         )
@@ -112,8 +113,9 @@ def in_memory(X: Any, job: str) -> Any:
     """Gather a large table or a Dask collection, if it fits. `job` says what needs it."""
     if not isinstance(X, Table):
         return computed(X, job)
-    survey = replace(X.survey, chunks=LocalChunks.of(X.cells(job)))
-    return replace(X, survey=survey, in_chunks=False) if X.in_chunks else X
+    if not X.in_chunks:
+        return X
+    return replace(X, survey=replace(X.survey, chunks=LocalChunks.of(X.cells(job))), in_chunks=False)
 
 
 def as_data(X: Any, y: Any = None, options: Mapping[str, Any] | None = None) -> Data:

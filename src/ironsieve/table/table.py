@@ -21,7 +21,7 @@ from ironsieve.schema.labels import read_label, two_classes
 from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.names import Columns, find_column, listed_references, names_at, names_or_placeholders
 from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema
-from ironsieve.schema.set_aside import UNUSED, SetAside
+from ironsieve.schema.set_aside import UNUSED, Reason, SetAside
 from ironsieve.schema.survey import Survey
 from ironsieve.table.binning.bins import SavedBins
 from ironsieve.table.features import Features, features_of, typed_column
@@ -236,3 +236,11 @@ class Table:
         )
         found = (others[each] if each in others else given[find_column(each, names)] for each in references)
         return list(dict.fromkeys(found))
+
+
+def set_aside_in_x(schema: Schema) -> dict[int, Reason]:
+    """Give by index the reason for each column that is set aside but stays in X, as those of a frame do."""
+    if not (reasons := schema.set_aside):
+        return {}
+    in_x = columns_of_x(schema)
+    return {in_x.index(position): why for position, why in reasons.items() if position in in_x}
