@@ -164,4 +164,5 @@ def _commonest(read: Reader, column: int) -> np.ndarray:
 
 def _among(wanted: np.ndarray, column: Column) -> Tally:
     """Count the values with these hashes again, so that a shared hash cannot merge two."""
-    return Tally.of(column.take(np.flatnonzero(np.isin(hashes.value_hashes(column), wanted))))
+    rows = np.flatnonzero(np.isin(hashes.value_hashes(column), wanted))
+    return Tally.of(column.take(rows))._replace(ordered=False)
