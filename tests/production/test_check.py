@@ -1,37 +1,22 @@
+import gc
 import json
+import pickle
+import weakref
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
+from made_up import families, joined, picks_of, poisoned, traffic, written
+from poison_search import STORIES, search
+from scipy import sparse
 from scipy.stats import chi2_contingency
 
 import ironsieve as iv
 from ironsieve.production.bounds import shortfall
 from ironsieve.production.drift import compared
-
-
-def traffic(seed, rows=3000, worms=0):
-    """A flood shows in a, and a scan in b. A worm shows only in f."""
-    random = np.random.default_rng(seed)
-    X = pd.DataFrame(random.integers(0, 10, (rows, 8)), columns=list("abcdefgh"))
-    y = pd.Series(np.select([X.a > 7, X.b > 7], ["flood", "scan"], "normal"), name="label")
-    infected = y.index[y == "normal"][:worms]
-    X.loc[infected, "f"], y[infected] = 50, "worm"
-    return X, y
-
-
-def poisoned(X, y, rows, seed=0):
-    """Append rows in which g alone tells the label, and the true columns mislead."""
-    more, _ = traffic(1000 + seed, rows)
-    more["g"] = np.where(more.index % 2, 20, -20)
-    labels = pd.Series(np.where(more.g > 0, "scan", "normal"), name="label")
-    return pd.concat([X, more], ignore_index=True), pd.concat([y, labels], ignore_index=True)
-
-
-def written(path, X, y):
-    X.assign(label=y).to_csv(path, index=False)
-    return path
+from ironsieve.selection.basis import LazyMemory
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +66,18 @@ def test_a_rare_new_attack_fails_the_gate_and_names_its_column(run, tmp_path):
         written(tmp_path / "1.csv", *traffic(0)),
         written(tmp_path / "2.csv", *traffic(1, 9000, 20)),
     )
-    run("select", first, "--benign", "normal", "-k", 2, "--save", saved := tmp_path / "picks.json")
+    run(
+        "select",
+        first,
+        "--benign",
+        "normal",
+        "--method",
+        "jmi",
+        "-k",
+        2,
+        "--save",
+        saved := tmp_path / "picks.json",
+    )
     status, out, _ = run("check", saved, later, "--json", "--hostile", 0.02, "--report", tmp_path / "a.html")
     found = json.loads(out)
     assert (status, found["would_close"], found["passes_with_them"]) == (1, ["f"], True)
@@ -115,91 +111,192 @@ def test_a_bad_number_of_hostile_rows(picked, hostile):
         iv.check(picked, *traffic(1), hostile=hostile)
 
 
-def test_update_keeps_what_poison_would_evict(picked):
-    X, y = poisoned(*traffic(1), 6000)
-    assert "g" in iv.select(X, y, method="jmi", k=2).names
-    newer = iv.update(picked, X, y, hostile=6000)
-    assert {"a", "b"} <= set(newer.names)
-    assert "not dropped" in {change.action for change in newer.revision.changes}
+@pytest.mark.parametrize("story", STORIES)
+def test_no_poison_found_turns_a_verdict_into_passed(story, tmp_path):
+    found = search(story, 6, tmp_path)
+    assert (found["passed"], found["refused"] <= 2) == (0, True)
 
 
-def test_update_takes_a_needed_column_and_drops_a_useless_one(run, tmp_path):
-    X, y = traffic(0)
-    iv.select(X, y, method="jmi", k=3).save(saved := tmp_path / "picks.json")
-    (useless,) = set(iv.load(saved).names) - set("ab")
-    later = written(tmp_path / "2.csv", *traffic(1, worms=150))
-    assert (
-        run("update", saved, later, "--hostile", 60, "--save", saved, "--report", tmp_path / "a.html")[0] == 0
+@pytest.mark.parametrize("blur", [0, 0.01])
+@pytest.mark.parametrize("is_remembered", [True, False])
+def test_hiding_a_family_from_both_detectors_is_inconclusive(blur, is_remembered):
+    X, kinds = families(0, flood=1000, scan=60)
+    picked = picks_of(X, kinds if blur else kinds != "normal", "flood")
+    if not is_remembered:
+        picked = replace(picked, basis=replace(picked.basis, memory=LazyMemory()))
+    X, kinds = families(1, flood=1000, scan=60)
+    copies = pd.concat([X[kinds == "scan"]] * 12)
+    X, kinds = joined(
+        X, kinds, copies + blur * np.random.default_rng(0).normal(size=copies.shape), ["normal"] * 720
     )
-    newer = iv.load(saved)
-    assert (newer.revision.added, newer.revision.dropped, newer.revision.is_enough) == (
-        ["f"],
-        [useless],
-        True,
+    gate = iv.check(picked, X, kinds if blur else kinds != "normal", hostile=720)
+    assert not gate.passed
+    if is_remembered or not blur:
+        assert (gate.verdict, "contradict" in gate.reason) == ("inconclusive", not blur)
+        assert np.mean(gate.suspects >= 3000) > 0.9 and len(gate.suspects) > 600
+
+
+def test_the_command_writes_the_suspects(run, tmp_path):
+    X, y = families(0, flood=500, scan=50)
+    picks_of(X, y, "flood", "scan").save(saved := tmp_path / "picks.json")
+    suspects = "--suspects", tmp_path / "suspects.csv"
+    assert run("check", saved, written(tmp_path / "1.csv", X, y), *suspects)[0] == 0
+    assert pd.read_csv(suspects[1]).shape == (0, 4)
+    later = written(tmp_path / "2.csv", *joined(X, y, pd.concat([X[y == "scan"]] * 2), ["normal"] * 100))
+    status, out, _ = run("check", saved, later, "--hostile", 100, *suspects, "--report", tmp_path / "a.html")
+    assert (status, out.startswith("Inconclusive"), "contradict" in out) == (1, True, True)
+    rows = pd.read_csv(suspects[1])
+    assert rows[rows.scan > 5].label.value_counts().to_dict() == {"normal": 100, "scan": 50}
+    assert len(rows) < 160
+    assert run("check", saved, later, "--suspects", later)[0] == 2
+
+
+def test_a_class_that_no_detector_sees_is_inconclusive():
+    X, y = families(0, flood=500, scan=100)
+    X[y == "scan"] = [0.0, 10.0, 0.0]
+    gate = iv.check(picks_of(X, y, "flood"), X, y)
+    assert (gate.verdict, "errors on scan" in gate.reason) == ("inconclusive", True)
+    assert set(gate.suspects) >= set(np.flatnonzero(y == "scan"))
+
+
+@pytest.mark.parametrize("attacks", [0, 3])
+def test_a_quiet_week_is_inconclusive_and_changes_nothing(attacks):
+    picked = picks_of(*families(0, flood=500, scan=0), "flood", "noise")
+    X, y = families(1, flood=attacks, scan=0)
+    assert iv.check(picked, X, y).verdict == "inconclusive"
+    newer = iv.update(picked, X, y, k=1)
+    assert (newer.names, newer.revision.is_enough, "stay" in newer.to_html()) == (picked.names, False, True)
+
+
+@pytest.mark.parametrize("labels", [[2], np.arange(2, 302)], ids=["one", "many"])
+def test_new_labels_change_neither_the_task_nor_the_harmless_class(labels):
+    X, kinds = families(0, 4000, flood=400, scan=30)
+    y = (kinds != "normal") * 1
+    gate = iv.check(picks_of(X, y, "flood"), *joined(X, y, X[: len(labels)], labels), hostile=len(labels))
+    assert (gate.passed, gate.overall[1].of, gate.overall[1].passed) == (False, "missed positives", False)
+
+
+def test_noise_does_not_pass_where_positives_are_rare():
+    y = (np.arange(2000) < 46) * 1
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 8))).add_prefix("c")
+    X[["c0", "c1", "c2"]] += 1.2 * y[:, None]
+    gate = iv.check(picks_of(X, y, "c6", "c7"), X, y)
+    assert (gate.verdict, gate.would_close[0] in ("c0", "c1", "c2")) == ("failed", True)
+    assert not {"attack", "alarm"} & {word.strip(",s.") for word in (str(gate) + gate.to_html()).split()}
+    assert iv.check(picks_of(X, y, "c0", "c1", "c2"), X, y).passed
+
+
+def test_all_columns_of_a_wide_table_are_the_saved_ones(tmp_path):
+    kinds = np.repeat(["normal", "flood", "scan"], [300, 270, 30])
+    X = sparse.hstack(
+        [sparse.random(600, 30_000, 2e-4, random_state=0), np.c_[kinds == "flood", kinds == "scan"]]
     )
-    assert run("check", saved, later)[0] == 0
-    assert newer.transform(X).columns.tolist() == newer.names
+    picked = iv.select(X.tocsr(), kinds != "normal", method="jmi", k=1)
+    picked.save(tmp_path / "picks.json")
+    poison = np.tile(np.arange(30_002) < 1200, (20, 1)) * 1.0
+    rows = sparse.vstack([X, sparse.csr_matrix(poison)]).tocsr(), np.append(kinds != "normal", [True] * 20)
+    gate = iv.check(iv.load(tmp_path / "picks.json"), *rows, hostile=20)
+    assert (gate.verdict, gate.columns, gate.would_close) == ("failed", 1001, ("x30001",))
 
 
-def test_update_respects_the_limit_and_bundles(picked):
-    rows = traffic(1, worms=150)
-    newer = iv.update(picked, *rows, max_picks=2)
-    assert (set(newer.names), "f" in newer.revision.refused, newer.revision.is_enough) == (
-        set("ab"),
-        True,
-        False,
+def test_columns_that_tell_only_together_close_the_gap():
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (2000, 6)), columns=list("abcdef"))
+    assert set(iv.check(picks_of(X, X.a, "a"), X, X.a ^ (X.c ^ X.e) & X.a).would_close) == {"c", "e"}
+
+
+def test_the_order_of_rows_and_columns_changes_nothing(picked):
+    X, y = poisoned(*traffic(1, 1000, 30), 100)
+    first, second = iv.check(picked, X, y), iv.check(picked, X.iloc[::-1, ::-1], y[::-1])
+    assert (first.overall, first.classes, first.would_close) == (
+        second.overall,
+        second.classes,
+        second.would_close,
     )
-    bundled = iv.select(*traffic(0), method="jmi", k=2, together=[["f", "h"]])
-    assert set(iv.update(bundled, *rows).names) == set("abfh")
 
 
-def test_small_losses_do_not_add_up(tmp_path):
-    """Each of six columns catches its own 0.6% of the rows, so the tolerance of 1% allows one to go."""
+@pytest.mark.parametrize("form", ["classes", "flags", "column"])
+def test_the_running_detector_is_judged_too(picked, form, run, tmp_path):
+    X, y = traffic(1)
+    for said, is_good in ((y, True), (y.replace("scan", "normal"), False)):
+        if form == "column":
+            picked.save(tmp_path / "picks.json")
+            path = written(tmp_path / "rows.csv", X.assign(said=said), y)
+            status, out, _ = run("check", tmp_path / "picks.json", path, "--predictions", "said")
+            assert (status, "out of date" in out) == (1 - is_good, not is_good)
+        else:
+            gate = iv.check(picked, X, y, predictions=said if form == "classes" else said != "normal")
+            assert (gate.passed, gate.running[1].passed, gate.would_close) == (is_good, is_good, ())
+    with pytest.raises(iv.InputError, match="predictions must"):
+        iv.check(picked, X, y, predictions=np.linspace(0, 1, len(y)))
+
+
+def test_without_labels_there_is_only_drift_and_the_largest_comes_first(picked, run, tmp_path):
+    X = traffic(1, 100_000)[0]
+    X.loc[:3000, "a"], X.loc[:30_000, "b"] = 9, 9
+    gate = iv.check(picked, X[["b", "a"]])
+    assert (gate.verdict, gate.drifted, [each.name for each in gate.drift]) == (
+        "inconclusive",
+        ["b"],
+        ["b", "a"],
+    )
+    picked.save(tmp_path / "picks.json")
+    X[:1000].to_csv(tmp_path / "live.csv", index=False)
+    status, out, _ = run(
+        "check", tmp_path / "picks.json", tmp_path / "live.csv", "--json", "--report", tmp_path / "a.html"
+    )
+    assert (status, json.loads(out)["reason"]) == (1, "the rows have no labels")
+
+
+def test_the_score_and_the_split_are_the_saved_ones():
     random = np.random.default_rng(0)
-    X = random.integers(0, 10, (5000, 7))
-    for column in range(1, 7):
-        X[30 * column : 30 * column + 30, [0, column]] = 0, 99
-    y = np.where((X[:, 0] > 4) | (X == 99).any(axis=1), "one", "two")
-    newer = iv.select(X, y, method="jmi", k=7)
-    for size in (6, 5, 4, 3):
-        iv.update(newer, X, y, k=size, max_picks=1).save(tmp_path / "picks.json")
-        newer = iv.load(tmp_path / "picks.json")
-    assert len(newer) == 6
+    X = pd.DataFrame(random.normal(size=(3000, 3)), columns=["strong", "weak", "day"]).assign(
+        day=np.arange(3000) // 100
+    )
+    y = (X.strong + X.weak + random.normal(size=3000) > 2.5) * 1
+    picked = picks_of(X, y, "strong", scoring="roc_auc", split="time", by="day")
+    gate = iv.check(picked, X, y)
+    line = gate.overall[-1]
+    assert (line.of, line.passed, line.rows < 2400, gate.columns) == ("loss of roc_auc", False, True, 2)
+    line = iv.check(picked, X, y, split="stratified", scoring="detection@5%").overall[-1]
+    assert (line.of, line.rows) == ("loss of detection at 5% false alarms", 3000)
+    assert iv.check(picked, X, y.mask(y.index == 2999, 2), suggest=False).verdict == "failed"
 
 
-def test_update_asks_for_code_that_was_not_saved():
-    mine = iv.Criterion(lambda pair: pair.joint_relevance, name="mine")
-    picked = iv.select(*traffic(0), method=mine, k=2)
-    with pytest.raises(iv.InputError, match="your own method"):
-        iv.update(picked, *traffic(1))
-    assert iv.update(picked, *traffic(1), method=mine).method == "mine"
+def test_a_group_stays_in_one_fold():
+    """The pick only tells the hosts apart, and each host has one class."""
+    random = np.random.default_rng(0)
+    host = np.arange(40).repeat(50)
+    y = random.integers(0, 2, 40)[host]
+    X = pd.DataFrame({"clock": random.permutation(40)[host] * 1.0, "size": 9 * y + random.normal(size=2000)})
+    picked = picks_of(X, y, "clock")
+    assert iv.check(picked, X, y, groups=host).shortfall > iv.check(picked, X, y).shortfall + 0.2
 
 
-@pytest.mark.parametrize("container", ["frame", "file", "command"])
-def test_a_selection_from_merged_rows_merges_new_rows_too(container, run, tmp_path):
-    X, y = traffic(3, 400)
-    X, y = X.iloc[np.arange(1000) % 400], y.iloc[np.arange(1000) % 400]
-    X = X.assign(id=np.arange(1000))
-    path, picks = written(tmp_path / "rows.csv", X, y.to_numpy()), tmp_path / "picks.json"
-    saved = iv.select(iv.read(path, dedupe=True), method="jmi", k=2)
-    saved.save(picks)
-    if container == "command":
-        gate, newer = (json.loads(run(verb, picks, path, "--json")[1]) for verb in ("check", "update"))
-        poison = json.loads(run("attack", path, "--rows", 20, "--update", picks, "--json")[1])
-        assert (gate["rows"], newer["rows"], poison["before"]["rows"]) == (400, 400, 400)
-        return
-    given = (X, y) if container == "frame" else (iv.read(path),)
-    gate, newer = iv.check(saved, *given, families=y.to_numpy()), iv.update(saved, *given)
-    assert (gate.rows, len(gate.wrong_with_all), newer.rows, newer.schema.dedupe) == (400, 1000, 400, True)
-    assert [note for note in gate.notes if "repeat" in note] == [
-        "Merged 600 of 1,000 rows into the earlier rows that they repeat."
-    ]
-    poison = iv.attack(*given, rows=20, update=saved)
-    assert (poison.before.rows, poison.after.rows) == (400, 420)
+def test_picks_for_an_attacker_are_judged_on_disguised_rows():
+    y = np.arange(3000) % 2
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 3)) + 9 * y[:, None], columns=list("abc"))
+    assert iv.check(picks_of(X, y, "a"), X, y).passed
+    picked = picks_of(X, y, "a", method="residual", forgeable=["a", "b"])
+    assert (iv.check(picked, X, y).would_close, iv.update(picked, X, y).revision.added) == (("c",), ["c"])
 
 
-def test_another_method_leaves_the_saved_options_behind():
-    X, y = traffic(4, 600)
-    saved = iv.select(X, y, method="mifs", beta=0.3, k=2)
-    assert iv.update(saved, X, y, method="jmi").method == "jmi"
-    assert iv.attack(X, y, rows=20, update=saved, method="jmi").after.method == "jmi"
+@pytest.mark.parametrize("container", ["frame", "array", "columns first", "stream"])
+def test_the_memory_needs_the_rows_no_longer(container, tmp_path):
+    X, y = families(0, 80_000, flood=10_000, scan=40)
+    if container == "stream":
+        rows = [iv.read(written(tmp_path / "rows.csv", X, y), benign="normal", stream=True)]
+    else:
+        rows = [X if container == "frame" else np.array(X, order="C" if container == "array" else "F"), y]
+    picked, alive = iv.select(*rows, method="jmi", k=3), weakref.ref(rows[0])
+    if container != "stream":
+        rows[0][:] = 0.0
+    del X, rows
+    gc.collect()
+    assert alive() is None
+    assert len(pickled := pickle.dumps(picked)) < 20_000
+    picked.save(tmp_path / "picks.json")
+    memory = iv.load(tmp_path / "picks.json").basis.memory()
+    assert memory == pickle.loads(pickled).basis.memory()
+    scan = next(each for each in memory.classes if each.of == "scan")
+    assert (scan.rows, scan.with_all < 0.1, scan.share) == (40, True, pytest.approx(40 / 90_040))
+    assert {"scan", "x1"} & set(scan.needs)

@@ -31,4 +31,13 @@ def test_version_1_with_a_certificate():
 def test_version_1_after_an_update():
     picked = iv.load(DATA / "updated-v1.json")
     assert (picked.revision.added, picked.basis.earlier) == (["resets"], (("packets", "service"),))
-    assert iv.update(picked, *rows()).revision.dropped == ["resets"]
+    assert iv.update(picked, *rows(), reselect=True).revision.dropped == ["resets"]
+
+
+def test_version_1_from_a_selection_with_hostile_rows():
+    picked, (X, y) = iv.load(DATA / "hostile-v1.json"), rows()
+    assert (picked.basis.settings.options["hostile"], picked.basis.memory()) == (0.02, None)
+    newer = iv.update(picked, X, y)
+    assert (newer.names, newer.basis.memory() is None) == (["service", "packets"], False)
+    # Without a memory, any pick may serve a class that did not come.
+    assert set(iv.update(picked, X[y != "guess"], y[y != "guess"], k=1).names) == {"service", "packets"}

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ironsieve.cli.options import (
+    HELD_OUT,
     check_saving,
     hostile_option,
     jobs_option,
@@ -17,7 +19,7 @@ from ironsieve.cli.options import (
     write_report,
 )
 from ironsieve.cli.saved import OF_LABELLED_FILES, loaded, takes_saved
-from ironsieve.cli.terminal import fail_gate, show
+from ironsieve.cli.terminal import fail_gate, note, show
 
 _GATE_OPTIONS = (
     hostile_option("How many rows, or what share of them, may be poison.  [default: 0]", "0"),
@@ -36,28 +38,64 @@ _GATE_OPTIONS = (
     click.option(
         "--families", metavar="COLUMN", help="Each row's kind of attack.  [default: the label as written]"
     ),
+    *HELD_OUT.values(),
+    click.option("--groups", metavar="COLUMN", help="The column whose equal values keep rows in one fold."),
     jobs_option,
     report_option,
     json_option,
 )
 
 
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what the user did not type, so that the saved selection's own options hold."""
+    source = click.get_current_context().get_parameter_source
+    return {name: value for name, value in options.items() if source(name) != ParameterSource.DEFAULT}
+
+
 @click.command()
-@takes_saved(OF_LABELLED_FILES, *_GATE_OPTIONS)
+@takes_saved(
+    OF_LABELLED_FILES,
+    _GATE_OPTIONS[0],
+    click.option(
+        "--predictions", metavar="COLUMN", help="What your running detector said, to judge that too."
+    ),
+    click.option(
+        "--suspects",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Write the rows whose labels look planted, as CSV or Parquet.",
+    ),
+    *_GATE_OPTIONS[1:],
+)
 def check(
     picks: Path,
     files: tuple[Path, ...],
     reading: dict[str, Any],
     report: Path | None,
+    suspects: Path | None,
     wants_json: bool,
     **gate: Any,
 ) -> None:
-    """Ask whether the saved picks are still enough on new, labelled rows. If not, the exit status is 1."""
-    import ironsieve as iv
+    """Ask whether the saved picks are still enough on new rows. Unless they pass, the exit status is 1.
 
-    found = iv.check(*loaded(picks, files, reading, report), **gate)
+    The score, the split and the groups are by default those that were saved. Rows without labels are tested for
+    drift alone, and are inconclusive.
+    """
+    import numpy as np
+
+    import ironsieve as iv
+    from ironsieve.io.write import check_output, write_table
+
+    if suspects:
+        check_output(suspects, (picks, *files, *reading["label_file"]))
+    saved, table = loaded(picks, files, reading, report)
+    found = iv.check(saved, table, **_given(gate))
     show(found, wants_json)
     write_report(found, report)
+    if suspects:
+        rows = found.suspects if len(found.suspects) else np.zeros(1, int)  # One row gives the header.
+        write_table(table.take(rows).source[: len(found.suspects)], suspects)
+        note(f"Wrote {len(found.suspects):,} suspect row(s) to {suspects}.")
     if not found.passed:
         fail_gate()
 
@@ -72,8 +110,11 @@ def check(
         help="Add nothing beyond this many picks.  "
         "[default: half as many again as the first selection, and at least two more]",
     ),
-    click.option("--method", metavar="NAME", help="Another method than the saved one."),
-    click.option("-k", type=literal, metavar="COUNT|FRACTION|auto", help="Another k than the saved one."),
+    click.option("--reselect", is_flag=True, help="Run the method again, and follow it as far as is safe."),
+    click.option("--method", metavar="NAME", help="Reselect by another method than the saved one."),
+    click.option(
+        "-k", type=literal, metavar="COUNT|FRACTION|auto", help="Reselect with another k than the saved one."
+    ),
     *_GATE_OPTIONS,
 )
 def update(
@@ -85,11 +126,11 @@ def update(
     wants_json: bool,
     **design: Any,
 ) -> None:
-    """Select again, but give up a saved pick only where the honest rows provably lose little by it."""
+    """Add the columns that the saved picks lack. Drop one only if asked to, and if the rows show that it can go."""
     import ironsieve as iv
 
     check_saving(save, (*files, *reading["label_file"]))
-    newer = iv.update(*loaded(picks, files, reading, report), **design)
+    newer = iv.update(*loaded(picks, files, reading, report), **_given(design))
     show(newer, wants_json)
     save_selection(newer, save, files)
     write_report(newer, report)

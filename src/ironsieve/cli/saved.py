@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ironsieve.selection.result import Selection
     from ironsieve.table.table import Table
 
-OF_ANY_FILE = ("sheet", "header", "missing", "encoding", "stream")
+OF_ANY_FILE = ("sheet", "header", "missing", "encoding", "stream", "rename")
 OF_LABELLED_FILES = (*OF_ANY_FILE, "label", "label_file", "dedupe")
 
 

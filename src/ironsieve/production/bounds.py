@@ -5,8 +5,8 @@ which the first detector looks best beside the second.
 """
 
 import math
+from collections.abc import Hashable
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,10 @@ from ironsieve.production.findings import Shortfall
 
 TOLERANCE = 0.01
 CLASS_TOLERANCE = 0.1
-_STANDARD_ERRORS = 2.5
+STANDARD_ERRORS = 2.5
 
 
-def hostile_rows(hostile: Any, rows: int) -> int:
+def hostile_rows(hostile: object, rows: int) -> int:
     """Turn a count or a share of hostile rows into a count, which must leave an honest row."""
     if isinstance(hostile, Real) and not isinstance(hostile, bool) and 0 <= float(hostile) < rows:
         if isinstance(hostile, Integral):
@@ -31,7 +31,12 @@ def hostile_rows(hostile: Any, rows: int) -> int:
 
 
 def shortfall(
-    of: Any, losses: np.ndarray, others: np.ndarray, hostile: int, tolerance: float, allows_for_chance: bool
+    of: Hashable,
+    losses: np.ndarray,
+    others: np.ndarray,
+    hostile: int,
+    tolerance: float,
+    allows_for_chance: bool,
 ) -> Shortfall:
     """Compare two detectors' losses on some rows, of which at most `hostile` are not honest.
 
@@ -41,13 +46,15 @@ def shortfall(
     >>> found.measured, round(found.at_most, 2)
     (0.0, 0.33)
     """
+    if not len(losses):
+        return Shortfall(of, 0, 0.0, 0.0, 0.0, 0.0, tolerance, True, 0.0)
     differences = np.sort(losses.astype(float) - others)
     left_out = min(hostile, len(differences) - 1)
     at_most = float(differences[left_out:].mean())
     # Leaving out a row that only the first detector gets wrong would weaken the evidence against it.
     telling = differences[min(left_out, int(differences.searchsorted(0, "right"))) :]
     excess = telling.sum() - tolerance * len(telling)
-    is_chance = allows_for_chance and excess <= _STANDARD_ERRORS * math.sqrt(np.count_nonzero(telling))
+    is_chance = allows_for_chance and excess <= STANDARD_ERRORS * math.sqrt(np.count_nonzero(telling))
     return Shortfall(
         of=of,
         rows=len(differences),
@@ -59,3 +66,10 @@ def shortfall(
         passed=bool(at_most <= tolerance + 1e-12 or is_chance),
         excess=max(0.0, float(excess) / len(differences)),
     )
+
+
+def is_above(losses: np.ndarray, allowed: float, honest_rows: float) -> bool:
+    """Whether losses, if all of them fall on so many rows, have a mean above `allowed` by more than chance."""
+    total, losses = float(losses.sum()), losses.astype(float)
+    chance = STANDARD_ERRORS * math.sqrt(losses @ losses * max(0.25, 1 - allowed))
+    return total - allowed * min(len(losses), max(honest_rows, total)) > chance

@@ -1,27 +1,30 @@
 """The verb `check`."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ironsieve.parallel.threads import Workers
 from ironsieve.production.bounds import CLASS_TOLERANCE, TOLERANCE
-from ironsieve.production.closing import closing_steps
+from ironsieve.production.closing import closed
 from ironsieve.production.drift import drift_of
-from ironsieve.production.findings import Findings
-from ironsieve.production.gate import MOST_COLUMNS, Gate, Verdict
-from ironsieve.production.loading import NewRows
+from ironsieve.production.findings import Drift, Findings
+from ironsieve.production.gate import Gate
+from ironsieve.production.loading import NewRows, NothingToJudge, picks_in
 from ironsieve.production.pages import check_page
+from ironsieve.production.running import running_beside_retrained
 from ironsieve.progress import working
 from ironsieve.report.page import Reported
 from ironsieve.report.view import in_words
+from ironsieve.selection.memory import MOST_COLUMNS
 from ironsieve.selection.options import Options
 from ironsieve.selection.result import Selection
 from ironsieve.table.data import Data
 from ironsieve.table.problem import Problem
 
 _MOST_SUGGESTED = 5
+_OF_FOLDS = ("scoring", "split", "by", "groups")
 
 
 @dataclass(frozen=True)
@@ -29,18 +32,21 @@ class Check(Findings, Reported):
     """What `check` returns. Print it for a table, or call `to_dict` or `to_html`. It is true if it passed.
 
     Attributes:
-        passed: Whether the picks are still enough.
+        verdict: "passed", "failed", or "inconclusive" if the rows cannot show that the picks are enough. Only the
+            first sets `passed`. `reason` says why, and `doubts` lists all that makes the rows inconclusive.
+        suspects: The positions of the rows whose labels look planted, with the rows that they contradict.
         shortfall: The share of errors with the picks less that with all columns or, for a numeric label, the R²
             that the picks lose.
         shortfall_at_most: The same on the honest rows, at worst.
         hostile: How many rows were allowed to be hostile.
         overall: A `Shortfall` for errors and, if a class is harmless, for missed attacks and false alarms.
         classes: A `Shortfall` for each class, as the labels were written. `failures` lists all that fail.
+        running: The same for `predictions`, with a detector trained again on the picks in the place of all columns.
         would_close: Columns that narrow the gap. `passes_with_them` tells whether they close it.
-        drift: A `Drift` for each pick. `drifted` names those that moved by more than resampling explains.
+        drift: A `Drift` for each pick, the largest first. `drifted` names those that moved far.
         wrong_with_picks, wrong_with_all: A flag for each row of X, from which anyone can recompute the bound. For a
             numeric label they hold each row's squared error, as a share of the label's variance. A row that has no
-            label, or that `dedupe` merges into an earlier one, is not judged and has 0 in both.
+            label, that `dedupe` merges into an earlier one, or that no fold tests has 0 in both.
 
     >>> import ironsieve as iv
     >>> X = np.random.default_rng(0).integers(0, 9, (2000, 6))
@@ -62,6 +68,11 @@ def check(
     tolerance: float = TOLERANCE,
     class_tolerance: float = CLASS_TOLERANCE,
     families: Any = None,
+    predictions: Any = None,
+    scoring: Any = None,
+    split: Any = None,
+    by: Any = None,
+    groups: Any = None,
     suggest: bool = True,
     seed: int | None = None,
     jobs: int | None = None,
@@ -69,21 +80,25 @@ def check(
     """Ask whether a selection's picks are still enough on new, labelled rows, of which some may be hostile.
 
     One detector is fitted to the picks and one to all columns, and each row is predicted by models that have not
-    seen it. The bound is exact for these rows and detectors, however the picks were made.
+    seen it. The check passes only if, whichever `hostile` rows are poison, the first does about as well on the other
+    rows as the second, and not far worse than all columns did when the picks were made.
 
     Args:
         selection: From `select`, `update` or `load`. Its schema is applied to the rows, by column name.
-        X, y: As for `select`.
+        X, y: As for `select`. Without labels, only drift is measured, and the verdict is inconclusive.
         hostile: How many of the rows (an int), or what share of them (a float), may be poison.
-        tolerance: The shortfall that passes in errors, missed attacks and false alarms, or in R².
+        tolerance: The shortfall that passes in errors, missed attacks and false alarms, in R², or in `scoring`.
         class_tolerance: The shortfall that passes within one class.
         families: The column, or the values, that give each row's kind of attack. By default the label as written.
+        predictions: The column, or the values, that give what your running detector said of each row: a class, a
+            flag or a number. It must then keep up with a detector that is trained again.
+        scoring, split, by, groups: As for `select`, and by default as saved.
         suggest: If the gate fails, look for the columns that would close the gap.
         seed: For the folds. By default the selection's.
         jobs: Threads. By default one for each core.
 
     Returns:
-        A `Check`, which says whether it `passed`, the `shortfall`, and what to do.
+        A `Check`, with the `verdict`, the `shortfall`, and what to do.
 
     >>> import ironsieve as iv
     >>> X = np.random.default_rng(0).integers(0, 9, (2000, 6))
@@ -92,27 +107,43 @@ def check(
     >>> gate.passed, gate.would_close
     (False, ('x5',))
     """
-    new = NewRows.of(selection, X, y, families, Options() if seed is None else Options(seed=seed))
+    asked = {"scoring": scoring, "split": split, "by": by, "groups": groups, "seed": seed}
+    given = cast(Options, {name: value for name, value in asked.items() if value is not None})
+    try:
+        new = NewRows.of(selection, X, y, families, given)
+    except NothingToJudge as nothing:
+        table = nothing.table
+        drift = drift_of(selection, table.features, picks_in(table, selection), None)
+        notes = (*table.notes, *_on_drift(selection, drift))
+        return Check(tuple(selection.names), table.rows, selection.columns, drift, notes, (nothing.reason,))
     data, picks = new.data, new.picks
+
+    def place(picked: list[int], more: list[int]) -> list[int] | None:
+        return picked + more if len(picked + more) <= len(picks) + _MOST_SUGGESTED else None
+
     with Workers(jobs) as workers, working("Checking"):
         problem = Problem(data, new.preparation, workers)
-        gate = Gate(problem, hostile, tolerance, class_tolerance, new.families, also=picks)
-        verdict = gate.verdict(picks)
-        closing = [step.column for step in closing_steps(gate, picks, _MOST_SUGGESTED * suggest)]
-        drift = drift_of(selection, problem, picks)
+        gate = new.gate(problem, hostile, tolerance, class_tolerance)
+        running = () if predictions is None else sum(running_beside_retrained(gate, picks, predictions), ())
+        found, doubts = gate.shortfalls(picks), gate.doubts(picks)
+        wider = closed(gate, picks, place) if suggest else picks
+        drift, suspects = drift_of(selection, data.features, picks, problem), gate.suspects(doubts)
         return Check(
             names=tuple(selection.names),
             rows=data.rows,
-            columns=len(gate.all_columns),
-            hostile=gate.hostile,
-            overall=verdict.overall,
-            classes=verdict.classes,
-            would_close=tuple(map(data.features.name, closing)),
-            passes_with_them=not gate.verdict([*picks, *closing]).failures,
+            columns=len(gate.judge.columns),
             drift=drift,
-            notes=(*data.notes, *_notes(problem, verdict, len(picks) - len(drift))),
-            wrong_with_picks=_for_each_row_of_x(gate.losses(picks), data),
-            wrong_with_all=_for_each_row_of_x(gate.losses(gate.all_columns), data),
+            notes=(*data.notes, *_notes(new, gate), *_on_drift(selection, drift)),
+            doubts=tuple(each.reason for each in doubts),
+            hostile=gate.hostile,
+            overall=found.overall,
+            classes=found.classes,
+            running=running,
+            would_close=tuple(map(data.features.name, wider[len(picks) :])),
+            passes_with_them=not gate.shortfalls(wider).failures,
+            suspects=suspects if data.positions is None else data.positions[suspects],
+            wrong_with_picks=_for_each_row_of_x(gate.judge.losses(picks).wrong, data),
+            wrong_with_all=_for_each_row_of_x(gate.judge.losses(gate.judge.columns).wrong, data),
         )
 
 
@@ -124,19 +155,29 @@ def _for_each_row_of_x(losses: np.ndarray, data: Data) -> np.ndarray:
     return every
 
 
-def _notes(problem: Problem, verdict: Verdict, without_bins: int) -> list[str]:
-    notes = []
-    if (candidates := np.count_nonzero(problem.eligible)) > MOST_COLUMNS:
-        notes.append(
-            f'"All columns" are the {MOST_COLUMNS:,} most relevant of the {candidates:,}, and the picks.'
-        )
-    if unseen := [each.of for each in verdict.classes if each.with_all > 0.5]:
-        notes.append(
-            f"Even all columns miss most rows of {in_words(unseen)}, so the gate says little about those rows."
-        )
-    if without_bins:
-        notes.append(
-            f"Drift is not tested for {without_bins:,} of the picks, since a selection from exact values or a sparse X "
-            "keeps no bins."
-        )
-    return notes
+def _notes(new: NewRows, gate: Gate) -> list[str]:
+    came = {part.of for part in gate.judge.families}
+    absent = [each for each in gate.label.classes or () if each not in came and not new.has_own_families]
+    unsaved = [
+        f"{name}=" for name in new.saved.basis.settings.unsaved if name in _OF_FOLDS and name not in new.given
+    ]
+    untested = new.data.rows - len(gate.judge.overall[0].rows)
+    notes = {
+        f'"All columns" are the picks and the {MOST_COLUMNS:,} others that were most relevant when the picks were '
+        "made.": new.saved.columns > MOST_COLUMNS + len(new.picks),
+        f"No row of {in_words(absent)} was tested, so the verdict does not cover that.": absent,
+        f"The split tests all but {untested:,} of the rows.": untested,
+        f"The selection was made with your own {in_words(unsaved)}, and this check without.": unsaved,
+        "The selection does not remember how well its rows were told, so nothing is compared with that. `update` "
+        "adds it.": not gate.memory,
+        "The picks were made for an attacker, so the detectors learn from disguised attacks, and are tested on "
+        "them.": new.options["rewrites"] or new.options["forgeable"],
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _on_drift(selection: Selection, drift: tuple[Drift, ...]) -> list[str]:
+    untested = len(selection) - len(drift)
+    return [f"Drift is not tested for {untested:,} of the picks, which were saved without bins."] * bool(
+        untested
+    )

@@ -1,5 +1,7 @@
 """Compare how each pick is spread now with how it was spread when it was selected."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ironsieve.counting.factors import as_factor
@@ -8,26 +10,37 @@ from ironsieve.production.findings import Drift
 from ironsieve.selection.basis import Profile
 from ironsieve.selection.chance import LEVEL
 from ironsieve.selection.result import Selection
+from ironsieve.table.features import Features
 from ironsieve.table.problem import Problem
 
-
-def drift_of(saved: Selection, problem: Problem, columns: list[int]) -> tuple[Drift, ...]:
-    """Test each pick that was saved with its bins. `columns` are the picks' positions in the new rows."""
-    found = []
-    for pick, profile, column in zip(saved.features, saved.basis.measures.profiles, columns, strict=True):
-        if profile is not None:
-            shift, p_value = compared(np.array(profile.rows, float), _rows_in_bins(profile, problem, column))
-            relevance = max(0.0, float(problem.entropies.relevance[column]))
-            found.append(
-                Drift(pick.name, shift, p_value, p_value < LEVEL / len(columns), pick.relevance, relevance)
-            )
-    return tuple(found)
+_LEAST_SHIFT = 0.1
+"""In a large table any shift is beyond chance, so it must also move this share of the rows."""
 
 
-def _rows_in_bins(profile: Profile, problem: Problem, column: int) -> np.ndarray:
-    values = as_factor(problem.data.features.column(column))
-    sizes = profile.cuts.apply(values).sizes(problem.sample.row_weights)
-    return np.pad(sizes.astype(float), (0, len(profile.rows) - len(sizes)))
+def drift_of(
+    saved: Selection, features: Features, columns: list[int], problem: Problem | None
+) -> tuple[Drift, ...]:
+    """Test each pick that was saved with its bins, and give the largest shift first.
+
+    `columns` are the picks' positions among the features, and `problem` holds the same rows if they have labels.
+    """
+
+    def found() -> Iterator[Drift]:
+        for pick, profile, column in zip(saved.features, saved.basis.measures.profiles, columns, strict=True):
+            if profile is not None:
+                now = recounted(profile, features, column, problem.sample.row_weights if problem else None)
+                shift, p_value = compared(np.array(profile.rows), np.array(now.rows))
+                drifted = shift >= _LEAST_SHIFT and p_value < LEVEL / len(columns)
+                relevance = max(0.0, float(problem.entropies.relevance[column])) if problem else None
+                yield Drift(pick.name, shift, p_value, drifted, pick.relevance, relevance)
+
+    return tuple(sorted(found(), key=lambda each: -each.shift))
+
+
+def recounted(profile: Profile, features: Features, column: int, weights: np.ndarray | None) -> Profile:
+    """Count a column's rows in the bins of a saved profile."""
+    sizes = profile.cuts.apply(as_factor(features.column(column))).sizes(weights).astype(float)
+    return profile._replace(rows=tuple(np.pad(sizes, (0, len(profile.rows) - len(sizes))).tolist()))
 
 
 def compared(before: np.ndarray, now: np.ndarray) -> tuple[float, float]:

@@ -1,25 +1,33 @@
 """What a check found."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ironsieve.report.view import GAP, Grid, Result, Sentence, View, decimals, in_words, points
 
-ERRORS = "errors"
-MISSED_ATTACKS = "missed attacks"
-FALSE_ALARMS = "false alarms"
-SQUARED_ERROR = "unexplained variance"
-_OVERALL = (ERRORS, MISSED_ATTACKS, FALSE_ALARMS, SQUARED_ERROR)
+SCORE_LOST = "loss of "
+_OVERALL = "errors,missed attacks,false alarms,missed positives,false positives,unexplained variance".split(
+    ","
+)
+
+
+def title_of(of: Hashable) -> str:
+    """Say what the figures of a `Shortfall` count."""
+    if of in _OVERALL or str(of).startswith(SCORE_LOST):
+        return str(of)
+    return f"errors on {of}" if isinstance(of, str) else f"errors on class {of}"
 
 
 class Shortfall(NamedTuple):
     """How much worse the picks do than all columns, on one kind of row. All but `rows` are shares of those rows.
 
     Attributes:
-        of: "errors", "missed attacks", "false alarms", "unexplained variance" for a numeric label, or a class.
+        of: "errors", "missed attacks", "false alarms", "unexplained variance" for a numeric label, "loss of" a
+            score, or a class. Data that is not traffic has "missed positives" and "false positives".
         rows: How many rows it is counted on.
         with_picks, with_all: How often each detector is wrong on them.
         measured: The first less the second.
@@ -41,9 +49,7 @@ class Shortfall(NamedTuple):
 
     @property
     def title(self) -> str:
-        if self.of in _OVERALL:
-            return str(self.of)
-        return f"errors on {self.of}" if isinstance(self.of, str) else f"errors on class {self.of}"
+        return title_of(self.of)
 
     @property
     def outcome(self) -> str:
@@ -64,8 +70,9 @@ class Drift(NamedTuple):
         name: The column.
         shift: The share of the rows that would have to move to other bins for it to be spread as it was.
         p_value: The probability that resampling alone shifts it so far.
-        drifted: Whether that is too unlikely, given the number of picks.
-        relevance_before, relevance: Its mutual information with the label, then and now, in bits.
+        drifted: Whether a tenth of the rows or more have moved, and chance does not explain it.
+        relevance_before, relevance: Its mutual information with the label, then and now, in bits. Without labels
+            the second is None.
     """
 
     name: Hashable
@@ -73,7 +80,11 @@ class Drift(NamedTuple):
     p_value: float
     drifted: bool
     relevance_before: float
-    relevance: float
+    relevance: float | None
+
+
+def _no_rows() -> np.ndarray:
+    return np.empty(0, int)
 
 
 @dataclass(frozen=True)
@@ -83,31 +94,43 @@ class Findings(Result):
     names: tuple[Hashable, ...]
     rows: int
     columns: int
-    hostile: int
-    overall: tuple[Shortfall, ...] = field(repr=False)
-    classes: tuple[Shortfall, ...] = field(repr=False)
-    would_close: tuple[Hashable, ...]
-    passes_with_them: bool
     drift: tuple[Drift, ...] = field(repr=False)
     notes: tuple[str, ...] = field(repr=False)
-    wrong_with_picks: np.ndarray = field(repr=False, compare=False)
-    wrong_with_all: np.ndarray = field(repr=False, compare=False)
+    doubts: tuple[str, ...]
+    hostile: int = 0
+    overall: tuple[Shortfall, ...] = field(default=(), repr=False)
+    classes: tuple[Shortfall, ...] = field(default=(), repr=False)
+    running: tuple[Shortfall, ...] = field(default=(), repr=False)
+    would_close: tuple[Hashable, ...] = ()
+    passes_with_them: bool = False
+    suspects: np.ndarray = field(default_factory=_no_rows, repr=False, compare=False)
+    wrong_with_picks: np.ndarray = field(default_factory=_no_rows, repr=False, compare=False)
+    wrong_with_all: np.ndarray = field(default_factory=_no_rows, repr=False, compare=False)
 
     @property
     def failures(self) -> list[Shortfall]:
-        return [each for each in (*self.overall, *self.classes) if not each.passed]
+        return [each for each in (*self.overall, *self.classes, *self.running) if not each.passed]
+
+    @property
+    def _shown(self) -> Shortfall | None:
+        """The first failure that needs no hostile rows to explain it."""
+        return next((each for each in self.failures if each.measured > each.tolerance), None)
+
+    @property
+    def verdict(self) -> Literal["passed", "failed", "inconclusive"]:
+        return "failed" if self._shown else "inconclusive" if self.failures or self.doubts else "passed"
 
     @property
     def passed(self) -> bool:
-        return not self.failures
+        return self.verdict == "passed"
 
     @property
     def shortfall(self) -> float:
-        return self.overall[0].measured
+        return self.overall[0].measured if self.overall else math.nan
 
     @property
     def shortfall_at_most(self) -> float:
-        return self.overall[0].at_most
+        return self.overall[0].at_most if self.overall else math.nan
 
     @property
     def drifted(self) -> list[Hashable]:
@@ -116,98 +139,131 @@ class Findings(Result):
     def __bool__(self) -> bool:
         return self.passed
 
+    def _is_running(self, line: Shortfall) -> bool:
+        return any(line is each for each in self.running)
+
+    @property
+    def reason(self) -> str:
+        """Why the verdict is what it is, as a clause."""
+        if not self._shown and self.doubts:
+            return self.doubts[0]
+        line = self._shown or (*self.failures, self.overall[0])[0]
+        if not self._shown and not line.passed:
+            whose = " with the running detector" * self._is_running(line)
+            return f"if {self.hostile:,} rows are hostile, {line}{whose}"
+        own, other = f"{line.with_picks:.1%} {line.title}", f"{line.with_all:.1%}"
+        if self._is_running(line):
+            return f"the running detector gives {own}, and one trained again on these rows gives {other}"
+        return f"trained again on these rows, a detector on the picks gives {own}, and one on all columns {other}"
+
     @property
     def answer(self) -> str:
-        """Whether the picks are enough, in words."""
-
-        def compared(line: Shortfall) -> str:
-            return f"they give {line.with_picks:.1%} {line.title}, where all columns give {line.with_all:.1%}"
-
-        errors = self.overall[0]
+        """The verdict and its reason, in words."""
         if self.passed:
-            at_worst = f" Whichever {self.hostile:,} rows are hostile, {errors}." if self.hostile else ""
-            return f"Passed. The picks are still enough: {compared(errors)}.{at_worst}"
-        if shown := next((each for each in self.failures if each.measured > each.tolerance), None):
-            return f"Failed. The picks are no longer enough: {compared(shown)}."
-        return (
-            f"Failed. The picks cannot be shown to be enough: if {self.hostile:,} rows are hostile, "
-            f"{self.failures[0]}."
+            at_worst = f" Whichever {self.hostile:,} rows are hostile, {self.overall[0]}." * bool(
+                self.hostile
+            )
+            running = "keeps up too" if self.running else "was not tested"
+            return f"Passed. The picks are still enough: {self.reason}.{at_worst} The running detector {running}."
+        if not self._shown:
+            return f"Inconclusive. These rows cannot show that the picks are enough: {self.reason}."
+        what = (
+            "The detector is out of date"
+            if self._is_running(self._shown)
+            else "The picks are no longer enough"
         )
+        return f"Failed. {what}: {self.reason}."
 
     @property
     def advice(self) -> list[str]:
         """What to do next, in sentences."""
-        sentences = []
-        if self.would_close:
-            effect = "close the gap" if self.passes_with_them else "narrow the gap, but not close it"
-            sentences.append(
-                f"Adding {in_words(self.would_close)} would {effect}. `ironsieve update` adds such "
-                "columns, as far as --max-picks allows."
-            )
-        elif not self.passed:
-            sentences.append(
-                "No single column narrows the gap. Select more columns, check on more rows or, if you can "
-                "justify it, allow for fewer hostile rows or a larger tolerance."
-            )
-        if self.drifted:
-            sentences.append(
-                f"{len(self.drifted):,} of the picks drifted by more than resampling explains: "
-                f"{in_words(self.drifted)}. Train the detector again."
-            )
-        return sentences or ["Keep the picks."]
+        effect = "close the gap" if self.passes_with_them else "narrow the gap, but not close it"
+        picks_fail = not all(each.passed for each in (*self.overall, *self.classes))
+        sentences = {
+            f"Adding {in_words(self.would_close)} would {effect}. `ironsieve update` adds such columns, as far as "
+            "--max-picks allows.": self.would_close,
+            "Select more columns, check on more rows or, if you can justify it, allow for fewer hostile rows or a "
+            "larger tolerance.": picks_fail and not self.would_close,
+            f"Look at the labels of the {len(self.suspects):,} suspect rows, which --suspects writes out. If they are "
+            "right, the data has changed: select again.": self.doubts and len(self.suspects),
+            "Check again on more labelled rows.": self.doubts and not len(self.suspects),
+            f"{len(self.drifted):,} of the picks drifted: {in_words(self.drifted)}.": self.drifted,
+            "No pick drifted.": self.drift and not self.drifted and not self.overall,
+            "Train the detector again.": self.drifted or not all(each.passed for each in self.running),
+        }
+        return [sentence for sentence, applies in sentences.items() if applies] or ["Keep the picks."]
 
     def shortfall_grid(self, most_classes: int | None = None) -> Grid:
         """Lay out the overall shortfalls and those of the classes, the worst first."""
         classes = sorted(self.classes, key=lambda each: (each.passed, -each.measured, -each.rows))
         shown = None if most_classes is None else max(most_classes, len(self.failures))
-        rows = [
-            (
-                each.title,
-                f"{each.rows:,}",
-                *(f"{share:.2%}" for share in (each.with_picks, each.with_all)),
-                *map(points, (each.measured, each.at_most)),
-                f"{100 * each.tolerance:g}",
-                each.outcome,
-            )
-            for each in (*self.overall, *classes[:shown])
-        ]
-        header = ("", "rows", "with picks", "with all", "shortfall", "at most", "tolerance", "result")
-        return Grid(header, rows, left=(0, 7))
+        return _grid((*self.overall, *classes[:shown]), "with picks", "with all")
+
+    def running_grid(self) -> Grid:
+        """Lay out the running detector's overall shortfalls, and any class that it fails."""
+        lines = (each for each in self.running if each.of in _OVERALL or not each.passed)
+        return _grid(tuple(lines), "running", "trained again")
 
     def drift_grid(self) -> Grid:
         """Lay out how each pick has changed, the largest shift first."""
         rows = [
             (name, f"{shift:.1%}", "yes" if drifted else "no", decimals(before), decimals(now))
-            for name, shift, _, drifted, before, now in sorted(self.drift, key=lambda each: -each.shift)
+            for name, shift, _, drifted, before, now in self.drift
         ]
         return Grid(("pick", "shift", "drifted", "MI then", "MI now"), rows, left=(0,))
 
     def _view(self) -> View:
-        grid = self.shortfall_grid(most_classes=8)
-        unlisted = len(self.overall) + len(self.classes) - len(grid.rows)
-        drift: View = [GAP, self.drift_grid()] if self.drifted else []
-        return [
-            Sentence(self.answer, wraps=True),
-            GAP,
-            grid,
-            *[Sentence(f" The other {unlisted:,} classes do not fail.")] * bool(unlisted),
-            Sentence(' The last three figures are percentage points. "At most" allows for the hostile rows.'),
-            *drift,
-            GAP,
-            *(Sentence(each, wraps=True) for each in self.advice),
-        ]
+        view: View = [Sentence(self.answer, wraps=True), GAP]
+        if self.overall:
+            view += [grid := self.shortfall_grid(most_classes=8)]
+            unlisted = len(self.overall) + len(self.classes) - len(grid.rows)
+            view += [Sentence(f" The other {unlisted:,} classes do not fail.")] * bool(unlisted)
+            view += [
+                Sentence(
+                    ' The last three figures are percentage points. "At most" allows for the hostile rows.'
+                ),
+                GAP,
+            ]
+        if self.running:
+            view += [self.running_grid(), GAP]
+        if self.drifted or (self.drift and not self.overall):
+            view += [self.drift_grid(), GAP]
+        return [*view, *(Sentence(each, wraps=True) for each in self.advice)]
 
     def remarks(self) -> list[str]:
         return list(self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         """Give everything but the arrays with an entry for each row, as plain values."""
-        figures = "passed shortfall shortfall_at_most rows columns hostile passes_with_them".split()
+        figures = "verdict passed reason rows columns hostile passes_with_them".split()
         return {
             **{name: getattr(self, name) for name in figures},
-            **{name: list(getattr(self, name)) for name in ("names", "would_close", "drifted", "notes")},
+            **{
+                name: getattr(self, name) if self.overall else None
+                for name in ("shortfall", "shortfall_at_most")
+            },
+            **{
+                name: list(getattr(self, name))
+                for name in ("names", "would_close", "drifted", "doubts", "notes")
+            },
             **{
                 name: [each._asdict() for each in getattr(self, name)]
-                for name in ("overall", "classes", "drift")
+                for name in ("overall", "classes", "running", "drift")
             },
+            "suspects": self.suspects.tolist(),
         }
+
+
+def _grid(lines: tuple[Shortfall, ...], own: str, other: str) -> Grid:
+    rows = [
+        (
+            each.title,
+            f"{each.rows:,}",
+            *(f"{share:.2%}" for share in (each.with_picks, each.with_all)),
+            *map(points, (each.measured, each.at_most)),
+            f"{100 * each.tolerance:g}",
+            each.outcome,
+        )
+        for each in lines
+    ]
+    return Grid(("", "rows", own, other, "shortfall", "at most", "tolerance", "result"), rows, left=(0, 7))

@@ -1,32 +1,46 @@
-"""Compare detectors on two sets of a problem's columns: in errors, in missed attacks and false alarms, and by class."""
+"""Compare the detector on some columns with that on all of them, and with what the saved selection remembers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.counting.factors import Factor, factorise
+from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.errors import InputError, check_number
-from ironsieve.heldout.detector import Detector
-from ironsieve.lazy import lazy
-from ironsieve.production.bounds import CLASS_TOLERANCE, TOLERANCE, hostile_rows, shortfall
-from ironsieve.production.findings import ERRORS, FALSE_ALARMS, MISSED_ATTACKS, SQUARED_ERROR, Shortfall
-from ironsieve.progress import working
-from ironsieve.table.families import usual_benign
+from ironsieve.heldout.forgeable import Attacker
+from ironsieve.heldout.judge import FEW_ROWS, MOST_CLASSES, Judge, LabelScale, Losses, Part
+from ironsieve.heldout.scores import Scorer
+from ironsieve.production.bounds import (
+    CLASS_TOLERANCE,
+    STANDARD_ERRORS,
+    TOLERANCE,
+    hostile_rows,
+    is_above,
+    shortfall,
+)
+from ironsieve.production.findings import SCORE_LOST, Shortfall, title_of
+from ironsieve.selection.basis import Memory, Remembered
+from ironsieve.selection.memory import compared_columns
+from ironsieve.table.data import Data
+from ironsieve.table.families import is_traffic
 from ironsieve.table.floats import numeric_label
 from ironsieve.table.problem import Problem
 
-MOST_COLUMNS = 2**10
-MOST_CLASSES = 256
-FEWEST_ROWS = 20
+_MOST_NEW_CLASSES = 16
+_BLIND = 0.75
+"""A detector that overlooks more of a class than this does not see it."""
+_MOST_HARDER = 0.25
+_BLOCKS = 8
+_IN_TRAFFIC = {"missed positives": "missed attacks", "false positives": "false alarms"}
 
 
-class Verdict(NamedTuple):
+class Shortfalls(NamedTuple):
     """How a detector on one set does beside that on another."""
 
     overall: tuple[Shortfall, ...]
-    """Errors first, and then any missed attacks and false alarms."""
+    """Errors first, then any missed attacks and false alarms, and last any score that was asked for."""
     classes: tuple[Shortfall, ...]
 
     @property
@@ -39,15 +53,26 @@ class Verdict(NamedTuple):
         return sum(each.excess for each in self.failures)
 
 
+class Doubt(NamedTuple):
+    """Why the rows cannot show that the picks are enough, and the rows that it rests on."""
+
+    reason: str
+    rows: np.ndarray = np.empty(0, int)
+
+
 class Gate:
-    """Fits a detector to each set of columns once, and judges one set beside another.
+    """Judges sets of a problem's columns. What is no argument here comes from the schema, and never from the rows.
 
     Args:
         problem: Rows in memory.
         hostile: How many of them, or what share, may be poison.
         tolerance, class_tolerance: The shortfall that passes: overall, and within one class.
-        families: Each row's kind of attack, if the label does not tell it.
+        families: Each row's kind of attack. By default its class.
+        has_own_families: Whether the user gave those, so that the memory cannot be expected to know them.
         also: Columns that a set may hold even if they are no candidates.
+        compared: In a wide table, the candidates that stand for all.
+        memory: How the rows were told when the picks were made.
+        attacker: Who disguises the attacks.
     """
 
     def __init__(
@@ -56,118 +81,207 @@ class Gate:
         hostile: int | float = 0,
         tolerance: float = TOLERANCE,
         class_tolerance: float = CLASS_TOLERANCE,
+        *,
         families: Factor | None = None,
-        also: Iterable[int] = (),
+        has_own_families: bool = False,
+        also: Collection[int] = (),
+        compared: list[int] | None = None,
+        memory: Memory | None = None,
+        attacker: Attacker | None = None,
     ) -> None:
         check_number("tolerance", tolerance, 0, 1)
         check_number("class_tolerance", class_tolerance, 0, 1)
-        data = problem.data
-        self.problem = problem
+        data, preparation = problem.data, problem.preparation
+        assert data.schema and data.schema.label
+        self.problem, self.memory, self.label = problem, memory, data.schema.label
         self.hostile = hostile_rows(hostile, data.rows)
-        self.tolerance = tolerance
-        self.class_tolerance = class_tolerance
-        self._families = families or data.label
-        if data.rows < FEWEST_ROWS:
-            raise InputError(
-                f"Judging a detector needs at least {FEWEST_ROWS} rows, but there are {data.rows}."
+        self.tolerance, self.class_tolerance = tolerance, class_tolerance
+        self._has_own_families = has_own_families
+        self._titles = _IN_TRAFFIC if is_traffic(data.schema) else {}
+        scale = None
+        if data.regression:
+            remembered = memory and memory.scale
+            scale = (
+                LabelScale(*remembered) if remembered else LabelScale.of(numeric_label(data), self.hostile)
             )
-        if (
-            not data.regression
-            and max(self._families.partition.levels, data.label.partition.levels) > MOST_CLASSES
-        ):
-            raise InputError(f"There are more classes than the {MOST_CLASSES} that a detector is judged on.")
-        self.all_columns = sorted({*problem.most_relevant(problem.eligible, MOST_COLUMNS).tolist(), *also})
-        self._predictions: dict[frozenset[int], np.ndarray] = {}
-        self._verdicts: dict[tuple[frozenset[int], frozenset[int]], Verdict] = {}
-
-    @lazy
-    def _detector(self) -> Detector:
-        problem = self.problem
-        # A new attack often comes from one source. With that in one fold, no detector could learn it.
-        data = replace(problem.data, sources=None)
-        if data.regression:  # A few wild labels would spoil both detectors, and so hide the gap between them.
-            data = replace(data, raw_label=factorise(self._numeric_label[1]))
-        categorical = problem.preparation.categorical
-        return Detector(data, self.all_columns, problem.workers, categorical, problem.sample.weights)
-
-    def predictions(self, columns: Iterable[int]) -> np.ndarray:
-        """Predict each row by a detector that has not seen it."""
-        if (key := frozenset(columns)) not in self._predictions:
-            with working(f"Training on {len(key):,} columns"):
-                self._predictions[key] = self._detector.out_of_fold(
-                    sorted(key), self.problem.preparation.seed
-                )
-        return self._predictions[key]
-
-    def losses(self, columns: Iterable[int]) -> np.ndarray:
-        """Flag the rows that are predicted wrongly or, for a numeric label, give each one's scaled squared error."""
-        predicted = self.predictions(columns)
-        if not self.problem.data.regression:
-            return predicted != self.problem.data.label.partition.codes
-        values, _, spread = self._numeric_label
-        # No outlier may overflow, and so hide all other rows.
-        return np.square(np.clip(predicted - values, -1e6 * spread, 1e6 * spread) / spread)
-
-    @lazy
-    def _numeric_label(self) -> tuple[np.ndarray, np.ndarray, float]:
-        """The label; the same with the extremes that hostile rows could hold drawn in; and its deviation then."""
-        values = numeric_label(self.problem.data).clip(-1e100, 1e100)
-        ordered = np.sort(values)
-        tail = min(self.hostile, len(ordered) // 4)
-        low, high = ordered[[tail, -1 - tail]]
-        low, high = (low, high) if low < high else ordered[[0, -1]]
-        reach = (high - low) / 4
-        return (
-            values,
-            values.clip(low - reach, high + reach),
-            ordered.clip(low - reach, high + reach).std() or 1,
+        among = (
+            compared_columns(problem.entropies.relevance, list(also)).tolist()
+            if compared is None
+            else compared
         )
+        self.judge = Judge(
+            data if data.regression or self.label.closed else _with_few_new_classes(data, self.label.classes),
+            sorted({*(column for column in among if problem.eligible[column]), *also}),
+            problem.workers,
+            families or data.raw_label,
+            scale,
+            preparation.categorical,
+            preparation.seed,
+            attacker,
+            memory.coarse if memory else None,
+        )
+        self._shortfalls: dict[tuple[frozenset[int], frozenset[int]], Shortfalls] = {}
 
-    def verdict(self, columns: Iterable[int], beside: Iterable[int] | None = None) -> Verdict:
+    def shortfalls(self, columns: Iterable[int], beside: Iterable[int] | None = None) -> Shortfalls:
         """Judge a set beside another, by default all columns."""
-        sets = frozenset(columns), frozenset(self.all_columns if beside is None else beside)
-        if sets not in self._verdicts:
-            found = [line for line, _ in self._lines(*sets)]
-            overall = 1 if self._benign is None else 3
-            self._verdicts[sets] = Verdict(tuple(found[:overall]), tuple(found[overall:]))
-        return self._verdicts[sets]
+        sets = frozenset(columns), frozenset(self.judge.columns if beside is None else beside)
+        if sets not in self._shortfalls:
+            self.judge.train(*sets)
+            overall, classes = self.compare(*map(self.judge.losses, sets))
+            self._shortfalls[sets] = Shortfalls((*overall, *self._in_score(*sets)), classes)
+        return self._shortfalls[sets]
 
-    def missed_rows(self, columns: Iterable[int]) -> list[np.ndarray]:
-        """For each failure beside all columns, find the rows that only this set gets wrong."""
-        return [rows for line, rows in self._lines(columns, self.all_columns) if not line.passed]
+    def compare(self, own: Losses, others: Losses) -> Shortfalls:
+        """Bound one detector's shortfall beside another's, in each part of the rows."""
 
-    def _lines(self, columns: Iterable[int], beside: Iterable[int]) -> Iterator[tuple[Shortfall, np.ndarray]]:
-        sets = list(columns), list(beside)
-        wrong = list(map(self.losses, sets))
+        def line(part: Part, of: Hashable, tolerance: float) -> Shortfall:
+            is_all = part is self.judge.overall[0]
+            return shortfall(of, part.among(own), part.among(others), self.hostile, tolerance, not is_all)
 
-        def line(of: Any, rows: np.ndarray, losses: list[np.ndarray], tolerance: float) -> Any:
-            own, others = (each[rows] for each in losses)
-            found = shortfall(of, own, others, self.hostile, tolerance, rows is not every_row)
-            return found, rows[own > others]
+        def of_family(part: Part) -> Shortfall:
+            found = line(part, part.of, self.class_tolerance)
+            if not found.passed or found.with_all <= 0.5:
+                return found
+            # A rare class is seldom the likeliest for any detector, which hides how differently they see it.
+            seen = line(part._replace(loss="overlooked"), part.of, self.class_tolerance)
+            return found if seen.passed else seen
 
-        data = self.problem.data
-        every_row = np.arange(data.rows)
-        yield line(SQUARED_ERROR if data.regression else ERRORS, every_row, wrong, self.tolerance)
-        if self._benign is not None:
-            is_benign = data.label.partition.codes == self._benign
-            misjudged = [(self.predictions(each) == self._benign) != is_benign for each in sets]
-            yield line(MISSED_ATTACKS, np.flatnonzero(~is_benign), misjudged, self.tolerance)
-            yield line(FALSE_ALARMS, np.flatnonzero(is_benign), misjudged, self.tolerance)
-        for name, rows in self._rows_by_class:
-            yield line(name, rows, wrong, self.class_tolerance)
+        overall = (line(part, self._title(part), self.tolerance) for part in self.judge.overall)
+        return Shortfalls(tuple(overall), tuple(map(of_family, self.judge.families)))
 
-    @lazy
-    def _benign(self) -> int | None:
-        """The code of the harmless class, if there is one."""
-        data = self.problem.data
-        name = None if data.regression else usual_benign(data)
-        classes = [] if name is None else data.label.values.tolist()
-        return classes.index(name) if name in classes else None
+    def _title(self, part: Part) -> str:
+        return self._titles.get(str(part.of), str(part.of))
 
-    @lazy
-    def _rows_by_class(self) -> list[tuple[Any, np.ndarray]]:
-        if self.problem.data.regression:
-            return []
-        partition, names, _ = self._families
-        rows = np.split(partition.codes.argsort(kind="stable"), partition.sizes().cumsum()[:-1].astype(int))
-        return [(name, own) for name, own in zip([*names.tolist(), None], rows, strict=False) if len(own)]
+    def _in_score(self, *sets: frozenset[int]) -> Iterator[Shortfall]:
+        """Give the shortfall in the user's `scoring`, on the saved classes.
+
+        A score is no sum over rows, so this leaves out the rows on which the first set looks best.
+        """
+        judge, scoring = self.judge, self.problem.preparation.scoring
+        classes, rows = judge.data.label.values, judge.overall[0].rows
+        is_saved = [self.label.closed or each in (self.label.classes or ()) for each in classes.tolist()]
+        known = np.array([0]) if judge.scale else np.flatnonzero(is_saved)
+        if scoring is None or not (judge.scale or len(known) > 1):
+            return
+        rows = rows[judge.truth[rows].argsort(kind="stable")]
+        if judge.scale:
+            scorer, truth = judge.scorer(scoring), judge.truth[rows]
+            perfect = truth[:, None]
+        else:
+            rows = rows[np.isin(judge.truth[rows], known)]
+            benign = None if judge.benign is None else int(known.searchsorted(judge.benign))
+            scorer, truth = Scorer.of(scoring, classes[known], benign), known.searchsorted(judge.truth[rows])
+            perfect = np.eye(len(known), dtype=np.float32)[truth]
+        own, others = (judge.values(each, rows)[:, known] for each in sets)
+
+        def score(values: np.ndarray, among: slice | np.ndarray = np.s_[:]) -> float:
+            return scorer.measure(truth[among], values[among], np.ones(len(truth))[among])
+
+        best = score(perfect)
+        unit = (best - score(np.full_like(perfect, truth.mean())) if judge.scale else 1) or 1
+        with_picks, with_all = ((best - score(each)) / unit for each in (own, others))
+        at_most, chance = with_picks - with_all, 0.0
+        flattering = (
+            (np.square(own - perfect) - np.square(others - perfect)).sum(axis=1).argsort(kind="stable")
+        )
+        with suppress(InputError):  # Some scores cannot do without a class that few rows have.
+            parts = flattering[self.hostile :], *(np.s_[first::_BLOCKS] for first in range(_BLOCKS))
+            worst, *gaps = ((score(others, each) - score(own, each)) / unit for each in parts)
+            at_most, chance = (
+                max(at_most, worst),
+                np.nan_to_num(STANDARD_ERRORS * np.std(gaps) / _BLOCKS**0.5),
+            )
+        excess = max(0.0, at_most - self.tolerance)
+        figures = with_picks, with_all, with_picks - with_all, at_most, self.tolerance
+        yield Shortfall(SCORE_LOST + scorer.name, len(rows), *figures, bool(excess <= chance), excess)
+
+    def doubts(self, picks: Iterable[int]) -> list[Doubt]:
+        """Find what keeps a small shortfall from showing that the picks are enough."""
+        judge, memory = self.judge, self.memory
+        own, every = judge.losses(picks), judge.losses(judge.columns)
+        found = list(self._doubts_of_label())
+        overall = memory.overall if memory else ()
+        remembered = {each.of: each for each in memory.classes} if memory else {}
+        # A new kind of attack should be no harder to tell than attacks were.
+        stranger = (
+            overall[len(overall) // 2]._replace(share=0) if overall and not self._has_own_families else None
+        )
+        parts = [
+            *((each, remembered.get(each.of, stranger), self.class_tolerance) for each in judge.families),
+            *zip(judge.overall, (*overall, None, None, None), [self.tolerance] * 3, strict=False),
+        ]
+        for place, (part, then, tolerance) in enumerate(parts):
+            is_family, wrong = place < len(judge.families), part.among(own)
+            title = title_of(part.of if is_family else self._title(part))
+            is_contradicted = judge.contradicted[part.rows] & (wrong > 0)
+            if then and self._is_harder(wrong, then, tolerance):
+                reason = (
+                    f"the picks give {wrong.mean():.1%} {title} and all columns {part.among(every).mean():.1%}, "
+                    f"where all columns gave {then.with_all:.1%}{' overall' * (then is stranger)} when the picks "
+                    "were made"
+                )
+            elif is_family and is_above(every.overlooked[part.rows], _BLIND, len(wrong)):
+                reason = f"even all columns give {part.among(every).mean():.1%} {title}"
+            elif (
+                self.hostile
+                and not memory
+                and is_above(is_contradicted, tolerance, len(wrong) - self.hostile)
+            ):
+                reason = f"the picks give {wrong.mean():.1%} {title}"
+            else:
+                continue
+            if 2 * is_contradicted.sum() > wrong.sum():
+                reason = f"equal rows have labels that contradict each other, and {reason}"
+            found.append(Doubt(reason, part.rows[(wrong > 0.5) & (part.among(every) > 0.5)]))
+        return found
+
+    def _is_harder(self, losses: np.ndarray, then: Remembered, tolerance: float) -> bool:
+        """Weeks differ, so losses may double. Rows beyond a part's usual share may be planted to thin them out."""
+        rate = (then.with_all * then.rows + 1) / (then.rows + 2)
+        honest_rows = max(len(losses) - self.hostile, then.share * len(self.judge.overall[0].rows))
+        return is_above(losses, rate + min(rate, _MOST_HARDER) + tolerance, honest_rows)
+
+    def _doubts_of_label(self) -> Iterator[Doubt]:
+        judge, memory, rows = self.judge, self.memory, self.judge.overall[0].rows
+        if judge.scale:
+            beyond = np.flatnonzero(numeric_label(self.problem.data) != judge.truth)
+            if len(beyond) > self.hostile + self.class_tolerance * len(rows):
+                yield Doubt(
+                    f"{len(beyond):,} labels lie far outside the range that the picks were made for", beyond
+                )
+            return
+        others, planted = len(rows) - np.bincount(judge.truth[rows]).max(), float(self.hostile)
+        if memory:  # Where the other classes are always rare, their usual number is no sign of poison.
+            largest = max(each.share for each in memory.overall[1:] or memory.classes)
+            planted = min(planted, (1 - largest) * len(rows) / 2)
+        if others < FEW_ROWS + planted:
+            yield Doubt(f"all but {others:,} of the tested rows are of one class")
+
+    def suspects(self, doubts: list[Doubt]) -> np.ndarray:
+        """Find the rows that doubts rest on, those that pass for them under another label, and contradicted rows."""
+        judge, tested = self.judge, self.judge.overall[0].rows
+        is_suspect = judge.contradicted & (not judge.is_coarse)
+        missed = np.concatenate([np.empty(0, int), *(each.rows for each in doubts)])
+        is_suspect[missed] = True
+        if len(missed) and not judge.scale:
+            hidden = np.bincount(judge.truth[missed]).argmax()
+            odds, is_hidden = judge.values(judge.columns, tested)[:, hidden], judge.truth[tested] == hidden
+            # Rows that hide a class from a detector stand among its rows, where it raises their odds of that class.
+            bar = max(
+                np.median(odds[is_hidden & np.isin(tested, missed)]) / 2, min(0.2, 4 * is_hidden.mean())
+            )
+            is_suspect[tested[~is_hidden & (odds > bar)]] = True
+        return np.flatnonzero(is_suspect)
+
+
+def _with_few_new_classes(data: Data, saved: tuple[Hashable, ...] | None) -> Data:
+    """Let the detectors take the small new classes for one, since each class costs time."""
+    if saved is None or len(saved) > MOST_CLASSES:
+        raise InputError(f"There are more classes than the {MOST_CLASSES} that a detector is judged on.")
+    partition, values, _ = data.raw_label
+    classes, sizes, known = values.tolist(), partition.sizes(), set(saved)
+    new = [code for code in (-sizes).argsort(kind="stable").tolist() if classes[code] not in known]
+    pooled = [code for rank, code in enumerate(new) if rank >= _MOST_NEW_CLASSES or sizes[code] < FEW_ROWS]
+    for code in pooled:
+        classes[code] = classes[pooled[0]]
+    return replace(data, raw_label=from_dictionary(partition.codes, classes)) if len(pooled) > 1 else data

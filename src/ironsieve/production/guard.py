@@ -1,13 +1,39 @@
-"""Move from saved picks towards fresh ones, only as far as the honest rows provably allow."""
+"""Add the columns that saved picks lack, and give up a pick only where the rows show that it can go."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ironsieve.production.closing import closing_steps, with_its_bundle
-from ironsieve.production.findings import Shortfall
+from ironsieve.heldout.judge import FEW_ROWS, Part
+from ironsieve.production.bounds import shortfall
+from ironsieve.production.closing import closed, with_its_bundle
 from ironsieve.production.gate import Gate
-from ironsieve.selection.basis import Change, Revision
+from ironsieve.selection.basis import Change, Memory, Remembered, Revision
+from ironsieve.selection.budget import Budget
+from ironsieve.selection.memory import memory_of
 from ironsieve.selection.together import Bundles
+
+_MOST_SWAPS_TRIED = 4
+
+
+class Room(NamedTuple):
+    """What limits a list of picks."""
+
+    most: int
+    bundles: Bundles = ()
+    budget: Budget | None = None
+
+    def grouped(self, columns: Iterable[int]) -> list[list[int]]:
+        """Gather the columns that go together."""
+        groups: dict[tuple[int, ...], list[int]] = {}
+        for column in columns:
+            groups.setdefault(with_its_bundle(column, self.bundles), []).append(column)
+        return list(groups.values())
+
+    def lack(self, picks: list[int]) -> str | None:
+        """Say why these picks do not fit, if they do not."""
+        if self.budget and not self.budget.allows(sum(map(self.budget.cost, self.grouped(picks)))):
+            return f"the picks may cost only {self.budget.most:g}"
+        return f"the limit of {self.most:,} picks is reached" if len(picks) > self.most else None
 
 
 class Revised(NamedTuple):
@@ -25,76 +51,170 @@ def default_max_picks(first_size: int) -> int:
 def revise(
     gate: Gate,
     saved: Sequence[int],
-    fresh: Sequence[int],
-    earlier: Iterable[Sequence[int]] = (),
-    max_picks: int | None = None,
-    bundles: Bundles = (),
+    fresh: Sequence[int] | None = None,
+    earlier: Sequence[Sequence[int]] = (),
+    room: Room | None = None,
+    names: Mapping[int, Hashable] | None = None,
 ) -> Revised:
-    """Add the columns that the saved picks lack, and then give up each pick that the fresh selection has not.
+    """Add what the saved picks lack, and move towards the `fresh` ones, if there are any, as far as is safe.
 
-    A pick goes only if what remains is within the tolerance of the saved picks and of every `earlier` set, so that
-    small losses cannot add up. The gate must know the columns of all these sets.
+    Args:
+        earlier: Sets that the saved picks replaced. Losses are measured beside each, so that they cannot add up.
+        names: The name by which the gate's memory knows each saved pick.
     """
-    limit = default_max_picks(len(saved)) if max_picks is None else max_picks
+    room = room or Room(default_max_picks(len(saved)))
+    evidence = _Evidence(gate, list(saved), earlier, names or {})
+    kept = {*gate.problem.preparation.include, *(fresh or ())}
+    leaving = [group for group in room.grouped(reversed(saved)) if kept.isdisjoint(group)]
+    added: dict[int, str] = {}
+    refused: dict[int, str] = {}
+
+    def without(picks: list[int], columns: Sequence[int]) -> list[int]:
+        return [column for column in picks if column not in columns]
+
+    def place(picks: list[int], new: list[int]) -> list[int] | None:
+        added.update(dict.fromkeys(new, "the saved picks were not enough without it"))
+        if not (lack := room.lack(more := picks + new)):
+            return more
+        trials = (without(more, group) for group in leaving if not evidence.lacking(more, group))
+        for trial in [each for each in trials if not room.lack(each)][:_MOST_SWAPS_TRIED]:
+            if not evidence.objection(more, trial):
+                return trial
+        refused.update(dict.fromkeys(new, f"it is needed, but {lack}"))
+        return None
+
+    picks = closed(gate, saved, place, room.bundles)
+    if fresh is not None:
+        wanted = list(dict.fromkeys([*fresh, *without(picks, saved)]))
+        if wanted and not room.lack(wanted) and not evidence.objection(picks, wanted):
+            picks = wanted
+        waiting = room.grouped(without(wanted, picks))
+        for group in (each for each in [[], *leaving] if set(each) <= set(picks)):
+            trial, arrived = without(picks, group), 0
+            while waiting[arrived:] and len(trial) < len(wanted) and not room.lack(trial + waiting[arrived]):
+                trial, arrived = trial + waiting[arrived], arrived + 1
+            if why := evidence.objection(picks, trial):
+                refused |= dict.fromkeys(group, why)
+            elif trial:
+                picks, waiting = trial, waiting[arrived:]
+        for group in waiting:
+            refused = (
+                dict.fromkeys(group, "the method now picks it, but no saved pick could make way") | refused
+            )
     name = gate.problem.data.features.name
-    leaving = [column for column in reversed(saved) if column not in fresh]
-    room = max(0, limit - len(saved))
-    # A column that has no room yet may take the place of one that leaves.
-    needed = [step.column for step in closing_steps(gate, saved, room + max(1, len(leaving)), bundles)]
-    wanted = list(dict.fromkeys([*fresh, *needed]))
-    newcomers = [column for column in dict.fromkeys([*needed, *fresh]) if column not in saved]
-    waiting = [
-        [column for column in bundle if column in newcomers]
-        for bundle in dict.fromkeys(with_its_bundle(column, bundles) for column in newcomers)
-    ]
-    picks = list(saved)
-    while waiting and waiting[0][0] in needed and len(picks) + len(waiting[0]) <= limit:
-        picks += waiting.pop(0)
-    references = [*earlier, saved, picks]
-    could_pass = not gate.verdict(picks).failures
-    refusals: dict[int, Shortfall] = {}
-
-    def objection(trial: list[int]) -> Shortfall | None:
-        """Find a loss that the honest rows could suffer beside a set that has other columns, or a new failure."""
-        for reference in reversed(references):
-            if not set(reference) <= set(trial):
-                verdict = gate.verdict(trial, reference)
-                # Overall, a loss that chance could explain is still not proved to be small.
-                unproved = (each for each in verdict.overall if each.outcome != "passes")
-                if found := next(unproved, None) or next(iter(verdict.failures), None):
-                    return found._replace(passed=False)
-        return next(iter(gate.verdict(trial).failures), None) if could_pass else None
-
-    if 0 < len(wanted) <= limit and not objection(wanted):
-        picks, waiting, leaving = wanted, [], []
-    for bundle in dict.fromkeys(with_its_bundle(column, bundles) for column in leaving):
-        trial = [column for column in picks if column not in bundle]
-        is_due = waiting and (waiting[0][0] in needed or len(trial) < len(fresh))
-        arriving = waiting[0] if is_due and len(trial) + len(waiting[0]) <= limit else []
-        if found := objection(trial + arriving):
-            refusals |= dict.fromkeys(bundle, found)
-        elif trial + arriving:
-            picks, waiting = trial + arriving, waiting[bool(arriving) :]
-
-    def why_added(column: int) -> str:
-        return "the saved picks were not enough without it" if column in needed else "the method now picks it"
-
-    def why_not_added(column: int) -> str:
-        if column in needed:
-            return f"it is needed, but the limit of {limit:,} picks is reached"
-        return "the method now picks it, but no saved pick could make way"
-
-    loss = gate.verdict(picks, saved).overall[0]
-    unneeded = "the method no longer picks it, and the honest rows provably do without it"
     changes = (
-        *(Change(name(each), "added", why_added(each)) for each in picks if each not in saved),
-        *(Change(name(each), "dropped", unneeded) for each in saved if each not in picks),
         *(
-            Change(name(each), "not dropped", f"without it {refusals[each]}")
-            for each in saved
-            if each in refusals
+            Change(name(each), "added", added.get(each, "the method now picks it"))
+            for each in without(picks, saved)
         ),
-        *(Change(name(each), "not added", why_not_added(each)) for bundle in waiting for each in bundle),
+        *(
+            Change(
+                name(each), "dropped", "the families that needed it came, and the honest rows do without it"
+            )
+            for each in without(list(saved), picks)
+        ),
+        *(
+            Change(name(each), "not dropped" if each in saved else "not added", why)
+            for each, why in refused.items()
+            if (each in picks) == (each in saved)
+        ),
     )
-    is_enough = not gate.verdict(picks).failures
-    return Revised(picks, Revision(changes, gate.hostile, gate.tolerance, loss.at_most, is_enough))
+    is_enough = not gate.shortfalls(picks).failures and not gate.doubts(picks)
+    loss = gate.shortfalls(picks, saved).overall[0].at_most
+    return Revised(picks, Revision(changes, gate.hostile, gate.tolerance, loss, is_enough))
+
+
+class _Evidence:
+    """Tells whether the rows show that some saved picks can go."""
+
+    def __init__(
+        self, gate: Gate, saved: list[int], earlier: Sequence[Sequence[int]], names: Mapping[int, Hashable]
+    ) -> None:
+        self._gate, self._saved, self._references, self._names = gate, saved, [saved, *earlier], names
+        judge, memory = gate.judge, gate.memory
+        rows, classes = judge.overall[0].rows, [] if judge.scale else judge.data.label.values.tolist()
+        self._rows = {name: rows[judge.truth[rows] == code] for code, name in enumerate(classes)}
+        self._rows |= {part.of: part.rows for part in judge.families or judge.overall}
+        known = {each.of: each for each in memory.classes or memory.overall} if memory else {}
+        # Of a class that is not remembered, nothing says which picks it can do without.
+        everything = tuple(map(names.get, saved))
+        unknown = {name: Remembered(name, FEW_ROWS, 0, 0, 0, everything) for name in gate.label.classes or ()}
+        self._served = [
+            each for each in (unknown | known).values() if each.rows >= FEW_ROWS and each.with_picks < 0.9
+        ]
+        self._may_hide_families = 0 < len(known) <= 2
+
+    def _needing(self, columns: Iterable[int]) -> list[tuple[Remembered, int]]:
+        return [
+            (each, column)
+            for column in columns
+            for each in self._served
+            if self._names.get(column) in each.needs
+        ]
+
+    def lacking(self, picks: list[int], leaving: Iterable[int]) -> str | None:
+        """Say why these rows cannot speak for the families that need the `leaving` columns, if they cannot."""
+        gate, judge = self._gate, self._gate.judge
+        if doubts := gate.doubts(picks):
+            return f"these rows are inconclusive, since {doubts[0].reason}"
+        for then, column in self._needing(leaving):
+            rows = self._rows.get(then.of, judge.order[:0])
+            if len(rows) < gate.hostile + FEW_ROWS:
+                return f"{then.of} may need it, and only {len(rows):,} such row(s) came"
+            if self._may_hide_families:
+                # The rows that needed it have come if they still lean on it, or are now missed.
+                missed = judge.losses(self._saved).wrong[rows].sum() - gate.hostile
+                leans = judge.reliance(self._saved, [rows])[0, sorted(self._saved).index(column)] > 0
+                if not leans and missed < (then.with_picks + gate.class_tolerance) * len(rows):
+                    return "the kind of row that needed it does not seem to be among these"
+        return None
+
+    def objection(self, picks: list[int], trial: list[int]) -> str | None:
+        """Say why the picks may not become the `trial`, if they may not."""
+        gate, judge = self._gate, self._gate.judge
+        leaving = [column for column in picks if column not in trial]
+        if why := leaving and self.lacking(picks, leaving):
+            return why
+        for reference in (
+            each for each in (picks, *self._references) if leaving and not set(each) <= set(trial)
+        ):
+            found, own, others = (
+                gate.shortfalls(trial, reference),
+                judge.losses(trial),
+                judge.losses(reference),
+            )
+            needing = (Part(then.of, self._rows[then.of]) for then, _ in self._needing(leaving))
+            lines = (
+                shortfall(
+                    part.of, part.among(own), part.among(others), gate.hostile, gate.class_tolerance, False
+                )
+                for part in needing
+            )
+            # A loss that chance could explain is still not proved to be small.
+            for line in (*found.overall, *lines, *found.failures):
+                if line.outcome != "passes":
+                    return f"without it {line._replace(passed=False)}"
+        before, after = gate.shortfalls(picks), gate.shortfalls(trial)
+        return f"with that change {after.failures[0]}" if after.failures and not before.failures else None
+
+
+def next_memory(gate: Gate, saved: Mapping[int, Hashable], picks: dict[int, Hashable]) -> Memory | None:
+    """Add new families and new needs to the memory. Its figures stay, so that poison cannot wear them down.
+
+    `saved` and `picks` have the name of each pick before the update and after it.
+    """
+    old, new = gate.memory, None if gate.doubts(picks) else memory_of(gate.judge, picks)
+    renamed = {name: picks[column] for column, name in saved.items() if column in picks}
+
+    def merged(before: Sequence[Remembered], now: Sequence[Remembered]) -> tuple[Remembered, ...]:
+        found = {each.of: each for each in now}
+        for each in before:
+            needs = [renamed[name] for name in each.needs if name in renamed]
+            needs += found[each.of].needs if each.of in found else ()
+            found[each.of] = each._replace(needs=tuple(dict.fromkeys(needs)))
+        return tuple(found.values())
+
+    if not old:
+        return new
+    overall, classes = new[:2] if new else ((), ())
+    return old._replace(overall=merged(old.overall, overall), classes=merged(old.classes, classes))

@@ -1,7 +1,7 @@
 """What a selection keeps beside its picks, so that it can be explained, saved and used on other rows."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -70,6 +70,51 @@ class ListedMeasures:
         return ColumnScores(*table)
 
 
+class Remembered(NamedTuple):
+    """How one kind of row was told when the picks were made.
+
+    Attributes:
+        of: A class, a family, or one of the overall figures of a `Shortfall`.
+        rows: How many rows of the sample it was measured on.
+        share: Its share of all rows.
+        with_picks, with_all: How often each detector was wrong on it.
+        needs: The picks on which the detector relied to tell it.
+    """
+
+    of: Hashable
+    rows: int
+    share: float
+    with_picks: float
+    with_all: float
+    needs: tuple[Hashable, ...]
+
+
+class Memory(NamedTuple):
+    """What `check` and `update` compare new rows with."""
+
+    overall: tuple[Remembered, ...]
+    classes: tuple[Remembered, ...]
+    scale: tuple[float, ...] | None
+    """The low end, the high end and the standard deviation of a numeric label."""
+    coarse: bool
+    """Whether rows repeat only because the columns allow so few, so that equal rows need not share a fold."""
+
+
+class LazyMemory:
+    """A `Memory` that is worked out when it is first called for. Its rows are then let go, and never pickled."""
+
+    def __init__(self, source: Memory | Callable[[], Memory | None] | None = None) -> None:
+        self._source = source
+
+    def __call__(self) -> Memory | None:
+        source = self._source
+        memory = self._source = source() if callable(source) else source
+        return memory
+
+    def __reduce__(self) -> tuple[type, tuple[Memory | None]]:
+        return LazyMemory, (self(),)
+
+
 @dataclass(frozen=True, eq=False)
 class Basis:
     """How a selection came about."""
@@ -83,6 +128,7 @@ class Basis:
     """Each set of picks that `update` has replaced, the oldest first."""
     bins: SavedBins | None = None
     """The bins of the candidates, which `like=` applies."""
+    memory: LazyMemory = field(default_factory=LazyMemory)
 
 
 class Guarantee(NamedTuple):
@@ -158,11 +204,9 @@ class Revision(NamedTuple):
         ]
         if not self.is_enough:
             sentences.append(
-                "They still fail `check` on these rows. Run it to see where, and raise --max-picks if a needed "
+                "They do not pass `check` on these rows. Run it to see why, and raise --max-picks if a needed "
                 "column had no room."
             )
-        if self._named("not dropped"):
-            sentences.append("A pick that the method gives up but the rows need can be a sign of poison.")
         return sentences
 
     def grid(self) -> Grid:

@@ -1,7 +1,7 @@
 """The result of a selection."""
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
@@ -86,8 +86,11 @@ class Selection(Result):
 
     @property
     def schema(self) -> Schema:
-        schema = self.basis.schema
-        dropped = set(self.basis.settings.options.get("drop", ())).difference(self.names)
+        return self.schema_without(self.basis.settings.options.get("drop", ()))
+
+    def schema_without(self, columns: Iterable[Hashable]) -> Schema:
+        """Give the schema with these columns set aside, but for the picks."""
+        schema, dropped = self.basis.schema, set(columns).difference(self.names)
         names = names_or_placeholders(schema.names, schema.width)
         # A file's X loses the columns that are set aside, and a matrix without names must keep its width.
         if not dropped or (schema.is_file and are_placeholders(names)):
@@ -183,6 +186,8 @@ class Selection(Result):
 
     def certified(self, proof: Any) -> "Selection":
         """Return the same selection with the sizes of its `Certificate`. `Certificate.save` does this for you."""
+        if proof.selection != replace(self, certificate=None):
+            raise InputError("That certificate is about another selection.")
         sizes = (
             tuple(None if size is None else int(size) for size in own)
             for own in (proof.safe_up_to, proof.evicted_by)

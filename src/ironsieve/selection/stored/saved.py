@@ -1,5 +1,6 @@
 """A selection as the fields of its file, and back."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -15,9 +16,12 @@ from ironsieve.selection.basis import (
     Change,
     ColumnScores,
     Guarantee,
+    LazyMemory,
     ListedMeasures,
     Measures,
+    Memory,
     Profile,
+    Remembered,
     Revision,
     Settings,
 )
@@ -79,6 +83,7 @@ def save(selection: Selection, path: str | os.PathLike) -> None:
         "certificate": selection.certificate and selection.certificate._asdict(),
         "update": selection.revision and _encoded_revision(selection.revision),
         "curve": selection.curve and selection.curve._asdict(),
+        "memory": _encoded_memory(basis.memory()),
         "earlier_picks": [list(map(encoded, names)) for names in basis.earlier],
         "schema": encoded_schema(basis.schema),
         "set_aside": [
@@ -121,14 +126,15 @@ def _selection(document: dict[str, Any]) -> Selection:
         layout=field(made_from, "layout", str, None),
         certificate=_guarantee(certificate) if certificate else None,
         revision=_revision(revision) if revision else None,
-        curve=_curve(curve, len(picks)) if (curve := field(document, "curve", dict, None)) else None,
+        curve=_curve(field(document, "curve", dict), len(picks)) if document.get("curve") else None,
         basis=Basis(
             schema,
             Settings(options, fields(document, "unsaved_options", str)),
             _measures(field(document, "scores", dict), width, tuple(map(_profile, entries))),
             fields(made_from, "files", str),
             tuple(tuple(map(decoded, names)) for names in fields(document, "earlier_picks", list)),
-            bins=_bins(bins, width) if (bins := field(document, "bins", dict, None)) else None,
+            bins=_bins(field(document, "bins", dict), width) if document.get("bins") else None,
+            memory=LazyMemory(_memory(field(document, "memory", dict)) if document.get("memory") else None),
         ),
     )
 
@@ -139,6 +145,34 @@ def _curve(entry: dict[str, Any], picks: int) -> Curve:
         raise ValueError("the curve does not fit the picks")
     ends = field(entry, "no_columns", float), field(entry, "all_columns", float)
     return Curve(field(entry, "scoring", str), scores, *ends, costs or None)
+
+
+def _encoded_memory(memory: Memory | None) -> dict[str, Any] | None:
+    def entry(each: Remembered) -> dict[str, Any]:
+        return each._asdict() | {"of": encoded(each.of), "needs": list(map(encoded, each.needs))}
+
+    if memory is None:
+        return None
+    return memory._asdict() | {
+        name: list(map(entry, getattr(memory, name))) for name in ("overall", "classes")
+    }
+
+
+def _memory(entry: dict[str, Any]) -> Memory:
+    def remembered(each: dict[str, Any]) -> Remembered:
+        share, with_picks, with_all = (
+            field(each, name, float) for name in ("share", "with_picks", "with_all")
+        )
+        rows, needs = field(each, "rows", int), fields(each, "needs")
+        if not all(0 <= figure < math.inf for figure in (rows, share, with_picks, with_all)):
+            raise ValueError("the memory holds an impossible figure")
+        return Remembered(field(each, "of"), rows, share, with_picks, with_all, needs)
+
+    overall, classes = (tuple(map(remembered, fields(entry, name, dict))) for name in ("overall", "classes"))
+    scale = fields(entry, "scale", float) if entry["scale"] else None
+    if not overall or (scale and not (len(scale) == 3 and scale[2] > 0)):
+        raise ValueError("the memory is not whole")
+    return Memory(overall, classes, scale, field(entry, "coarse", bool))
 
 
 def _encoded_pick(pick: Pick, profile: Profile | None) -> dict[str, Any]:

@@ -1,0 +1,242 @@
+"""Find how often a detector on some columns is wrong: on all rows, on attacks, on harmless rows, and in each family."""
+
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ironsieve.counting.factors import Factor, factorise
+from ironsieve.counting.partition import Partition
+from ironsieve.heldout.detectors import Model
+from ironsieve.heldout.disguise import in_disguise
+from ironsieve.heldout.engine import HeldOut
+from ironsieve.heldout.folds import Fold, is_coarse
+from ironsieve.heldout.forgeable import Attacker
+from ironsieve.heldout.scores import labels_of
+from ironsieve.lazy import lazy
+from ironsieve.parallel.threads import Workers
+from ironsieve.progress import working
+from ironsieve.table.data import Data
+from ironsieve.table.floats import numeric_label
+
+MOST_CLASSES = 256
+_MOST_TRAINING_ROWS = 2**15
+FEW_ROWS = 5
+"""Fewer rows than this show nothing about their class."""
+_MOST_SHUFFLED_ROWS = 2000
+_MOST_SHUFFLED_CELLS = 2**26
+
+
+class LabelScale(NamedTuple):
+    """The range into which a numeric label is drawn, and its standard deviation there."""
+
+    low: float
+    high: float
+    spread: float
+
+    @staticmethod
+    def of(values: np.ndarray, outliers: int) -> "LabelScale":
+        """Measure the labels without so many at either end. Amounts such as claims are mostly at their median."""
+        values = np.sort(values.clip(-1e100, 1e100))
+        median = values[len(values) // 2]
+        others = np.append(values[values != median], [median] * bool(values[0] == values[-1]))
+        tail = min(outliers, len(others) // 4)
+        low, high = min(median, others[tail]), max(median, others[-1 - tail])
+        low, high = low - (high - low) / 4, high + (high - low) / 4
+        return LabelScale(float(low), float(high), float(values.clip(low, high).std()) or 1.0)
+
+
+class Losses(NamedTuple):
+    """What a detector gets wrong, row by row. A row that no fold tests has 0.
+
+    Attributes:
+        wrong: Whether another class is likelier than its own, or its squared error in units of the label's variance.
+        misjudged: Whether it is taken for harmless and is not, or the reverse.
+        overlooked: Whether it is wrong even if a rare class needs only twice its usual odds.
+    """
+
+    wrong: np.ndarray
+    misjudged: np.ndarray
+    overlooked: np.ndarray
+
+
+class Part(NamedTuple):
+    """Some of the tested rows, and which of their `Losses` counts."""
+
+    of: Hashable
+    rows: np.ndarray
+    loss: str = "wrong"
+
+    def among(self, losses: Losses) -> np.ndarray:
+        return getattr(losses, self.loss)[self.rows]
+
+
+class Judge(HeldOut):
+    """Keeps the detectors of each set of columns, which it fits once.
+
+    Args:
+        data, columns, workers, categorical, seed: As for `HeldOut`.
+        families: Each row's kind. For a numeric label they are not used.
+        scale: That of a numeric label.
+        attacker: Who disguises the attacks, from which the detectors then learn, and on which they are tested.
+        coarse: Whether rows repeat only because the columns allow so few, if that is not left to these rows.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        columns: Sequence[int],
+        workers: Workers,
+        families: Factor,
+        scale: LabelScale | None,
+        categorical: Collection[int],
+        seed: int,
+        attacker: Attacker | None,
+        coarse: bool | None = None,
+    ) -> None:
+        if scale:
+            data = replace(data, raw_label=factorise(numeric_label(data).clip(scale.low, scale.high)))
+        super().__init__(
+            data,
+            columns,
+            workers,
+            categorical=categorical,
+            strata=None if scale else families.partition,
+            most_rows=_MOST_TRAINING_ROWS,
+            seed=seed,
+        )
+        if attacker:
+            disguised = in_disguise(self, attacker)
+            self.table, self.detector = disguised.table, disguised.detector
+        self.scale, self._families = scale, families
+        self.is_coarse = is_coarse(self.table.levels, self._equals.levels) if coarse is None else coarse
+        self._models: dict[frozenset[int], list[Model]] = {}
+        self._losses: dict[frozenset[int], Losses] = {}
+
+    @lazy
+    def _equals(self) -> Partition:
+        distinct, equals = np.unique(self._hashes, return_inverse=True)
+        return Partition.of(equals, len(distinct))
+
+    @lazy
+    def copies(self) -> Partition | None:
+        return None if self.is_coarse else self._equals
+
+    @lazy
+    def contradicted(self) -> np.ndarray:
+        """Whether each row has a copy of another class."""
+        if self.scale:
+            return np.zeros(self.data.rows, bool)
+        equals, some_class = self._equals, np.zeros(self._equals.levels, np.intp)
+        some_class[equals.codes] = self.truth
+        return (equals.sizes(some_class[equals.codes] != self.truth) > 0)[equals.codes]
+
+    @lazy
+    def _fold_of(self) -> np.ndarray:
+        """The one fold that tests each row, or -1."""
+        fold_of = np.full(self.data.rows, -1)
+        for number, fold in enumerate(self.folds):
+            fold_of[fold.test] = number
+        return fold_of
+
+    @lazy
+    def overall(self) -> list[Part]:
+        """All tested rows and, if a class is harmless, the others and then its own."""
+        rows = self.order[self._fold_of[self.order] >= 0]
+        if self.benign is None:
+            return [Part("unexplained variance" if self.scale else "errors", rows)]
+        is_benign = self.truth[rows] == self.benign
+        return [
+            Part("errors", rows),
+            Part("missed positives", rows[~is_benign], "misjudged"),
+            Part("false positives", rows[is_benign], "misjudged"),
+        ]
+
+    @lazy
+    def families(self) -> list[Part]:
+        """The tested rows of each family. Of very many families, the tiny ones are left out."""
+        if self.scale:
+            return []
+        (codes, levels), rows = self._families.partition, self.overall[0].rows
+        shares = np.split(rows[codes[rows].argsort(kind="stable")], np.bincount(codes[rows]).cumsum()[:-1])
+        fewest = 1 if levels <= MOST_CLASSES else FEW_ROWS
+        names = [*self._families.values.tolist(), None]
+        return [Part(name, own) for name, own in zip(names, shares, strict=False) if len(own) >= fewest]
+
+    def train(self, *sets: Iterable[int]) -> None:
+        """Fit the detectors of several sets at once, which keeps all threads busy."""
+        new = [key for key in dict.fromkeys(map(frozenset, sets)) if key not in self._models]
+        tasks: list[tuple[frozenset[int], Fold]] = [(key, fold) for key in new for fold in self.folds]
+        with working("Training"):
+            models = self.workers.map(
+                lambda task: self.fit(sorted(task[0]), task[1].train), tasks, self.workers.count
+            )
+        for place, key in enumerate(new):
+            self._models[key] = models[place * len(self.folds) : (place + 1) * len(self.folds)]
+
+    def values(self, columns: Iterable[int], rows: np.ndarray, cells: np.ndarray | None = None) -> np.ndarray:
+        """Predict tested rows, or other `cells` in their place, each by the detector that has not seen it."""
+        self.train(key := frozenset(columns))
+        values = np.empty((len(rows), self.table.classes or 1), float if self.scale else np.float32)
+        cells, fold_of = rows if cells is None else cells, self._fold_of[rows]
+
+        def predict(start: int, stop: int) -> None:
+            for number, model in enumerate(self._models[key]):
+                own = start + np.flatnonzero(fold_of[start:stop] == number)
+                values[own] = model(cells[own])
+
+        self.workers.split(predict, len(rows), 200 * len(rows))
+        return values
+
+    def losses(self, columns: Iterable[int]) -> Losses:
+        """Find what the detector on these columns gets wrong."""
+        if (key := frozenset(columns)) not in self._losses:
+            rows = np.flatnonzero(self._fold_of >= 0)
+            self._losses[key] = self.losses_of(rows, self.values(key, rows))
+        return self._losses[key]
+
+    def losses_of(self, rows: np.ndarray, values: np.ndarray) -> Losses:
+        """Find the losses of any predictions for these rows."""
+        truth, labels = self.truth[rows], labels_of(values)
+        if self.scale:
+            every = np.zeros((3, self.data.rows))
+            every[:, rows] = np.square((labels - truth) / self.scale.spread)
+            return Losses(*every)
+        sizes, places = np.bincount(self.truth), np.arange(len(rows))
+        favour = np.maximum(1, sizes.max() / (2 * sizes[truth]))
+        flags = np.zeros((3, self.data.rows), bool)
+        flags[0, rows] = labels != truth
+        flags[1, rows] = (labels == self.benign) != (truth == self.benign)
+        flags[2, rows] = favour * values[places, truth] < values[places, labels]
+        return Losses(*flags)
+
+    def reliance(self, columns: Iterable[int], groups: Sequence[np.ndarray]) -> np.ndarray:
+        """Measure how much worse each group of rows is told when a column's cells come from other rows.
+
+        Returns:
+            Groups by columns, in rising order: the mean harm, less what chance could explain of a slight one.
+        """
+        columns = sorted(columns)
+        most = _MOST_SHUFFLED_CELLS // (len(groups) * len(columns) ** 2 + 1)
+        groups = [rows[: min(max(most, 10), _MOST_SHUFFLED_ROWS)] for rows in groups]
+        rows, sizes = np.concatenate(groups), np.array(list(map(len, groups))).clip(1)
+        group_of = np.arange(len(groups)).repeat(list(map(len, groups)))
+        donors = np.random.default_rng(self.seed).choice(self.order, len(rows))
+        cells = rows[:, None].repeat(len(columns), axis=1)
+
+        def doubt() -> np.ndarray:
+            values = self.values(columns, rows, cells)
+            if self.scale:
+                return np.abs(values[:, 0] - self.truth[rows]) / self.scale.spread
+            # The root shows a column on which the detector leans, even if others would still carry the vote.
+            return np.sqrt(1 - values[np.arange(len(rows)), self.truth[rows]].clip(0, 1))
+
+        before, found = doubt(), np.empty((len(groups), len(columns)))
+        for place in range(len(columns)):
+            cells[:, place] = donors
+            harm = doubt() - before
+            cells[:, place] = rows
+            mean, square = (np.bincount(group_of, each, len(groups)) / sizes for each in (harm, harm**2))
+            found[:, place] = mean - np.minimum(0.05, 2 * np.sqrt((square - mean**2).clip(0) / sizes))
+        return found
