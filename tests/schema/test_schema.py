@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 import ironsieve as iv
 from ironsieve.io import blocks
 from ironsieve.schema import infer, leaks, screen
-from ironsieve.schema.verdicts import Verdict, above, every, some
+from ironsieve.schema.rulings import Ruling, above, every, some
 from ironsieve.table.loading import as_table
 
 ROWS = 600
@@ -179,15 +179,15 @@ def test_what_one_row_can_change_has_a_margin_of_one(text, reason, tmp_path):
     assert (iv.read(tmp_path / "t", like=table).schema.margin.rows == np.inf) == (reason != "laid out")
 
 
-def test_verdicts():
+def test_rulings():
     assert [above(7, 5), above(5, 5), above(3, 5.5), above(9, 5, pace=2)] == [
         (True, 2),
         (False, 1),
         (False, 3),
         (True, 2),
     ]
-    assert every([Verdict(True, 3), Verdict(False, 2), Verdict(False, 9)]) == (False, 9)
-    assert some([Verdict(False, 3), Verdict(False, 8)]) == (False, 3)
+    assert every([Ruling(True, 3), Ruling(False, 2), Ruling(False, 9)]) == (False, 9)
+    assert some([Ruling(False, 3), Ruling(False, 8)]) == (False, 3)
 
 
 @pytest.mark.parametrize(
@@ -234,6 +234,27 @@ def test_counts_are_amounts_and_numbered_classes_are_not(seed):
     )
     classes = [ratings, uneven, *(random.integers(0, count, ROWS) for count in (3, 10, 26))]
     assert not any(map(is_amount, [*classes, pd.Series(visits, name="class_id")]))
+
+
+@pytest.mark.parametrize("shape", ["count", "ten classes", "three classes"])
+def test_fewer_labels_than_the_margin_leave_the_task(shape):
+    random = np.random.default_rng(0)
+    y = random.poisson(4, 3000) if shape == "count" else random.integers(0, 10 if "ten" in shape else 3, 3000)
+    X = random.normal(size=(3000, 1))
+    clean = as_table(X, y, {}).schema
+    count = int(clean.margin.rows) - 1
+    assert count >= 20 and clean.label.regression == (shape == "count")
+    tail = y.max() + random.geometric(0.4, count)
+    for labels in (
+        tail,
+        np.full(count, 3),
+        np.full(count, 99),
+        random.random(count),
+        20 + 2 * np.arange(count),
+    ):
+        for rest in (np.sort(y)[:-count], np.sort(y)[count:], y[count:]):
+            changed = as_table(X, random.permutation(np.append(rest, labels)), {}).schema
+            assert changed.label.regression == clean.label.regression
 
 
 SCALES = {

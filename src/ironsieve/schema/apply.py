@@ -13,17 +13,19 @@ from ironsieve.schema.schema import GIVEN_LABEL, NUMBERS, SHORT_FILE, ColumnSche
 from ironsieve.schema.set_aside import UNUSED
 from ironsieve.schema.survey import Survey
 
+_UNUSED = ColumnSchema(set_aside=UNUSED)
+
 
 def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
     """Fit a schema to a table that starts with its columns. What the user should know is added to `notes`."""
     label, unused = schema.label, range(schema.width, survey.width)
-    columns = dict.fromkeys(unused, ColumnSchema(set_aside=UNUSED)) | dict(schema.columns)
+    columns = dict.fromkeys(unused, _UNUSED) | dict(schema.columns)
     if label and not _has_label(survey, label.position):
-        columns |= {} if label.position == GIVEN_LABEL else {label.position: ColumnSchema(set_aside=UNUSED)}
+        columns |= {} if label.position == GIVEN_LABEL else {label.position: _UNUSED}
         label = None
     read = dict.fromkeys(survey.summaries.keys() - {GIVEN_LABEL}, NUMBERS) | columns
     if label:  # Whatever is not among the classes is a new one.
-        read[label.position] = label.column if label.regression else ColumnSchema(set_aside=UNUSED)
+        read[label.position] = label.column if label.regression else _UNUSED
     for position, column in sorted(read.items()):
         if not column.set_aside and (position in survey.summaries or column.kind == Kind.DATE):
             notes += filter(None, [misfits(survey.name(position), survey.summary(position), column)])

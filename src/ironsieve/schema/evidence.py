@@ -12,11 +12,11 @@ from ironsieve.schema.cells import Cells, as_numbers
 from ironsieve.schema.hashes import count_distinct, tallies, text_hashes, value_hashes
 from ironsieve.schema.kinds import find_kind
 from ironsieve.schema.labels import read_label
+from ironsieve.schema.rulings import Ruling, above, every
 from ironsieve.schema.schema import Kind, LabelSchema, reach
 from ironsieve.schema.screen import BLOCK, SMALL_STEP
 from ironsieve.schema.survey import Survey
 from ironsieve.schema.texts import Form, Texts
-from ironsieve.schema.verdicts import Verdict, above, every
 from ironsieve.schema.vocabulary import NEVER, is_named
 
 _DOING = "Looking for leaks"
@@ -59,66 +59,66 @@ class Suspect:
             Kind.DATE if 2 * self.summary.rows["dates"] > self.summary.present else self.typing.column.kind
         )
 
-    def named(self, anywhere: str, in_traffic: str = NEVER) -> Verdict:
+    def named(self, anywhere: str, in_traffic: str = NEVER) -> Ruling:
         """Test whether the name matches the first pattern or, in a table of network traffic, the second."""
         pattern = f"{anywhere}|{in_traffic}" if self.in_traffic else anywhere
-        return Verdict(self._is_suggestive and is_named(self.name, pattern))
+        return Ruling(self._is_suggestive and is_named(self.name, pattern))
 
-    def is_no_flag(self) -> Verdict:
+    def is_no_flag(self) -> Ruling:
         return ~self.share("flags", 0.875)
 
-    def mostly_rises(self) -> Verdict:
+    def mostly_rises(self) -> Ruling:
         return every((self.share("rises", 0.75, 2), above(self.rows, 19)))
 
-    def share(self, sort: str, least: float, pace: float = 1) -> Verdict:
+    def share(self, sort: str, least: float, pace: float = 1) -> Ruling:
         """Test whether over this share of all rows are of a sort that `_profile` or the summary counts."""
         counts = self._counts if sort in _PROFILED else self.summary.rows
         return above(counts[sort], least * self.rows, pace)
 
-    def distinct_above(self, share: float, count: float = 0) -> Verdict:
+    def distinct_above(self, share: float, count: float = 0) -> Ruling:
         """Test whether there are more distinct words and whole numbers than this share of the rows and this count."""
         bar = share * self.rows + count
         if bar - (self.rows - self.summary.rows["stale"]) >= reach(self.rows):
-            return Verdict(False, reach(self.rows))
+            return Ruling(False, reach(self.rows))
         return above(self._distinct, bar)
 
-    def mostly_whole(self) -> Verdict:
+    def mostly_whole(self) -> Ruling:
         """Test whether most of the column's numbers are whole."""
         return above(self._counts["whole"], self.summary.rows["numbers"] / 2)
 
-    def seldom_repeats(self) -> Verdict:
+    def seldom_repeats(self) -> Ruling:
         """Test whether there are more distinct values than half the rows."""
         distinct = count_distinct(self.chunks.map(partial(_hashes, self.position, 1, True)), _DOING)
         return above(distinct, 0.5 * self.rows)
 
-    def has_many_groups(self) -> Verdict:
+    def has_many_groups(self) -> Ruling:
         """Test whether a fair share of the rows lies outside the few commonest values."""
         own = self.chunks.map(partial(_hashes, self.position, 1, True))
         largest = np.concatenate([np.sort(sizes)[-6:] for _, sizes in tallies(own, _DOING)])
         return above(self.rows - int(np.sort(largest)[-6:].sum()), 0.2 * self.rows)
 
-    def is_crowded(self) -> Verdict:
+    def is_crowded(self) -> Ruling:
         """Test whether the whole numbers lie so close that measured ones would often collide."""
         blocks = count_distinct(self.chunks.map(partial(_hashes, self.position, BLOCK, False)), _DOING)
         return ~above(blocks, 0.2 * self.rows)
 
-    def looks_like_ranks(self) -> Verdict:
+    def looks_like_ranks(self) -> Ruling:
         """Test whether the numbers stay within twice the number of rows, as ranks do after a split."""
         within_less, within, within_more = (self.share(f"within {times}", 0.8) for times in _TIMES)
         # More or fewer rows move the limit itself, so the margin counts the rows that stay on one side of it.
         firm = within_less if within.holds else within_more
-        return Verdict(within.holds, min(firm.margin, reach(self.rows)) if firm.holds == within.holds else 1)
+        return Ruling(within.holds, min(firm.margin, reach(self.rows)) if firm.holds == within.holds else 1)
 
-    def fixes_label(self, block: int = 1, most_errors: float = 0.1) -> Verdict:
+    def fixes_label(self, block: int = 1, most_errors: float = 0.1) -> Ruling:
         """Test whether knowing the value, or its block, leaves few of the errors of guessing the commonest label."""
         return self._predicts(partial(_hashes, self.position, block, True), self._label_hashes, most_errors)
 
-    def is_fixed_by_label(self) -> Verdict:
+    def is_fixed_by_label(self) -> Ruling:
         return self._predicts(self._label_hashes, partial(_hashes, self.position, 1, True), 0.1)
 
-    def _predicts(self, given: Hashing, target: Hashing, most_errors: float) -> Verdict:
+    def _predicts(self, given: Hashing, target: Hashing, most_errors: float) -> Ruling:
         if self.label is None:
-            return Verdict(False)
+            return Ruling(False)
         right = 0
         for cells, sizes in tallies(self.chunks.map(partial(_pairs, given, target)), _DOING):
             starts = np.unique(cells & _UPPER_HALF, return_index=True)[1]

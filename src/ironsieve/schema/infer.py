@@ -14,6 +14,7 @@ from ironsieve.schema.labels import find_label, named_label
 from ironsieve.schema.layouts import Layout, find_layout
 from ironsieve.schema.leaks import find_leak
 from ironsieve.schema.names import are_placeholders, find_column, spelling_key
+from ironsieve.schema.rulings import above
 from ironsieve.schema.schema import (
     GIVEN_LABEL,
     NUMBERS,
@@ -29,8 +30,7 @@ from ironsieve.schema.schema import (
 from ironsieve.schema.screen import may_be_numbered, passes
 from ironsieve.schema.set_aside import UNUSED as UNUSED
 from ironsieve.schema.set_aside import Reason
-from ironsieve.schema.survey import Survey as Survey
-from ironsieve.schema.verdicts import above
+from ironsieve.schema.survey import Survey
 
 
 def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
@@ -49,12 +49,9 @@ def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
     decisions = [each for each in decisions if each.margin < firm]
     decisions += [Decision(None, "other columns", "", firm)] * (not roles.as_written)
     layout = judge.layout.name if judge.layout else None
-    if (
-        layout == "NSL-KDD"
-        and label
-        and any(word[-1] == "." for word in survey.summary(label.position).words or ())
-    ):
-        layout = "KDD Cup 99"
+    if layout == "NSL-KDD" and label:
+        words = survey.summary(label.position).words or ()
+        layout = "KDD Cup 99" if any(word.endswith(".") for word in words) else layout
     return Schema(
         survey.names,
         survey.width,
@@ -98,9 +95,8 @@ class _Judge:
             survey.chunks, position, survey.name(position), survey.summary(position), self.roles, self.notes
         )
         self.decisions += decisions
-        if label.benign or not (
-            layout and layout.label_is_flag and position == layout.label_position(survey.names or ())
-        ):
+        is_flag = layout and layout.label_is_flag and position == layout.label_position(survey.names or ())
+        if label.benign or not is_flag:
             return label
         flag = tuple(each for each in label.classes or () if str(each).removesuffix(".0") in ("0", "1"))
         if flag != label.classes:  # A row of 0 or 1 that comes or goes could merge the others or part them.
@@ -121,11 +117,8 @@ class _Judge:
         known |= dict.fromkeys(dropped, reasons.DROPPED)
         if label and label.regression and not roles.as_written:
             known |= self._label_copies(label, [*kept, *known] + ([] if own_label is None else [own_label]))
-        named = (
-            set()
-            if roles.as_written or survey.is_indexed
-            else vocabulary.suggestive(survey.names, label and label.name)
-        )
+        names = None if roles.as_written or survey.is_indexed else survey.names
+        named = vocabulary.suggestive(names, label and label.name)
         in_traffic = self.layout is not None or vocabulary.is_traffic(map(survey.name, named))
         doubtful = filter(self._is_doubtful, survey.summaries)
         columns = {}
@@ -145,10 +138,10 @@ class _Judge:
         return not (is_plain and summary.is_numbers and not summary.rows.get("huge"))
 
     def _label_copies(self, label: LabelSchema, exempt: list[int]) -> dict[int, Reason]:
-        verdicts = dict(label_copies(self.survey.chunks, label, exempt))
-        for position, (is_copy, margin) in verdicts.items():
+        rulings = dict(label_copies(self.survey.chunks, label, exempt))
+        for position, (is_copy, margin) in rulings.items():
             self._decide_leak(position, reasons.LABEL_COPY if is_copy else None, margin)
-        return {position: reasons.LABEL_COPY for position, verdict in verdicts.items() if verdict.holds}
+        return {position: reasons.LABEL_COPY for position, ruling in rulings.items() if ruling.holds}
 
     def _decide_leak(self, position: int, reason: Reason | None, margin: float) -> None:
         self.decisions.append(
@@ -175,9 +168,8 @@ class _Judge:
         if is_categorical or (column.kind == Kind.NUMBER and looks_closer and self._holds_codes(suspect)):
             return as_codes(summary, column)
         typing.check(self.notes)
-        if (
-            column.kind == Kind.NAME and suspect.name != "history"
-        ):  # In Zeek's history, case tells the direction.
+        # In Zeek's history, case tells the direction.
+        if column.kind == Kind.NAME and suspect.name != "history":
             self.notes += _stray_spelling(suspect.name, summary.words or {})
         is_huge = column.kind == Kind.NUMBER and 2 * summary.rows["huge"] > summary.present
         return column._replace(has_words=True) if is_huge else column

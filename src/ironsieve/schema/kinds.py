@@ -8,9 +8,9 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ironsieve.errors import InputError
+from ironsieve.schema.rulings import above, every, some
 from ironsieve.schema.schema import NUMBERS, ColumnSchema, Decision, Kind
-from ironsieve.schema.summary import Summary
-from ironsieve.schema.verdicts import above, every, some
+from ironsieve.schema.summary import ColumnSummary
 
 
 class Typing(NamedTuple):
@@ -29,7 +29,7 @@ class Typing(NamedTuple):
         notes += [self.problem] * bool(self.problem)
 
 
-def find_kind(name: Hashable, summary: Summary, day_first: bool | None) -> Typing:
+def find_kind(name: Hashable, summary: ColumnSummary, day_first: bool | None) -> Typing:
     """Decide whether a column holds numbers, dates or names, and how to read what could mean two things."""
     rows, half = summary.rows, summary.present / 2
     if not summary.present:
@@ -48,9 +48,9 @@ def find_kind(name: Hashable, summary: Summary, day_first: bool | None) -> Typin
     majorities = {Kind.NUMBER: "numbers", Kind.DATE: "dates", Kind.NESTED: "nested"}
     # Among flags such as 02 and 1e, 13 is no number and 1b is not one byte.
     is_hex = every((above(rows["hex"], rows["all"] / 8), above(rows["hex"], 4 * rows["plain measures"], 5)))
-    verdicts = {kind: every((above(rows[sort], half), ~is_hex)) for kind, sort in majorities.items()}
-    kind = next((kind for kind, verdict in verdicts.items() if verdict.holds), Kind.NAME)
-    decision = Decision(name, "kind", kind.value, verdicts.get(kind, some(verdicts.values())).margin)
+    rulings = {kind: every((above(rows[sort], half), ~is_hex)) for kind, sort in majorities.items()}
+    kind = next((kind for kind, ruling in rulings.items() if ruling.holds), Kind.NAME)
+    decision = Decision(name, "kind", kind.value, rulings.get(kind, some(rulings.values())).margin)
     if kind == Kind.NUMBER:
         return _numbers(name, summary, decision)
     return (
@@ -60,7 +60,7 @@ def find_kind(name: Hashable, summary: Summary, day_first: bool | None) -> Typin
     )
 
 
-def as_codes(summary: Summary, column: ColumnSchema) -> ColumnSchema:
+def as_codes(summary: ColumnSummary, column: ColumnSchema) -> ColumnSchema:
     """Read a column as names, whatever it holds."""
     if column.kind not in (Kind.NUMBER, Kind.CODE):
         return column if column.kind == Kind.NESTED else column._replace(kind=Kind.NAME)
@@ -68,7 +68,7 @@ def as_codes(summary: Summary, column: ColumnSchema) -> ColumnSchema:
     return ColumnSchema(Kind.CODE, column.second_reading, has_words, column.set_aside)
 
 
-def _numbers(name: Hashable, summary: Summary, decision: Decision) -> Typing:
+def _numbers(name: Hashable, summary: ColumnSummary, decision: Decision) -> Typing:
     rows = summary.rows
     note = misfits(name, summary, NUMBERS)
     if not rows["either mark"]:
@@ -87,7 +87,7 @@ def _numbers(name: Hashable, summary: Summary, decision: Decision) -> Typing:
     return typing
 
 
-def _dates(name: Hashable, summary: Summary, decision: Decision, day_first: bool | None) -> Typing:
+def _dates(name: Hashable, summary: ColumnSummary, decision: Decision, day_first: bool | None) -> Typing:
     rows = summary.rows
     note = misfits(name, summary, ColumnSchema(Kind.DATE))
     either, days, months = rows["either order"], rows["day first"], rows["month first"]
@@ -106,7 +106,7 @@ def _dates(name: Hashable, summary: Summary, decision: Decision, day_first: bool
     return Typing(ColumnSchema(Kind.DATE if is_told.holds else Kind.NAME, by_day.holds), decisions, note)
 
 
-def misfits(name: Hashable, summary: Summary, column: ColumnSchema) -> str:
+def misfits(name: Hashable, summary: ColumnSummary, column: ColumnSchema) -> str:
     """Word how many values do not fit a column of numbers or dates, if any do."""
     sort = "dates" if column.kind == Kind.DATE else "numbers"
     count = summary.present - summary.rows[sort]

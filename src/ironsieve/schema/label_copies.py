@@ -13,8 +13,8 @@ import numpy as np
 from ironsieve.io.matrix import Matrix
 from ironsieve.parallel.chunks import Chunks
 from ironsieve.schema.cells import Cells, as_numbers
+from ironsieve.schema.rulings import Ruling, above, every
 from ironsieve.schema.schema import Kind, LabelSchema
-from ironsieve.schema.verdicts import Verdict, above, every
 
 _DOING = "Looking for the label"
 _MOST_DISORDER = 0.05
@@ -24,7 +24,7 @@ _SLAB_CELLS = 2**18
 
 def label_copies(
     chunks: Chunks[Cells], label: LabelSchema, exempt: list[int]
-) -> Iterator[tuple[int, Verdict]]:
+) -> Iterator[tuple[int, Ruling]]:
     """Judge each column that is close to a copy, and then the closest of the rest. Theirs is the least margin."""
     disorder, moves = chunks.map(partial(_screened, label)).reduce(
         lambda a, b: (a[0] + b[0], a[1] + b[1]), _DOING
@@ -39,7 +39,7 @@ def label_copies(
         yield int(disorder.argmin()), above(_MOST_DISORDER * moves, least, _PACE)
 
 
-def _conditions(values: np.ndarray, labels: np.ndarray) -> Iterator[Verdict]:
+def _conditions(values: np.ndarray, labels: np.ndarray) -> Iterator[Ruling]:
     steps = _steps(labels)
     yield above(_MOST_DISORDER * np.count_nonzero(steps), float(_disorder(values, steps)), _PACE)
     # The commonest label is left out of each share, since amounts such as claims are mostly zero.

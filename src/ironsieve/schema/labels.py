@@ -1,9 +1,8 @@
-"""Decide which column is the label, whether it holds classes or quantities, and what its classes are."""
+"""Decide which column is the label, what its classes are, and which class each row has."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, get_args
 
@@ -17,42 +16,41 @@ from ironsieve.parallel.chunks import Chunks
 from ironsieve.schema.cells import Cells
 from ironsieve.schema.kinds import as_codes, find_kind
 from ironsieve.schema.names import spelling_key
+from ironsieve.schema.rulings import Ruling
 from ironsieve.schema.schema import ColumnSchema, Decision, Kind, LabelSchema, Roles, Task
-from ironsieve.schema.summary import Summary
-from ironsieve.schema.verdicts import Verdict, above, every, some
-from ironsieve.schema.vocabulary import CLASSES, is_named
+from ironsieve.schema.summary import ColumnSummary
+from ironsieve.schema.task import is_amount
 
-ALWAYS_CLASSES = 20
 _FEW_CLASSES = 30
 _TASKS = get_args(Task)
 _UNLABELLED = set(MISSING) - {"-", "None"}  # Those two also name classes.
 _CASE_MATTERS = re.compile(r"(?i)(?!no|ok|on)[a-z]{1,2}|(([a-z])[/|]?\2[ ;]?)+")
 
 
-class Counts(NamedTuple):
+class ValueCounts(NamedTuple):
     """A column's distinct values, and the rows of each."""
 
     values: np.ndarray
     rows: np.ndarray
 
 
-def count_values(chunks: Chunks[Cells], position: int, column: ColumnSchema) -> Counts | None:
+def count_values(chunks: Chunks[Cells], position: int, column: ColumnSchema) -> ValueCounts | None:
     """Count the rows of each value. None if there are more values than there can be classes."""
     return chunks.map(partial(_counts, position, column)).reduce(_merged, "Counting classes")
 
 
-def _counts(position: int, column: ColumnSchema, cells: Cells) -> Counts | None:
+def _counts(position: int, column: ColumnSchema, cells: Cells) -> ValueCounts | None:
     partition, values, _ = cells.distinct(position, column)
-    return Counts(values, partition.sizes()[: len(values)]) if len(values) <= MOST_CLASSES else None
+    return ValueCounts(values, partition.sizes()[: len(values)]) if len(values) <= MOST_CLASSES else None
 
 
-def _merged(first: Counts | None, second: Counts | None) -> Counts | None:
+def _merged(first: ValueCounts | None, second: ValueCounts | None) -> ValueCounts | None:
     if first is None or second is None:
         return None
     values = [*first.values.tolist(), *second.values.tolist()]
     partition, distinct, _ = from_dictionary(np.arange(len(values)), values)
     rows = partition.sizes(np.append(first.rows, second.rows)).astype(np.int64)
-    return Counts(distinct, rows) if len(distinct) <= MOST_CLASSES else None
+    return ValueCounts(distinct, rows) if len(distinct) <= MOST_CLASSES else None
 
 
 def named_label(names: Sequence[Hashable]) -> int | None:
@@ -72,7 +70,7 @@ def named_label(names: Sequence[Hashable]) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
-def has_few_values(counts: Counts | None) -> bool:
+def has_few_values(counts: ValueCounts | None) -> bool:
     """Whether a few values, but more than one, make up nearly all of a column."""
     if counts is None or len(counts.values) < 2:
         return False
@@ -81,7 +79,12 @@ def has_few_values(counts: Counts | None) -> bool:
 
 
 def find_label(
-    chunks: Chunks[Cells], position: int, name: Hashable, summary: Summary, roles: Roles, notes: list[str]
+    chunks: Chunks[Cells],
+    position: int,
+    name: Hashable,
+    summary: ColumnSummary,
+    roles: Roles,
+    notes: list[str],
 ) -> tuple[LabelSchema, list[Decision]]:
     """Judge the label's column."""
     if roles.task not in _TASKS:
@@ -96,7 +99,7 @@ def find_label(
     counts = None if roles.task == "regression" else count_values(chunks, position, column)
     regression = roles.task == "regression"
     if roles.task == "auto" and is_ordered and not roles.benign:
-        regression, margin = Verdict(True, 1) if counts is None else _is_quantity(name, counts)
+        regression, margin = Ruling(True, 1) if counts is None else is_amount(name, *counts)
         decisions.append(Decision(name, "task", "regression" if regression else "classification", margin))
     if regression:
         typing.check(notes)
@@ -114,45 +117,7 @@ def find_label(
     return LabelSchema(position, name, column, False, classes, benign, bool(benign)), decisions
 
 
-def _is_quantity(name: Hashable, counts: Counts) -> Verdict:
-    """Test whether numbers are measured or counted, rather than the numbers of classes."""
-    sizes = sorted(counts.rows.tolist(), reverse=True)
-    # The commonest value is left out of each share, since amounts such as claims are mostly zero.
-    others = sum(sizes[1:])
-    is_count = every(_like_counts(name, counts, sizes), others / 5)
-    is_measured = every(_like_measures(counts, sizes), others / 5)
-    return some((is_count, is_measured))
-
-
-def _like_measures(counts: Counts, sizes: list[int]) -> Iterator[Verdict]:
-    """Measures take many values, which are fractions or too many to be classes."""
-    total, distinct, others = sum(sizes), len(sizes), sum(sizes[1:])
-    yield every((above(distinct, ALWAYS_CLASSES), above(sum(sizes[10:]), 0.25 * others, 1.25)))
-    numbers = counts.values.astype(float)
-    has_fractions = above(int(counts.rows[numbers != np.floor(numbers)].sum()), 0.1 * others, 1.1)
-    breaks = np.flatnonzero(np.concatenate([[True], numbers[1:] != numbers[:-1] + 1, [True]]))
-    is_numbered = Verdict(np.diff(breaks).max() > 0.97 * distinct and 3 * distinct <= total, 1)
-    yield some((has_fractions, every((above(distinct, 2 * math.sqrt(total), 2), ~is_numbered))))
-
-
-def _like_counts(name: Hashable, counts: Counts, sizes: list[int]) -> Iterator[Verdict]:
-    """The rows of counts rise to one peak and then thin out gently. Those of classes jump about, or end at once."""
-    yield above(sum(sizes[3:]), 0.25 * sum(sizes[1:]), 1.25)
-    yield Verdict(not is_named(name, CLASSES))
-    yield above(sum(sizes[5:]), 0.03 * sum(sizes) + 5, 1.03)  # A rating of up to five stars stays classes.
-    is_positive = counts.values > 0  # Zero may be far commoner than one.
-    numbers, rows = counts.values[is_positive].astype(float), counts.rows[is_positive]
-    following = np.append(np.where(numbers[1:] == numbers[:-1] + 1, rows[1:], 0), 0)
-    falls, peak = np.maximum(rows - following, 0), int(rows.max(initial=0))
-    # The square roots allow for chance: they ask for more evidence in the first test, and forgive in the last.
-    is_gentle = above(0.6 * peak - math.sqrt(peak), int(falls.max(initial=0)), 3)
-    # A long scale, such as a percentage, may end at once if it thins out on its other side.
-    is_long = above(sum(sizes[30:]), 0.02 * sum(sizes), 1.02)
-    yield some((is_gentle, every((is_long, above(sum(sizes[1:11]), 3 * sum(sizes[20:30]), 4)))))
-    yield above(0.01 * sum(sizes) + 0.7 * float(np.sqrt(rows).sum()), int(falls.sum()) - peak, 5)
-
-
-def _classes(counts: Counts, notes: list[str]) -> tuple[Any, ...]:
+def _classes(counts: ValueCounts, notes: list[str]) -> tuple[Any, ...]:
     """List the classes. Labels that differ only in case, spacing or a last period take their commonest spelling."""
     if counts.values.dtype != object:
         return tuple(counts.values.tolist())

@@ -11,12 +11,12 @@ from functools import partial
 from ironsieve.schema import set_aside as reasons
 from ironsieve.schema import vocabulary as names
 from ironsieve.schema.evidence import Suspect
+from ironsieve.schema.rulings import Ruling, above, every, some
 from ironsieve.schema.schema import Kind, reach
 from ironsieve.schema.screen import BLOCK, FEWEST_NUMBERED, may_be_numbered, rules_out_counter
 from ironsieve.schema.set_aside import Reason
-from ironsieve.schema.verdicts import Verdict, above, every, some
 
-Conditions = Iterator[Verdict]
+Conditions = Iterator[Ruling]
 
 
 def _named_and_no_flag(anywhere: str, in_traffic: str, column: Suspect) -> Conditions:
@@ -35,27 +35,27 @@ def _saved_index(column: Suspect) -> Conditions:
 
 def _numbered_label(column: Suspect) -> Conditions:
     yield column.named(names.NUMBERED_LABEL)
-    yield Verdict(bool(column.label and names.is_named(column.label.name, names.NUMBERED_LABEL)))
+    yield Ruling(bool(column.label and names.is_named(column.label.name, names.NUMBERED_LABEL)))
 
 
 def _second_label(column: Suspect) -> Conditions:
     is_named = column.named(names.LABEL).holds
-    yield Verdict(bool(column.label and (is_named or column.name == column.label.name)))
+    yield Ruling(bool(column.label and (is_named or column.name == column.label.name)))
     yield ~column.seldom_repeats()  # Such values would fix any label.
     # A label that was worked out from an honest column often keeps that column's name.
     yield (some if is_named else every)((column.fixes_label(), column.is_fixed_by_label()))
 
 
 def _dated(column: Suspect) -> Conditions:
-    yield Verdict(column.kind == Kind.DATE)
+    yield Ruling(column.kind == Kind.DATE)
     if not column.named(rf"{names.TIMESTAMP}|date|day|time|ts", names.TIME).holds:
         in_order = every((~column.share("falls", 0.1, 2), above(column.rows, 19)))
-        yield some((in_order, column.share("clocks", 0.5) if column.in_traffic else Verdict(False)))
+        yield some((in_order, column.share("clocks", 0.5) if column.in_traffic else Ruling(False)))
 
 
 def _timed(column: Suspect) -> Conditions:
     yield column.named(names.TIME)
-    yield Verdict(column.kind == Kind.NUMBER)
+    yield Ruling(column.kind == Kind.NUMBER)
     yield some(
         (
             column.share("epochs", 0.75),
@@ -68,7 +68,7 @@ def _timed(column: Suspect) -> Conditions:
 
 def _holds_addresses(column: Suspect) -> Conditions:
     yield column.share("addresses", 0.125)
-    yield Verdict(not names.is_named(column.name, ".*(version|mask).*"))
+    yield Ruling(not names.is_named(column.name, ".*(version|mask).*"))
 
 
 def _source_port(column: Suspect) -> Conditions:
@@ -90,8 +90,8 @@ def _running_count(column: Suspect) -> Conditions:
 
 def _counter(column: Suspect) -> Conditions:
     if rules_out_counter(column.summary.rows["odd steps"], column.rows):
-        yield Verdict(False, reach(column.rows))
-    yield Verdict(not names.is_named(column.name, ".*rank.*"))
+        yield Ruling(False, reach(column.rows))
+    yield Ruling(not names.is_named(column.name, ".*rank.*"))
     yield above(column.rows, 19)
     yield column.share("small steps", 0.85, 2)
     # Hours and years count up too, but start again sooner.
@@ -99,12 +99,12 @@ def _counter(column: Suspect) -> Conditions:
 
 
 def _named_id(column: Suspect) -> Conditions:
-    yield Verdict(names.is_id_name(column.name))
+    yield Ruling(names.is_id_name(column.name))
     yield column.distinct_above(0.2, 20)
 
 
 def _subject_id(column: Suspect) -> Conditions:
-    yield Verdict(bool(column.label) and (names.is_id_name(column.name) or column.named(names.SUBJECT).holds))
+    yield Ruling(bool(column.label) and (names.is_id_name(column.name) or column.named(names.SUBJECT).holds))
     yield column.has_many_groups()
     yield column.fixes_label()
 
@@ -117,8 +117,8 @@ def _unique_words(column: Suspect) -> Conditions:
 
 def _numbering(column: Suspect) -> Conditions:
     """Whole numbers that lie too densely to avoid repeats by chance were handed out, unless they are ranks."""
-    yield Verdict(may_be_numbered(column.position, column.survey.width, column.rows))
-    yield Verdict(not names.is_named(column.name, ".*rank.*"))
+    yield Ruling(may_be_numbered(column.position, column.survey.width, column.rows))
+    yield Ruling(not names.is_named(column.name, ".*rank.*"))
     yield above(column.rows, FEWEST_NUMBERED - 1)
     yield column.share("numbers", 0.5)
     yield column.distinct_above(0.95)
@@ -155,8 +155,8 @@ def find_leak(column: Suspect) -> tuple[Reason | None, float]:
     """Find the first rule that holds, if any, and the fewest rows that could change whether one does."""
     margin = enough = float(reach(column.rows))
     for reason, rule in RULES:
-        verdict = every(rule(column), enough)
-        if verdict.holds:
-            return reason, verdict.margin
-        margin = min(margin, verdict.margin)
+        ruling = every(rule(column), enough)
+        if ruling.holds:
+            return reason, ruling.margin
+        margin = min(margin, ruling.margin)
     return None, margin

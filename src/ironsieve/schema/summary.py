@@ -26,7 +26,7 @@ _GAP = "no value: "
 _MOST_WORDS = 1000
 
 
-class Summary(NamedTuple):
+class ColumnSummary(NamedTuple):
     """What one column holds."""
 
     rows: Counter[str]
@@ -38,9 +38,9 @@ class Summary(NamedTuple):
     doubt: str = ""
     """Where a comma stands that could mark decimals or thousands."""
 
-    def merged(self, other: "Summary") -> "Summary":
+    def merged(self, other: "ColumnSummary") -> "ColumnSummary":
         words = None if self.words is None or other.words is None else self.words + other.words
-        return Summary(
+        return ColumnSummary(
             self.rows + other.rows,
             self.types | other.types,
             words if words is not None and len(words) <= _MOST_WORDS else None,
@@ -65,7 +65,7 @@ class Summary(NamedTuple):
         return count("numbers", 0) == self.present and not (count("texts") or count("codes"))
 
 
-class Summaries(dict[int, Summary]):
+class Summaries(dict[int, ColumnSummary]):
     """By position, the summaries of the columns that may need a closer look."""
 
     @staticmethod
@@ -80,7 +80,7 @@ class Summaries(dict[int, Summary]):
     @staticmethod
     def gathered(parts: Iterable[tuple["Summaries", Sequence[int]]], rows: int, width: int) -> "Summaries":
         """Add up the summaries of files, each given with the places of its columns in the whole table."""
-        found = Summaries(dict.fromkeys(range(width), Summary(Counter(), frozenset(), Counter())))
+        found = Summaries(dict.fromkeys(range(width), ColumnSummary(Counter(), frozenset(), Counter())))
         for summaries, places in parts:
             for position, summary in summaries.items():
                 found[places[position]] = found[places[position]].merged(summary)
@@ -106,7 +106,7 @@ def _summaries(positions: list[int], cells: Cells) -> Summaries:
     return Summaries({position: summarise(cells.column(position)) for position in positions})
 
 
-def summarise(column: Any, chunk: Chunk | None = None, screens: bool = True) -> Summary:
+def summarise(column: Any, chunk: Chunk | None = None, screens: bool = True) -> ColumnSummary:
     """Summarise a prepared column. `chunk` is the one that it was parsed in."""
     summary = _of_texts(column, chunk) if isinstance(column, Texts) else _of_array(column, chunk)
     rows = summary.rows
@@ -117,7 +117,7 @@ def summarise(column: Any, chunk: Chunk | None = None, screens: bool = True) -> 
     return summary
 
 
-def _of_array(column: Any, chunk: Chunk | None) -> Summary:
+def _of_array(column: Any, chunk: Chunk | None) -> ColumnSummary:
     kind, length, present = kind_of(column), len(column), len(column) - column.null_count
     types = frozenset([column.type] * (present > 0))
     if pa.types.is_floating(column.type):
@@ -129,10 +129,10 @@ def _of_array(column: Any, chunk: Chunk | None) -> Summary:
     rows["codes"] = present * (kind == Kind.CODE)
     if pa.types.is_integer(column.type) and column.type.byte_width == 8:
         rows["huge"] = int(np.count_nonzero(np.abs(to_numbers(column)[0]) >= 2**53))
-    return Summary(rows, types, Counter())
+    return ColumnSummary(rows, types, Counter())
 
 
-def _of_texts(column: Texts, chunk: Chunk | None) -> Summary:
+def _of_texts(column: Texts, chunk: Chunk | None) -> ColumnSummary:
     sizes, texts, sorts = column.rows.sizes(), column.texts, _sorts_of_text(column)
     rows = Counter({sort: int(sizes[mask].sum()) for sort, mask in sorts.items()})
     for gap in np.flatnonzero((column.forms <= Form.MISSING) & (sizes > 0)).tolist():
@@ -148,7 +148,7 @@ def _of_texts(column: Texts, chunk: Chunk | None) -> Summary:
     if rows["either mark"] and chunk and chunk.decimal_comma is None and chunk.line_of:
         row = int(sorts["either mark"][column.rows.codes].argmax())
         doubt = f"{chunk.file}: Line {chunk.line_of(row):,}: {texts[int(column.rows.codes[row])].as_py()!r}"
-    return Summary(rows, frozenset(), words, doubt)
+    return ColumnSummary(rows, frozenset(), words, doubt)
 
 
 def _sorts_of_text(column: Texts) -> dict[str, np.ndarray]:

@@ -11,7 +11,7 @@ from ironsieve.schema.kinds import find_kind
 from ironsieve.schema.labels import count_values, has_few_values
 from ironsieve.schema.names import Columns, find_columns, listed_references, name_at, names_or_placeholders
 from ironsieve.schema.schema import GIVEN_LABEL
-from ironsieve.schema.summary import Summaries, Summary, summarise
+from ironsieve.schema.summary import ColumnSummary, Summaries, summarise
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ class Survey:
         listed = listed_references(references)
         return listed and find_columns(listed, names_or_placeholders(self.names, self.width))
 
-    def summary(self, position: int) -> Summary:
+    def summary(self, position: int) -> ColumnSummary:
         """Give a column's summary. Plain numbers in a matrix have none until it is asked for."""
         if position not in self.summaries:
             own = self.chunks.map(lambda cells: summarise(cells.column(position)))
-            self.summaries[position] = own.reduce(Summary.merged, "Checking types")
+            self.summaries[position] = own.reduce(ColumnSummary.merged, "Checking types")
         return self.summaries[position]
 
     def no_label(self) -> InputError:

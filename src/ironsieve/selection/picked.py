@@ -20,7 +20,7 @@ from ironsieve.schema.kinds import misfits
 from ironsieve.schema.matching import for_files, places_of
 from ironsieve.schema.names import are_placeholders, name_at
 from ironsieve.schema.schema import ColumnSchema, Kind, Schema
-from ironsieve.schema.summary import Summary
+from ironsieve.schema.summary import ColumnSummary
 from ironsieve.selection.basis import Profile
 from ironsieve.table.file_survey import survey_files
 from ironsieve.table.frame_survey import survey_frame
@@ -56,7 +56,7 @@ class _Saved(NamedTuple):
         ]
         return np.array([*codes, np.nan])[partition.codes]
 
-    def notes(self, summary: Summary) -> list[str]:
+    def notes(self, summary: ColumnSummary) -> list[str]:
         """Word what was lost of a column, and whether it is empty."""
         huge = 0 if self.column.is_text else summary.rows["huge"]
         found = [

@@ -1,15 +1,15 @@
-"""Check the labels, cut a numeric one into classes, and weigh the classes."""
+"""Check the labels, and weigh the classes."""
 
 import numpy as np
 
 from ironsieve.counting.factors import Factor
 from ironsieve.errors import InputError
 from ironsieve.io.limits import MOST_CLASSES, too_many_classes
-from ironsieve.schema.labels import ALWAYS_CLASSES
 from ironsieve.schema.schema import Task
 
 MOST_MISSING_SHARE = 0.05
 DEFAULT_WEIGHT_CAP = 10.0
+_FEW_ROWS = 20
 
 
 def labelled_rows(label: Factor) -> np.ndarray:
@@ -32,7 +32,7 @@ def check_classes(values: np.ndarray, rows: float, regression: bool, task: Task)
     if len(values) < 2:
         found = f"only one class, {values.tolist()[0]!r}" if len(values) else "no values"
         raise InputError(f"The label has {found}, so no column can tell anything about it.")
-    if not regression and task == "auto" and len(values) == rows > ALWAYS_CLASSES:
+    if not regression and task == "auto" and len(values) == rows > _FEW_ROWS:
         raise InputError(
             f"Each of the {len(values):,} rows has a label of its own. Is this the right column?"
         )

@@ -9,11 +9,11 @@ import pyarrow as pa
 from ironsieve.io.arrow import as_type, common_type, from_numbers, from_texts
 from ironsieve.schema.cells import typed
 from ironsieve.schema.schema import ColumnSchema, Kind
-from ironsieve.schema.summary import Summary
+from ironsieve.schema.summary import ColumnSummary
 from ironsieve.schema.texts import Texts
 
 
-def written_type(summary: Summary, column: ColumnSchema) -> Any:
+def written_type(summary: ColumnSummary, column: ColumnSchema) -> Any:
     """Find the one Arrow type in which all of a column's chunks keep their values."""
     rows, types = summary.rows, set(summary.types)
     if rows["texts"] and summary.present:

@@ -1,9 +1,10 @@
+"""What the exports of real tools and the known data sets must not be picked for."""
+
 import re
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from test_read import codes
 
 import ironsieve as iv
 from ironsieve.io.formats.known_headers import UNSW
@@ -37,6 +38,12 @@ HONEST = {
     "src_ip_bytes": NOISE,
     "dst_port": np.where(BAD, 444, 443),
 }
+
+
+def codes(table):
+    """The candidates whose numbers stand for names."""
+    columns = sorted(table.schema.columns.items())
+    return tuple(table.schema.names[at] for at, each in columns if each.kind == "code" and not each.set_aside)
 
 
 @pytest.fixture(params=["flows.csv", "flows.parquet"])

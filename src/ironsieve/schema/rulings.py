@@ -5,34 +5,34 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     holds: bool
     margin: float = math.inf
     """Adding, removing or changing fewer rows than this cannot overturn it."""
 
-    def __invert__(self) -> "Verdict":
-        return Verdict(not self.holds, self.margin)
+    def __invert__(self) -> "Ruling":
+        return Ruling(not self.holds, self.margin)
 
 
-def above(count: float, bar: float, pace: float = 1) -> Verdict:
+def above(count: float, bar: float, pace: float = 1) -> Ruling:
     """Test whether a count exceeds a bar, where one row moves their difference by at most `pace`."""
     rows = abs(count - bar) / pace
     return (
-        Verdict(True, max(1, math.ceil(rows - 1e-9))) if count > bar else Verdict(False, int(rows - 1e-9) + 1)
+        Ruling(True, max(1, math.ceil(rows - 1e-9))) if count > bar else Ruling(False, int(rows - 1e-9) + 1)
     )
 
 
-def every(verdicts: Iterable[Verdict], enough: float = math.inf) -> Verdict:
+def every(rulings: Iterable[Ruling], enough: float = math.inf) -> Ruling:
     """Test whether all hold. Once one fails by a margin of `enough`, the later ones are not asked for."""
     least, firmest_failure = math.inf, 0.0
-    for holds, margin in verdicts:
+    for holds, margin in rulings:
         if holds:
             least = min(least, margin)
         elif (firmest_failure := max(firmest_failure, margin)) >= enough:
             break
-    return Verdict(False, firmest_failure) if firmest_failure else Verdict(True, least)
+    return Ruling(False, firmest_failure) if firmest_failure else Ruling(True, least)
 
 
-def some(verdicts: Iterable[Verdict], enough: float = math.inf) -> Verdict:
+def some(rulings: Iterable[Ruling], enough: float = math.inf) -> Ruling:
     """Test whether at least one holds."""
-    return ~every((~verdict for verdict in verdicts), enough)
+    return ~every((~ruling for ruling in rulings), enough)
