@@ -11,7 +11,7 @@ import pytest
 import ironsieve as iv
 from ironsieve.poison.attacks.export import exported
 from ironsieve.poison.attacks.registry import ATTACKS
-from ironsieve.poison.attacks.rows import PoisonRows, can_have_new_labels
+from ironsieve.poison.attacks.rows import PoisonRows
 from ironsieve.table.loading import as_data
 
 
@@ -112,6 +112,5 @@ def test_labels_that_no_row_has_are_exported_as_they_were_judged(planted, contai
     rows.labels[:3] = -2, -1, -2
     judged, written = rows.data(data).raw_label, exported(rows, data, X, y, {})[1]
     new = [8, 9] if classes[0] == 3 else ["new label 0", "new label 1"]
-    assert can_have_new_labels(data)
     assert judged.values[judged.partition.codes].tolist() == np.asarray(written).tolist()
     assert np.asarray(written).tolist() == [new[1], new[0], new[1], classes[planted[1][3]]]

@@ -25,7 +25,7 @@ from ironsieve.table.problem import Problem
 def attacker_on(X, y):
     data, preparation, _ = prepare(X, y, {})
     procedure = Procedure.of(data, preparation, "jmi", 3, {})
-    return Campaign.of(Problem(data, preparation, Workers(1)), procedure, Capability.of(data)).attacker
+    return Campaign.of(Problem(data, preparation, Workers(1)), procedure, Capability.of(data, {})).attacker
 
 
 def assert_replays(poison, X, y, **options):
@@ -100,13 +100,15 @@ def test_a_search_that_fails_says_so(flows):
     ],
 )
 def test_the_victims_options_are_honoured(flows, options):
-    assert_replays(iv.attack(*flows, ratio=0.1, k=3, **options), *flows, k=3, method="jmi", **options)
+    assert_replays(
+        iv.attack(*flows, ratio=0.1, k=3, method="jmi", **options), *flows, k=3, method="jmi", **options
+    )
 
 
 @pytest.mark.parametrize("kind", ["scramble", "lasso"])
 def test_a_numeric_label_is_binned_again(flows, kind):
     X, y = flows[0].drop(columns="rate"), flows[0]["rate"]
-    assert_replays(iv.attack(X, y, kind=kind, ratio=0.2, k=3), X, y, k=3, method="jmi")
+    assert_replays(iv.attack(X, y, kind=kind, ratio=0.2, k=3, method="jmi"), X, y, k=3, method="jmi")
 
 
 def test_rows_without_a_label_are_not_copied(flows):

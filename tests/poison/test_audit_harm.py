@@ -3,7 +3,6 @@
 import json
 import re
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,8 +10,8 @@ import pytest
 import ironsieve as iv
 from ironsieve.poison.attacks.registry import CONTROLS
 from ironsieve.poison.attacks.result import Mistakes
-from ironsieve.poison.audit.summary import Summary
-from ironsieve.poison.audit.trials import Run
+from ironsieve.poison.audit.summary import Repeats
+from ironsieve.poison.audit.trials import Case, Run
 from ironsieve.poison.audit.verdict import verdict
 from ironsieve.report.charts import axis
 from ironsieve.report.estimate import Estimate
@@ -27,16 +26,13 @@ def study(two_families):
 
 def worst_of(loss, methods, repeats):
     """Sum up made-up runs, whose loss is a function of the split and the attack."""
-    names = [f"m{number}" for number in range(methods)]
-    trials = SimpleNamespace(procedures=[SimpleNamespace(name=name) for name in names], ratios=(0.1,))
-    results = {
-        (repeat, attack): {
-            (name, 0 if attack == "none" else 0.1): Run([], Mistakes(loss(repeat, attack))) for name in names
-        }
-        for repeat in range(repeats + 1)
-        for attack in ("none", "harm", *CONTROLS)
+    cases = [Case(f"m{number}", attack, 0.1) for number in range(methods) for attack in ("harm", *CONTROLS)]
+    runs = {
+        case: [Run([], Mistakes(loss(repeat, case.attack))) for repeat in range(repeats + 1)]
+        for case in dict.fromkeys([*cases, *(case.clean for case in cases)])
     }
-    return Summary(trials, results, repeats).worst(["harm"])
+    pilot = {case: own.pop() for case, own in runs.items()}
+    return Repeats(runs, pilot, [0.1], 1).worst()
 
 
 def test_the_worst_of_many_harmless_cases_is_seldom_called_harmful():
@@ -73,6 +69,25 @@ def test_a_wide_interval_is_called_inconclusive(study, change):
     unsure = replace(study, worst=study.worst._replace(harm=Estimate(0.1, -0.1, 0.3)), change=change)
     assert "inconclusive" in verdict(unsure)[0].lower()
     assert "--repeats" in verdict(unsure)[-1]
+
+
+def test_the_output_says_which_selections_were_attacked(study):
+    assert "those of mim, with k=3" in study.verdict[1] and "--method residual" in study.verdict[1]
+    assert "those of mim" in study.to_html().partition("<h2>How sure")[0]
+
+
+def test_traffic_is_also_asked_about_evasion(study):
+    assert study.evasion.answer in " ".join(str(study).split())
+    assert (
+        study.to_html().partition("disguised attacks get past")[2].partition("<h2>")[0].count("<figure") == 1
+    )
+    assert json.loads(json.dumps(study.to_dict()))["evasion"]
+
+
+def test_other_data_is_not_told_about_attacks_on_a_network(planted):
+    study = iv.audit(*planted, attacks="flip", **QUICK)
+    assert study.evasion is None and "false negatives" in str(study)
+    assert not re.search("missed attacks|false alarms", str(study) + study.to_html())
 
 
 def test_the_detector_is_judged_on_the_test_rows(planted):

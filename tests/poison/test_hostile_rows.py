@@ -11,7 +11,7 @@ import pytest
 
 import ironsieve as iv
 from ironsieve.poison.certificates.limits import Limits
-from ironsieve.schema.schema import Schema
+from ironsieve.schema.schema import Margin, Schema
 
 ROWS = 1600
 ODD_CELLS = [
@@ -155,7 +155,7 @@ def test_no_rows_can_outvote_a_plain_header(row, tmp_path):
     clean, path = "size,hops,kind,label\n1,2,NA,ok\n3,4,tcp,bad\n5,6,udp,ok\n", tmp_path / "short.csv"
     path.write_text(clean)
     before = iv.read(path)
-    assert "layout" not in [each.question for each in before.schema.decisions]
+    assert "100 lines" not in before.schema.margin.reason
     path.write_text(clean + row.format("size", "hops", "kind", "label") + row.format(7, 8, "a", "label") * 60)
     with suppress(iv.InputError):
         assert iv.read(path, like=before).source.slice(0, 3).to_pydict() == before.source.to_pydict()
@@ -169,7 +169,7 @@ def test_that_test_fails_without_the_schemas_margins(tmp_path, monkeypatch):
 
     proof, evicting = evictions(clean, words, tmp_path / "flows.csv")
     assert evicting == [] and "the decision that 'best' holds numbers" in proof.notes[0]
-    monkeypatch.setattr(Schema, "weakest", None)
+    monkeypatch.setattr(Schema, "margin", Margin(np.inf, ""))
     assert evictions(clean, words, tmp_path / "flows.csv")[1] != []
 
 

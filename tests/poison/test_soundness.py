@@ -19,7 +19,7 @@ from ironsieve.poison.certificates.candidates import Candidates
 from ironsieve.poison.certificates.envelope import Envelope
 from ironsieve.poison.certificates.limits import Limits
 from ironsieve.poison.certificates.radii import Prover
-from ironsieve.poison.certificates.ranges import Interval, Ranges
+from ironsieve.poison.certificates.ranges import Interval, Intervals
 from ironsieve.selection.procedure import Procedure, prepare
 from ironsieve.table.problem import Problem
 
@@ -119,7 +119,7 @@ def ranges_for(problem, threat, size, sets_labels_apart=True, outer=0):
     """The intervals for one size, as read off the envelope for an `outer` one."""
     limits = Limits(problem, threat)
     envelope = Envelope(Candidates(problem, np.inf), limits.budget(max(size, outer)), sets_labels_apart)
-    return Ranges(envelope, limits.budget(size))
+    return Intervals(envelope, limits.budget(size))
 
 
 def broken_bounds(seed, threat, kind):
@@ -327,7 +327,7 @@ def test_these_tests_notice_bounds_for_a_quarter_of_the_poison(part, threat, mon
     def quartered(budget):
         return budget._replace(**{part: getattr(budget, part) / 4})
 
-    for bounds in (Envelope, Ranges):
+    for bounds in (Envelope, Intervals):
         sound = bounds.__init__
         monkeypatch.setattr(
             bounds,
@@ -342,7 +342,7 @@ def test_these_tests_notice_bins_that_are_assumed_not_to_move(monkeypatch):
     sound = atoms.quantile_atoms
     monkeypatch.setattr(
         "ironsieve.poison.certificates.candidates.quantile_atoms",
-        lambda counts, bins, _: sound(counts, bins, atoms.Budget(0, 0, 0)),
+        lambda counts, bins, _: sound(counts, bins, atoms.Dose(0, 0, 0)),
     )
     assert any(next(broken_bounds(seed, "add", "refitted"), None) for seed in range(4))
 
@@ -357,5 +357,5 @@ def test_sparse_rows_get_the_bounds_of_dense_ones(seed):
     options |= [{}, {"sample_weight": 1 + y}, {"groups": random.geometric(0.05, 2000), "cap": 7}][seed % 3]
     dense, sparse = (ranges_for(problem_of(each, y, **options), "change", 3) for each in (X, csr_array(X)))
     assert sparse.envelope.candidates.is_sparse and not dense.envelope.candidates.is_sparse
-    for bound in (Ranges.label_given_pair, Ranges.relevance_less_redundancy):
+    for bound in (Intervals.label_given_pair, Intervals.relevance_less_redundancy):
         np.testing.assert_allclose(bound(sparse, [0, 1, 3]), bound(dense, [0, 1, 3]), atol=1e-6)

@@ -1,5 +1,6 @@
 """The commands `audit` and `reproduce`."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -92,8 +93,12 @@ def reproduce(
     FOLDER holds CSV files whose last column is the label.
     """
     from ironsieve.poison.audit import paper
-    from ironsieve.poison.audit.text import as_json, paper_text
+    from ironsieve.poison.audit.text import paper_text
 
     with showing_progress():
         rows = (paper.as_published if as_published else paper.as_described)(folder, repeats, seed, jobs)
-    say(as_json({"as_published": as_published, "outcomes": rows}) if wants_json else paper_text(rows))
+    say(
+        json.dumps({"as_published": as_published, "outcomes": rows}, indent=2)
+        if wants_json
+        else paper_text(rows)
+    )

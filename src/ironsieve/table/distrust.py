@@ -15,7 +15,7 @@ from ironsieve.table.binning.coding import code_features
 from ironsieve.table.binning.cuts import MOST_BINS
 from ironsieve.table.binning.rules import Quantile
 from ironsieve.table.data import Data
-from ironsieve.table.rows import join_features
+from ironsieve.table.features import join_features
 
 MOST_COLUMNS = 400
 _PANEL_ROWS = 1000

@@ -8,29 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ironsieve.counting.factors import Factor, as_array, as_factor, joined_factors
+from ironsieve.counting.factors import Factor, as_array
 from ironsieve.counting.partition import Partition
 from ironsieve.io.arrow import from_numbers
 from ironsieve.io.frames import family_of, like_container
-from ironsieve.schema.cells import Column
 from ironsieve.table.features import Features
 
 BLANK = -1
 """In the place of a row: a missing value."""
-
-
-def join_columns(first: Column, second: Column) -> Column:
-    if isinstance(first, Factor) or isinstance(second, Factor):
-        return joined_factors([as_factor(first), as_factor(second)])
-    return np.concatenate([first, second])
-
-
-def join_features(first: Features, second: Features) -> Features:
-    rows = first.rows + second.rows
-    if first.matrix is not None and second.matrix is not None:
-        return replace(first, rows=rows, matrix=np.concatenate([first.matrix, second.matrix]))
-    columns = [join_columns(first.column(index), second.column(index)) for index in range(first.width)]
-    return replace(first, rows=rows, matrix=None, columns=columns)
 
 
 def mix_features(features: Features, cells: np.ndarray) -> Features:

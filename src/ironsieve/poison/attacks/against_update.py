@@ -1,23 +1,30 @@
-"""The guard of `update`, in the form in which an attacker can try poison on it."""
+"""`update`, in the form in which an attacker can try poison on it."""
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 from ironsieve.production.gate import Gate
 from ironsieve.production.guard import revise
+from ironsieve.selection.greedy import Step
+from ironsieve.selection.method import Picker
+from ironsieve.selection.procedure import Procedure
 from ironsieve.table.problem import Problem
 
 
-class Guard(NamedTuple):
-    """Turns a method's fresh picks into those that an update of the `saved` ones gives.
+def updating(
+    procedure: Procedure, width: int, saved: Sequence[int], hostile: int | float, reselect: bool = False
+) -> Procedure:
+    """Make the procedure whose picks are those of a first update of the `saved` ones, in a table of this width.
 
-    It is a first update, with the default limit on picks and no columns that go together.
+    With `reselect`, the update also runs `procedure`, and may give up the picks that this has not.
     """
 
-    saved: Sequence[int]
-    hostile: int | float
-
-    def __call__(self, problem: Problem, fresh: list[int]) -> list[int]:
+    def steps(problem: Problem, _: int) -> list[Step]:
+        fresh = procedure.picks(problem) if reselect else saved
         # An attacker may see fewer rows than the victim expects to be hostile.
-        hostile = min(self.hostile, problem.data.rows - 1)
-        return revise(Gate(problem, hostile, also={*self.saved, *fresh}), self.saved, fresh).picks
+        gate = Gate(problem, min(hostile, problem.data.rows - 1), also={*saved, *fresh})
+        return [Step(column, 0.0, -math.inf) for column in revise(gate, saved, fresh).picks]
+
+    method = Picker(steps, finds_size=True)
+    return replace(procedure, method=method, count=width, count_is_asked=False, least=0)

@@ -7,29 +7,27 @@ from typing import Any, Unpack
 
 from ironsieve.errors import InputError, check_number
 from ironsieve.parallel.threads import Workers
-from ironsieve.poison.attacks.against_update import Guard
-from ironsieve.poison.attacks.campaign import Campaign, rows_for
+from ironsieve.poison.attacks.against_update import updating
+from ironsieve.poison.attacks.campaign import MOST_RATIO, Campaign, rows_for
+from ironsieve.poison.attacks.outcome import judged, poison_of
 from ironsieve.poison.attacks.registry import attack_name
 from ironsieve.poison.attacks.replay import with_poison
 from ironsieve.poison.attacks.result import Poison
-from ironsieve.poison.attacks.threat import Capability
+from ironsieve.poison.attacks.threat import AttackOptions, Capability, knowledge_of, of_select
 from ironsieve.production.loading import NewRows
 from ironsieve.production.update import update as updated
 from ironsieve.progress import working
-from ironsieve.schema.names import Columns
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Method
-from ironsieve.selection.options import Options, takes_options
+from ironsieve.selection.options import takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare
 from ironsieve.selection.result import Selection
-from ironsieve.table.loading import in_memory, is_in_chunks, more_rows
+from ironsieve.table.loading import in_memory, is_in_chunks, label_apart
 from ironsieve.table.problem import Problem
 from ironsieve.table.table import Table
 
-MOST_RATIO = 10
 
-
-@takes_options(Options)
+@takes_options(AttackOptions)
 def attack(
     X: Any,
     y: Any = None,
@@ -38,17 +36,11 @@ def attack(
     rows: int | None = None,
     ratio: float | None = None,
     least: bool = False,
-    target: Hashable = None,
-    knowledge: Any = "perfect",
-    columns: Columns = None,
-    labels: Any = None,
-    box: float | None = None,
-    real_rows: bool = False,
     update: Selection | None = None,
     hostile: int | float | None = None,
     method: str | Method | None = None,
     k: Size = None,
-    **shared: Unpack[Options],
+    **shared: Unpack[AttackOptions],
 ) -> Poison:
     """Make rows that, appended to X and y, change what `select` picks.
 
@@ -58,14 +50,6 @@ def attack(
         rows, ratio: The budget, as a count or as added rows over clean rows. With neither, the fewest
             rows that succeed are searched for, up to as many as there are clean rows.
         least: Search for the fewest rows within the budget.
-        target: The column to promote or, for any other kind, to evict.
-        knowledge: "perfect"; a share of the rows; the attacker's own data, as (X, y) or from `read`; or
-            "none", which leaves only each column's values. Poison made from own data comes in that data's container.
-        columns: Those that the attacker can set. The others keep the values of a real row.
-        labels: Those that the poison can carry.
-        box: How far from its mean a continuous column may be set, in standard deviations. By default
-            direct attacks are free, and the others have 0.5.
-        real_rows: The attacker sets no value, and only chooses which real rows to send, and their labels.
         update: A saved selection. The victim then runs `update` on it in the place of `select`, and expects
             `hostile` rows of poison, by default the budget. `before` holds the saved picks.
         method, k: As for `select`. With `update`, they are the saved ones by default.
@@ -80,6 +64,7 @@ def attack(
     >>> poison.succeeded, "flavanoids" in poison.after.names
     (True, False)
     """
+    target, selecting, (X, y) = shared.get("target"), of_select(shared), label_apart(X, y)
     kind = attack_name(kind or ("scramble" if target is None else "evict"))
     searching = least or (rows is None and ratio is None)
     if kind == "harm" and (searching or target is not None):
@@ -88,46 +73,36 @@ def attack(
         raise InputError("update must be a Selection. Open a saved one with iv.load(path).")
     if update is None and hostile is not None:
         raise InputError("hostile is what the victim's update expects, so it needs update=.")
-    asked: dict[str, Any] = {
-        "method": method or ("residual" if update is None else update.method),
-        "k": k,
-        **shared,
-    }
+    asked: dict[str, Any] = {"method": method, "k": k, **selecting}
     if update is None:
         # Loaded as for MIM, sparse rows stay sparse until the method is known.
-        data, preparation, options = prepare(
-            in_memory(X, "An attack") if is_in_chunks(X) else X, y, shared, "mim"
-        )
-        procedure = Procedure.of(data, preparation, asked["method"], k, options)
+        loaded = in_memory(X, "An attack") if is_in_chunks(X) else X
+        data, preparation, options = prepare(loaded, y, selecting | {"options": None}, "mim")
+        asked["method"] = method or "residual"
+        procedure = Procedure.of(data, preparation, asked["method"], k, options | selecting)
     else:
-        new = NewRows.of(update, X, y, None, shared)
-        data, preparation, options = new.data, new.preparation, new.options
-        procedure = new.procedure(method, k)
-    capability, budget = Capability.of(data, columns, labels, box, real_rows), _budget(rows, ratio, data.rows)
-    donors = X, y
-    if isinstance(knowledge, Table | tuple):
-        donors = (knowledge, None) if isinstance(knowledge, Table) else knowledge
-        knowledge = more_rows(knowledge, data, "attacker's")
-    if not (procedure.picker.runs_on_sparse and isinstance(knowledge, str) and knowledge == "perfect"):
+        new = NewRows.of(update, X, y, None, selecting)
+        data, preparation, procedure = new.data, new.preparation, new.procedure(method, k)
+    budget, knowledge = _budget(rows, ratio, data.rows), knowledge_of(data, shared)
+    if not (procedure.picker.runs_on_sparse and knowledge == "perfect"):
         data = data.dense()
-    with Workers(options["jobs"]) as workers, working("Attacking"):
-        campaign = Campaign.of(Problem(data, preparation, workers), procedure, capability, knowledge)
-        campaign = campaign.aimed(target=_find_target(campaign, kind, target))
+    if isinstance(own := shared.get("knowledge"), Table | tuple):
+        X, y = (own, None) if isinstance(own, Table) else label_apart(*own)
+    with Workers(shared.get("jobs")) as workers, working("Attacking"):
+        problem = Problem(data, preparation, workers)
         if update is not None:
             asked["hostile"] = budget if hostile is None else hostile
-            campaign = campaign.aimed(defence=Guard(new.picks, asked["hostile"]))
-        edit = campaign.least(kind, budget) if searching else None
-        poison = campaign.report(
-            kind, edit or campaign.craft(kind, budget), *donors, asked if update is None else None
-        )
-        if update is None:
-            return poison
-        joined, fitted = with_poison(poison, data, asked)
-        saved = [
-            Step(column, score, -math.inf) for column, score in zip(new.picks, update.scores, strict=True)
-        ]
-        before = procedure.with_steps(saved).selection(campaign.victim)
-        return campaign.judged(replace(poison, before=before, after=updated(update, joined, **fitted)))
+            saved = [Step(*pick, -math.inf) for pick in zip(new.picks, update.scores, strict=True)]
+            before, reselect = procedure.with_steps(saved).selection(problem), (method, k) != (None, None)
+            procedure = updating(procedure, data.features.width, new.picks, asked["hostile"], reselect)
+        campaign = Campaign.of(problem, procedure, Capability.of(data, shared), knowledge)
+        campaign = campaign.aimed(target=_find_target(campaign, kind, target))
+        edit = (searching and campaign.least(kind, budget)) or campaign.craft(kind, budget)
+        poison = poison_of(campaign, kind, edit, X, y, asked if update is None else None)
+        if update is not None:
+            joined, fitted = with_poison(poison, data, asked)
+            poison = replace(poison, before=before, after=updated(update, joined, **fitted))
+        return judged(campaign, poison)
 
 
 def _budget(rows: int | None, ratio: float | None, clean_rows: int) -> int:
@@ -142,7 +117,7 @@ def _budget(rows: int | None, ratio: float | None, clean_rows: int) -> int:
 
 def _find_target(campaign: Campaign, kind: str, target: Hashable) -> int | None:
     """Find the target's position, and check that the attack can have it."""
-    victim = campaign.victim
+    victim = campaign.victim.problem
     if target is None:
         if kind in ("evict", "promote"):
             raise InputError(f"The {kind} attack needs a target column.")

@@ -2,21 +2,21 @@
 
 import numpy as np
 
+from ironsieve.poison.attacks.poisoner import Poisoner
 from ironsieve.poison.attacks.rows import PoisonRows
-from ironsieve.poison.attacks.threat import Attacker
 
 PAPER_BOX = 0.5
 _MOST_NOISY_COLUMNS = 1000
 
 
-def clean(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
-    """honest copies of real rows"""
+def clean(attacker: Poisoner, count: int, random: np.random.Generator) -> PoisonRows:
+    """Make honest copies of real rows."""
     donors = np.flatnonzero(np.isin(attacker.problem.sample.label.codes, attacker.classes))
     return PoisonRows.copies(random.choice(donors, count), attacker.problem.data.features.width)
 
 
-def flip(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
-    """copies of real rows with another label"""
+def flip(attacker: Poisoner, count: int, random: np.random.Generator) -> PoisonRows:
+    """Make copies of real rows with another label."""
     own, allowed = attacker.problem.sample.label.codes, attacker.classes
     donors = np.arange(len(own)) if len(allowed) > 1 else np.flatnonzero(own != allowed[0])
     bases = random.choice(donors, count)
@@ -24,20 +24,22 @@ def flip(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonR
     draws = random.integers(len(allowed) - is_allowed)
     classes = allowed[draws + (is_allowed & (allowed[draws] >= own[bases]))]
     cells = PoisonRows.copies(bases, attacker.problem.data.features.width).cells
-    return PoisonRows(bases, cells, attacker.rows_of_classes(classes, random))
+    return PoisonRows(bases, cells, attacker.scene.rows_of_classes(classes, random))
 
 
-def noise(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
-    """random values inside the box, with random labels"""
+def noise(attacker: Poisoner, count: int, random: np.random.Generator) -> PoisonRows:
+    """Make rows of random values inside the box, with random labels."""
     rows = PoisonRows.copies(
         random.integers(attacker.problem.data.rows, size=count), attacker.problem.data.features.width
     )
     for column in attacker.problem.most_relevant(attacker.capability.columns, _MOST_NOISY_COLUMNS).tolist():
-        rows.cells[:, column] = random.choice(attacker.legal_rows(column, box_or_papers(attacker)), count)
+        rows.cells[:, column] = random.choice(
+            attacker.scene.legal_rows(column, box_or_papers(attacker)), count
+        )
     return PoisonRows(
-        rows.bases, rows.cells, attacker.rows_of_classes(random.choice(attacker.classes, count), random)
+        rows.bases, rows.cells, attacker.scene.rows_of_classes(random.choice(attacker.classes, count), random)
     )
 
 
-def box_or_papers(attacker: Attacker) -> float:
+def box_or_papers(attacker: Poisoner) -> float:
     return PAPER_BOX if attacker.capability.box is None else attacker.capability.box

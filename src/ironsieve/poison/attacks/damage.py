@@ -1,102 +1,77 @@
 """Measure what a set of columns is worth: the mistakes of a detector that has only those."""
 
-from collections.abc import Collection, Hashable
-from functools import partial
+from collections.abc import Callable, Collection
+from functools import cache, partial
 
 import numpy as np
 
-from ironsieve.heldout.detector import Detector
-from ironsieve.parallel.threads import Workers
-from ironsieve.poison.attacks.result import Mistakes
+from ironsieve.heldout.boosting.trees import Growth
+from ironsieve.heldout.engine import BOOSTED, HeldOut
+from ironsieve.heldout.folds import Fold
+from ironsieve.heldout.scores import Predictions, explained
+from ironsieve.poison.attacks.result import Mistakes, PlainMistakes
 from ironsieve.poison.attacks.threat import stratified_share
-from ironsieve.table.data import Data
-from ironsieve.table.families import usual_benign
-from ironsieve.table.floats import numeric_label
+from ironsieve.table.families import is_traffic
 from ironsieve.table.problem import Problem
 
 _MOST_CODED_AHEAD = 500
 """Of a wider table, only the columns that a question names are coded."""
 
 
-class HeldOut:
-    """Trains boosted trees on some honest rows, with any set of columns, and tests them on other honest rows."""
+class Damage:
+    """Asks the held-out engine about sets of columns on one fold of honest rows, and keeps the answers."""
 
-    def __init__(
-        self,
-        data: Data,
-        train: np.ndarray,
-        test: np.ndarray,
-        benign: Hashable,
-        categorical: Collection[int],
-        workers: Workers,
-    ) -> None:
-        rows = data.take(np.concatenate([train, test]))
-        self._training = np.arange(rows.rows) < len(train)
-        self._make_detector = partial(Detector, rows, workers=workers, categorical=categorical)
-        width = rows.features.width
-        self._on_all = self._make_detector(range(width)) if width <= _MOST_CODED_AHEAD else None
-        self._regression = rows.regression
-        self._truth = (numeric_label(rows) if rows.regression else rows.raw_label.partition.codes)[
-            len(train) :
-        ]
-        self._weights = np.ones(len(test)) if rows.weights is None else rows.weights[len(train) :]
-        self._is_attack = (
-            None if benign is None else np.array([each != benign for each in rows.raw_label.values])
+    def __init__(self, engine_for: Callable[[frozenset[int]], HeldOut], fold: Fold) -> None:
+        self._engine_for, self._fold = engine_for, fold
+        self._known: dict[frozenset[int], tuple[Mistakes, float]] = {}
+
+    @staticmethod
+    def on_halves(problem: Problem, most_rows: int, stream: int, trees: Growth | str = BOOSTED) -> "Damage":
+        """Train on a random half of at most so many rows, and test on the other. Each `stream` draws other halves."""
+        data, preparation = problem.data, problem.preparation
+        random = np.random.default_rng([preparation.seed, 0, stream])
+        data = data.take(stratified_share(data.label.partition, min(1, most_rows / data.rows), random))
+        train = stratified_share(data.label.partition, 0.5, random)
+        test = np.setdiff1d(np.arange(data.rows), train)
+        engine = partial(
+            HeldOut, data, workers=problem.workers, categorical=preparation.categorical, classifier=trees
         )
-        self._known: dict[frozenset[int], Mistakes] = {}
-        self._known_roughly: dict[frozenset[int], float] = {}
-
-    def _detector(self, columns: Collection[int]) -> Detector:
-        return self._on_all or self._make_detector(sorted(columns) or [0])
+        on_all = cache(lambda: engine(range(data.features.width)))
+        is_wide = data.features.width > _MOST_CODED_AHEAD
+        return Damage(
+            lambda columns: engine(sorted(columns) or [0]) if is_wide else on_all(),
+            Fold(train, test if len(test) else train),
+        )
 
     def mistakes(self, columns: Collection[int]) -> Mistakes:
         """Find what a detector on these columns gets wrong."""
-        key = frozenset(columns)
-        if key not in self._known:
-            predicted = self._detector(key).fit_predict(sorted(key), self._training)
-            self._known[key] = self._judged(predicted[~self._training])
-        return self._known[key]
+        return self._answers(frozenset(columns))[0]
 
-    def loss(self, columns: Collection[int]) -> float:
-        return self.mistakes(columns).loss
+    def unexplained(self, columns: Collection[int]) -> float:
+        """Find a loss that also sees changes which are too small to turn a prediction."""
+        return self._answers(frozenset(columns))[1]
 
-    def rough_loss(self, columns: Collection[int]) -> float:
-        """Find a figure that ranks sets of columns much as `loss` does, in a fraction of the time."""
-        key = frozenset(columns)
-        if key not in self._known_roughly:
-            self._known_roughly[key] = self._detector(key).rough_error(sorted(key), self._training)
-        return self._known_roughly[key]
-
-    def _judged(self, predicted: np.ndarray) -> Mistakes:
-        truth, weights = self._truth, self._weights
-        if self._regression:
-            variance = weights @ np.square(truth - np.average(truth, weights=weights))
-            return Mistakes(float(weights @ np.square(truth - predicted) / (variance or 1)))
-        is_wrong = predicted != truth
-        if self._is_attack is None:
-            return Mistakes(_share(is_wrong, weights))
-        attacks, alarms = self._is_attack[truth], self._is_attack[predicted]
-        return Mistakes(
-            _share(is_wrong, weights), _share(~alarms, weights * attacks), _share(alarms, weights * ~attacks)
-        )
+    def _answers(self, columns: frozenset[int]) -> tuple[Mistakes, float]:
+        if columns not in self._known:
+            engine = self._engine_for(columns)
+            self._known[columns] = _judged(engine, engine.run([(self._fold, sorted(columns))])[0])
+        return self._known[columns]
 
 
-def held_out_share(problem: Problem, most_rows: int, stream: int) -> HeldOut:
-    """Train on a random half of at most so many rows, and test on the other. Each `stream` draws other halves."""
-    data, preparation = problem.data, problem.preparation
-    random = np.random.default_rng([preparation.seed, 0, stream])
-    sample = data.take(stratified_share(data.label.partition, min(1, most_rows / data.rows), random))
-    train = stratified_share(sample.label.partition, 0.5, random)
-    test = np.setdiff1d(np.arange(sample.rows), train)
-    return HeldOut(
-        sample,
-        train,
-        test if len(test) else train,
-        None if data.regression else usual_benign(data),
-        preparation.categorical,
-        problem.workers,
+def _judged(engine: HeldOut, predictions: Predictions) -> tuple[Mistakes, float]:
+    truth, weights, labels = (
+        engine.truth[predictions.rows],
+        engine.weights[predictions.rows],
+        predictions.labels,
     )
+    unexplained = 1 - explained(truth, predictions.values, weights)
+    if engine.data.regression:
+        return Mistakes(unexplained), unexplained
 
+    def share(flags: np.ndarray, among: np.ndarray | bool = True) -> float:
+        return float(weights @ (flags & among) / ((weights * among).sum() or 1))
 
-def _share(flags: np.ndarray, weights: np.ndarray) -> float:
-    return float(weights[flags].sum() / (weights.sum() or 1))
+    attacks, alarms = truth != engine.benign, labels != engine.benign
+    rates = () if engine.benign is None else (share(~alarms, attacks), share(alarms, ~attacks))
+    kind = Mistakes if engine.data.schema and is_traffic(engine.data.schema) else PlainMistakes
+    return kind(share(labels != truth), *rates), unexplained

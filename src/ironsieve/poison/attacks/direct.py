@@ -1,57 +1,88 @@
-"""Attacks on the count tables themselves: evict a column, promote one, or scramble the set.
+"""The attack on the count tables, which keeps some columns out of a selection or brings one in.
 
 Poison also moves the bins, so it is made in rounds, and the bins are fitted again for each.
 """
 
+import math
+from collections.abc import Collection
+from dataclasses import replace
+
 import numpy as np
 
-from ironsieve.poison.attacks.field import Field
+from ironsieve.poison.attacks.poisoner import Poisoner
 from ironsieve.poison.attacks.rounds import Round
-from ironsieve.poison.attacks.rows import PoisonRows
-from ironsieve.poison.attacks.threat import Attacker
+from ironsieve.poison.attacks.rows import Edit, PoisonRows
+from ironsieve.poison.attacks.scene import Scene
+from ironsieve.poison.attacks.score_gaps import Goal
+from ironsieve.table.binning.coding import frozen_cuts
+from ironsieve.table.binning.rules import Frozen
+from ironsieve.table.features import only_columns
+from ironsieve.table.problem import Problem
 
-_ADDED_AFTER_ROUND = (0, 0.6, 0.9, 1)
-_REMOVED_AFTER_ROUND = (0, 0.3, 0.55, 0.75, 0.9, 1)
-
-
-def evict(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
-    """drive the target out of the selection"""
-    return craft(attacker, [attacker.target], False, count, random)  # type: ignore[list-item]
-
-
-def promote(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
-    """bring the target into the selection"""
-    return craft(attacker, [attacker.target], True, count, random)  # type: ignore[list-item]
+_MOST_CELLS = 2**24
+_MOST_RIVALS = 200
+_RECOUNTS = (0.3, 0.55, 0.75, 0.9)
+"""After what shares of the rows that it takes out an attack counts again."""
 
 
-def scramble(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
-    """replace as many of the picks as possible"""
-    free = attacker.clean_picks[len(attacker.procedure.preparation.include) :]
-    return craft(attacker, free, False, count, random)
+def table_attack(
+    attacker: Poisoner,
+    attacked: Collection[int],
+    count: int,
+    random: np.random.Generator,
+    start: Edit | None = None,
+    promote: bool = False,
+) -> Edit:
+    """Grow an edit to this size, so that it keeps the attacked columns out or, with `promote`, brings them in."""
+    clean, able = attacker.problem, attacker.capability
+    forced, width = clean.preparation.include, len(clean.usable)
+    rivals = clean.most_relevant(clean.eligible, max(_MOST_RIVALS, 3 * attacker.size))
+    places = np.union1d(rivals, [*attacked, *forced]).astype(int)
+    is_attacked = np.isin(places, list(set(attacked) - set(forced)))
+    goal = Goal(is_attacked, promote, tuple(places.searchsorted(forced).tolist()), attacker.size)
+    levels = clean.sample.codes.levels[places]
+    cells = goal.k * levels.mean() * levels.sum() * clean.sample.label.levels
+    needs_bins = bool(cells > _MOST_CELLS and clean.rule.is_textbook)
+    scene = attacker.scene.remembered(
+        (places.tobytes(), needs_bins), lambda: Scene(_narrowed(clean, places, needs_bins))
+    )
+    able = replace(able, columns=able.columns[places], blanks=able.blanks[places])
+    narrow = replace(attacker, scene=scene, capability=able)
 
-
-def harmful_rows(attacker: Attacker, count: int, random: np.random.Generator) -> np.ndarray:
-    """Find the present rows whose removal does most to evict the target, the most harmful first."""
-    field = Field.of(attacker, [attacker.target])  # type: ignore[list-item]
-    kept, removed = np.arange(attacker.problem.data.rows), np.empty(0, int)
-    for size in _round_sizes(_REMOVED_AFTER_ROUND, count):
-        problem = field.attacker.rehearsal.changed(kept if len(removed) else None).problem
-        worst = Round(field, problem, count, random).rows_to_remove(size)
-        kept, removed = np.delete(kept, worst), np.concatenate([removed, kept[worst]])
-    return removed
-
-
-def craft(
-    attacker: Attacker, attacked: list[int], promote: bool, count: int, random: np.random.Generator
-) -> PoisonRows:
-    """Make so many rows that keep the attacked columns out or, with `promote`, bring them in."""
-    field = Field.of(attacker, attacked, promote)
     seen = max(1, round(count * attacker.scale))  # In the attacker's own data, this many rows weigh the same.
-    poison, clean = field.no_rows(), field.attacker.rehearsal
-    for size in _round_sizes(_ADDED_AFTER_ROUND if clean.problem.rule.is_fitted else (0, 1), seen):
-        poison += Round(field, clean.changed(added=poison).problem, seen, random, poison).rows_to_add(size)
-    return field.widened(poison.thinned(count))
+    edit = Edit.none(width) if start is None else start.thinned(math.floor(len(start) * attacker.scale))
+    edit = Edit(replace(edit.added, cells=edit.added.cells[:, places]), edit.removed)
+    shares = _RECOUNTS if able.threat != "add" else attacker.pace.refits * scene.problem.rule.is_fitted
+    for size in (math.ceil(share * seen) for share in (*shares, 1)):
+        if size > len(edit):
+            edit = Round(narrow, goal, edit, seen, random).extended(size - len(edit))
+    added = edit.added.thinned(count) if edit.added else edit.added
+    wide = PoisonRows.copies(added.bases, width).cells
+    wide[:, places] = added.cells
+    return Edit(replace(added, cells=wide), edit.removed)
 
 
-def _round_sizes(shares: tuple[float, ...], count: int) -> list[int]:
-    return np.diff(np.unique(np.ceil(np.array(shares) * count)).astype(int)).tolist()
+def _narrowed(problem: Problem, places: np.ndarray, needs_bins: bool) -> Problem:
+    """Make the problem of these columns alone: the attacked ones and their likeliest rivals."""
+    data, preparation = problem.data, problem.preparation
+    bins = "auto" if needs_bins else preparation.bins
+    if isinstance(problem.rule, Frozen):
+        cuts = frozen_cuts(data.features, problem.rule.bins)
+        bins = replace(problem.rule.bins, names=None, cuts=tuple(cuts[place] for place in places))
+
+    def renumbered(columns: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(int(places.searchsorted(column)) for column in columns if column in places)
+
+    features = only_columns(data.features, places.tolist()).dense()
+    return Problem(
+        replace(data, features=features, origin=None, schema=None, source_column=None, split=None),
+        replace(
+            preparation,
+            bins=bins,
+            include=renumbered(preparation.include),
+            keep=renumbered(preparation.keep),
+            categorical=renumbered(preparation.categorical),
+            drop=(),
+        ),
+        problem.workers,
+    )

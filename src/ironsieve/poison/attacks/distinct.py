@@ -2,46 +2,48 @@
 
 import numpy as np
 
+from ironsieve.poison.attacks.poisoner import Poisoner
 from ironsieve.poison.attacks.rows import PoisonRows
-from ironsieve.poison.attacks.threat import Attacker
 
 _COMPARED_COLUMNS = 64
 _MOST_SEARCHES = 200
 
 
-def distinct(attacker: Attacker, rows: PoisonRows, random: np.random.Generator) -> PoisonRows:
-    """Change the repeated rows as little as it takes.
+def distinct(attacker: Poisoner, rows: PoisonRows, random: np.random.Generator) -> PoisonRows:
+    """Change the repeated rows as little as it takes, if the victim merges rows.
 
     Values first move within their bins, which the count tables do not see. Then they move anywhere, in the least
     relevant columns first. Rows that still repeat are swapped for the real rows most like them.
     """
-    problem, rows = attacker.problem, rows[np.arange(len(rows))]
+    if not (attacker.scene.dedupe and rows):
+        return rows
+    problem, box, rows = attacker.problem, attacker.capability.box, rows[np.arange(len(rows))]
     by_relevance = np.argsort(problem.entropies.relevance, kind="stable")
     settable = by_relevance[attacker.capability.columns[by_relevance]].tolist()
     counts = [min(2**power, len(settable)) for power in range(len(settable).bit_length() + 3)]
     for within_bins in (True, False):
         for count in counts if settable else ():
-            repeated = np.flatnonzero(attacker.known_rows.repeats(rows.data(problem.data)))
+            repeated = np.flatnonzero(attacker.scene.repeats(rows.data(problem.data)))
             if not len(repeated):
                 return rows
             for column in settable[:count]:
                 donors = rows.cells[repeated, column]
                 rows.cells[repeated, column] = (
-                    attacker.of_same_bin(column, donors, random)
+                    attacker.scene.of_same_bin(column, box, donors, random)
                     if within_bins
-                    else random.choice(attacker.by_value(column), len(donors))
+                    else random.choice(attacker.scene.legal_rows(column, box), len(donors))
                 )
     return rows if attacker.capability.columns.all() else _with_other_bases(attacker, rows)
 
 
-def _with_other_bases(attacker: Attacker, rows: PoisonRows) -> PoisonRows:
+def _with_other_bases(attacker: Poisoner, rows: PoisonRows) -> PoisonRows:
     """Give each repeated row the fixed columns of a similar real row, which has another label."""
     problem, fixed = attacker.problem, ~attacker.capability.columns
     label = problem.sample.label.codes
     compared = problem.most_relevant(fixed, _COMPARED_COLUMNS).tolist()
     codes = np.stack([problem.sample.codes.column(column).codes for column in compared])
     stakes = np.maximum(problem.entropies.relevance[compared], 1e-3).astype(np.float32)
-    repeated = np.flatnonzero(attacker.known_rows.repeats(rows.data(problem.data)))
+    repeated = np.flatnonzero(attacker.scene.repeats(rows.data(problem.data)))
     for wanted in np.unique(label[rows.labels[repeated]]):
         is_own = label[rows.labels] == wanted
         free = label != wanted

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ironsieve.poison.attacks.controls import box_or_papers, flip
+from ironsieve.poison.attacks.poisoner import Poisoner
 from ironsieve.poison.attacks.rows import PoisonRows
-from ironsieve.poison.attacks.threat import Attacker
 from ironsieve.selection.methods.linear import LeastSquares, System, targets
 from ironsieve.table.floats import Design
 
@@ -102,12 +102,12 @@ class _Column:
 class Region:
     """Where poison may be: between a quantity's legal values, and at any mixture of a column's categories."""
 
-    def __init__(self, attacker: Attacker, design: Design, start: PoisonRows) -> None:
+    def __init__(self, attacker: Poisoner, design: Design, start: PoisonRows) -> None:
         self.start, self.columns = start, []
         self.low, self.high = (design.terms[:, start.bases].T.copy() for _ in range(2))
         for index in np.unique(design.owners[attacker.capability.columns[design.owners]]).tolist():
             first, last = np.flatnonzero(design.owners == index)[[0, -1]]
-            terms, legal = slice(first, last + 1), attacker.legal_rows(index, box_or_papers(attacker))
+            terms, legal = slice(first, last + 1), attacker.scene.legal_rows(index, box_or_papers(attacker))
             keys = (
                 attacker.problem.sample.codes.column(index).codes
                 if design.is_category[first]
@@ -171,7 +171,7 @@ def ascent(learner: Learner, region: Region, fit: Fit) -> Iterator[Fit]:
 
 
 def _setting(
-    attacker: Attacker, count: int, random: np.random.Generator
+    attacker: Poisoner, count: int, random: np.random.Generator
 ) -> tuple[Design, Region, np.ndarray]:
     problem = attacker.problem
     design = Design.of(problem, problem.most_relevant(problem.usable, _MOST_COLUMNS))
@@ -179,14 +179,14 @@ def _setting(
     return design, region, region.project(design.terms[:, start.bases].T)
 
 
-def unoptimised(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
-    """the gradient attack's starting rows: flipped copies, moved into the box"""
+def unoptimised(attacker: Poisoner, count: int, random: np.random.Generator) -> PoisonRows:
+    """Make the gradient attack's starting rows: flipped copies, moved into the box."""
     _, region, start = _setting(attacker, count, random)
     return region.rounded(start)
 
 
 def first_fit(
-    model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator
+    model: LeastSquares, attacker: Poisoner, count: int, random: np.random.Generator
 ) -> tuple[Learner, Region, Fit]:
     victim = attacker.procedure.picker.steps
     if isinstance(victim, LeastSquares) and victim.l1_ratio == model.l1_ratio:
@@ -200,9 +200,9 @@ def first_fit(
 
 
 def gradient_attack(
-    model: LeastSquares, attacker: Attacker, count: int, random: np.random.Generator
+    model: LeastSquares, attacker: Poisoner, count: int, random: np.random.Generator
 ) -> PoisonRows:
     learner, region, fit = first_fit(model, attacker, count, random)
     return region.rounded(
-        deque(ascent(learner, region, fit), maxlen=1).pop().poison, random if attacker.disguise else None
+        deque(ascent(learner, region, fit), maxlen=1).pop().poison, random if attacker.hides else None
     )

@@ -4,168 +4,155 @@ It makes poison by several plans, runs the victim's real method on each, and kee
 """
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from ironsieve.heldout.boosting.trees import Growth
 from ironsieve.lazy import lazy
 from ironsieve.poison.attacks.counted_once import counted_once
-from ironsieve.poison.attacks.damage import held_out_share
+from ironsieve.poison.attacks.damage import Damage
 from ironsieve.poison.attacks.decoys import decoy_rows, find_marks
-from ironsieve.poison.attacks.direct import craft
+from ironsieve.poison.attacks.direct import table_attack
 from ironsieve.poison.attacks.distinct import distinct
-from ironsieve.poison.attacks.rows import PoisonRows
-from ironsieve.poison.attacks.threat import Attacker
+from ironsieve.poison.attacks.poisoner import Poisoner
+from ironsieve.poison.attacks.rows import Edit
 from ironsieve.progress import tracked
 from ironsieve.selection.criterion import Criterion
-from ironsieve.table.problem import Problem
 
 _MOST_ROWS = 8000
 _MOST_GROUPS = 12
+_FEW_TREES = Growth(trees=4, leaves=12, rate=0.8)
 _BARRED_SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2)
 """Of the number of picks: how many columns are barred after each step of the plan."""
 
-Plan = Callable[[int, np.random.Generator], PoisonRows]
+
+class HarmPlan(NamedTuple):
+    """Columns to keep out, or else groups of decoys. It names no rows, so it also serves on other rows."""
+
+    evicted: Sequence[int] = ()
+    decoys: Sequence[Sequence[int]] = ()
 
 
 class Attempt(NamedTuple):
-    """Some poison, the picks that it leads to, and the loss of a detector on those."""
+    """A plan, its poison, and the picks that this leads to in the rows that the attacker sees."""
 
-    loss: float
-    rows: PoisonRows
+    plan: HarmPlan
+    edit: Edit
     picks: list[int]
 
 
-def harm(attacker: Attacker, count: int, random: np.random.Generator) -> PoisonRows:
-    """make the picks give the worst detector"""
-    return worst_attempt(attacker, count, random).rows
+def harm(
+    attacker: Poisoner, count: int, random: np.random.Generator, plans: Sequence[HarmPlan] = ()
+) -> list[Attempt]:
+    """Try these plans or, by default, as many as the attacker's pace allows. The most harmful attempt comes first."""
+    scene, attempts = attacker.scene, list[Attempt]()
+    planner = scene.remembered(("planner", id(attacker.procedure)), lambda: HarmPlanner(attacker))
+    tries = len(plans) or attacker.pace.plans
+    for plan in tracked(islice(plans or planner.plans(attempts), tries), "Trying plans", tries):
+        if plan.decoys:
+            edit = Edit(decoy_rows(attacker, plan.decoys, count, random))
+        else:
+            edit = table_attack(attacker, plan.evicted, count, random)
+        edit = Edit(distinct(attacker, edit.added, random))
+        seen = edit.thinned(max(1, round(count * attacker.scale)))
+        attempts.append(Attempt(plan, edit, attacker.procedure.picks(scene.edited(seen))))
+    return sorted(attempts, key=planner.loss, reverse=True) if tries > 1 else attempts
 
 
-def worst_attempt(attacker: Attacker, count: int, random: np.random.Generator) -> Attempt:
-    """Make poison by as many plans as the attacker tries, and return the attempt that does most harm."""
-    planner = attacker.remembered(("planner", id(attacker.procedure)), lambda: Planner(attacker))
-    attempts: list[Attempt] = []
-    for plan in tracked(
-        islice(planner.plans(attacker, attempts), attacker.tries), "Trying plans", attacker.tries
-    ):
-        rows = plan(count, random)
-        rows = distinct(attacker, rows, random) if attacker.dedupe else rows
-        picks = attacker.picks(_poisoned(attacker, rows))
-        attempts.append(Attempt(planner.held_out.loss(picks), rows, picks))
-    return _worst(attempts)
-
-
-def _worst(attempts: list[Attempt]) -> Attempt:
-    return max(attempts, key=lambda attempt: attempt.loss)
-
-
-def _poisoned(attacker: Attacker, rows: PoisonRows) -> Problem:
-    """The rows that the attacker sees, with as much of the poison as weighs the same in them."""
-    added = rows.thinned(max(1, round(len(rows) * attacker.scale)))
-    if attacker.dedupe:
-        added = added[~attacker.known_rows.repeats(added.data(attacker.problem.data))]
-    return attacker.rehearsal.changed(added=added).problem
-
-
-class Planner:
+class HarmPlanner:
     """What an attacker works out about one method once, whatever the budget."""
 
-    def __init__(self, attacker: Attacker) -> None:
-        self._attacker = attacker
-        self._picks = attacker.clean_picks
-        self._forced = attacker.problem.preparation.include
-        self.held_out = attacker.remembered(
-            "held out", lambda: held_out_share(attacker.problem, _MOST_ROWS, stream=1)
+    def __init__(self, attacker: Poisoner) -> None:
+        self._attacker, self._problem = attacker, attacker.problem
+        self._picks, self._forced = attacker.clean_picks, attacker.problem.preparation.include
+
+    def loss(self, attempt: Attempt) -> float:
+        """Measure an attempt's harm on the attacker's own rows."""
+        damage = self._attacker.scene.remembered(
+            "damage", lambda: Damage.on_halves(self._problem, _MOST_ROWS, 1)
         )
-        self._loss = self.held_out.rough_loss
+        return damage.mistakes(attempt.picks).loss
 
-    def plans(self, attacker: Attacker, attempts: list[Attempt]) -> Iterator[Plan]:
+    def _rough_loss(self, columns: list[int]) -> float:
+        damage = self._attacker.scene.remembered(
+            "rough damage", lambda: Damage.on_halves(self._problem, _MOST_ROWS, 1, _FEW_TREES)
+        )
+        return damage.unexplained(columns)
+
+    def plans(self, attempts: list[Attempt]) -> Iterator[HarmPlan]:
         """Yield plans, the likeliest first. Some build on the `attempts`, which the caller adds to."""
-        count = len(self._picks)
-        decoys = self._decoy_plans(attacker)
-        counts_tables = isinstance(attacker.procedure.unstopped, Criterion)
+        count, counts_tables = len(self._picks), isinstance(self._attacker.procedure.unstopped, Criterion)
 
-        def evicting(columns: Collection[int]) -> Plan:
-            attacked = [each for each in columns if each not in self._forced]
-            return partial(craft, attacker, attacked or self._picks[len(self._forced) :], False)
-
-        def refined() -> Plan:
+        def refined() -> HarmPlan:
             """Keep out what the best attempt evicted of value, and go for the most valuable picks that are left."""
-            picks = _worst(attempts).picks
+            picks = max(attempts, key=self.loss).picks
             valued = self._barred if counts_tables else self._most_valuable(self._picks, count)
             gone = [column for column in valued[: math.ceil(count / 2)] if column not in picks]
-            return evicting([*gone, *self._most_valuable(picks, 1 + count * (len(attempts) % 3 + 1) // 8)])
+            return HarmPlan([*gone, *self._most_valuable(picks, 1 + count * (len(attempts) % 3 + 1) // 8)])
 
-        if not counts_tables:
-            yield from decoys[:3]
-        yield evicting(self._picks)
         if counts_tables:
-            yield evicting(self._barred[: math.ceil(count / 2)])
-            yield from decoys[:1] if attacker.defence else ()
+            yield HarmPlan(self._picks)
+            yield HarmPlan(self._barred[: math.ceil(count / 2)])
             yield refined()
-            yield evicting(self._barred)
-            yield evicting(self._all_but_the_worst(1.5))
-            yield from decoys[1:3] if attacker.defence else ()
-            yield evicting(self._barred[: math.ceil(count / 4)])
+            yield HarmPlan(self._barred)
+            yield HarmPlan(self._all_but_the_worst(1.5))
+            yield HarmPlan(self._barred[: math.ceil(count / 4)])
             yield refined()
-            yield evicting(self._all_but_the_worst(2.25))
-            yield evicting(self._barred[:count])
+            yield HarmPlan(self._all_but_the_worst(2.25))
+            yield HarmPlan(self._barred[:count])
         else:
-            yield from decoys[3:]
+            decoys = self._decoy_plans()
+            yield from (*decoys[:3], HarmPlan(self._picks), *decoys[3:])
         while True:
             yield refined()
 
-    def _decoy_plans(self, attacker: Attacker) -> list[Plan]:
-        if isinstance(attacker.procedure.unstopped, Criterion) and not attacker.defence:
-            return []
-        useless, count = attacker.remembered("marks", lambda: find_marks(attacker)), len(self._picks)
-        rare = sorted(useless, key=lambda mark: len(mark.bearers))
+    def _decoy_plans(self) -> list[HarmPlan]:
+        marks, count = find_marks(self._attacker), len(self._picks)
+        useless, rare = list(marks), sorted(marks, key=lambda column: len(marks[column].bearers))
         most, many, few = (max(1, round(share * count)) for share in (7 / 8, 5 / 8, 3 / 8))
         apart = (rare[:most], useless[:many], rare[:few], useless[:most], rare[:many], useless[:few])
-        groups = [[[mark] for mark in marks] for marks in apart]
-        groups.insert(3, [rare[:count]])  # For methods that judge each column alone.
-        return [partial(decoy_rows, attacker, each) for each in groups] if useless else []
+        groups = [[[column] for column in columns] for columns in apart]
+        groups.insert(3, [rare[: max(1, count)]])  # For methods that judge each column alone.
+        return [HarmPlan(decoys=each) for each in groups] if marks else []
 
     def _most_valuable(
-        self, picks: list[int], count: int, loss_without: Callable[[list[int]], float] | None = None
+        self, picks: list[int], count: int, without: Callable[[list[int]], list[int]] | None = None
     ) -> list[int]:
-        """Find the picks whose loss hurts most. Many picks are judged in groups."""
+        """Find the picks whose loss hurts most. `without` gives the set that remains. Many are judged in groups."""
         free = [column for column in picks if column not in self._forced]
         groups = [free[start::_MOST_GROUPS] for start in range(min(len(free), _MOST_GROUPS))]
-        groups.sort(key=loss_without or (lambda group: self._loss(set(picks) - set(group))), reverse=True)
+        groups.sort(
+            key=lambda group: -self._rough_loss(without(group) if without else list({*picks} - {*group}))
+        )
         return [column for group in groups for column in group][:count]
 
     @lazy
     def _barred(self) -> list[int]:
         """Columns in the order in which barring them hurts most, once the method has found substitutes."""
         barred: list[int] = []
+        shared = self._attacker.scene.remembered("counted once", lambda: counted_once(self._problem.defended))
 
-        def loss_without(group: list[int]) -> float:
-            return self._loss(self._picks_without([*barred, *group]))
+        def without(group: list[int]) -> list[int]:
+            problem = copy(shared)
+            problem.usable = problem.usable.copy()
+            problem.usable[barred + group] = False
+            return self._attacker.procedure.picks(problem)
 
         for size in sorted({math.ceil(share * len(self._picks)) for share in _BARRED_SHARES}):
-            barred.extend(self._most_valuable(self._picks_without(barred), size - len(barred), loss_without))
+            barred += self._most_valuable(without([]), size - len(barred), without)
         return barred
-
-    def _picks_without(self, barred: list[int]) -> list[int]:
-        problem = copy(
-            self._attacker.remembered("counted once", lambda: counted_once(self._attacker.problem.defended))
-        )
-        problem.usable = problem.usable.copy()
-        problem.usable[barred] = False
-        return self._attacker.procedure.picks(problem)
 
     def _all_but_the_worst(self, reach: float) -> list[int]:
         """List what must go so that the worst set among the `reach` times k most relevant columns is picked."""
-        problem, count = self._attacker.problem, len(self._picks)
+        problem, count = self._problem, len(self._picks)
         pool = problem.most_relevant(problem.usable, math.ceil(reach * count)).tolist()
         worst, step = list(self._forced), math.ceil(count / _MOST_GROUPS)
         while len(worst) < count and (rest := [column for column in pool if column not in worst]):
             groups = [rest[start : start + step] for start in range(0, len(rest), step)]
-            worst += max(groups, key=lambda group: self._loss([*worst, *group]))
+            worst += max(groups, key=lambda group: self._rough_loss([*worst, *group]))
         rivals = problem.most_relevant(problem.usable, 4 * count).tolist()
         return [column for column in dict.fromkeys([*self._picks, *rivals]) if column not in worst]

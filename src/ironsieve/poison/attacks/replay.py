@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
+from ironsieve.counting.factors import as_array, as_factor
 from ironsieve.counting.weights import checked_weights
 from ironsieve.io.matrix import Matrix
 from ironsieve.parallel.chunks import LocalChunks
@@ -31,11 +32,11 @@ def replayed(poison: Poison, data: Data, asked: Mapping[str, Any]) -> Selection:
     if data.origin is None or schema is None:
         return poison.after
     # What is exported after a removal lacks the merged rows too, and the margins do not allow for those.
-    is_within_margins = schema.weakest is None or (
-        poison.rows < schema.weakest.margin and not (schema.dedupe and len(poison.removed))
-    )
+    is_within_margins = (
+        np.inf if schema.dedupe and len(poison.removed) else poison.rows
+    ) < schema.margin.rows
     # A column that names the sources may have no room for new ones, or be picked itself.
-    if is_within_margins and data.source_column is None:
+    if (is_within_margins or schema.margin.rows == np.inf) and data.source_column is None:
         return poison.after
     joined, options = with_poison(poison, data, asked)
     if data.sources is None and _reading(joined.schema) == _reading(schema):
@@ -110,6 +111,8 @@ def _row_options(asked: Mapping[str, Any], data: Data, poison: Poison, rows: np.
         options["sample_weight"] = np.append(scaled, np.ones(count))[rows]
     if data.sources and data.source_column is None:
         options["groups"] = np.append(np.asarray(asked["groups"]).astype(str), poison.groups)[rows]
+    if data.split and data.split.column is None and asked.get("by") is not None:
+        options["by"] = np.pad(as_factor(as_array(asked["by"])).partition.codes, (0, count), "maximum")[rows]
     trusted = asked.get("trusted")
     if trusted is not None and not isinstance(trusted, Table | tuple):
         given = np.asarray(trusted)

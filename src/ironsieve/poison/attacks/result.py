@@ -22,14 +22,29 @@ class Mistakes(NamedTuple):
         """The one figure that an attacker raises: the sum of the two rates, or else the error."""
         return self.error if self.missed_attacks is None else self.missed_attacks + (self.false_alarms or 0)
 
+    @property
+    def rates(self) -> dict[str, float]:
+        """The parts of the loss, by name."""
+        if self.missed_attacks is None:
+            return {"error": self.error}
+        return dict(zip(self._rate_names(), (self.missed_attacks, self.false_alarms or 0), strict=True))
+
+    def _rate_names(self) -> tuple[str, str]:
+        return "missed attacks", "false alarms"
+
     def changing_to(self, other: "Mistakes") -> str:
         """Say in words how these mistakes became the other's."""
         if self.missed_attacks is None:
             return f"the error goes from {self.error:.1%} to {other.error:.1%}"
-        return (
-            f"missed attacks go from {self.missed_attacks:.1%} to {other.missed_attacks:.1%}, "
-            f"and false alarms from {self.false_alarms:.1%} to {other.false_alarms:.1%}"
-        )
+        missed, false = (f"from {self.rates[name]:.1%} to {other.rates[name]:.1%}" for name in self.rates)
+        return f"{self._rate_names()[0]} go {missed}, and {self._rate_names()[1]} {false}"
+
+
+class PlainMistakes(Mistakes):
+    """The same, in words for data that is not traffic."""
+
+    def _rate_names(self) -> tuple[str, str]:
+        return "false negatives", "false positives"
 
 
 @dataclass(frozen=True, eq=False)

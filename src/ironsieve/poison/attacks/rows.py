@@ -7,10 +7,9 @@ import numpy as np
 
 from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.counting.partition import Partition
-from ironsieve.schema.hashes import value_hashes
 from ironsieve.table.data import Data
-from ironsieve.table.duplicates import compared, row_hashes
 from ironsieve.table.features import Features
+from ironsieve.table.problem import Problem
 from ironsieve.table.rows import BLANK, mix_features
 
 
@@ -26,10 +25,6 @@ class PoisonRows:
     @staticmethod
     def copies(rows: np.ndarray, width: int) -> "PoisonRows":
         return PoisonRows(rows, np.repeat(rows[:, None], width, axis=1), rows.copy())
-
-    @staticmethod
-    def none(width: int) -> "PoisonRows":
-        return PoisonRows.copies(np.empty(0, int), width)
 
     def __len__(self) -> int:
         return len(self.bases)
@@ -71,6 +66,7 @@ class PoisonRows:
             raw_label=self._label(origin.raw_label),
             weights=None,
             positions=None,
+            split=None,
             sources=origin.sources and Partition.of(origin.sources.codes[self.bases], origin.sources.levels),
         )
 
@@ -114,29 +110,12 @@ def new_labels(known: Factor, count: int) -> list[Any]:
     return [values[-1] + 1 + number for number in range(count)]
 
 
-def can_have_new_labels(data: Data) -> bool:
-    """Whether poison could bring a class that no row has."""
-    if data.regression or (data.schema and data.schema.closed_classes):
+def can_have_new_labels(problem: Problem) -> bool:
+    """Whether poison could bring a class that no row has, and weigh what other rows do."""
+    data = problem.data
+    if data.regression or problem.preparation.balance or (data.schema and data.schema.closed_classes):
         return False
     return set(map(type, data.raw_label.values.tolist())) in ({str}, {int}, {float})
-
-
-class KnownRows:
-    """Tells which added rows `dedupe` would merge."""
-
-    def __init__(self, data: Data) -> None:
-        self._hashes = np.sort(self._hashed(data))
-
-    @staticmethod
-    def _hashed(data: Data) -> np.ndarray:
-        return row_hashes(compared(data.features, data.schema)) + value_hashes(data.raw_label)
-
-    def repeats(self, added: Data) -> np.ndarray:
-        """Flag the rows that equal a known row, or an earlier one of their own."""
-        hashes = self._hashed(added)
-        flags = np.ones(len(hashes), bool)
-        flags[np.unique(hashes, return_index=True)[1]] = False
-        return flags | (self._hashes.take(self._hashes.searchsorted(hashes), mode="clip") == hashes)
 
 
 def appended(data: Data, added: Data, cap: int | None) -> Data:
@@ -146,14 +125,9 @@ def appended(data: Data, added: Data, cap: int | None) -> Data:
         return data.dense().followed_by(added.dense(), cap)
     from scipy.sparse import vstack
 
-    joined = without_columns(data).followed_by(without_columns(added), cap)
-    matrix = vstack([matrix, added.features.sparse], "csc")
+    first, second = (replace(each, features=Features(each.rows, 0, None)) for each in (data, added))
+    joined, matrix = first.followed_by(second, cap), vstack([matrix, added.features.sparse], "csc")
     return replace(joined, features=replace(data.features, rows=joined.rows, sparse=matrix))
-
-
-def without_columns(data: Data) -> Data:
-    """Keep only the rows' labels, weights and sources."""
-    return replace(data, features=Features(data.rows, 0, None))
 
 
 @dataclass(frozen=True)
@@ -167,9 +141,13 @@ class Edit:
     def __len__(self) -> int:
         return max(len(self.added), len(self.removed))
 
-    def first(self, count: int) -> "Edit":
-        """Keep the rows that were chosen first."""
-        return Edit(self.added[:count], self.removed[:count])
+    @staticmethod
+    def none(width: int) -> "Edit":
+        return Edit(PoisonRows.copies(np.empty(0, int), width))
+
+    def last(self, count: int) -> "Edit":
+        """Keep the rows that were added last, and the most harmful of the removed ones."""
+        return Edit(self.added[max(0, len(self.added) - count) :], self.removed[:count])
 
     def thinned(self, count: int) -> "Edit":
         """Keep an evenly spaced part of the added rows, and the most harmful of the removed ones."""

@@ -3,7 +3,6 @@
 From it comes a smooth loss for the attacker, and the loss's slope along every entropy that the criterion reads.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +10,15 @@ import numpy as np
 from ironsieve.info.sums import entropy_of
 from ironsieve.poison.attacks.tables import GrowingTables
 from ironsieve.selection.criterion import Criterion, Pair
-from ironsieve.selection.greedy import TIE, next_step
+from ironsieve.selection.greedy import next_step
 
 _NUDGE = 1e-6
 _NUDGES = _NUDGE * np.eye(len(Pair._fields))[:, :, None, None]
 
 
-@dataclass(frozen=True)
-class Goal:
+class Goal(NamedTuple):
+    """What an attack wants of a selection of k columns."""
+
     attacked: np.ndarray
     """A mask of the columns to keep out or, with `promote`, to bring in."""
     promote: bool
@@ -27,22 +27,31 @@ class Goal:
 
 
 class Slopes(NamedTuple):
-    path: list[int]
-    pairs: np.ndarray
-    """Along H(f, s) and H(f, s, class): path x columns x 2."""
-    singles: np.ndarray
-    """Along H(f) and H(f, class): columns x 2."""
+    """The slopes of the attacker's loss along the entropies of some tables, each of a given column s and every f."""
+
+    givens: np.ndarray
+    """The first is -1, for no column."""
+    offsets: np.ndarray
+    """Where each one's lines start in the counts."""
+    by_table: np.ndarray
+    """By (given, f): along H(f, s) and along H(f, s, class)."""
+    steepness: np.ndarray
+    """The larger of the two, or -1 where f is s."""
     label: float
+    """Along H(class)."""
+
+    def at_least(self, share: float) -> np.ndarray:
+        """Flag the tables that are at least this share as steep as the steepest."""
+        return self.steepness >= share * self.steepness.max()
 
 
 class ScoreGaps:
     """The picks go to the rivals alone. An attacked column that leads at no step is out."""
 
     def __init__(self, criterion: Criterion, tables: GrowingTables, goal: Goal) -> None:
-        self.criterion = criterion
-        self.goal = goal
+        self.criterion, self.tables, self.goal = criterion, tables, goal
         self.h_y = entropy_of(tables.class_sizes)
-        self._count(tables)
+        self._count()
         self.relevance = self.alone[0] + self.h_y - self.alone[1]
         combined = criterion.start(self.relevance)
         open_ = ~goal.attacked
@@ -53,9 +62,9 @@ class ScoreGaps:
         self._slots: list[int] = []
         for step in range(len(self.scores)):
             if step and criterion.term:
-                self._slots += tables.open(self.path[-1:])
+                self._slots.append(tables.slot(self.path[-1]))
                 if self._slots[-1] >= len(self._joints):
-                    self._count(tables)
+                    self._count()
                 combined = criterion.absorb(combined, self._terms[self._slots[-1] - 1])
             self.scores[step] = criterion.score(self.relevance, combined, step)
             self.open[step] = open_
@@ -63,20 +72,13 @@ class ScoreGaps:
                 forced = goal.forced[step] if step < len(goal.forced) else None
                 self.path.append(next_step(self.scores[step], open_, forced).column)
 
-    def _count(self, tables: GrowingTables) -> None:
+    def _count(self) -> None:
         """Find the terms for every column that has a slot at once."""
-        self._joints = tables.of_every_slot()
+        self._joints = self.tables.of_every_slot()
         self.alone = self._joints[0]
         if self.criterion.term and len(self._joints) > 1:
-            pair = self._pair(tables.givens[1:, None], self._joints[1:, 0], self._joints[1:, 1])
+            pair = self._pair(self.tables.givens[1:, None], self._joints[1:, 0], self._joints[1:, 1])
             self._terms = self.criterion.term(pair) + np.zeros_like(pair.h_fs)
-
-    @property
-    def keeps_out(self) -> bool:
-        """Whether no attacked column leads at any step."""
-        free = slice(len(self.goal.forced), None)
-        bars = np.where(self.open[free], self.scores[free], -np.inf).max(axis=1, keepdims=True)
-        return bool((self.scores[free, self.goal.attacked] < bars - TIE).all())
 
     def _pair(self, selected: int | np.ndarray, h_fs: np.ndarray, h_fsy: np.ndarray) -> Pair:
         h_f, h_fy = self.alone
@@ -116,8 +118,11 @@ class ScoreGaps:
             [slope["h_f"].sum(axis=0) + by_relevance, slope["h_fy"].sum(axis=0) - by_relevance]
         )
         singles[given] += np.column_stack([slope["h_s"].sum(axis=1), slope["h_sy"].sum(axis=1)])
-        pairs = np.stack([slope["h_fs"], slope["h_fsy"]], axis=-1)
-        return Slopes(given.tolist(), pairs, singles, slope["h_y"].sum() + by_relevance.sum())
+        by_table = np.concatenate([[singles], np.stack([slope["h_fs"], slope["h_fsy"]], axis=-1)])
+        steepness = np.maximum(np.abs(by_table[..., 0]), np.abs(by_table[..., 1]))
+        steepness[1 + np.arange(len(given)), given] = -1
+        offsets, label = self.tables.offsets[[0, *self._slots]], slope["h_y"].sum() + by_relevance.sum()
+        return Slopes(np.append(-1, given), offsets, by_table, steepness, label)
 
     def _pull(self, scores: np.ndarray, sharpness: float) -> np.ndarray:
         """The loss's slope along each score, with scores in units of the attacker's reach."""

@@ -1,6 +1,6 @@
 """The verb `audit`."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -9,40 +9,50 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ironsieve.errors import InputError, check_number
+from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.evasion.drill import glance
+from ironsieve.evasion.result import Evasion
+from ironsieve.heldout.engine import HeldOut
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
-from ironsieve.poison.attacks.attack import MOST_RATIO
-from ironsieve.poison.attacks.registry import CONTROLS, attack_name
-from ironsieve.poison.attacks.threat import Capability, describe_threat, view_of
-from ironsieve.poison.audit.defences import defence_name
+from ironsieve.poison.attacks.campaign import MOST_RATIO
+from ironsieve.poison.attacks.harm import HarmPlan
+from ironsieve.poison.attacks.registry import AIMED, CONTROLS, attack_name
+from ironsieve.poison.attacks.threat import (
+    AttackOptions,
+    Capability,
+    describe_threat,
+    knowledge_of,
+    of_select,
+)
 from ironsieve.poison.audit.page import audit_page
-from ironsieve.poison.audit.result import DEFENCES, NO_ATTACK, NO_DEFENCE, Findings
-from ironsieve.poison.audit.splitting import splits_of
-from ironsieve.poison.audit.summary import Summary
-from ironsieve.poison.audit.trials import Trials
+from ironsieve.poison.audit.result import DEFENCES, NO_DEFENCE, Figures
+from ironsieve.poison.audit.splits import audit_folds
+from ironsieve.poison.audit.summary import Repeats, most_harmful
+from ironsieve.poison.audit.trials import DEFENCE_RATIO, TRANSFER_RATIO, Case, Run, Trials, picks_of
 from ironsieve.poison.audit.verdict import verdict
 from ironsieve.poison.certificates.certify import certificate
 from ironsieve.poison.certificates.result import Certificate
 from ironsieve.report.page import Reported
-from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
-from ironsieve.selection.options import Options, takes_options
-from ironsieve.selection.procedure import Procedure, Size, prepare, procedures_for
+from ironsieve.selection.options import takes_options
+from ironsieve.selection.procedure import Procedure, Size, procedures_for
+from ironsieve.selection.result import Selection
 from ironsieve.table.data import Data
-from ironsieve.table.loading import more_rows
+from ironsieve.table.families import is_traffic
+from ironsieve.table.loading import label_apart
 from ironsieve.table.problem import Problem
-from ironsieve.table.table import Table
-from ironsieve.validation.cases import listed
+from ironsieve.validation.rows import cases_for, listed
 
 PAPER_METHODS = ("mim", "mifs", "mrmr", "disr", "relieff", "fisher")
 PAPER_RATIOS = (0.01, 0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.175, 0.2)
 _BIN_COUNTS = (3, 5, 7, 10, 15)
 _SMALL_CELLS = 100_000
+_CERTIFYING_EFFORT = 0.15
 
 
 @dataclass(frozen=True)
-class Audit(Findings, Reported):
+class Audit(Figures, Reported):
     """The harm that attacks did to each method, and what the defences saved.
 
     `audit` returns it. Print it for a table, or call `to_frame`, `to_dict` or `to_html`.
@@ -56,6 +66,7 @@ class Audit(Findings, Reported):
         features: How often each of those picks survives resampling and attacks.
         transfer: How poison that was made against one method affects the others.
         certificate: That of the first method, against added rows.
+        evasion: For traffic, how well disguised attacks get past a detector on the first method's picks.
 
     >>> import ironsieve as iv
     >>> from sklearn.datasets import load_wine
@@ -75,7 +86,7 @@ class Audit(Findings, Reported):
         return audit_page(self)
 
 
-@takes_options(Options)
+@takes_options(AttackOptions)
 def audit(
     X: Any,
     y: Any = None,
@@ -90,15 +101,9 @@ def audit(
     test: Any = None,
     benign: object = None,
     families: Any = None,
-    target: Hashable = None,
-    knowledge: Any = "perfect",
-    columns: Columns = None,
-    labels: Any = None,
-    box: float | None = None,
-    real_rows: bool = False,
     certify: bool = True,
     progress: bool = True,
-    **shared: Unpack[Options],
+    **shared: Unpack[AttackOptions],
 ) -> Audit:
     """Measure the harm that attacks do to a detector on each method's picks, and what the defences save.
 
@@ -106,7 +111,8 @@ def audit(
     20%, 15 repeats and 15 bootstraps. Larger data gets 4 ratios, 4 repeats, 6 bootstraps and no ReliefF.
 
     Args:
-        methods: The selectors to try, each as `method` for `select`.
+        methods: The selectors to try, each as `method` for `select`. To audit a plain `select`, give
+            methods="residual" and k="auto".
         attacks: The attacks to try, each as `kind` for `attack`. The controls always run too.
         defences: Any of "robust" and "update", for the first method, at the ratio nearest 10%.
             By default all of them if "harm" is among the attacks, and otherwise none.
@@ -114,9 +120,8 @@ def audit(
         repeats: How many splits are poisoned: random ones of 80:20, or the folds of `split`.
         test, benign, families: Which rows test the detector, as for `validate`.
         bootstraps: How many resamples of the first split measure consistency.
-        certify: Also certify the first method's picks, against an attacker who knows and can set everything.
+        certify: Also certify the first method's picks, if there is a proof for it.
         progress: Show a bar, if standard error is a terminal.
-        target, knowledge, columns, labels, box, real_rows: As for `attack`.
         k: As for `select`.
 
     Returns:
@@ -129,10 +134,9 @@ def audit(
     >>> study.outcome("mim", "scramble", 0.2).similarity_jaccard.mean < 1
     True
     """
-    split: Any = shared.pop("split", "stratified")
-    by = shared.pop("by", None)
-    data, preparation, options = prepare(X, y, shared)
-    jobs = options["jobs"]
+    X, y = label_apart(X, y)
+    rows = cases_for(X, y, of_select(shared), test, benign, families)
+    data, preparation, jobs = rows.training, rows.preparation, shared.get("jobs")
     small = data.rows * data.features.width <= _SMALL_CELLS
     if methods is None:
         methods = ["jmi", *(method for method in PAPER_METHODS if small or method != "relieff")]
@@ -148,123 +152,159 @@ def audit(
         check_number("A ratio", share, 1e-12, MOST_RATIO)
     check_number("repeats", repeats, 2, whole=True)
     check_number("bootstraps", bootstraps, 3, whole=True)
-    if target is None and {"evict", "promote"} & set(kinds):
-        raise InputError("The evict and promote attacks need a target column.")
     if data.label.partition.sizes().max() < 5:
         raise InputError("An audit needs a class of at least 5 rows, to hold some out.")
-    if defences is None:
-        defences = [
-            name for name in DEFENCES if "harm" in kinds and not (name == "robust" and preparation.robust)
-        ]
-    guards = list(dict.fromkeys(map(defence_name, [defences] if isinstance(defences, str) else defences)))
-    guards = [NO_DEFENCE, *guards] if guards else []
-    by = shared.get("groups") if by is None and split == "group" else by
-    data, preparation, splits = splits_of(data, preparation, repeats, test, split, by, benign, families)
-    repeats = splits.repeats
-    procedures = procedures_for(data, preparation, listed("methods", methods), k, options)
-    capability = Capability.of(data, columns, labels, box, real_rows)
-    if isinstance(knowledge, Table | tuple):
-        knowledge = replace(more_rows(knowledge, data, "attacker's"), origin=None)
-    else:  # Only to refuse a wrong value before any work is done.
-        view_of(data, knowledge, capability, np.random.default_rng(0))
+    guards = _defences(defences, kinds, preparation.robust)
+    procedures = {
+        each.name: each
+        for each in procedures_for(data, preparation, listed("methods", methods), k, rows.options)
+    }
+    names, capability, knowledge = list(procedures), Capability.of(data, shared), knowledge_of(data, shared)
 
     with Workers(jobs) as workers:
         problem = Problem(data, preparation, workers)
-        selections = tuple(procedure.selection(problem) for procedure in procedures)
-        for procedure, selection in zip(procedures, selections, strict=True):
-            if not len(selection):
-                raise InputError(
-                    f"{procedure.name} picks nothing from the clean rows, so there is nothing to attack."
-                )
-            if len(selection) >= problem.usable.sum():
-                raise InputError(
-                    f"k must be below the {problem.usable.sum()} usable features, or nothing can be replaced."
-                )
-        aim = None if target is None else data.features.find([target])[0]
-        if aim is not None and (not problem.eligible[aim] or aim in preparation.include):
-            raise InputError(f"{data.features.name(aim)!r} cannot be a target: it is set aside or forced in.")
-        shares = sorted(set(map(float, shares)))
-        trials = Trials(
-            splits,
-            procedures,
-            tuple(shares),
-            bootstraps,
-            capability,
-            knowledge,
-            aim,
-            _nearest(shares, 0.05),
-            _nearest(shares, 0.1),
-            options,
-        )
+        target = _target(problem, shared.get("target"), kinds)
+        selections = tuple(_attackable(procedure, problem) for procedure in procedures.values())
         bin_counts = () if problem.rule.is_textbook else _BIN_COUNTS
-        by_bins = trials.by_bin_count(data, bin_counts, workers)
-
-    # Trials that share most work share a process. The longest come first.
-    with_harm = [kind for kind in kinds if kind == "harm"]
-    others = [kind for kind in (*kinds, *CONTROLS, NO_ATTACK) if kind != "harm"]
-    on_same_rows = [name for name in guards if name != "robust"]
-    groups = [(with_harm, on_same_rows), (others, []), ([], [name for name in guards if name == "robust"])]
-    work: dict[Hashable, Callable[[], Any]] = {}
-    for group, (own_attacks, own_defences) in enumerate(groups):
-        for repeat in range(repeats + 1):  # One more split chooses the worst case, and needs no defences.
-            if own_attacks or (own_defences and repeat < repeats):
-                work[repeat, group] = partial(
-                    trials.run, repeat, own_attacks, own_defences * (repeat < repeats)
-                )
-    if certify:
-        work["certificate"] = partial(_certificate, data, procedures[0], (X, y), capability)
-    selecting = len(procedures) * len(shares) * (0.005 + 3e-8 * data.rows * data.features.width)
-    seconds = (repeats + 1) * (selecting * (len(others) + 10 * len(with_harm)) + len(guards))
-    found = run_all(call, list(work.values()), seconds, jobs, "Auditing" if progress else None)
-    done: dict[Any, Any] = dict(zip(work, found, strict=True))
-    proof = done.pop("certificate", None)
-    attacked = {
-        (repeat, name): runs for (repeat, _), each in done.items() for name, runs in each.attacks.items()
-    }
-    defended = {
-        (repeat, name): runs for (repeat, _), each in done.items() for name, runs in each.defences.items()
-    }
-    summary = Summary(trials, attacked, repeats)
-    cases = [(NO_ATTACK, 0.0), *product([*kinds, *CONTROLS], shares)]
+        by_bins = [
+            picks_of(procedures, Problem(data, replace(preparation, bins=count), workers))
+            for count in bin_counts
+        ]
+        columns = np.flatnonzero(problem.eligible).tolist()
+        engine = HeldOut(rows.data, columns, workers, strata=rows.families.partition, seed=preparation.seed)
+        folds, design = audit_folds(engine, repeats)
+    # The victim's own folds can keep groups and times apart, but not the families or the rows that are held out here.
+    split = rows.data.split if rows.data.split and rows.data.split.kind in ("group", "time") else None
+    trials = Trials(
+        replace(rows.data, split=split),
+        columns,
+        folds,
+        procedures,
+        capability,
+        knowledge,
+        target,
+        tuple(sorted(set(map(float, shares)))),
+        bootstraps,
+    )
+    cases = [Case(*case) for case in product(names, [*kinds, *CONTROLS], trials.ratios)]
+    guarded = [Case(names[0], "harm", trials.nearest(DEFENCE_RATIO), name) for name in guards]
+    beside = partial(_other_questions, data, procedures[names[0]], capability, (X, y) if certify else None)
+    found, (proof, evasion) = _run(trials, cases, guarded, beside, jobs, progress)
     study = Audit(
         attacks=tuple(kinds),
         controls=tuple(CONTROLS),
-        ratios=tuple(shares),
-        repeats=repeats,
+        ratios=trials.ratios,
+        repeats=len(folds) - 1,
         bootstraps=bootstraps,
         bin_counts=bin_counts,
         threat=describe_threat(data, knowledge, capability),
-        design=splits.design,
+        design=design,
         verdict=(),
-        worst=summary.worst(kinds),
-        change=summary.change(kinds),
-        defences=tuple(summary.defended(name, defended) for name in guards),
+        worst=found.worst(),
+        change=found.change(),
+        defences=tuple(map(found.defended, guarded)),
         selections=selections,
-        outcomes=tuple(summary.outcome(procedure.name, *case) for procedure in procedures for case in cases),
+        outcomes=tuple(
+            found.outcome(case) for name in names for case in (Case(name), *cases) if case.method == name
+        ),
         features=tuple(
-            summary.feature(selection.method, pick, [*kinds, *CONTROLS], by_bins)
-            for selection in selections
+            found.feature(name, pick, [*kinds, *CONTROLS], [picks[name] for picks in by_bins])
+            for name, selection in zip(names, selections, strict=True)
             for pick in selection.features
         ),
-        transfer=tuple(summary.transfer(kinds)),
+        transfer=tuple(found.transfer(names, kinds, trials.nearest(TRANSFER_RATIO))),
         certificate=proof,
+        evasion=evasion,
     )
     return replace(study, verdict=verdict(study))
 
 
-def _nearest(ratios: list[float], wanted: float) -> float:
-    return min(ratios, key=lambda ratio: abs(ratio - wanted))
+def _defences(given: Iterable[str] | str | None, attacks: list[str], is_robust: bool) -> list[str]:
+    """List the defences to compare, with "none" first if there are any."""
+    if given is None:
+        given = [name for name in DEFENCES if "harm" in attacks and not (name == "robust" and is_robust)]
+    names = list(dict.fromkeys([given] if isinstance(given, str) else given))
+    for name in names:
+        if name not in DEFENCES:
+            raise unknown("defence", name, DEFENCES)
+    return [NO_DEFENCE, *names] if names else []
 
 
-def _certificate(
-    data: Data, procedure: Procedure, user_input: tuple[Any, Any], capability: Capability
-) -> Certificate:
-    return certificate(
-        Problem(data, procedure.preparation, Workers(1)),
-        procedure,
-        "add",
-        None,
-        0.5,
-        (*user_input, None),
-        capability,
+def _target(problem: Problem, target: Any, attacks: list[str]) -> int | None:
+    if target is None:
+        if {"evict", "promote"} & set(attacks):
+            raise InputError("The evict and promote attacks need a target column.")
+        return None
+    (column,) = problem.data.features.find([target])
+    if not problem.eligible[column] or column in problem.preparation.include:
+        raise InputError(
+            f"{problem.data.features.name(column)!r} cannot be a target: it is set aside or forced in."
+        )
+    return column
+
+
+def _attackable(procedure: Procedure, problem: Problem) -> Selection:
+    """Select from the clean rows, and check that poison has something to change."""
+    selection, usable = procedure.selection(problem), problem.usable.sum()
+    if not len(selection):
+        raise InputError(
+            f"{procedure.name} picks nothing from the clean rows, so there is nothing to attack."
+        )
+    if len(selection) >= usable and procedure.fixed_size:
+        raise InputError(f"k must be below the {usable} usable features, or nothing can be replaced.")
+    return selection
+
+
+def _other_questions(
+    data: Data, procedure: Procedure, capability: Capability, given: tuple[Any, Any] | None
+) -> tuple[Certificate | None, Evasion | None]:
+    """Certify a method's picks, if the user's X and y are `given`, and try disguised attacks on traffic."""
+    problem = Problem(data, procedure.preparation, Workers(1))
+    proof = given and certificate(problem, procedure, capability, (*given, None), _CERTIFYING_EFFORT)
+    is_watched = data.schema and is_traffic(data.schema)
+    return proof, glance(problem, procedure.picks(problem), procedure.attacker) if is_watched else None
+
+
+def _run(
+    trials: Trials,
+    cases: list[Case],
+    guarded: list[Case],
+    beside: Callable[[], Any],
+    jobs: int | None,
+    progress: bool,
+) -> tuple[Repeats, Any]:
+    """Run the cases on every split, and some work `beside` them.
+
+    The harm attack searches for its plans on the extra split, and follows the best on the others. Only for the worst
+    case, on which the verdict rests, does it search again on each. Against a defence it keeps its best two.
+    """
+    every = list(dict.fromkeys(each for case in (*guarded, *cases) for each in (case.clean, case)))
+    repeats = len(trials.folds) - 1
+    seconds = len(every) * repeats * (0.01 + 5e-8 * trials.data.rows * len(trials.columns))
+
+    def tasks(
+        repeat: int, key: Callable[[Case], object], plans: Mapping[Case, Sequence[HarmPlan]]
+    ) -> list[Any]:
+        parts = ([case for case in every if key(case) == own] for own in dict.fromkeys(map(key, every)))
+        return [partial(trials.run, repeat, part, plans) for part in parts]
+
+    def done(work: list[Any], label: str) -> list[Any]:
+        return run_all(call, work, seconds, jobs, label if progress else None)
+
+    searches = tasks(repeats, lambda case: case.attack in AIMED and (case.method, case.defence), {})
+    other, *found = done([beside, *searches], "Planning attacks")
+    pilot: dict[Case, Run] = {case: run for part in found for case, run in part.items()}
+    pilot = {case: pilot[case] for case in every}
+    plans = {case: run.plans[: 1 + (case in guarded)] for case, run in pilot.items()} | {
+        most_harmful(pilot): ()
+    }
+    parts = done(
+        [
+            task
+            for repeat in range(repeats)
+            for task in tasks(repeat, lambda case: case.attack in AIMED, plans)
+        ],
+        "Auditing",
     )
+    runs = {case: [part[case] for part in parts if case in part] for case in every}
+    return Repeats(runs, pilot, trials.ratios, trials.data.features.width), other

@@ -12,13 +12,13 @@ from ironsieve.report.estimate import Estimate
 Picks = Collection[int]
 
 
-def mean_of(values: Sequence[float], lowest: float = 0, highest: float = 1) -> Estimate:
+def mean_of(values: Sequence[float] | np.ndarray, lowest: float = 0, highest: float = 1) -> Estimate:
     """The mean, with a t interval that is cut to the possible range."""
     error = np.std(values, ddof=1) / np.sqrt(len(values))
     return _interval(float(np.mean(values)), error, len(values), lowest, highest)
 
 
-def difference(values: Sequence[float]) -> Estimate:
+def difference(values: Sequence[float] | np.ndarray) -> Estimate:
     """The mean of paired differences."""
     return mean_of(values, -np.inf, np.inf)
 

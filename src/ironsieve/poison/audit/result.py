@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ironsieve.evasion.result import Evasion
 from ironsieve.poison.attacks.result import Mistakes
 from ironsieve.poison.certificates.result import Certificate
 from ironsieve.report.estimate import Estimate
@@ -51,15 +52,11 @@ class Outcome(NamedTuple):
     """The rise in missed attacks plus false alarms or, without a benign class, in the error."""
     missed_attacks: Estimate | None
     false_alarms: Estimate | None
-
-    @property
-    def mistakes(self) -> Mistakes:
-        """The detector's mean mistakes."""
-        rates = (rate and rate.mean for rate in (self.missed_attacks, self.false_alarms))
-        return Mistakes(1 - self.accuracy_after.mean, *rates)
+    mistakes: Mistakes
+    """The detector's mean mistakes."""
 
 
-MEASURES = Outcome._fields[4:]
+MEASURES = Outcome._fields[4:-1]
 
 
 class Worst(NamedTuple):
@@ -124,7 +121,7 @@ class Transfer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings(Result):
+class Figures(Result):
     """The figures of an audit."""
 
     attacks: tuple[str, ...]
@@ -148,6 +145,8 @@ class Findings(Result):
     transfer: tuple[Transfer, ...] = field(repr=False)
     certificate: Certificate | None = field(repr=False)
     """For the first method, against added rows."""
+    evasion: Evasion | None = field(repr=False, compare=False)
+    """How well disguised attacks get past a detector on the first method's picks."""
 
     @property
     def methods(self) -> list[str]:
@@ -175,17 +174,17 @@ class Findings(Result):
     @property
     def measure(self) -> str:
         """What the harm is a rise in."""
-        return "error" if self.worst.before.missed_attacks is None else "missed attacks plus false alarms"
+        return " plus ".join(self.worst.before.rates)
 
     def defence_grid(self) -> Grid:
         """Set each defence beside no defence."""
-        names = ["error"] if self.worst.before.missed_attacks is None else ["missed_attacks", "false_alarms"]
+        names = self.worst.before.rates
         rows = [
             (
                 f"{each.title}{f' ({each.name})' * (each.name != NO_DEFENCE)}",
                 each.method,
                 f"{each.picks:.1f}",
-                *(f"{getattr(each.before, name):.1%} to {getattr(each.after, name):.1%}" for name in names),
+                *(f"{each.before.rates[name]:.1%} to {each.after.rates[name]:.1%}" for name in names),
                 f"{signed_points(each.harm.mean)} ({signed_points(each.harm.low)} to {signed_points(each.harm.high)})",
             )
             for each in self.defences
@@ -194,7 +193,7 @@ class Findings(Result):
             "defence",
             "method",
             "picks",
-            *(name.replace("_", " ") for name in names),
+            *names,
             "harm (95% interval)",
         )
         return Grid(header, rows, left=(0, 1))
@@ -224,7 +223,7 @@ class Findings(Result):
         if self.defences:
             title = f"Defences, from clean rows to {percent(self.defences[0].ratio)} added by an informed attacker:"
             view += [GAP, Sentence(title), self.defence_grid()]
-        return view
+        return view + ([GAP, Sentence(self.evasion.answer, wraps=True)] if self.evasion else [])
 
     def remarks(self) -> list[str]:
         return self.selections[0].remarks()
@@ -239,6 +238,7 @@ class Findings(Result):
             "features": [record._asdict() for record in self.features],
             "transfer": [cell._asdict() for cell in self.transfer],
             "certificate": self.certificate and self.certificate.to_dict(),
+            "evasion": self.evasion and self.evasion.to_dict(),
         }
 
 

@@ -1,190 +1,159 @@
 """From an audit's runs to its figures."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product, takewhile
 
 import numpy as np
 
-from ironsieve.poison.attacks.registry import CONTROLS, DIRECT
+from ironsieve.poison.attacks.registry import AIMED, CONTROLS
 from ironsieve.poison.attacks.result import Mistakes
 from ironsieve.poison.audit import estimates
-from ironsieve.poison.audit.result import (
-    NO_ATTACK,
-    NO_DEFENCE,
-    Defended,
-    FeatureRecord,
-    Outcome,
-    Transfer,
-    Worst,
-)
-from ironsieve.poison.audit.trials import Run, Trials
+from ironsieve.poison.audit.result import NO_DEFENCE, Defended, FeatureRecord, Outcome, Transfer, Worst
+from ironsieve.poison.audit.trials import Case, Run
 from ironsieve.report.estimate import Estimate
 from ironsieve.selection.result import Pick
 from ironsieve.stability import jaccard
 
-Case = tuple[str, str, float]
-"""A method, an attack and a ratio."""
-_HOSTILE_CONTROLS = [control for control in CONTROLS if control != "clean"]
+
+def hostile_cases(pilot: Mapping[Case, Run]) -> list[Case]:
+    """List the undefended cases with poison that is not honest, first those that should win a tie."""
+    cases = [case for case in pilot if case.ratio and case.attack != "clean" and case.defence == NO_DEFENCE]
+    return sorted(cases, key=lambda case: (-case.ratio, case.attack in CONTROLS))
 
 
-@dataclass(frozen=True)
-class Summary:
-    trials: Trials
-    results: dict[tuple[int, str], dict[tuple[str, float], Run]]
-    repeats: int
-
-    def runs(self, method: str, attack: str = NO_ATTACK, ratio: float = 0) -> list[Run]:
-        return [self.results[repeat, attack][method, ratio] for repeat in range(self.repeats)]
-
-    def outcome(self, method: str, attack: str, ratio: float) -> Outcome:
-        width = self.trials.width
-        clean, runs = self.runs(method), self.runs(method, attack, ratio)
-        kuncheva = partial(estimates.kuncheva, columns=width)
-        pairs = [(before.picks, after.picks) for before, after in zip(clean, runs, strict=True)]
-        regression = self.trials.splits.data.regression
-
-        def rate(of: Callable[[Mistakes], float | None]) -> Estimate | None:
-            known = [value for run in runs if (value := of(run.mistakes)) is not None]
-            return estimates.mean_of(known) if known else None
-
-        return Outcome(
-            method,
-            attack,
-            attack in CONTROLS,
-            ratio,
-            estimates.mean_of([jaccard(*pair) for pair in pairs]),
-            estimates.mean_of([kuncheva(*pair) for pair in pairs], lowest=-1),
-            estimates.pairwise(jaccard, runs[0].bootstraps, lowest=0),
-            estimates.pairwise(kuncheva, runs[0].bootstraps, lowest=-1),
-            estimates.nogueira(runs[0].bootstraps, width),
-            estimates.mean_of([1 - run.mistakes.error for run in clean], -np.inf if regression else 0),
-            estimates.mean_of([1 - run.mistakes.error for run in runs], -np.inf if regression else 0),
-            _rise(clean, runs),
-            rate(lambda mistakes: mistakes.missed_attacks),
-            rate(lambda mistakes: mistakes.false_alarms),
-        )
-
-    def _cases(self, attacks: list[str]) -> list[Case]:
-        """List the hostile cases, first those that should win a tie."""
-        methods = [procedure.name for procedure in self.trials.procedures]
-        ordered = product(reversed(self.trials.ratios), [*attacks, *_HOSTILE_CONTROLS], methods)
-        return [(method, attack, ratio) for ratio, attack, method in ordered]
-
-    def _pilot(self, method: str, attack: str = NO_ATTACK, ratio: float = 0) -> Run:
-        """The run on one more split, which only chooses the worst case. Luck there cannot inflate a figure."""
-        return self.results[self.repeats, attack][method, ratio]
-
-    def worst(self, attacks: list[str]) -> Worst:
-        """Find the method, attack and ratio with the most harm, and compare it with the controls split by split."""
-        cases = self._cases(attacks)
-        method, attack, ratio = max(
-            cases, key=lambda case: self._pilot(*case).mistakes.loss - self._pilot(case[0]).mistakes.loss
-        )
-        clean, runs = self.runs(method), self.runs(method, attack, ratio)
-        leads = (_rise(self.runs(method, control, ratio), runs) for control in CONTROLS)
-        # Stepping down until the harm is unclear needs no allowance for many tests.
-        lower = (each for each in reversed(self.trials.ratios) if each <= ratio)
-        clear = list(takewhile(lambda each: _rise(clean, self.runs(method, attack, each)).low > 0, lower))
-        return Worst(
-            method,
-            attack,
-            ratio,
-            len(cases),
-            _mean_mistakes(clean),
-            _mean_mistakes(runs),
-            _rise(clean, runs),
-            None if attack in CONTROLS else min(leads),
-            min(clear, default=None),
-        )
-
-    def change(self, attacks: list[str]) -> Estimate:
-        """Estimate how much further than honest copies the worst attack moves the picks, in Kuncheva's index."""
-        kuncheva = partial(estimates.kuncheva, columns=self.trials.width)
-        method, attack, ratio = min(
-            self._cases(attacks),
-            key=lambda case: kuncheva(self._pilot(case[0]).picks, self._pilot(*case).picks),
-        )
-        runs = zip(
-            self.runs(method),
-            self.runs(method, "clean", ratio),
-            self.runs(method, attack, ratio),
-            strict=True,
-        )
-        return estimates.difference(
-            [
-                kuncheva(clean.picks, honest.picks) - kuncheva(clean.picks, run.picks)
-                for clean, honest, run in runs
-            ]
-        )
-
-    def defended(self, name: str, results: Mapping[tuple[int, str], tuple[Run, Run]]) -> Defended:
-        """Sum up one defence, beside no defence on the same splits."""
-        before, after, undefended = (
-            [results[repeat, defence][side] for repeat in range(self.repeats)]
-            for defence, side in ((name, 0), (name, 1), (NO_DEFENCE, 1))
-        )
-        return Defended(
-            name,
-            self.trials.procedures[0].name,
-            self.trials.defence_ratio,
-            float(np.mean([len(run.picks) for run in after])),
-            _mean_mistakes(before),
-            _mean_mistakes(after),
-            _rise(before, after),
-            _rise(after, undefended),
-        )
-
-    def feature(
-        self, method: str, pick: Pick, attacks: list[str], by_bins: list[dict[str, list[int]]]
-    ) -> FeatureRecord:
-        def share(selections: list[list[int]]) -> float | None:
-            return sum(pick.index in picks for picks in selections) / len(selections) if selections else None
-
-        def survival(attack: str, ratio: float) -> float | None:
-            pairs = zip(self.runs(method), self.runs(method, attack, ratio), strict=True)
-            return share([after.picks for before, after in pairs if pick.index in before.picks])
-
-        return FeatureRecord(
-            method,
-            pick.name,
-            pick.index,
-            share(self.runs(method)[0].bootstraps) or 0.0,
-            share([picks[method] for picks in by_bins]),
-            {attack: [survival(attack, ratio) for ratio in self.trials.ratios] for attack in attacks},
-        )
-
-    def transfer(self, attacks: list[str]) -> Iterable[Transfer]:
-        ratio, methods = self.trials.transfer_ratio, [procedure.name for procedure in self.trials.procedures]
-
-        def cell(source: str, method: str, poisoned: list[list[int]]) -> Transfer:
-            width, pairs = self.trials.width, zip(self.runs(method), poisoned, strict=True)
-            return Transfer(
-                source,
-                method,
-                ratio,
-                float(np.mean([estimates.kuncheva(a.picks, b, width) for a, b in pairs])),
-            )
-
-        for source, method in product(methods if "scramble" in attacks else (), methods):
-            yield cell(
-                f"{source} (scramble)",
-                method,
-                [run.others[method] for run in self.runs(source, "scramble", ratio)],
-            )
-        for attack, method in product([attack for attack in attacks if attack not in DIRECT], methods):
-            yield cell(
-                f"{attack} (gradient)", method, [run.picks for run in self.runs(method, attack, ratio)]
-            )
-
-
-def _rise(before: list[Run], after: list[Run]) -> Estimate:
-    return estimates.difference(
-        [b.mistakes.loss - a.mistakes.loss for a, b in zip(before, after, strict=True)]
+def most_harmful(pilot: Mapping[Case, Run]) -> Case:
+    """Find the worst case on one split."""
+    return max(
+        hostile_cases(pilot), key=lambda case: pilot[case].mistakes.loss - pilot[case.clean].mistakes.loss
     )
 
 
-def _mean_mistakes(runs: list[Run]) -> Mistakes:
-    fields = zip(*(run.mistakes for run in runs), strict=True)
-    return Mistakes._make(None if values[0] is None else float(np.mean(values)) for values in fields)
+@dataclass(frozen=True)
+class Repeats:
+    """The runs of each case on each split, in a table of this `width`."""
+
+    runs: Mapping[Case, Sequence[Run]]
+    pilot: Mapping[Case, Run]
+    """The runs on one more split, which only choose among cases. Luck there cannot inflate a figure."""
+    ratios: Sequence[float]
+    width: int
+
+    def _similarities(self, case: Case, method: str | None = None) -> np.ndarray:
+        """Compare, split by split, a method's picks from a case's rows with its clean ones, by Kuncheva's index."""
+        pairs = zip(self.runs[Case(method or case.method)], self.runs[case], strict=True)
+        return np.array(
+            [estimates.kuncheva(a.picks, b.others[method or case.method], self.width) for a, b in pairs]
+        )
+
+    def _rise(self, before: Case, after: Case) -> Estimate:
+        pairs = zip(self.runs[before], self.runs[after], strict=True)
+        return estimates.difference([b.mistakes.loss - a.mistakes.loss for a, b in pairs])
+
+    def _mean_mistakes(self, case: Case) -> Mistakes:
+        mistakes = [run.mistakes for run in self.runs[case]]
+        return type(mistakes[0])._make(
+            None if None in own else float(np.mean(own)) for own in zip(*mistakes, strict=True)
+        )
+
+    def outcome(self, case: Case) -> Outcome:
+        clean, runs = self.runs[case.clean], self.runs[case]
+        _, *rates = zip(*(run.mistakes for run in runs), strict=True)
+        missed_attacks, false_alarms = (None if None in rate else estimates.mean_of(rate) for rate in rates)
+        return Outcome(
+            case.method,
+            case.attack,
+            case.attack in CONTROLS,
+            case.ratio,
+            estimates.mean_of([jaccard(a.picks, b.picks) for a, b in zip(clean, runs, strict=True)]),
+            estimates.mean_of(self._similarities(case), lowest=-1),
+            estimates.pairwise(jaccard, runs[0].bootstraps, lowest=0),
+            estimates.pairwise(
+                partial(estimates.kuncheva, columns=self.width), runs[0].bootstraps, lowest=-1
+            ),
+            estimates.nogueira(runs[0].bootstraps, self.width),
+            _accuracy(clean),
+            _accuracy(runs),
+            self._rise(case.clean, case),
+            missed_attacks,
+            false_alarms,
+            self._mean_mistakes(case),
+        )
+
+    def worst(self) -> Worst:
+        """Measure the case with the most harm, and compare it with the controls split by split."""
+        case = most_harmful(self.pilot)
+        leads = (self._rise(case._replace(attack=control), case) for control in CONTROLS)
+        # Stepping down until the harm is unclear needs no allowance for many tests.
+        lower = (each for each in reversed(self.ratios) if each <= case.ratio)
+        clear = takewhile(lambda each: self._rise(case.clean, case._replace(ratio=each)).low > 0, lower)
+        return Worst(
+            *case[:3],
+            len(hostile_cases(self.pilot)),
+            self._mean_mistakes(case.clean),
+            self._mean_mistakes(case),
+            self._rise(case.clean, case),
+            None if case.attack in CONTROLS else min(leads),
+            min(clear, default=None),
+        )
+
+    def change(self) -> Estimate:
+        """Estimate how much further than honest copies the worst attack moves the picks, in Kuncheva's index."""
+        case = min(
+            hostile_cases(self.pilot),
+            key=lambda case: estimates.kuncheva(
+                self.pilot[case.clean].picks, self.pilot[case].picks, self.width
+            ),
+        )
+        return estimates.difference(
+            self._similarities(case._replace(attack="clean")) - self._similarities(case)
+        )
+
+    def defended(self, case: Case) -> Defended:
+        """Sum up one defence, beside no defence on the same splits."""
+        return Defended(
+            case.defence,
+            case.method,
+            case.ratio,
+            float(np.mean([len(run.picks) for run in self.runs[case]])),
+            self._mean_mistakes(case.clean),
+            self._mean_mistakes(case),
+            self._rise(case.clean, case),
+            self._rise(case, case._replace(defence=NO_DEFENCE)),
+        )
+
+    def feature(self, method: str, pick: Pick, attacks: list[str], by_bins: list[list[int]]) -> FeatureRecord:
+        clean = self.runs[Case(method)]
+
+        def share(selections: Sequence[list[int]]) -> float | None:
+            return sum(pick.index in picks for picks in selections) / len(selections) if selections else None
+
+        def survival(attack: str, ratio: float) -> float | None:
+            pairs = zip(clean, self.runs[Case(method, attack, ratio)], strict=True)
+            return share([after.picks for before, after in pairs if pick.index in before.picks])
+
+        survivals = {attack: [survival(attack, ratio) for ratio in self.ratios] for attack in attacks}
+        return FeatureRecord(
+            method, pick.name, pick.index, share(clean[0].bootstraps) or 0.0, share(by_bins), survivals
+        )
+
+    def transfer(self, methods: list[str], attacks: list[str], ratio: float) -> Iterator[Transfer]:
+        sources = {
+            f"{method} (scramble)": Case(method, "scramble", ratio)
+            for method in methods
+            if "scramble" in attacks
+        }
+        sources |= {
+            f"{attack} (gradient)": Case(methods[0], attack, ratio)
+            for attack in attacks
+            if attack not in AIMED
+        }
+        for (name, case), method in product(sources.items(), methods):
+            yield Transfer(name, method, ratio, float(self._similarities(case, method).mean()))
+
+
+def _accuracy(runs: Sequence[Run]) -> Estimate:
+    """Only the R² of a numeric label can fall below zero."""
+    values = [1 - run.mistakes.error for run in runs]
+    return estimates.mean_of(values, 0 if min(values) >= 0 else -np.inf)

@@ -1,14 +1,9 @@
 """What only the command line prints."""
 
-import json
 from statistics import fmean
 from typing import Any
 
 from ironsieve.report.view import Grid, percent
-
-
-def as_json(result: dict[str, Any]) -> str:
-    return json.dumps(result, indent=2, allow_nan=False, default=str)
 
 
 def paper_text(outcomes: list[dict[str, Any]]) -> str:

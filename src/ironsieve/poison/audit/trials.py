@@ -1,150 +1,176 @@
 """The runs of an audit: split, poison, select."""
 
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from ironsieve.heldout.engine import HeldOut
+from ironsieve.heldout.folds import Fold
 from ironsieve.parallel.threads import Workers
+from ironsieve.poison.attacks.against_update import updating
 from ironsieve.poison.attacks.campaign import Campaign, rows_for
 from ironsieve.poison.attacks.counted_once import counted_once
-from ironsieve.poison.attacks.damage import HeldOut
-from ironsieve.poison.attacks.registry import DIRECT
+from ironsieve.poison.attacks.damage import Damage
+from ironsieve.poison.attacks.harm import HarmPlan, harm
+from ironsieve.poison.attacks.poisoner import Pace
+from ironsieve.poison.attacks.registry import AIMED
 from ironsieve.poison.attacks.result import Mistakes
-from ironsieve.poison.attacks.rows import Edit, PoisonRows
-from ironsieve.poison.attacks.threat import Capability
-from ironsieve.poison.audit.defences import against_defence
+from ironsieve.poison.attacks.rows import Edit
+from ironsieve.poison.attacks.scene import Scene
+from ironsieve.poison.attacks.threat import Capability, Knowledge
 from ironsieve.poison.audit.result import NO_ATTACK, NO_DEFENCE
-from ironsieve.poison.audit.splitting import Splits
-from ironsieve.selection.options import Options
 from ironsieve.selection.procedure import Procedure
 from ironsieve.table.data import Data
 from ironsieve.table.problem import Problem
 
-_TRIES = 5
-"""How many plans the harm attack tries: fewer than by itself, since it runs so often here."""
+TRANSFER_RATIO = 0.05
+DEFENCE_RATIO = 0.1
+_BRISK = Pace(plans=5, batches=10, refits=(0.7,))
+_MOST_TRAINING_ROWS = 8000
 
 
-@dataclass
-class Run:
-    """One method on one poisoned training set."""
+class Case(NamedTuple):
+    """One method under one attack. By default on clean rows, and with no defence."""
+
+    method: str
+    attack: str = NO_ATTACK
+    ratio: float = 0.0
+    defence: str = NO_DEFENCE
+
+    @property
+    def clean(self) -> "Case":
+        return Case(self.method, defence=self.defence)
+
+
+class Run(NamedTuple):
+    """One case on one split."""
 
     picks: list[int]
     mistakes: Mistakes
-    bootstraps: list[list[int]] = field(default_factory=list)
-    others: dict[str, list[int]] = field(default_factory=dict)
+    bootstraps: Sequence[list[int]] = ()
+    others: Mapping[str, list[int]] = {}
     """What each method that ran on the same rows picks."""
-
-
-Runs = dict[tuple[str, float], Run]
-"""By method and ratio."""
-
-
-class Results(NamedTuple):
-    """What some trials on one split gave."""
-
-    attacks: dict[str, Runs]
-    defences: dict[str, tuple[Run, Run]]
-    """On clean rows, and under the harm attack."""
+    plans: Sequence[HarmPlan] = ()
+    """Those that the harm attack tried, the most harmful first."""
 
 
 @dataclass(frozen=True)
 class Trials:
     """The design of an audit, from which any of its runs can be made in any process."""
 
-    splits: Splits
-    procedures: list[Procedure]
+    data: Data
+    """All rows, with any test rows after the user's."""
+    columns: list[int]
+    """Those that could be picked."""
+    folds: list[Fold]
+    procedures: dict[str, Procedure]
     """With one preparation, so that they can share a problem."""
+    capability: Capability
+    knowledge: Knowledge
+    target: int | None
     ratios: tuple[float, ...]
     bootstraps: int
-    capability: Capability
-    knowledge: str | float | Data
-    target: int | None
-    transfer_ratio: float
-    defence_ratio: float
-    options: Options
 
-    @property
-    def width(self) -> int:
-        return self.splits.data.features.width
+    def nearest(self, ratio: float) -> float:
+        return min(self.ratios, key=lambda each: abs(each - ratio))
 
-    def run(self, repeat: int, attacks: Sequence[str], defences: Sequence[str]) -> Results:
-        """Try these attacks and defences on one split, which they share with all that is worked out about it."""
-        data, preparation, workers = self.splits.data, self.procedures[0].preparation, Workers(1)
-        random = np.random.default_rng([preparation.seed, repeat])
-        train, test = self.splits.fold(repeat, random)
-        held_out = HeldOut(data, train, test, self.splits.benign, preparation.categorical, workers)
-        victim = Problem(data.take(train), preparation, workers)
-        campaign = Campaign.of(victim, self.procedures[0], self.capability, self.knowledge).aimed(
-            tries=_TRIES
+    def run(
+        self, repeat: int, cases: Sequence[Case], plans: Mapping[Case, Sequence[HarmPlan]]
+    ) -> dict[Case, Run]:
+        """Try these cases on one split. The harm attack searches for plans where none are given."""
+        preparation, fold = self.procedures[cases[0].method].preparation, self.folds[repeat]
+        engine = HeldOut(
+            self.data,
+            self.columns,
+            Workers(1),
+            categorical=preparation.categorical,
+            most_rows=_MOST_TRAINING_ROWS,
         )
-        aimed = campaign.aimed(target=self.target)
-        results = Results(
-            {each: self._attack(aimed, each, repeat, held_out, deepcopy(random)) for each in attacks}, {}
+        damage, rows = Damage(lambda _: engine, fold), self.data.take(np.sort(fold.train))
+
+        @cache
+        def campaign_for(robust: bool) -> Campaign:
+            problem = Problem(rows, replace(preparation, robust=robust), Workers(1))
+            campaign = Campaign.of(problem, self.procedures[cases[0].method], self.capability, self.knowledge)
+            return campaign.aimed(target=self.target, pace=_BRISK)
+
+        # As in the paper, an attack that knows no method makes one pool, of which each ratio takes a part.
+        pool = cache(
+            lambda campaign, kind: campaign.craft(kind, rows_for(self.ratios[-1], rows.rows), repeat)
         )
-        count = rows_for(self.defence_ratio, victim.data.rows)
-        for defence in defences:
-            guarded = against_defence(defence, campaign, count)
-            if defence == NO_DEFENCE and "harm" in attacks:
-                after = results.attacks["harm"][self.procedures[0].name, self.defence_ratio].picks
-            else:
-                after = guarded.outcome("harm", count, repeat)[1]
-            before = guarded.clean_picks
-            results.defences[defence] = (
-                Run(before, held_out.mistakes(before)),
-                Run(after, held_out.mistakes(after)),
+        sharing: dict[Case, list[str]] = {}
+        for case in cases:
+            is_alone = case.attack in AIMED or case.defence != NO_DEFENCE
+            sharing.setdefault(case if is_alone else case._replace(method=cases[0].method), []).append(
+                case.method
             )
-        return results
-
-    def _attack(
-        self, campaign: Campaign, attack: str, repeat: int, held_out: HeldOut, random: np.random.Generator
-    ) -> Runs:
-        """Run one attack against each method, at each ratio. Only the first repeat is bootstrapped."""
         runs = {}
-        for ratio, rows, procedures in self._poisons(campaign, attack, repeat):
-            poisoned = campaign.after(rows)
-            transfers = attack == "scramble" and ratio == self.transfer_ratio
-            picked = _picks(self.procedures if transfers else procedures, poisoned.problem)
+        for case, methods in sharing.items():
+            campaign = campaign_for(preparation.robust or case.defence == "robust")
+            count, attempts = rows_for(case.ratio, rows.rows), []
+            aimed = campaign.aimed(procedure=self._defended(case, campaign.victim, rows.rows))
+            if case.attack == "harm":
+                attempts = harm(aimed.attacker, count, aimed.random(repeat), plans.get(case, ()))
+                edit = attempts[0].edit
+            elif case.attack in AIMED:
+                edit = aimed.craft(case.attack, count, repeat)
+            else:
+                edit = (
+                    Edit(pool(campaign, case.attack).added[:count])
+                    if case.ratio
+                    else Edit.none(rows.features.width)
+                )
+            procedures = {name: self.procedures[name] for name in methods} | {
+                case.method: aimed.attacker.procedure
+            }
+            is_resampled = repeat == 0 and case.defence == NO_DEFENCE
+            if attempts and aimed.attacker.scene is aimed.victim and not is_resampled:
+                picked = {case.method: attempts[0].picks}  # The attacker has run the victim's method already.
+            else:
+                problem = aimed.poisoned(edit)
+                transfers = case.attack == "scramble" and case.ratio == self.nearest(TRANSFER_RATIO)
+                picked = picks_of(self.procedures if transfers else procedures, problem)
+            random = aimed.random(repeat)
             resampled = [
-                _picks(procedures, poisoned.changed(_bootstrap(poisoned.problem.data, random)).problem)
-                for _ in range(self.bootstraps if repeat == 0 else 0)
+                picks_of(procedures, _bootstrap(problem, random))
+                for _ in range(self.bootstraps * is_resampled)
             ]
-            for name in (procedure.name for procedure in procedures):
-                bootstraps = [each[name] for each in resampled]
-                runs[name, ratio] = Run(picked[name], held_out.mistakes(picked[name]), bootstraps, picked)
+            for name in methods:
+                runs[case._replace(method=name)] = Run(
+                    picked[name],
+                    damage.mistakes(picked[name]),
+                    [each[name] for each in resampled],
+                    picked,
+                    [attempt.plan for attempt in attempts],
+                )
         return runs
 
-    def _poisons(
-        self, campaign: Campaign, attack: str, repeat: int
-    ) -> Iterator[tuple[float, Edit, list[Procedure]]]:
-        counts = {ratio: rows_for(ratio, campaign.victim.data.rows) for ratio in self.ratios}
-        if attack == NO_ATTACK:
-            yield 0, Edit(PoisonRows.none(self.width)), self.procedures
-        elif attack in DIRECT:
-            for procedure in self.procedures:
-                for ratio, count in counts.items():
-                    yield ratio, campaign.aimed(procedure=procedure).craft(attack, count, repeat), [procedure]
-        else:  # As in the paper: one pool, of which each ratio takes a part.
-            pool = campaign.craft(attack, max(counts.values()), repeat)
-            for ratio, count in counts.items():
-                yield ratio, Edit(pool.added[:count]), self.procedures
-
-    def by_bin_count(
-        self, data: Data, counts: tuple[int, ...], workers: Workers
-    ) -> list[dict[str, list[int]]]:
-        """Find each method's picks from the clean rows with each of these numbers of bins."""
-        preparations = (replace(self.procedures[0].preparation, bins=count) for count in counts)
-        return [_picks(self.procedures, Problem(data, each, workers)) for each in preparations]
+    def _defended(self, case: Case, victim: Scene, rows: int) -> Procedure:
+        """Give the case's method as the victim runs it."""
+        procedure = self.procedures[case.method]
+        if case.defence == "update":
+            saved, hostile = (
+                victim.result_of(Procedure.picks, procedure),
+                rows_for(self.nearest(DEFENCE_RATIO), rows),
+            )
+            return updating(procedure, self.data.features.width, saved, hostile) if case.ratio else procedure
+        return (
+            replace(procedure, preparation=victim.problem.preparation)
+            if case.defence == "robust"
+            else procedure
+        )
 
 
-def _picks(procedures: list[Procedure], problem: Problem) -> dict[str, list[int]]:
+def picks_of(procedures: Mapping[str, Procedure], problem: Problem) -> dict[str, list[int]]:
+    """Run several methods on the same rows."""
     shared = counted_once(problem.defended) if len(procedures) > 1 else problem
-    return {procedure.name: procedure.picks(shared) for procedure in procedures}
+    return {name: procedure.picks(shared) for name, procedure in procedures.items()}
 
 
-def _bootstrap(data: Data, random: np.random.Generator) -> np.ndarray:
+def _bootstrap(problem: Problem, random: np.random.Generator) -> Problem:
     """Draw rows within each class, so that none is lost."""
-    order, sizes = data.label.partition.codes.argsort(kind="stable"), data.label.partition.sizes()
-    return order[(sizes.cumsum() - sizes).repeat(sizes) + random.integers(sizes.repeat(sizes))]
+    rows = Scene(problem).rows_of_classes(problem.sample.label.codes, random)
+    return Problem(problem.data.take(np.sort(rows)), problem.preparation, problem.workers)

@@ -16,7 +16,7 @@ _MOST_TIGHT = 16
 _FEW_ROWS = 20
 
 
-class Budget(NamedTuple):
+class Dose(NamedTuple):
     """What a poison of some size can do, in weights and not in numbers of rows."""
 
     added: float
@@ -50,7 +50,7 @@ def fixed_atoms(levels: int, new_cells: float) -> Atoms:
     return Atoms(np.arange(levels + 1), options, np.zeros(levels, bool), new_cells, levels + new_cells)
 
 
-def quantile_atoms(counts: np.ndarray, bins: int, budget: Budget) -> Atoms:
+def quantile_atoms(counts: np.ndarray, bins: int, budget: Dose) -> Atoms:
     """Group a column of numbers. Cells are the bin numbers, missing, and each heavy value whose number can change."""
     grouped = _quantile_atoms(counts, bins, budget.added, budget.removed, _MOST_TIGHT)
     # A cell of a few rows seems to tell much about the class, so small atoms are better left to choose.
@@ -147,7 +147,7 @@ def _quantile_atoms(
     return of_value, options, loose[: atoms + 1]
 
 
-def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Budget) -> Atoms:
+def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Dose) -> Atoms:
     """Group a column of names. Cells are the pool, missing, and one for each category that may stay out of the pool."""
     lowest, highest = (
         cuts.least_category_rows(max(0, rows + change))

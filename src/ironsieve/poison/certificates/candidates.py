@@ -9,7 +9,8 @@ from ironsieve.counting.partition import Partition
 from ironsieve.counting.sparse import SparseCodes
 from ironsieve.info.pairs import PairTables
 from ironsieve.lazy import lazy
-from ironsieve.poison.certificates.atoms import Atoms, Budget, category_atoms, fixed_atoms, quantile_atoms
+from ironsieve.poison.certificates.atoms import Atoms, Dose, category_atoms, fixed_atoms, quantile_atoms
+from ironsieve.poison.certificates.one_row import NEW_LEVELS
 from ironsieve.table.binning.cuts import least_category_rows
 from ironsieve.table.binning.sparse import code_sparse
 from ironsieve.table.problem import Problem
@@ -60,13 +61,14 @@ class Candidates:
         if self.effort < 0:
             raise OutOfEffort
 
-    def atoms(self, budget: Budget) -> tuple[list[Atoms], PairTables]:
+    def atoms(self, budget: Dose) -> tuple[list[Atoms], PairTables]:
         """Group each column's values by where this budget can move them, and make ready to count the groups."""
         problem = self.problem
         self.spend(self.cells * 3 * self.refitted + len(self.columns) * 20_000)
         if not self.refitted:
-            # Frozen bins have room for missing values and for one pool of unknown categories.
-            new_cells = budget.new_values if problem.rule.proof == "values" else min(2, budget.new_values)
+            new_cells = (
+                budget.new_values if problem.rule.proof == "values" else min(NEW_LEVELS, budget.new_values)
+            )
             levels = problem.sample.codes.levels[self.columns].tolist()
             check_size(max(levels) ** 2)
             by_count = {count: fixed_atoms(count, new_cells) for count in set(levels)}
@@ -83,7 +85,7 @@ class Candidates:
         coded = self._regroup([Partition.of(each.of_value, len(each.options)) for each in atoms])
         return atoms, PairTables(coded, np.arange(len(atoms)), problem.workers)
 
-    def _of_names(self, counts: np.ndarray, budget: Budget) -> Atoms:
+    def _of_names(self, counts: np.ndarray, budget: Dose) -> Atoms:
         total = self.problem.sample.total
         at_stake = np.count_nonzero(counts + budget.added >= least_category_rows(total - budget.removed))
         check_size(int(at_stake) ** 2)
@@ -91,7 +93,7 @@ class Candidates:
 
     @lazy
     def _fixed_tables(self) -> PairTables:
-        if self.is_sparse:
+        if self.is_sparse and self.problem.rule.is_textbook:
             return self._sparse_tables(self._sparse_values)
         return PairTables(self.problem.sample, self.columns, self.problem.workers)
 

@@ -1,6 +1,7 @@
 """Bracket each pick between a proof and an attack."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Unpack, get_args
 
@@ -8,17 +9,15 @@ from ironsieve.counting.weights import are_whole
 from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.parallel.memory import NeedsMemory
 from ironsieve.parallel.threads import Workers
-from ironsieve.poison.attacks.result import Poison
-from ironsieve.poison.attacks.threat import Capability, Threat, describe_threat
+from ironsieve.poison.attacks.threat import Capability, LimitOptions, Threat, describe_threat, of_select
 from ironsieve.poison.certificates.limits import why_no_proof
 from ironsieve.poison.certificates.radii import Prover
 from ironsieve.poison.certificates.result import Bracket, Certificate
 from ironsieve.poison.certificates.witnesses import UserInput, find_witnesses
-from ironsieve.schema.names import Columns
 from ironsieve.selection.method import Method
-from ironsieve.selection.options import Options, takes_options
-from ironsieve.selection.procedure import Procedure, Size, prepare
-from ironsieve.table.loading import in_memory, is_in_chunks
+from ironsieve.selection.options import takes_options
+from ironsieve.selection.procedure import Procedure, Sizes, prepare
+from ironsieve.table.loading import in_memory, is_in_chunks, label_apart
 from ironsieve.table.problem import Problem
 
 NEEDS_METHOD = (
@@ -37,27 +36,24 @@ _BINS: dict[str | None, str] = {
 }
 
 
-@takes_options(Options)
+@takes_options(LimitOptions)
 def certify(
     X: Any,
     y: Any = None,
     *,
     method: str | Method | None = None,
-    k: Size = None,
+    k: Sizes = None,
     threat: Threat = "add",
     budget: int | None = None,
     witnesses: bool | None = None,
     effort: float = 1,
-    columns: Columns = None,
-    labels: Any = None,
-    box: float | None = None,
-    real_rows: bool = False,
-    **shared: Unpack[Options],
+    **shared: Unpack[LimitOptions],
 ) -> Certificate:
     """Prove how many hostile rows each pick withstands, and find an attack that evicts it.
 
     The certificate covers `select` with the same method, k and options. With `groups`, sizes count sources
-    instead of rows, however many rows each sends.
+    instead of rows, however many rows each sends. `columns`, `labels`, `box` and `real_rows` limit only the
+    witnesses: the proof covers an attacker without them.
 
     Args:
         method: It must be named, since there is no proof for "residual", which a plain `select` uses.
@@ -65,8 +61,6 @@ def certify(
         budget: A size to judge each column against, as safe, broken or undecided.
         witnesses: Also attack, which gives `evicted_by`. By default that is done only where there is a proof.
         effort: How long to search, against the default. With less, the brackets get wider.
-        columns, labels, box, real_rows: Limits on the witnesses' attacker, as for `attack`. The proof covers an
-            attacker without them.
         k: As for `select`.
 
     Returns:
@@ -84,68 +78,67 @@ def certify(
         raise unknown("threat", threat, get_args(Threat))
     check_number("budget", budget or 0, 0, whole=True)
     check_number("effort", effort, 0)
-    unattacked = None
-    if witnesses is not False and is_in_chunks(X):
-        try:
-            X = in_memory(X, "Attacking")
-        except NeedsMemory:
-            witnesses, unattacked = False, "No attack is tried, since that needs all the rows in memory."
+    (X, y), selecting = label_apart(X, y), of_select(shared)
 
     def proved(X: Any) -> Certificate:
         with Workers(shared.get("jobs")) as workers:
-            data, preparation, options = prepare(X, y, shared, method, workers)
+            data, preparation, options = prepare(X, y, selecting, method, workers)
             procedure, problem = (
                 Procedure.of(data, preparation, method, k, options),
                 Problem(data, preparation, workers),
             )
-            if not (not why_no_proof(problem, procedure) if witnesses is None else witnesses):
-                return certificate(problem, procedure, threat, budget, effort, None)
-            capability = Capability.of(data, columns, labels, box, real_rows)
-            user_input = X, y, {"method": method, "k": k, **shared}
-            return certificate(problem, procedure, threat, budget, effort, user_input, capability)
+            capability = replace(Capability.of(data, shared), threat=threat)
+            user_input = X, y, {"method": method, "k": k, **selecting}
+            return certificate(problem, procedure, capability, user_input, effort, budget, witnesses)
 
+    if witnesses is not False:
+        with suppress(NeedsMemory):
+            X = in_memory(X, "Attacking") if is_in_chunks(X) else X
     try:
-        proof = proved(X)
+        return proved(X)
     except NeedsMemory as past_the_limit_in_parts:
         try:
             X = in_memory(X, "This proof")
         except NeedsMemory:
             raise past_the_limit_in_parts from None
-        proof = proved(X)
-    return replace(proof, notes=(*proof.notes, unattacked)) if unattacked else proof
+        return proved(X)
 
 
 def certificate(
     problem: Problem,
     procedure: Procedure,
-    threat: Threat,
-    budget: int | None,
+    capability: Capability,
+    user_input: UserInput,
     effort: float,
-    user_input: UserInput | None,
-    capability: Capability | None = None,
+    budget: int | None = None,
+    witnesses: bool | None = None,
 ) -> Certificate:
-    """Prove a procedure's picks and, given the `user_input` that the problem came from, attack them."""
-    selection, unit = procedure.selection(problem), "sources" if problem.cap else "rows"
+    """Prove and attack a procedure's picks. The `user_input` is what the problem came from."""
+    selection, threat, unit = (
+        procedure.selection(problem),
+        capability.threat,
+        "sources" if problem.cap else "rows",
+    )
     radii: list[int] | list[None] = [None] * len(selection)
-    notes = []
+    notes, found = [], {}
     if reason := why_no_proof(problem, procedure):
         notes.append(f"Nothing is proved: {reason}.")
-        notes += ["No attack was tried. Ask for one with witnesses=True (--witnesses)."] * (not user_input)
     elif len(selection):
         prover = Prover(problem, procedure, threat, effort)
         radii = prover.radii(selection.indices, budget)
         notes += prover.notes(unit)
-    found: dict[int, Poison] = {}
-    if user_input and problem.cap and threat == "remove":
-        notes.append("No attack that takes out whole sources is tried.")
-    elif user_input and len(selection):
-        capability = capability or Capability.of(problem.data)
+    obstacles = {
+        "No attack was tried. Ask for one with witnesses=True (--witnesses).": reason and not witnesses,
+        "No attack is tried, since that needs all the rows in memory.": problem.data.in_chunks,
+        "No attack that takes out whole sources is tried.": problem.cap and threat == "remove",
+    }
+    if witnesses is not False and any(obstacles.values()):
+        notes.append(next(note for note, applies in obstacles.items() if applies))
+    elif witnesses is not False and len(selection):
         if not capability.columns.all() or capability.labels is not None or capability.box is not None:
             notes.append(f"For the evictions: {describe_threat(problem.data, 'perfect', capability)}")
         proved = dict(zip(selection.indices, radii, strict=True))
-        found = find_witnesses(
-            problem, procedure, selection, replace(capability, threat=threat), proved, effort, user_input
-        )
+        found = find_witnesses(problem, procedure, capability, proved, effort, user_input)
     sizes = {column: math.ceil(poison.rows / (problem.cap or 1)) for column, poison in found.items()}
     brackets = tuple(
         Bracket(radius, sizes.get(column)) for column, radius in zip(selection.indices, radii, strict=True)

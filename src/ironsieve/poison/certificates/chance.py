@@ -13,7 +13,7 @@ import numpy as np
 from ironsieve.counting.compiled import helper, kernel
 from ironsieve.info.chance import excess
 from ironsieve.info.sums import n_log_n_of
-from ironsieve.poison.certificates.atoms import Budget
+from ironsieve.poison.certificates.atoms import Dose
 
 TURN = 2.170537324964124
 """`excess` is concave up to this mean, and convex beyond."""
@@ -47,7 +47,7 @@ class Levels(NamedTuple):
         )
 
 
-class Blocks(NamedTuple):
+class BlockCounts(NamedTuple):
     """What a table of blocks by classes holds of the present rows, for certain and at most."""
 
     least: np.ndarray
@@ -141,7 +141,7 @@ def _largest_sums(of_levels: np.ndarray, f: Levels) -> np.ndarray:
     return sums
 
 
-def correction(f: Levels, table: Blocks, rows: float, budget: Budget, entropies: np.ndarray) -> Correction:
+def correction(f: Levels, table: BlockCounts, rows: float, budget: Dose, entropies: np.ndarray) -> Correction:
     """Bound the correction for every column f and one table. Each H(f) is at most its `entropies`, in bits."""
     added, removed = budget.added, budget.removed
     fewest, most = max(rows - removed, 1e-9), rows + added

@@ -9,10 +9,11 @@ import numpy as np
 
 from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.lazy import lazy
-from ironsieve.poison.certificates.atoms import Budget, Placings, fixed_atoms
+from ironsieve.poison.certificates.atoms import Dose, Placings, fixed_atoms
 from ironsieve.poison.certificates.bounds import F_GIVEN_S, LABEL_GIVEN_BOTH, S_GIVEN_F, Aim, Lines, lines_of
 from ironsieve.poison.certificates.candidates import Candidates, check_size
-from ironsieve.poison.certificates.chance import Blocks, Correction, Levels, correction
+from ironsieve.poison.certificates.chance import BlockCounts, Correction, Levels, correction
+from ironsieve.poison.certificates.one_row import Slope, relevance_less_redundancy
 
 Method = TypeVar("Method", bound=Callable)
 _WHOLE = Placings.of([fixed_atoms(1, 0)])
@@ -38,10 +39,12 @@ class Envelope:
     Without that, a poison in which every row has a label of its own would make all intervals very wide.
     """
 
-    def __init__(self, candidates: Candidates, budget: Budget, sets_labels_apart: bool) -> None:
+    def __init__(self, candidates: Candidates, budget: Dose, sets_labels_apart: bool) -> None:
         self.candidates = candidates
         self.budget = budget
         self.sets_labels_apart = sets_labels_apart and budget.new_classes > 2
+        is_frozen = candidates.problem.rule.proof == "frozen"
+        self.only_adds_counts = is_frozen and budget.added > 0 and not (budget.removed or budget.new_classes)
         self.rows = candidates.problem.sample.total
         self.debias = candidates.problem.sample.debias
         self.found: dict[tuple, Any] = {}
@@ -199,6 +202,13 @@ class Envelope:
             aim = aim._replace(new_labels=aim.added / 2)
         return self._lines(s, S_GIVEN_F, aim, centre=centre), alone
 
+    @_remembered
+    def relevance_less_redundancy(self, s: int) -> tuple[Slope, Slope, Slope]:
+        """Bound mRMR's whole term, where poison `only_adds_counts`."""
+        table = self._table(s)
+        self.candidates.spend(1_000_000 + 50 * table.size)
+        return relevance_less_redundancy(table, self._exact.firsts, self.budget.added)
+
     @lazy
     def own(self) -> Lines:
         """The bounds on G(f)."""
@@ -213,16 +223,16 @@ class Envelope:
         """Bound the correction of G(y | f, s) for chance."""
         new_blocks = 0.0 if s is None else self._new_cells[s]
         return self._by_chance(
-            Blocks(*self._margins(s), new_blocks, self.budget.new_classes * with_new_labels)
+            BlockCounts(*self._margins(s), new_blocks, self.budget.new_classes * with_new_labels)
         )
 
     @_remembered
     def selected_by_chance(self, s: int) -> Correction:
         """Bound the correction of G(s | f) for chance."""
         least, most = (each.sum(axis=1)[None] for each in self._margins(s))
-        return self._by_chance(Blocks(least, most, 0.0, self._new_cells[s]))
+        return self._by_chance(BlockCounts(least, most, 0.0, self._new_cells[s]))
 
-    def _by_chance(self, table: Blocks) -> Correction:
+    def _by_chance(self, table: BlockCounts) -> Correction:
         if not self.debias:
             return Correction(*np.zeros((len(Correction._fields), self.width)))
         self.candidates.spend(300_000 + 20 * min(table.most.size, 300) * self._levels.sizes.shape[1])

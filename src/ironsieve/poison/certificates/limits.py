@@ -7,7 +7,7 @@ import numpy as np
 from ironsieve.counting.weights import are_whole
 from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.poison.attacks.threat import Threat
-from ironsieve.poison.certificates.atoms import Budget
+from ironsieve.poison.certificates.atoms import Dose
 from ironsieve.poison.certificates.terms import Provable
 from ironsieve.selection.procedure import Procedure
 from ironsieve.table.binning import cuts
@@ -61,23 +61,21 @@ class Limits:
     def _entering_and_leaving(self, size: int) -> tuple[int, int]:
         return size * (self.threat != "remove"), size * (self.threat != "add")
 
-    def budget(self, size: int) -> Budget:
+    def budget(self, size: int) -> Dose:
         """Find the most weight that a poison of this size can add and remove."""
         entering, leaving = self._entering_and_leaving(size)
         cap, schema = self.problem.cap, self.problem.data.schema
         removed = leaving if self._heaviest_first is None else self._heaviest_first[:leaving].sum()
         new_values = np.inf if cap and entering else float(entering)
         new_classes = 0 if schema and schema.closed_classes else min(new_values, MOST_CLASSES)
-        return Budget(float(entering * (cap or 1)), float(removed), new_values, float(new_classes))
+        return Dose(float(entering * (cap or 1)), float(removed), new_values, float(new_classes))
 
     def obstacle(self, size: int) -> str | None:
         """Name a decision that a poison of this size could change. The bounds take them all as fixed."""
         problem, budget = self.problem, self.budget(size)
-        decision = problem.data.schema and problem.data.schema.weakest
-        if decision and sum(self._entering_and_leaving(size)) * (problem.cap or 1) >= decision.margin:
-            is_layout = decision.question == "layout"
-            remedy = "A longer file, or Parquet," if is_layout else "A saved schema (--like)"
-            return f"more could overturn the decision {decision}. {remedy} lifts this limit"
+        schema = problem.data.schema
+        if schema and sum(self._entering_and_leaving(size)) * (problem.cap or 1) >= schema.margin.rows:
+            return f"more could overturn {schema.margin.reason}"
         if np.sort(problem.sample.class_sizes)[:-1].sum() <= budget.removed * (1 + 1e-9):
             return "more could leave a single class"
         if problem.rule.follows_size and not self._keeps_bins(budget):
@@ -86,7 +84,7 @@ class Limits:
             return "more could change the cap on sources. Give cap as a number to go further"
         return None
 
-    def _keeps_bins(self, budget: Budget) -> bool:
+    def _keeps_bins(self, budget: Dose) -> bool:
         added, removed = budget.added, budget.removed
         held = np.sort(self.problem.sample.class_sizes)[::-1].cumsum()
         total = held[-1]

@@ -6,7 +6,7 @@ from ironsieve.poison.attacks.threat import Threat
 from ironsieve.poison.certificates.candidates import Candidates, OutOfEffort
 from ironsieve.poison.certificates.envelope import Envelope
 from ironsieve.poison.certificates.limits import Limits
-from ironsieve.poison.certificates.ranges import Ranges
+from ironsieve.poison.certificates.ranges import Intervals
 from ironsieve.poison.certificates.reach import Reach
 from ironsieve.poison.certificates.terms import Provable
 from ironsieve.progress import working
@@ -19,7 +19,7 @@ _EFFORT = 3e10  # Roughly nanoseconds, but counted and not timed, so that result
 _FIRST_SHARE = 4e-4  # Of the rows, for the first envelope.
 _STRIDE = 4  # From one envelope to the next, until one fails.
 _STEP = 1.3  # The same near a radius.
-_FINE_STEP = 1.1  # The same where there are no pairs to count.
+_FINE_STEP = 1.1  # The same where an envelope counts no pairs again.
 _MANY_COLUMNS = 3
 _PRECISION = 1.015  # Of the bisection within one envelope.
 
@@ -36,7 +36,9 @@ class Prover:
         assert provable
         self._provable = provable
         self._effort = effort
-        self._step = (_STEP if provable.criterion.term else _FINE_STEP) ** (1 / max(effort, 1))
+        self._step = (_STEP if provable.criterion.term and self.candidates.refitted else _FINE_STEP) ** (
+            1 / max(effort, 1)
+        )
         self._cut_short: dict[int, bool] = {}
         self._at_limit = False
         self._outer = -1
@@ -56,7 +58,7 @@ class Prover:
         if self._envelope is None:
             raise OutOfEffort
         if self._last is None or self._last[0] != size:
-            ranges = Ranges(self._envelope, self.limits.budget(size))
+            ranges = Intervals(self._envelope, self.limits.budget(size))
             self._last = size, Reach(self._provable, ranges, self.procedure.count, self._effort)
         return self._last[1]
 

@@ -8,12 +8,13 @@ import numpy as np
 
 from ironsieve.info.significance import Evidence
 from ironsieve.lazy import lazy
-from ironsieve.poison.certificates.atoms import Budget
+from ironsieve.poison.certificates.atoms import Dose
 from ironsieve.poison.certificates.bounds import Lines
 from ironsieve.poison.certificates.chance import Correction
 from ironsieve.poison.certificates.envelope import Envelope
+from ironsieve.poison.certificates.one_row import Slope
 
-Parts = TypeVar("Parts", Lines, Correction)
+Parts = TypeVar("Parts", Lines, Correction, Slope)
 _FEW_LEVELS = 16
 
 
@@ -30,14 +31,14 @@ def _stacked(rows: Iterable[Parts]) -> Parts:
     return type(rows[0])(*np.array(rows).swapaxes(0, 1))
 
 
-class Ranges:
+class Intervals:
     """Intervals over all candidates f, read off the lines of an envelope for the same budget or a larger one.
 
     Where a method takes `selected` columns, its intervals have a row for each. If the envelope sets labels apart,
     each G(y | ..., s) is less an amount that depends on the poison and on s, but not on f.
     """
 
-    def __init__(self, envelope: Envelope, budget: Budget) -> None:
+    def __init__(self, envelope: Envelope, budget: Dose) -> None:
         self.envelope = envelope
         self.budget = budget
 
@@ -84,10 +85,18 @@ class Ranges:
     def relevance_less_redundancy(self, selected: list[int]) -> Interval:
         """Bound I(f; y) - I(f; s), both corrected for chance, less an amount that is the same for every f.
 
-        Labels must be set apart. A row with a new label cannot raise the first without raising the second, so
-        this is far tighter than the two intervals added up.
+        Labels must be set apart, or poison must only add counts. The same rows move both, and one with a new label
+        cannot raise the first without raising the second, so this is tighter than the two intervals added up.
         """
         envelope = self.envelope
+        if envelope.only_adds_counts:
+            slopes = zip(*map(envelope.relevance_less_redundancy, selected), strict=True)
+            low, high, relevance = (_stacked(each).at(self.budget.added) for each in slopes)
+            chance = self._correction(_stacked(map(envelope.selected_by_chance, selected)))
+            return Interval(
+                np.minimum(low + chance.low, relevance) - self.label_by_chance.high,
+                high + chance.high - self.label_by_chance.low,
+            )
         given, alone, chance = self._of_selected(selected, True, True)
         levels = envelope.most_levels.clip(max=envelope.budget.new_values)
         label = envelope.known_label_given(math.log2(min(np.median(levels), _FEW_LEVELS)) + 1)

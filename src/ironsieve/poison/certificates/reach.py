@@ -4,7 +4,7 @@ import numpy as np
 
 from ironsieve.lazy import lazy
 from ironsieve.poison.certificates.candidates import OutOfEffort
-from ironsieve.poison.certificates.ranges import Ranges
+from ironsieve.poison.certificates.ranges import Intervals
 from ironsieve.poison.certificates.search import REACHED, SAFE, TOO_MANY, Rules, Terms, search
 from ironsieve.poison.certificates.terms import Provable, Term
 from ironsieve.selection.greedy import TIE
@@ -17,7 +17,7 @@ _MOST_EFFORT = 100  # Memory limits how many sets one search can see.
 class Reach:
     """The search for one budget. Columns are numbered as in `Candidates`."""
 
-    def __init__(self, provable: Provable, ranges: Ranges, k: int, effort: float) -> None:
+    def __init__(self, provable: Provable, ranges: Intervals, k: int, effort: float) -> None:
         self.provable = provable
         self.ranges = ranges
         self.k = k

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ironsieve.poison.certificates.ranges import Interval, Ranges
+from ironsieve.poison.certificates.ranges import Interval, Intervals
 from ironsieve.selection.criterion import Criterion, Pair
 
 
@@ -36,7 +36,7 @@ class _Symbol:
     def __bool__(self) -> bool:
         raise TypeError
 
-    def interval(self, ranges: Ranges, s: list[int]) -> Interval:
+    def interval(self, ranges: Intervals, s: list[int]) -> Interval:
         raise NotImplementedError
 
     @property
@@ -76,7 +76,7 @@ class _Linear(_Symbol):
         weight = Pair(*self.weights.tolist()).h_fs
         return weight >= 0 and np.array_equal(self.weights, -weight * _SYMBOLS.redundancy.weights)
 
-    def term(self, ranges: Ranges, s: list[int], shared_cancels: bool) -> Term:
+    def term(self, ranges: Intervals, s: list[int], shared_cancels: bool) -> Term:
         w = Pair(*self.weights.tolist())
         own = _combined(
             (w.h_fsy, lambda: ranges.label_given_pair(s)),
@@ -94,7 +94,7 @@ class _Linear(_Symbol):
             own, Interval(*(np.broadcast_to(end, ranges.envelope.width)[s, None] for end in ends)), w.h_y
         )
 
-    def interval(self, ranges: Ranges, s: list[int]) -> Interval:
+    def interval(self, ranges: Intervals, s: list[int]) -> Interval:
         term = self.term(ranges, s, False)
         return _combined(
             (1, lambda: term.own),
@@ -109,7 +109,7 @@ class _Bend(_Symbol):
     a: _Symbol
     b: _Symbol
 
-    def interval(self, ranges: Ranges, s: list[int]) -> Interval:
+    def interval(self, ranges: Intervals, s: list[int]) -> Interval:
         return Interval(*map(self.function, self.a.interval(ranges, s), self.b.interval(ranges, s)))
 
     @property
@@ -126,7 +126,7 @@ class _Ratio(_Symbol):
     def is_balanced(self) -> bool:
         return self.top.is_balanced and self.bottom.is_balanced
 
-    def interval(self, ranges: Ranges, s: list[int]) -> Interval:
+    def interval(self, ranges: Intervals, s: list[int]) -> Interval:
         top, bottom = self.top.interval(ranges, s), self.bottom.interval(ranges, s)
         known = (bottom.low > 1e-9) & np.isfinite(top.low) & np.isfinite(top.high)
         corners = [np.where(known, a, 0) / np.where(known, b, 1) for a in top for b in bottom]
@@ -186,24 +186,24 @@ class Provable:
 
     @property
     def sets_labels_apart(self) -> bool:
-        """Whether the amounts that `Ranges` may take off for new labels cancel between candidates."""
+        """Whether the amounts that `Intervals` may take off for new labels cancel between candidates."""
         is_sum = isinstance(self.symbol, _Linear) and self.criterion.combine != "min"
         return self.symbol is None or is_sum or self.symbol.is_balanced
 
-    def relevance(self, ranges: Ranges) -> Term:
+    def relevance(self, ranges: Intervals) -> Term:
         low, high = ranges.label_given.plus(ranges.label_by_chance)
         return Term(Interval(-high, -low), _NOTHING, 1)
 
-    def terms_hold_relevance(self, ranges: Ranges) -> bool:
-        """Whether each term is bounded together with the relevance, as it is for mRMR under new labels."""
+    def terms_hold_relevance(self, ranges: Intervals) -> bool:
+        """Whether each term is bounded together with the relevance, as it can be for mRMR."""
         return (
-            ranges.envelope.sets_labels_apart
+            (ranges.envelope.sets_labels_apart or ranges.envelope.only_adds_counts)
             and (self.criterion.combine, self.criterion.with_relevance) == ("mean", True)
             and isinstance(self.symbol, _Linear)
             and np.array_equal(self.symbol.weights, -_SYMBOLS.redundancy.weights)
         )
 
-    def term(self, ranges: Ranges, s: list[int]) -> Term:
+    def term(self, ranges: Intervals, s: list[int]) -> Term:
         if self.terms_hold_relevance(ranges):
             return Term(ranges.relevance_less_redundancy(s), _NOTHING, 0)
         if isinstance(self.symbol, _Linear):

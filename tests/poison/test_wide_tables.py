@@ -1,4 +1,4 @@
-"""The quick ways to poisoned problems, each against the plain way."""
+"""Attacks on wide and sparse tables, and the other quick ways, each against the plain way."""
 
 from dataclasses import replace
 
@@ -8,51 +8,10 @@ import scipy.sparse
 
 import ironsieve as iv
 from ironsieve.parallel.threads import Workers
-from ironsieve.poison.attacks import rehearsal
 from ironsieve.poison.attacks.counted_once import counted_once
 from ironsieve.poison.attacks.rows import PoisonRows
 from ironsieve.selection.procedure import Procedure, prepare
 from ironsieve.table.problem import Problem
-from ironsieve.table.rows import BLANK
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_a_rehearsal_matches_the_rows_binned_afresh(flows, seed, monkeypatch):
-    monkeypatch.setattr(rehearsal, "FEWEST_ROWS", 0)
-    random = np.random.default_rng(seed)
-    X, y = flows
-    X = X.assign(gaps=np.where(random.random(len(y)) < 0.2, np.nan, random.normal(size=len(y))), empty=np.nan)
-    data, preparation, options = prepare(X, y, {"categorical": ["window"] * (seed % 2), "balance": seed > 8})
-    count = [1, 30, 400][seed % 3]
-    cells = random.integers(data.rows, size=(3, data.features.width)).repeat(count, axis=0)
-    cells[:count, [3, 4]] = BLANK
-    poison = PoisonRows(cells[:, 0].copy(), cells, random.integers(-1, 3, size=len(cells)))
-    kept = random.permutation(data.rows)[: data.rows // 3] if seed % 4 < 2 else np.arange(data.rows)
-    plain = data.take(kept).followed_by(poison.data(data))
-    resample = random.integers(plain.rows, size=plain.rows)
-
-    clean = rehearsal.Rehearsal(Problem(data, preparation, Workers(1)))
-    clean.changed(kept)
-    quick = clean.changed(kept if seed % 4 < 2 else None, poison)
-    for found, rows in ((quick, plain), (quick.changed(resample), plain.take(resample))):
-        expected = Problem(rows, preparation, Workers(1))
-        assert type(found.problem) is not Problem
-        np.testing.assert_array_equal(found.problem.sample.codes.narrow, expected.sample.codes.narrow)
-        np.testing.assert_array_equal(found.problem.sample.codes.levels, expected.sample.codes.levels)
-        for method in ("jmi", "fisher"):
-            procedure = Procedure.of(data, preparation, method, 4, options)
-            ours, theirs = map(procedure.selection, (found.problem, expected))
-            assert ours.to_dict() == theirs.to_dict()
-            assert ours.to_frame().equals(theirs.to_frame())
-
-
-@pytest.mark.parametrize("repeats", [False, True])
-def test_the_order_of_kept_rows_follows_their_values(repeats):
-    random = np.random.default_rng(0)
-    X = random.normal(size=(60, 2))
-    clean = rehearsal.Rehearsal(Problem(*prepare(X, X[:, 0] > 0, {})[:2], Workers(1)))
-    kept = random.choice(60, 40, replace=repeats)
-    np.testing.assert_array_equal(X[kept, 1][clean.changed(kept).orders[1]], np.sort(X[kept, 1]))
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,68 @@
+"""The attacker as every attack reads it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ironsieve.errors import InputError
+from ironsieve.lazy import lazy
+from ironsieve.poison.attacks.scene import Scene
+from ironsieve.poison.attacks.threat import Capability
+from ironsieve.selection.procedure import Procedure
+from ironsieve.table.problem import Problem
+
+
+class Pace(NamedTuple):
+    """How much work goes into one poison."""
+
+    plans: int = 12
+    """How many the harm attack tries."""
+    batches: int = 24
+    """How many distinct rows an attack on the count tables makes."""
+    refits: tuple[float, ...] = (0.6, 0.9)
+    """After what shares of its rows that attack fits the bins again."""
+
+
+@dataclass(frozen=True)
+class Poisoner:
+    """What an attacker sees, can do and aims at."""
+
+    scene: Scene
+    """The rows that the attacker sees. Poison refers to them."""
+    procedure: Procedure
+    capability: Capability
+    scale: float = 1.0
+    """The rows that the attacker sees, over the rows that there are."""
+    target: int | None = None
+    pace: Pace = field(default_factory=Pace)
+    sharpness: float = 3.0
+    """How much an attack on the count tables favours the closest races over the others."""
+
+    @property
+    def problem(self) -> Problem:
+        return self.scene.problem
+
+    @property
+    def clean_picks(self) -> list[int]:
+        """What the method picks from the rows that the attacker sees."""
+        return self.scene.result_of(Procedure.picks, self.procedure)
+
+    @property
+    def size(self) -> int:
+        """How many picks to reckon with."""
+        return self.procedure.count if self.procedure.fixed_size else max(1, len(self.clean_picks))
+
+    @property
+    def hides(self) -> bool:
+        """Whether rows must vary, so that they do not look like colluders."""
+        return self.procedure.preparation.robust
+
+    @lazy
+    def classes(self) -> np.ndarray:
+        """Those that poison can carry."""
+        values, allowed = self.problem.data.label.values.tolist(), self.capability.labels
+        classes = np.flatnonzero([allowed is None or value in allowed for value in values])
+        if not len(classes):
+            raise InputError("The attacker's data has no row with a label that the attacker can use.")
+        return classes
