@@ -123,6 +123,11 @@ class Selector(SelectorMixin, BaseEstimator):
             _warn(f"Selector keeps only {len(self._kept)} column(s), for k={self.k!r}. {why}")
         return self
 
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        """Select the columns of X, and keep those."""
+        X, y = label_apart(collected(X), collected(y))  # A reader of batches gives its rows only once.
+        return super().fit_transform(X, y, **fit_params)
+
     @property
     def _kept(self) -> list[int]:
         """The picks or, since the next step of a pipeline needs a column, the most relevant candidate."""

@@ -19,6 +19,7 @@ from ironsieve.selection.criterion import Pair
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.loading import load
 from ironsieve.selection.measures import counts_of, overheard
+from ironsieve.selection.memory import remember
 from ironsieve.selection.method import Method, Picker, Steps, as_picker, steps_of
 from ironsieve.selection.options import Options, method_options, with_defaults
 from ironsieve.selection.picks import describe_picks
@@ -218,6 +219,7 @@ class Procedure:
         if not self.attacker:
             remarks += leaning_notes(data, {pick.index: pick.relevance for pick in picks})
         counts = counts_of(problem, [step.column for step in steps], pairs, explain)
+        memory = remember(problem, [step.column for step in steps], self.attacker, bool(curve))
         return Selection(
             method=self.name,
             features=picks,
@@ -233,7 +235,7 @@ class Procedure:
             distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
             layout=data.table.layout if data.table else None,
             curve=curve,
-            basis=Basis(schema, self.settings, counts, bins=problem.bins),
+            basis=Basis(schema, self.settings, counts, bins=problem.bins, memory=memory),
         )
 
 
