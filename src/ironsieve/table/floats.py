@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ironsieve.counting.compiled import kernel
 from ironsieve.counting.factors import Factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
@@ -76,18 +75,12 @@ def well_scaled(values: np.ndarray) -> np.ndarray:
 
 def to_unit_range(values: np.ndarray, which: np.ndarray | None = None) -> None:
     """Scale each row, or those in this mask, to run from 0 to 1. In place."""
-    which = np.ones(len(values), bool) if which is None else which
-    _scale(values, np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1), which)
-
-
-@kernel
-def _scale(values: np.ndarray, lows: np.ndarray, highs: np.ndarray, which: np.ndarray) -> None:
-    for index in np.flatnonzero(which):
-        # Halves, so that no difference overflows.
-        line, low, high = values[index], lows[index] / 2, highs[index] / 2
-        span = high - low if high > low else 1.0
-        for row in range(len(line)):
-            line[row] = (line[row] / 2 - low) / span
+    scaled = np.ones((len(values), 1), bool) if which is None else which[:, None]
+    # Halves, so that no difference overflows.
+    lows, highs = (extreme.reduce(values, axis=1, keepdims=True) / 2 for extreme in (np.fmin, np.fmax))
+    values /= np.where(scaled, 2, 1)
+    values -= np.where(scaled, lows, 0)
+    values /= np.where(scaled & (highs > lows), highs - lows, 1)
 
 
 def quantities(problem: Problem, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -148,17 +141,6 @@ def _category_sums(
     return (sums - means * groups.sizes(weights)) / np.sqrt(np.where(variances > 1e-12, variances, np.inf))
 
 
-@kernel
-def _dense_sums(terms: np.ndarray, groups: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
-    sums = np.zeros((len(terms), count))
-    for top in range(0, len(groups), 512):
-        for first in range(0, len(terms), 8):
-            for row in range(top, min(top + 512, len(groups))):
-                for term in range(first, min(first + 8, len(terms))):
-                    sums[term, groups[row]] += terms[term, row] * weights[row]
-    return sums
-
-
 def _sparse_sums(matrix: Any, shares: np.ndarray, groups: Partition, weights: np.ndarray) -> np.ndarray:
     """The cells that are set and the zeros are summed apart, each about the mean."""
     matrix.sum_duplicates()
@@ -192,7 +174,8 @@ class Design:
 
     def sums(self, groups: Partition, weights: np.ndarray) -> np.ndarray:
         """Terms x groups: each term's weighted sum over each group's rows."""
-        return _dense_sums(self.terms, groups.codes.astype(np.uint32), groups.levels, weights)
+        sums = [groups.sizes(term * weights) for term in self.terms]
+        return np.array(sums).reshape(len(self.terms), groups.levels)
 
     @staticmethod
     def of(problem: Problem, columns: np.ndarray) -> "Design":
