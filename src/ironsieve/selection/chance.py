@@ -49,7 +49,13 @@ def level_for_each(problem: Problem) -> float:
 def beat_chance(problem: Problem, picks: list[int], method: object) -> list[bool]:
     """Say whether each pick tells more than noise would: alone or, if the method can see that, beside another."""
     level, columns = level_for_each(problem), np.sort(picks)
-    doubtful = columns[log_p_alone(problem, columns) >= math.log(level)]
+    # The information of the whole table is counted already, and settles the picks that are far from the bar.
+    alone = problem.entropies.evidence
+    alone = alone._replace(found=alone.found[columns], expected=alone.expected[columns])
+    passed = alone.beats_chance(level**3)
+    if (is_close := ~passed & (alone.found > -math.log(level) / 2)).any():
+        passed[is_close] = log_p_alone(problem, columns[is_close]) < math.log(level)
+    doubtful = columns[~passed]
     sees_pairs = not isinstance(method, Criterion) or (
         method.needs_class and not method.only_lowers_relevance
     )
