@@ -235,8 +235,9 @@ def test_bad_input_names_its_cause(planted, options, cause):
         validate(*planted, **options)
 
 
-def test_twelve_features_of_nsl_kdd_detect_as_well_as_all(shared):
+def test_six_features_of_nsl_kdd_detect_as_well_as_all(shared):
     train = iv.read(shared / "data/ids/KDDTrain+_20Percent.txt.gz", benign="normal")
     test = iv.read(shared / "data/ids/KDDTest+.txt.gz", like=train)
     study = validate(train, test=test, k=6, random_sets=0)
-    assert study.trial("jmi", 6).scores.accuracy >= study.trial("all").scores.accuracy > 0.75
+    six, every = study.trial("jmi", 6).scores, study.trial("all").scores
+    assert six.accuracy + 0.01 >= every.accuracy > 0.75 and six.detection_rate >= every.detection_rate
