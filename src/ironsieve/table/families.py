@@ -14,6 +14,7 @@ from ironsieve.table.data import Data
 from ironsieve.table.split import Split
 
 _BENIGN_NAMES = ("normal", "benign")
+_ATTACK_NAMES = frozenset("attack botnet ddos dos flood intrusion malicious portscan scan worm".split())
 
 
 def values_for_rows(data: Data, given: Any, option: str) -> tuple[Factor, Hashable]:
@@ -41,7 +42,7 @@ def is_traffic(schema: Schema) -> bool:
     """Whether to speak of attacks and false alarms: the user named a harmless class, or the table shows traffic."""
     label = schema.label
     has_attacks = label and (
-        label.benign or any(str(name).lower() == "attack" for name in label.classes or ())
+        label.benign or any(str(name).lower() in _ATTACK_NAMES for name in label.classes or ())
     )
     names = () if isinstance(schema.names, Ranges) else schema.names or ()  # Numbered ones can be millions.
     return bool(has_attacks or schema.layout or vocabulary.is_traffic(names))

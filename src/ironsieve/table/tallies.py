@@ -94,21 +94,18 @@ def tallies(read: Reader, columns: Sequence[int], most: int, doing: str) -> Iter
 
 def sharpened(read: Reader, found: Mapping[int, Tally], bins: int, doing: str) -> dict[int, Tally]:
     """Replace each sketch by a tally that the rules cut into so many bins as they would cut the whole column."""
-    sharp = dict(found)
-    sketches = {column: tally for column, tally in found.items() if not tally.exact}
-    is_open = {
-        column: np.zeros(len(tally.values), bool) for column, tally in sketches.items() if tally.ordered
-    }
-    rows = max((int(tally.counts.sum()) for tally in sketches.values()), default=0)
+    sketches = {column: tally for column, tally in found.items() if tally.ordered and not tally.exact}
+    many_names = [column for column, tally in found.items() if not (tally.ordered or tally.exact)]
+    sharp = dict(found) | {column: _commonest(read([column]), doing) for column in many_names}
+    is_open = {column: np.zeros(len(sketch.values), bool) for column, sketch in sketches.items()}
+    rows = max((int(sketch.counts.sum()) for sketch in sketches.values()), default=0)
     size = MOST_TALLIED + len(_NEIGHBOURS) * bins * rows // MOST_TALLIED
-    asks = {column: partial(_among, _commonest(read, column)) for column in sketches.keys() - is_open}
-    while asks := asks | {
-        column: partial(_by_bucket, sketches[column].values, own)
-        for column, own in is_open.items()
-        if _opens_beside_cuts(sketches[column].values, own, sharp[column], bins)
+    while asks := {
+        column: partial(_by_bucket, sketch.values, is_open[column])
+        for column, sketch in sketches.items()
+        if _opens_beside_cuts(sketch.values, is_open[column], sharp[column], bins)
     }:
         sharp.update(zip(asks, _asked(read, asks, size, doing, thins=False), strict=True))
-        asks = {}
     return sharp
 
 
@@ -150,19 +147,15 @@ def _by_bucket(tops: np.ndarray, is_open: np.ndarray, column: Column) -> Tally:
     return Tally(*runs(np.where(is_open.repeat(sizes), values, tops.repeat(sizes)), own.counts), True)
 
 
-def _commonest(read: Reader, column: int) -> np.ndarray:
-    """Find the hashes of enough categories to see which are kept, and which tie for the last place."""
+def _commonest(chunks: Chunks[list[Column]], doing: str) -> Tally:
+    """Tally enough of one column's commonest categories to see which are kept, and which tie for the last place."""
     best = Tally(np.empty(0, np.uint64), np.empty(0, np.int64), False)
-    for share in hashes.tallies(
-        read([column]).map(lambda own: hashes.value_hashes(own[0])), "Counting values"
-    ):
+    for share in hashes.tallies(chunks.map(lambda own: hashes.value_hashes(own[0])), doing):
         best = best.merged(Tally(*share, False))
         top = np.sort(np.argsort(-best.counts)[: 2 * MOST_BINS])
         best = Tally(best.values[top], best.counts[top], False)
-    return best.values
 
+    def among_best(own: list[Column]) -> Tally:  # By value again, so that a shared hash cannot merge two.
+        return Tally.of(own[0].take(np.flatnonzero(np.isin(hashes.value_hashes(own[0]), best.values))))
 
-def _among(wanted: np.ndarray, column: Column) -> Tally:
-    """Count the values with these hashes again, so that a shared hash cannot merge two."""
-    rows = np.flatnonzero(np.isin(hashes.value_hashes(column), wanted))
-    return Tally.of(column.take(rows))._replace(ordered=False)
+    return chunks.map(among_best).reduce(Tally.merged, doing)._replace(ordered=False)

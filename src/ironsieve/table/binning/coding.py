@@ -16,7 +16,7 @@ from ironsieve.table.binning.rules import Frozen, Quantile, Rule
 from ironsieve.table.features import Features
 
 
-class Binned(NamedTuple):
+class Coded(NamedTuple):
     codes: Codes
     cuts: ColumnCuts
 
@@ -35,11 +35,11 @@ def code_features(
     weights: np.ndarray | None,
     categorical: Collection[int],
     workers: Workers,
-) -> Binned:
+) -> Coded:
     """Fit each column's bins, unless they are frozen, and give each row its level. Plain numbers go many at a time."""
     width = features.width
     if rule.is_textbook and (ready := _ready_bytes(features)) is not None:
-        return Binned(Codes.of_bytes(ready, workers), ColumnCuts.of(()))
+        return Coded(Codes.of_bytes(ready, workers), ColumnCuts.of(()))
     frozen = frozen_cuts(features, rule.bins) if isinstance(rule, Frozen) else ()
     plain = np.full(width, bool(frozen) or (isinstance(rule, Quantile) and weights is None))
     if categorical:
@@ -81,7 +81,7 @@ def code_features(
         code_other, others, workers.worth(10 * features.rows * len(others) * (features.rows > 10_000))
     )
     wide_matrix = np.stack([wide[column] for column in sorted(wide)]) if wide else np.empty((0, 0), np.uint16)
-    return Binned(
+    return Coded(
         Codes(result.codes.T, result.levels, wide_matrix), ColumnCuts(edges, other_cuts, range(width))
     )
 
@@ -113,7 +113,3 @@ def frozen_cuts(features: Features, bins: Bins) -> tuple[Cuts, ...]:
     if absent := [name for name in features.names if name not in by_name]:
         raise InputError(f"The frozen bins have no column {absent[0]!r}.")
     return tuple(by_name[name] for name in features.names)
-
-
-class Coded:
-    def __init__(self, *_: object) -> None: ...
