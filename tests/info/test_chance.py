@@ -11,7 +11,6 @@ import ironsieve as iv
 from ironsieve.counting.codes import Codes
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.partition import Partition
-from ironsieve.info import backends
 from ironsieve.info.chance import excess
 from ironsieve.info.entropies import Entropies, Sample
 from ironsieve.info.joint import Known
@@ -20,7 +19,6 @@ from ironsieve.parallel.threads import Workers
 from ironsieve.poison.attacks.tables import GrowingTables
 from ironsieve.poison.certificates import chance as chance_bounds
 from ironsieve.selection import greedy
-from ironsieve.selection.chance import p_values
 from ironsieve.selection.procedure import prepare
 from ironsieve.table.binning.sparse import code_sparse
 from ironsieve.table.problem import Problem
@@ -111,7 +109,7 @@ def test_sparse_codes_and_attack_tables_are_corrected_alike(balance):
     random = np.random.default_rng(0)
     X = random.integers(-1, 4, (300, 6)) * (random.random((300, 6)) < 0.5)
     y = (X[:, 1] > 0) + (random.random(300) < 0.2) * 1
-    options = {"balance": balance, "sample_weight": random.integers(1, 3, 300)}
+    options = {"method": "jmi", "balance": balance, "sample_weight": random.integers(1, 3, 300)}
     dense, sparse = (iv.select(each, y, k=6, **options) for each in (X, scipy.sparse.csr_matrix(X)))
     assert (sparse.indices, sparse.scores) == (dense.indices, pytest.approx(dense.scores, abs=1e-12))
     problem = Problem(*prepare(X, y, options)[:2], Workers(1))
@@ -132,16 +130,6 @@ def test_sparse_codes_give_the_tables_of_dense_ones(weighted):
     )
     for given in (None, 1):
         np.testing.assert_allclose(found.table(given), expected.table(given), atol=1e-12)
-
-
-def test_a_back_end_gets_only_what_it_declares(monkeypatch):
-    class Modest(backends.Backend):
-        reads = Codes
-
-    monkeypatch.setattr(backends, "BACKENDS", [Modest, *backends.BACKENDS])
-    plain, weighted = (entropies_of([[0, 1]], [0, 1], weights).sample for weights in (None, np.ones(2)))
-    assert backends.backend_for(plain) is Modest
-    assert backends.backend_for(weighted) is backends.DenseBackend
 
 
 @pytest.mark.parametrize("method", ["mim", "jmi", "mrmr", "cmim", "disr", "fcbf", "cfs"])
@@ -200,20 +188,22 @@ def test_skipping_hopeless_candidates_changes_nothing(method, rows, monkeypatch)
 def test_joint_information_is_honest(options):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(2000, 20)), random.random(2000) < 0.3
-    noise = iv.select(X, y, cumulative=True, **options)
+    noise = iv.select(X, y, method="jmi", cumulative=True, **options)
     assert max(noise.cumulative) < 0.02 and not any(noise.beats_chance) and "chance" in noise.notes[0]
-    plain = iv.select(X, y, cumulative=True, debias=False, **options)
+    plain = iv.select(X, y, method="jmi", cumulative=True, debias=False, **options)
     assert plain.cumulative[-1] > 0.95 * plain.label_entropy and plain.beats_chance == [None] * 10
     X[:, 3] = y ^ (random.random(2000) < 0.1)
-    picked = iv.select(X, y, cumulative=True, **options)
+    picked = iv.select(X, y, method="jmi", cumulative=True, **options)
     assert picked.cumulative == pytest.approx([picked.relevance[0]] * 10, abs=0.01)
 
 
 @pytest.mark.parametrize("options", [{}, {"balance": True}, {"debias": False}])
 def test_merging_equal_rows_leaves_the_joint_information(planted, options, monkeypatch):
-    apart = iv.select(*planted, cumulative=True, **options).cumulative
+    apart = iv.select(*planted, method="jmi", cumulative=True, **options).cumulative
     monkeypatch.setattr("ironsieve.info.joint._TALL", 1)
-    assert iv.select(*planted, cumulative=True, **options).cumulative == pytest.approx(apart, abs=1e-12)
+    assert iv.select(*planted, method="jmi", cumulative=True, **options).cumulative == pytest.approx(
+        apart, abs=1e-12
+    )
 
 
 def test_picks_that_do_not_beat_chance_are_marked(planted):
@@ -239,5 +229,5 @@ def test_a_table_too_small_to_judge_is_named():
 
 def test_p_values_of_noise_are_uniform(planted):
     X = np.c_[planted[0], np.random.default_rng(1).normal(size=(600, 1000))]
-    found = p_values(Problem(*prepare(X, planted[1], {})[:2], Workers(1)))
+    found = Problem(*prepare(X, planted[1], {})[:2], Workers(1)).entropies.evidence.p_values()
     assert found[[5, 2, 6]].max() < 1e-12 and stats.kstest(found[8:], "uniform").statistic < 0.05

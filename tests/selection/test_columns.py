@@ -46,7 +46,10 @@ def test_every_column_is_described(table):
     "options", [{}, {"bins": None}, {"bins": "mdl"}, {"debias": False}, {"method": "residual"}]
 )
 def test_missing_values_are_counted(table, options):
-    assert iv.select(*table, k=2, **options).to_frame().missing.tolist() == table[0].isna().sum().tolist()
+    assert (
+        iv.select(*table, k=2, **{"method": "jmi"} | options).to_frame().missing.tolist()
+        == table[0].isna().sum().tolist()
+    )
 
 
 def test_missing_values_of_a_sparse_matrix():
@@ -86,9 +89,13 @@ def test_the_estimator_has_scores(table):
 def test_the_command_lists_all_columns_alike_when_it_streams(run, table, tmp_path):
     table[0].assign(label=table[1]).to_csv(file := tmp_path / "rows.csv", index=False)
     whole, streamed = (
-        pd.DataFrame(json.loads(run("select", file, "-k", 2, "--all", "--json", how)[1])["all_columns"])
+        pd.DataFrame(
+            json.loads(run("select", file, "--method", "jmi", "-k", 2, "--all", "--json", how)[1])[
+                "all_columns"
+            ]
+        )
         for how in ("--no-stream", "--stream")
     )
     pd.testing.assert_frame_equal(whole, streamed)
     assert whole.name.tolist() == list(table[0])
-    assert "address" in run("select", file, "--all")[1]
+    assert "address" in run("select", file, "--method", "jmi", "--all")[1]

@@ -62,6 +62,26 @@ def test_long_columns_are_cut_as_a_full_sort_cuts_them(seed):
     np.testing.assert_array_equal(coded(X, bins), coded(X, bins, np.ones(len(X))))
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_columns_with_few_ties_are_cut_as_a_full_sort_cuts_them(seed, monkeypatch):
+    monkeypatch.setattr("ironsieve.table.binning.numbers._FEWEST_CELLS", 1)
+    random = np.random.default_rng(seed)
+    bins = int(random.choice([2, 3, 4, 9, 10, 100, 254, 255]))
+    rows = int(random.integers(500, 3000)) // bins * bins + bins + seed % 3  # Often with ranks on a boundary.
+    normal, heavy = random.standard_normal((2, rows))
+    columns = [
+        *random.integers(0, [[rows // 8], [rows // 2], [rows]], (3, rows)),
+        *(np.where(heavy > 1.2, value, normal) for value in (np.nan, np.inf, -9, 0.1)),
+        *(np.where(np.arange(rows) >= rows - rows // bins - more, 9, normal) for more in (0, 1)),
+        np.exp(5 * normal),
+        normal,
+    ]
+    X = np.asarray(np.column_stack(columns), ["f8", "f4", ">f8"][seed % 3], order="CF"[seed % 2])
+    X = pd.DataFrame(X.astype(float)).astype({0: int}) if seed % 7 == 0 else X
+    np.testing.assert_array_equal(coded(X, bins), coded(X, bins, np.ones(rows)))
+    assert iv.fit_bins(X, bins=bins).cuts == iv.fit_bins(X, bins=bins, sample_weight=np.full(rows, 2)).cuts
+
+
 def test_mirroring_a_column_mirrors_its_bins():
     X = awkward_columns(np.random.default_rng(0), 90)[:, :6]
     for bins in (3, 5, 9):

@@ -6,7 +6,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,12 +15,11 @@ import numpy as np
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
+from numba.core.types.misc import unliteral
 
 from ironsieve.counting.compiler import QuickCompiler
 
 Function = TypeVar("Function", bound=Callable)
-
-_jit = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=QuickCompiler)
 
 
 class _Checksummed(CompileResultCacheImpl):
@@ -63,29 +62,43 @@ class _ForgivingCache(FunctionCache):
 def kernel(function: Function) -> Function:
     """Compile a function on its first call."""
     # numba's cache notices edits to a kernel's own file only. Its name must carry those to the files it calls.
-    function.__qualname__ += f"_{_content_stamp(function):x}"
+    modules = {__name__, QuickCompiler.__module__}
+    _add_sources(function.__module__, modules)
+    function.__qualname__ += f"_{sum(map(_checksum, modules)) % 2**32:x}"
     # No `prange`: its thread layers abort under Python threads or kill forked children.
-    compiled = _jit(nogil=True)(function)
+    compiled = _jit(function, nogil=True)
     with suppress(RuntimeError):  # Raised when no cache folder is writable.
         compiled._cache = _ForgivingCache(function)
     return compiled
 
 
-def _content_stamp(function: Callable) -> int:
-    """Sum the checksums of a kernel's file, and of the files whose compiled code that imports."""
-    compiled = (each for each in function.__globals__.values() if type(each).__module__.startswith("numba."))
-    modules = {function.__module__, *(each.__module__ for each in compiled)}
-    return sum(_checksum(module) for module in modules if module.startswith("ironsieve.")) % 2**32
+def helper(function: Function) -> Function:
+    """Code that only kernels call. It cannot allocate, and so is spared the reference counting."""
+    return _jit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+def _jit(function: Callable, **options: bool) -> Any:
+    compiled = numba.njit(
+        error_model="numpy", no_cfunc_wrapper=True, pipeline_class=QuickCompiler, **options
+    )(function)
+    # Otherwise numba compiles a function anew for each constant that a kernel gives it.
+    typed_call = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, keywords: typed_call(tuple(map(unliteral, kinds)), keywords)
+    return compiled
+
+
+def _add_sources(module: str, modules: set[str]) -> None:
+    """Add a module of this package, and all whose compiled code it imports, however indirectly."""
+    if module.startswith("ironsieve.") and module not in modules:
+        modules.add(module)
+        for each in vars(sys.modules[module]).values():
+            if type(each).__module__.startswith("numba."):
+                _add_sources(each.__module__, modules)
 
 
 @cache
 def _checksum(module: str) -> int:
     return zlib.crc32(Path(inspect.getfile(sys.modules[module])).read_bytes())
-
-
-def helper(function: Function) -> Function:
-    """Code that only kernels call. It cannot allocate, and so is spared the reference counting."""
-    return _jit(forceinline=True, no_cpython_wrapper=True, _nrt=False)(function)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -13,6 +13,25 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 
+def _optimise(module: Any, machine: Any) -> None:
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = True
+    # Unrolled loops take a third of LLVM's time, and run no faster.
+    tuning.loop_unrolling = tuning.loop_interleaving = tuning.slp_vectorization = False
+    builder = llvm.create_pass_builder(machine, tuning)
+    # Reference counting must go first, since a loop that does any cannot run on vectors.
+    pruning = llvm.create_new_module_pass_manager()
+    pruning.add_sroa_pass()
+    pruning.add_simplify_cfg_pass()
+    pruning.add_instruction_combine_pass()
+    pruning.add_refprune_pass()
+    pruning.run(module, builder)
+    builder = llvm.create_pass_builder(machine, tuning)
+    passes = builder.getModulePassManager()
+    passes.add_refprune_pass()
+    passes.run(module, builder)
+
+
 class _Library(JITCodeLibrary):
     """The LLVM code of one function."""
 
@@ -25,7 +44,7 @@ class _Library(JITCodeLibrary):
         names = (function.name for function in self._final_module.functions)
         self._is_only_linked = not any(name.startswith(("_ZN7cpython", "cfunc.")) for name in names)
         if not self._is_only_linked:
-            super()._optimize_final_module()
+            _optimise(self._final_module, self._codegen._tm)
 
     def _finalize_final_module(self) -> None:
         if not self._is_only_linked:

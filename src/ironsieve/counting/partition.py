@@ -6,7 +6,8 @@ import numpy as np
 
 from ironsieve.counting.compiled import kernel, read_only
 
-_FEW_LEVELS = 8
+_FEW_LEVELS = 4
+_MANY_ROWS = 2**12
 
 
 class Partition(NamedTuple):
@@ -24,10 +25,10 @@ class Partition(NamedTuple):
 
     def sizes(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The rows, or their weight, at each level."""
-        if weights is not None:
+        if weights is not None or len(self.codes) < _MANY_ROWS:
             return np.bincount(self.codes, weights, self.levels)
-        if self.levels <= _FEW_LEVELS and self.codes.dtype == np.uint8 and self.codes.flags.c_contiguous:
-            return _count_few_levels(read_only(self.codes), self.levels)
+        if self.levels <= _FEW_LEVELS:
+            return np.array([np.count_nonzero(self.codes == level) for level in range(self.levels)])
         sizes = np.zeros((4 if self.levels <= 2**12 else 1, self.levels), np.int64)
         _count_levels(self.codes, sizes)
         return sizes.sum(axis=0)
@@ -44,9 +45,8 @@ class Partition(NamedTuple):
 
     def against(self, other: "Partition", weights: np.ndarray | None = None) -> np.ndarray:
         """The rows, or their weight, by these levels and the other's."""
-        table = np.zeros((self.levels, other.levels))
-        _count_pairs(self.codes, other.codes, weights, table)
-        return table
+        table = np.bincount(self.cells(other), weights, self.levels * other.levels)
+        return table.astype(float, copy=False).reshape(self.levels, -1)
 
     def crossed(self, other: "Partition") -> "Partition":
         """Both at once, numbered as `cells` are. There must be no more than 256 of those."""
@@ -77,30 +77,8 @@ def _add_keys(codes: np.ndarray, keys: np.ndarray, sums: np.ndarray) -> None:
 
 
 @kernel
-def _count_pairs(
-    first: np.ndarray, second: np.ndarray, weights: np.ndarray | None, table: np.ndarray
-) -> None:
-    for row in range(len(first)):
-        table[first[row], second[row]] += 1.0 if weights is None else weights[row]
-
-
-@kernel
 def _count_levels(codes: np.ndarray, sizes: np.ndarray) -> None:
     # Several copies, so that a run of one level does not wait on its own last increment.
     last = len(sizes) - 1
     for row in range(len(codes)):
         sizes[row & last, codes[row]] += 1
-
-
-@kernel
-def _count_few_levels(codes: np.ndarray, levels: int) -> np.ndarray:
-    # A pass for each level, but in vectors of bytes.
-    sizes = np.zeros(levels, np.int64)
-    for top in range(0, len(codes), 2**15):
-        block = codes[top : top + 2**15]
-        for level in range(levels):
-            wanted, count = np.uint8(level), np.uint16(0)
-            for row in range(len(block)):
-                count = np.uint16(count + np.uint16(block[row] == wanted))
-            sizes[level] += count
-    return sizes

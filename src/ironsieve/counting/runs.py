@@ -17,3 +17,8 @@ def merged_runs(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.
     """For several sorted stretches end to end, which a stable sort merges in one pass."""
     order = values.argsort(kind="stable")
     return runs(values[order], counts[order])
+
+
+def joined_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Several ranges of positions end to end."""
+    return np.arange(lengths.sum()) + (starts - (lengths.cumsum() - lengths)).repeat(lengths)

@@ -1,19 +1,20 @@
-"""What a counting back end must do, and how it declares what else it can."""
+"""What a counting back end must do."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ironsieve.counting.compiled import kernel
 from ironsieve.counting.partition import Partition
 from ironsieve.info.sample import Sample
+from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 
 
 class Cells(NamedTuple):
-    """The cells of a table of levels against classes that hold any rows, level by level."""
+    """The cells of a table of levels against classes, level by level. Empty ones may be left out."""
 
     levels: np.ndarray
     classes: np.ndarray
@@ -22,39 +23,34 @@ class Cells(NamedTuple):
 
     @staticmethod
     def of(table: np.ndarray) -> "Cells":
-        return Cells(*_cells_of(np.ascontiguousarray(table)))
+        return Cells(*_places(*table.shape), np.array(table, float, order="C").ravel())
 
 
-@kernel
-def _cells_of(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    levels, classes, weights = (
-        np.empty(table.size, np.int64),
-        np.empty(table.size, np.int64),
-        np.empty(table.size),
-    )
-    used = 0
-    for level in range(len(table)):
-        for own in range(table.shape[1]):
-            levels[used], classes[used], weights[used] = level, own, table[level, own]
-            used += table[level, own] > 0
-    return levels[:used], classes[:used], weights[:used]
+@lru_cache(16)
+def _places(levels: int, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.divmod(np.arange(levels * classes), classes)
 
 
 class Backend(ABC):
-    """Counts some columns of a sample, which are given in rising order and numbered from 0 as slots.
-
-    A new back end subclasses this, and joins `BACKENDS` in backends.py. By default it does not weigh rows.
-    """
+    """Counts some columns of a sample, which are given in rising order and numbered from 0 as slots."""
 
     reads: ClassVar[type]
     """The type of codes that it counts."""
-    weighs_rows: ClassVar[bool] = False
-    """Whether it heeds `Sample.row_weights`. Every back end heeds the class weights."""
 
     def __init__(self, sample: Sample, columns: np.ndarray, workers: Workers) -> None:
         self.sample = sample
         self.columns = columns
         self.workers = workers
+
+    @lazy
+    def starts(self) -> np.ndarray:
+        """Where each column's levels begin in a table, and then their number."""
+        return np.concatenate([[0], self.sample.codes.levels[self.columns]]).cumsum()
+
+    @lazy
+    def by_class(self) -> np.ndarray | None:
+        """The rows' weight by (class, level of every column in turn), where that is worth keeping."""
+        return None
 
     @abstractmethod
     def entropies(self, given: Partition, with_class: bool) -> np.ndarray:
@@ -87,7 +83,9 @@ class Backend(ABC):
 
     def cells_of_column(self, column: int) -> Cells:
         """Count one column of the sample against the class."""
-        return self.cells(self.sample.codes.column(column))
+        if self.by_class is None or len(self.columns) < len(self.sample.codes.levels):
+            return self.cells(self.sample.codes.column(column))
+        return Cells.of(self.by_class[:, self.starts[column] : self.starts[column + 1]].T)
 
     def column(self, slot: int) -> Partition:
         return self.sample.codes.column(self.columns[slot])

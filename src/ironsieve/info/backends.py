@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ironsieve.errors import InputError
 from ironsieve.info.backend import Backend
 from ironsieve.info.chunked import ChunkedBackend
 from ironsieve.info.dense import DenseBackend
@@ -11,15 +10,10 @@ from ironsieve.info.sample import Sample
 from ironsieve.info.sparse import SparseBackend
 from ironsieve.parallel.threads import Workers
 
-BACKENDS: list[type[Backend]] = [DenseBackend, SparseBackend, ChunkedBackend]
-
 
 def backend_for(sample: Sample) -> type[Backend]:
-    """Find the first back end that declares all that the sample needs."""
-    for backend in BACKENDS:
-        if isinstance(sample.codes, backend.reads) and (backend.weighs_rows or sample.row_weights is None):
-            return backend
-    raise InputError("Weighing rows needs dense rows in memory.")
+    backends: tuple[type[Backend], ...] = (DenseBackend, SparseBackend, ChunkedBackend)
+    return next(backend for backend in backends if isinstance(sample.codes, backend.reads))
 
 
 def entropies_of(sample: Sample, columns: np.ndarray, workers: Workers) -> Entropies:

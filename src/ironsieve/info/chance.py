@@ -13,10 +13,12 @@ from ironsieve.counting.compiled import helper, kernel
 from ironsieve.counting.partition import Partition
 from ironsieve.info.backend import Backend, Cells
 from ironsieve.info.significance import Evidence
-from ironsieve.info.sums import n_log_n, sum_of
+from ironsieve.info.sums import n_log_n
 from ironsieve.lazy import lazy
 
-_SMALL_BLOCK = 256
+_SMALL_BLOCK = 128
+_BLOCK, _SIZE, _GRAIN = range(3)
+_WHOLE = -1
 
 
 @helper
@@ -26,9 +28,9 @@ def _log(value: float) -> float:
     exponent = (bits - 0x3FE6A09E667F3BCD) >> 52  # Leaves a mantissa within a factor of the root of 2 from 1.
     mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
     ratio = (mantissa - 1) / (mantissa + 1)
-    square, series = ratio * ratio, 1 / 17
-    for odd in range(15, 0, -2):
-        series = series * square + 1 / odd
+    square = ratio * ratio
+    series = 1 / 9 + square * (1 / 11 + square * (1 / 13 + square * (1 / 15 + square * (1 / 17))))
+    series = 1 + square * (1 / 3 + square * (1 / 5 + square * (1 / 7 + square * series)))
     return np.int32(exponent) * math.log(2) + 2 * ratio * series
 
 
@@ -38,7 +40,7 @@ def excess(mean: float, spread: float = 1.0) -> float:
 
     `spread` scales the part that is due to the variance of n, for a count of rows that weigh differently.
     """
-    inverse = 1 / max(mean, 1e-100)
+    inverse = 1 / (mean if mean > 1e-100 else 1e-100)
     # The series keeps the digits that 1 + inverse would lose.
     first = mean * _log(1 + inverse) if mean < 1e4 else 1 - (1 / 2 - inverse / 3) * inverse
     return first - spread / (2 + (7 / 3 + 4 * inverse) * inverse)
@@ -59,73 +61,6 @@ class Shares(NamedTuple):
 
 
 @kernel
-def _block_terms(
-    blocks: np.ndarray, classes: np.ndarray, sizes: np.ndarray, grains: np.ndarray
-) -> np.ndarray:
-    """Describe a split of the rows, from the weight of each class in each block.
-
-    Each term is (a block's size in independent rows, its spread, a factor). The whole sample's are taken off.
-    """
-    terms = np.empty((len(sizes) + len(grains), 3))
-    class_sizes = np.zeros(len(grains))
-    for cell in range(len(sizes)):
-        class_sizes[classes[cell]] += sizes[cell]
-    found = start = 0
-    to_bits = 1 / (sum_of(class_sizes) * math.log(2))
-    for stop in range(1, len(sizes) + 1):
-        if stop == len(sizes) or blocks[stop] != blocks[start]:
-            found = _add_block(classes[start:stop], sizes[start:stop], grains, to_bits, terms, found)
-            start = stop
-    found = _add_block(np.arange(len(grains)), class_sizes, grains, -to_bits, terms, found)
-    # Where there are very many blocks, most are small and alike.
-    first_of_size, kept = np.full(_SMALL_BLOCK, -1), 0
-    for term in range(found):
-        size = terms[term, 0]
-        if size < _SMALL_BLOCK and size == int(size) and terms[term, 1] == 1:
-            if first_of_size[int(size)] >= 0:
-                terms[first_of_size[int(size)], 2] += terms[term, 2]
-                continue
-            first_of_size[int(size)] = kept
-        for part in range(3):
-            terms[kept, part] = terms[term, part]
-        kept += 1
-    return terms[:kept]
-
-
-@helper
-def _add_block(
-    classes: np.ndarray, sizes: np.ndarray, grains: np.ndarray, factor: float, terms: np.ndarray, found: int
-) -> int:
-    size = mean_grain = last_grain = 0.0
-    for cell in range(len(sizes)):
-        size += sizes[cell]
-        mean_grain += sizes[cell] * grains[classes[cell]]
-    for cell in range(len(sizes) * (size > 0)):
-        grain = grains[classes[cell]]
-        if grain != last_grain:
-            # A block that is lighter than one row still falls as one.
-            terms[found, 0] = max(1.0, size / grain)
-            terms[found, 1] = mean_grain / size / grain
-            terms[found, 2] = 0.0
-            found += 1
-            last_grain = grain
-        terms[found - 1, 2] += factor * min(grain, size) * sizes[cell] / size
-    return found
-
-
-@kernel
-def _of_levels(shares: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    odds, bits = np.empty(len(shares)), np.zeros(len(shares))
-    for level in range(len(shares)):
-        odds[level] = shares[level] / max(1 - shares[level], 1e-100)
-    for term in range(len(terms)):
-        size, spread, factor = terms[term, 0], terms[term, 1], terms[term, 2]
-        for level in range(len(shares)):
-            bits[level] += factor * (1 - shares[level]) * excess(size * odds[level], spread)
-    return bits
-
-
-@kernel
 def by_chance(
     distinct: np.ndarray, of_level: np.ndarray, starts: np.ndarray, slots: np.ndarray,
     levels: np.ndarray, classes: np.ndarray, weights: np.ndarray,
@@ -135,38 +70,86 @@ def by_chance(
 
     Returns the mean I(f; s) and I(f; class | s) as two rows, the mean I(s; class), and H(s), all in bits.
     """
-    sizes, level_sizes, level_rows = (
-        np.empty(len(weights)),
-        np.zeros(levels[-1] + 1),
-        np.zeros(levels[-1] + 1),
-    )
-    for cell in range(len(weights)):
-        sizes[cell] = weights[cell] * class_weights[classes[cell]]
-        level_sizes[levels[cell]] += sizes[cell]
-        level_rows[levels[cell]] += weights[cell]
-    total, rows, entropy = sum_of(level_sizes), sum_of(level_rows), 0.0
-    for level in range(len(level_sizes)):
-        entropy -= n_log_n(level_sizes[level] / total)
-        level_rows[level] /= rows
-    means = np.zeros((2, len(slots)))
-    for row in range(1 + with_class):
-        blocks = np.arange(len(sizes)) if row else levels
-        by_share = _of_levels(distinct, _block_terms(blocks, classes, sizes, grains))
-        for position in range(len(slots)):
-            bits = -means[0, position]
-            for level in range(starts[slots[position]], starts[slots[position] + 1]):
-                bits += by_share[np.uintp(of_level[np.uintp(level)])]
-            means[row, position] = bits
-    if not with_class:
-        return means, 0.0, entropy
-    class_sizes, each_class = np.zeros(len(grains)), np.arange(len(grains))
-    for cell in range(len(sizes)):
-        class_sizes[classes[cell]] += sizes[cell]
-    return (
-        means,
-        sum_of(_of_levels(level_rows, _block_terms(each_class, each_class, class_sizes, grains))),
-        entropy,
-    )
+    used, class_count, level_count = len(weights), len(grains), levels[-1] + 1
+    # The cells of s, then those of the whole sample as one block, then those of each class as a block.
+    cells = np.zeros((used + 2 * class_count, 3))
+    level_sizes, total, rows = np.zeros((2, level_count)), 0.0, 0.0
+    for cell in range(used):
+        level, own = levels[cell], classes[cell]
+        size = weights[cell] * class_weights[own]
+        cells[cell, _BLOCK], cells[cell, _SIZE], cells[cell, _GRAIN] = level, size, grains[own]
+        cells[used + own, _SIZE] += size
+        level_sizes[0, level] += size
+        level_sizes[1, level] += weights[cell]
+        total, rows = total + size, rows + weights[cell]
+    for own in range(class_count):
+        whole, alone = used + own, used + class_count + own
+        cells[whole, _BLOCK], cells[alone, _SIZE] = _WHOLE, cells[whole, _SIZE]
+        cells[whole, _GRAIN] = cells[alone, _GRAIN] = grains[own]
+    entropy = 0.0
+    for level in range(level_count):
+        entropy -= n_log_n(level_sizes[0, level] / total)
+        level_sizes[1, level] /= rows
+
+    # The columns against the levels of s, the columns against its cells, and s against the classes.
+    bits = np.zeros((3, len(distinct) + level_count))
+    terms = np.zeros((_SMALL_BLOCK + len(cells), 3))
+    for split in range(3 if with_class else 1):
+        first, shares = (used, level_sizes[1]) if split == 2 else (0, distinct)
+        found = _list_terms(
+            cells, first, first + class_count + (class_count if first else used), split > 0, terms
+        )
+        for term in range(found):
+            size, spread, factor = terms[term, 0], terms[term, 1], terms[term, 2] / (total * math.log(2))
+            terms[term, 2] = 0.0
+            for level in range(len(shares) if factor else 0):
+                rest = 1 - shares[level]
+                odds = shares[level] / (rest if rest > 1e-100 else 1e-100)
+                bits[split, level] += factor * rest * excess(size * odds, spread)
+
+    means, of_given = np.zeros((2, len(slots))), 0.0
+    for position in range(len(slots)):
+        slot, coarse, fine = np.uintp(slots[position]), 0.0, 0.0
+        for level in range(np.uintp(starts[slot]), np.uintp(starts[slot + np.uintp(1)])):
+            coarse += bits[0, np.uintp(of_level[level])]
+            fine += bits[1, np.uintp(of_level[level])]
+        means[0, position], means[1, position] = coarse, fine - coarse if with_class else 0.0
+    for level in range(level_count):
+        of_given += bits[2, level]
+    return means, of_given, entropy
+
+
+@helper
+def _list_terms(cells: np.ndarray, start: int, stop: int, by_cell: bool, terms: np.ndarray) -> int:
+    """Describe a split of the rows into blocks of these cells, and return the number of terms.
+
+    Each term is (a block's size in independent rows, its spread, a factor). The whole sample's are taken off.
+    Where there are very many blocks most are small and alike, so the first terms are kept for those, by size.
+    """
+    found = _SMALL_BLOCK
+    while start < stop:
+        block, end, size, mean_grain = cells[start, _BLOCK], start, 0.0, 0.0
+        while end == start or (
+            end < stop and cells[end, _BLOCK] == block and (block == _WHOLE or not by_cell)
+        ):
+            size += cells[end, _SIZE]
+            mean_grain += cells[end, _SIZE] * cells[end, _GRAIN]
+            end += 1
+        term, last_grain = 0, 0.0
+        for cell in range(start, end if size > 0 else start):
+            grain = cells[cell, _GRAIN]
+            lighter = (
+                grain if grain < size else size
+            )  # A block that is lighter than one row still falls as one.
+            if grain != last_grain:
+                rows, spread, last_grain = size / lighter, mean_grain / size / grain, grain
+                is_small = rows < _SMALL_BLOCK and rows == int(rows) and spread == 1
+                term = int(rows) if is_small else found
+                found += not is_small
+                terms[term, 0], terms[term, 1] = rows, spread
+            terms[term, 2] += (-lighter if block == _WHOLE else lighter) * cells[cell, _SIZE] / size
+        start = end
+    return found
 
 
 def corrected(
@@ -185,12 +168,12 @@ class Chance:
     """What chance gives the columns that a back end counts. Columns are named by their place in the sample."""
 
     def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+        self.backend = backend
         self._sample = backend.sample
 
     @lazy
     def shares(self) -> Shares:
-        return Shares.of(self._backend.level_sizes(), self._sample.codes.levels[self._backend.columns])
+        return Shares.of(self.backend.level_sizes(), self._sample.codes.levels[self.backend.columns])
 
     @lazy
     def _class_weights(self) -> np.ndarray:
@@ -201,13 +184,13 @@ class Chance:
         self, given: Partition | int | None, columns: np.ndarray, with_class: bool
     ) -> tuple[np.ndarray, float, float]:
         """Compare columns with a partition, a column or nothing, as `by_chance` does."""
-        sample, known = self._sample, self._backend.columns
+        sample, known = self._sample, self.backend.columns
         slots = columns if len(known) == len(sample.codes.levels) else known.searchsorted(columns)
         if given is None:
             cells = Cells.of(sample.class_sizes[None] / self._class_weights)
         else:
             cells = (
-                self._backend.cells_of_column(given) if isinstance(given, int) else self._backend.cells(given)
+                self.backend.cells_of_column(given) if isinstance(given, int) else self.backend.cells(given)
             )
         return by_chance(*self.shares, slots, *cells, self._class_weights, sample.grains, with_class)
 

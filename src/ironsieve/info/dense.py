@@ -11,7 +11,7 @@ from ironsieve.counting.histograms import Histograms
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.plans import Batch, Planner
 from ironsieve.counting.simd.lanes import Lanes
-from ironsieve.info.backend import Backend, Cells
+from ironsieve.info.backend import Backend
 from ironsieve.info.lane_sums import OF_PAIRS, lane_entropies
 from ironsieve.info.sums import N_LOG_N, histogram_entropies, sorted_entropies
 from ironsieve.lazy import lazy
@@ -21,7 +21,6 @@ _PASSES_AT_ONCE = 8
 
 class DenseBackend(Backend):
     reads = Codes
-    weighs_rows = True
 
     @lazy
     def _planner(self) -> Planner:
@@ -35,34 +34,23 @@ class DenseBackend(Backend):
         return self.sample.codes.packed(self.columns[slot], self.workers)
 
     def level_sizes(self) -> np.ndarray:
-        table = self.against(self.sample.whole, False)[0] if self._by_class is None else self._by_class
+        table = self.against(self.sample.whole, False)[0] if self.by_class is None else self.by_class
         return table.sum(axis=0)
 
-    def cells_of_column(self, column: int) -> Cells:
-        codes = self.sample.codes
-        if self._by_class is None or len(self.columns) < len(codes.levels):
-            return self.cells(codes.packed(column, self.workers))
-        return Cells.of(self._by_class[:, self._starts[column] : self._starts[column + 1]].T)
-
     @lazy
-    def _by_class(self) -> np.ndarray | None:
-        """The rows' weight by (class, level of every column in turn), if that is small beside the codes."""
+    def by_class(self) -> np.ndarray | None:
         sample = self.sample
-        is_small = 8 * sample.label.levels * self._starts[-1] <= sample.codes.rows * len(self.columns)
+        is_small = 8 * sample.label.levels * self.starts[-1] <= sample.codes.rows * len(self.columns)
         return self.against(self.sample.whole, True)[0] if is_small else None
 
-    @lazy
-    def _starts(self) -> np.ndarray:
-        return np.append(0, self.sample.codes.levels[self.columns].cumsum())
-
     def table(self, given: Partition) -> np.ndarray:
-        kept = self._by_class if given.levels == 1 else None
+        kept = self.by_class if given.levels == 1 else None
         return self.against(given, True) if kept is None else kept[None]
 
     def against(self, given: Partition, with_class: bool) -> np.ndarray:
         """Find the rows' weight by (given level, class, level of every column in turn), perhaps as one class."""
         label = self.sample.label if with_class else self.sample.whole
-        starts = self._starts
+        starts = self.starts
         table = np.zeros((given.levels * label.levels, starts[-1]))
         for batch in self._counter.count(
             given, label, lambda batch, counts: batch.unpack(counts, starts, table)

@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from ironsieve.counting.partition import Partition
+from ironsieve.counting.runs import joined_ranges
 from ironsieve.counting.simd.vectors import LANES
 from ironsieve.info.backend import Backend
 from ironsieve.info.chance import Chance, Shares, corrected
@@ -49,6 +50,12 @@ class Entropies:
 
     def table(self, given: int | None = None) -> np.ndarray:
         """Find the rows' weight by (level of the given column, class, level of every column in turn)."""
+        every = self._chance.backend
+        if given is None and every.by_class is not None:
+            starts = every.starts[every.columns.searchsorted(self.columns)]
+            return every.by_class[None].take(
+                joined_ranges(starts, self.sample.codes.levels[self.columns]), axis=2
+            )
         return self._backend.table(self.sample.whole if given is None else self.sample.codes.column(given))
 
     def among(self, columns: np.ndarray) -> "Entropies":

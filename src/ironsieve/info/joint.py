@@ -4,10 +4,9 @@ Such blocks soon hold only a few rows, where the mean under shuffling must be ex
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from ironsieve.info.chance import excess
 from ironsieve.info.sample import Sample
 from ironsieve.info.significance import Evidence
 from ironsieve.info.sums import N_LOG_N, looked_up
-from ironsieve.parallel.threads import Workers
 
 _LOG_FACTORIALS = np.append(0, np.log(np.arange(1, 2**12)).cumsum())
 _MOST_EXACT_MEAN = 10
@@ -61,59 +59,36 @@ class Known(NamedTuple):
         )
 
 
-def gains(
-    sample: Sample, columns: list[Partition], workers: Workers
-) -> Iterator[tuple[float, Evidence | None]]:
+def gains(sample: Sample, columns: list[Partition]) -> Iterator[tuple[float, Evidence | None]]:
     """For each column in turn, yield the plug-in bits that it adds and, with `debias`, how they compare with chance."""
     sample, columns = _merged(sample, columns)
     known = Known.nothing(sample)
     for column in columns:
-        tasks: list[Callable[[], Any]] = [partial(known.after, column)]
-        tasks += [partial(known.evidence, column)] * sample.debias
-        is_weighted = sample.class_weights is not None or not sample.repeats
-        tasks += [partial(known.gain, column)] * (is_weighted or not sample.debias)
-        known, *found = workers.map(lambda task: task(), tasks, workers.worth(10 * len(known.rows)))
-        evidence = found[0] if sample.debias else None
-        yield (
-            (evidence.found / (evidence.rows * math.log(2)) if found[-1] is evidence else found[-1]),
-            evidence,
-        )
+        evidence = known.evidence(column) if sample.debias else None
+        if evidence is None or sample.class_weights is not None or not sample.repeats:
+            yield known.gain(column), evidence
+        else:
+            yield evidence.found / (evidence.rows * math.log(2)), evidence
+        known = known.after(column)
 
 
 def _merged(sample: Sample, columns: list[Partition]) -> tuple[Sample, list[Partition]]:
     """Take each distinct row of a tall table once, in an order in which every block's rows lie close together."""
     parts = [*columns, sample.label]
-    widths = [int(part.levels - 1).bit_length() for part in parts]
-    if len(sample.label.codes) < _TALL or sample.row_weights is not None or sum(widths) > 64:
+    shape = [max(2, part.levels) for part in parts]
+    if len(sample.label.codes) < _TALL or sample.row_weights is not None or math.prod(shape) > 2**62:
         return sample, columns
-    keys = np.zeros(len(sample.label.codes), np.uint64)
-    for part, width in zip(parts, widths, strict=True):
-        _append_digit(keys, part.codes, width)
+    keys = np.zeros(len(sample.label.codes), np.int64)
+    for part, levels in zip(parts, shape, strict=True):
+        keys *= levels
+        keys += part.codes
     keys.sort()
     keys, counts = runs(keys)
-    digits = []
-    for part, width in zip(parts[::-1], widths[::-1], strict=True):
-        digits.append(
-            Partition.of(_take_digit(keys, width, np.empty(len(keys), part.codes.dtype)), part.levels)
-        )
-    label, *columns = digits
-    return replace(
-        sample, codes=Codes.of_partitions([label]), label=label, row_weights=counts * 1.0
-    ), columns[::-1]
-
-
-@kernel
-def _append_digit(keys: np.ndarray, codes: np.ndarray, width: int) -> None:
-    for row in range(len(keys)):
-        keys[row] = keys[row] << np.uint64(width) | np.uint64(codes[row])
-
-
-@kernel
-def _take_digit(keys: np.ndarray, width: int, codes: np.ndarray) -> np.ndarray:
-    for row in range(len(keys)):
-        codes[row] = keys[row] & np.uint64((1 << width) - 1)
-        keys[row] >>= np.uint64(width)
-    return codes
+    for place in reversed(range(len(parts))):
+        rest = keys // shape[place]
+        keys, parts[place] = rest, Partition.of(keys - rest * shape[place], parts[place].levels)
+    label = parts.pop()
+    return replace(sample, codes=Codes.of_partitions([label]), label=label, row_weights=counts * 1.0), parts
 
 
 @kernel
@@ -138,7 +113,8 @@ def _found_and_expected(
                 in_class[level] += weight
                 position += 1
             class_sizes[present] = 0.0
-            for level in in_run[:met]:
+            for place in range(met):
+                level = in_run[place]
                 if not level_sizes[level]:
                     in_block[seen] = level
                     seen += 1
@@ -148,14 +124,17 @@ def _found_and_expected(
                 in_class[level] = 0.0
             present += 1
         total = 0.0
-        for size in class_sizes[:present]:
-            found -= looked_up(size, look_up)
-            total += size
+        for own in range(present):
+            found -= looked_up(class_sizes[own], look_up)
+            total += class_sizes[own]
         found += looked_up(total, look_up)
-        for level in in_block[:seen]:
+        for place in range(seen):
+            level = in_block[place]
             found -= looked_up(level_sizes[level], look_up)
-            for size in class_sizes[: present * shuffle]:
-                expected += _expected_in_cell(level_sizes[level], size, total, look_up, log_factorials)
+            for own in range(present * shuffle):
+                expected += _expected_in_cell(
+                    level_sizes[level], class_sizes[own], total, look_up, log_factorials
+                )
             level_sizes[level] = 0.0
     return max(0.0, found * math.log(2)), expected
 

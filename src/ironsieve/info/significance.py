@@ -23,10 +23,6 @@ class Evidence(NamedTuple):
     """The mean of `found` when the column is shuffled."""
     rows: float
 
-    def of(self, columns: list[int]) -> "Evidence":
-        """Keep only these entries of the arrays."""
-        return Evidence(self.found[columns], self.expected[columns], self.rows)
-
     def beats_chance(self, level: float) -> Any:
         """Whether chance gives so much with a probability below `level`."""
         return self.found > self._bar(level)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.partition import Partition
+from ironsieve.counting.runs import joined_ranges
 from ironsieve.counting.sparse import SparseCodes
 from ironsieve.info.backend import Backend
 from ironsieve.info.sums import N_LOG_N, looked_up
@@ -11,7 +12,6 @@ from ironsieve.info.sums import N_LOG_N, looked_up
 
 class SparseBackend(Backend):
     reads = SparseCodes
-    weighs_rows = True
 
     def level_sizes(self) -> np.ndarray:
         return self._against(self.sample.whole, self.sample.whole)[0, 0]
@@ -22,21 +22,18 @@ class SparseBackend(Backend):
     def _against(self, given: Partition, label: Partition) -> np.ndarray:
         codes, weights = self.sample.codes, self.sample.row_weights
         assert isinstance(codes, SparseCodes)
-        firsts, width = codes.levels.cumsum() - codes.levels, int(codes.levels.sum())
-        sizes = given.against(label, weights)
-        cells = firsts.repeat(np.diff(codes.starts)) + codes.entry_levels
+        firsts, width, sizes = self.starts[:-1], self.starts[-1], given.against(label, weights)
+        lengths = codes.starts[self.columns + 1] - codes.starts[self.columns]
+        entries = joined_ranges(codes.starts[self.columns], lengths)
+        rows, cells = codes.entry_rows[entries], firsts.repeat(lengths) + codes.entry_levels[entries]
         if sizes.size > 1:
-            cells = cells + given.cells(label)[codes.entry_rows] * width
-        table = np.bincount(cells, None if weights is None else weights[codes.entry_rows], sizes.size * width)
+            cells += given.cells(label)[rows] * width
+        table = np.bincount(cells, None if weights is None else weights[rows], sizes.size * width)
         table = table.astype(float).reshape(*sizes.shape, width)
         rest = sizes[:, :, None] - np.add.reduceat(table, firsts, axis=2)
         # Capped rows weigh fractions, so an empty cell may be left with a trace of either sign.
-        table[:, :, firsts + codes.zero_levels] += np.where(rest > 1e-13 * sizes.sum(), rest, 0)
-        if len(self.columns) == len(firsts):
-            return table
-        wanted = np.zeros(len(firsts), bool)
-        wanted[self.columns] = True
-        return table[:, :, wanted.repeat(codes.levels)]
+        table[:, :, firsts + codes.zero_levels[self.columns]] += np.where(rest > 1e-13 * sizes.sum(), rest, 0)
+        return table
 
     def entropies(self, given: Partition, with_class: bool) -> np.ndarray:
         sample, codes = self.sample, self.sample.codes

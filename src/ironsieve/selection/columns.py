@@ -5,10 +5,9 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from ironsieve.report.view import Grid, decimals
-from ironsieve.schema.infer import UNUSED
 from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.names import name_at
-from ironsieve.schema.set_aside import SetAside
+from ironsieve.schema.set_aside import UNUSED, SetAside
 from ironsieve.selection.basis import Basis
 
 

@@ -14,8 +14,7 @@ from ironsieve.selection.chance import LEVEL
 from ironsieve.selection.criterion import Criterion, Pair
 from ironsieve.selection.method import Method
 from ironsieve.selection.pairwise import pair_with
-from ironsieve.table.binning.bins import Cuts
-from ironsieve.table.binning.coding import cuts_of
+from ironsieve.table.binning.bins import ColumnCuts
 from ironsieve.table.features import Features
 from ironsieve.table.problem import Problem
 
@@ -37,8 +36,7 @@ class Counts:
     evidence: Evidence | None
     shares: Shares | None
     rows: float
-    edges: np.ndarray | None
-    other_cuts: Mapping[int, Cuts]
+    cuts: ColumnCuts | None
     missing: np.ndarray | None
     """Given where there are no bins to tell it."""
 
@@ -55,8 +53,8 @@ class Counts:
         return [None if self.missing is not None else self._profile(column) for column in self.picks]
 
     def _profile(self, column: int) -> Profile:
-        assert self.shares and self.edges is not None
-        cuts = cuts_of(column, self.edges, self.other_cuts)
+        assert self.shares and self.cuts is not None
+        cuts = self.cuts[column]
         distinct, of_level, starts = self.shares
         rows = (self.rows * distinct[of_level[starts[column] : starts[column + 1]]]).round(3).tolist()
         return Profile(cuts, (*rows, *[0.0] * (len(cuts.values) + 2 - len(rows))))
@@ -69,12 +67,10 @@ class Counts:
 
     def _missing_by_bins(self) -> np.ndarray:
         """Missing values have the level after the last bin, or after the pool of rare categories."""
-        assert self.shares and self.edges is not None
-        cut_counts = np.count_nonzero(~np.isnan(self.edges), axis=1)
-        cut_counts[list(self.other_cuts)] = [len(cuts.values) for cuts in self.other_cuts.values()]
+        assert self.shares and self.cuts is not None
         distinct, of_level, starts = self.shares
         return np.where(
-            self.levels > cut_counts + 1, self.rows * distinct[of_level[starts[1:] - 1]], 0
+            self.levels > self.cuts.counts + 1, self.rows * distinct[of_level[starts[1:] - 1]], 0
         ).round(3)
 
     def _twins(self, p_values: np.ndarray) -> np.ndarray:
@@ -112,7 +108,7 @@ def overheard(method: Method, width: int, pairs: list[Pair]) -> Method:
 def counts_of(problem: Problem, picks: list[int], pairs: list[Pair], thorough: bool) -> Counts:
     """Gather the counts. Only if `thorough` are the rows read again, for what the method had no need of."""
     entropies, sample = problem.entropies, problem.sample
-    edges, other_cuts = problem.cuts
+    cuts = None if problem.rule.is_textbook else problem.column_cuts
     if thorough:
         pairs = [
             pair_with(entropies, pick) for pick in picks[: max(1, 64 * _MOST_PAIRS // len(problem.usable))]
@@ -124,11 +120,10 @@ def counts_of(problem: Problem, picks: list[int], pairs: list[Pair], thorough: b
         problem.copies,
         pairs[: len(picks)],
         entropies.evidence if sample.debias or thorough else None,
-        None if edges is None else entropies.shares,
+        None if cuts is None else entropies.shares,
         problem.data.rows if sample.row_weights is None else sample.row_weights.sum(),
-        edges,
-        other_cuts,
-        _missing(problem) if edges is None else None,
+        cuts,
+        _missing(problem) if cuts is None else None,
     )
 
 

@@ -61,7 +61,7 @@ def _joint_information(
     sample, partitions = problem.sample.jointly(columns)
     joint: list[float | None] = []
     total = best = 0.0
-    for (gain, evidence), verdict in zip(gains(sample, partitions, problem.workers), verdicts, strict=False):
+    for (gain, evidence), verdict in zip(gains(sample, partitions), verdicts, strict=False):
         if evidence is None:
             total += gain
         # The best of many noise columns lies above the mean of chance, so a doubtful pick must earn its gain.

@@ -3,6 +3,8 @@
 Counting the levels of some rows is then adding up their bits, whatever column each bit belongs to.
 """
 
+from bisect import bisect_right
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -51,25 +53,17 @@ class BitRows(NamedTuple):
         return BitRows(read_only(bits), firsts, levels)
 
 
-@kernel
 def _fill_tiles(levels: np.ndarray) -> tuple[np.ndarray, int]:
     """Deal the columns out to the fewest tiles. Returns `firsts`, and the bytes in a row of a tile."""
-    firsts, room, total, most = np.zeros(len(levels) + 1, np.int64), TILE_BITS, 0, 0
-    for count in levels:
-        total += count
-        most = max(most, count)
+    starts, room = np.concatenate([[0], levels]).cumsum().data, TILE_BITS
     for _ in range(2):  # The second round evens the tiles out, so that their rows are short.
-        tiles, used, fullest = 1, 0, 0
-        for column in range(len(levels)):
-            if used + levels[column] > room:
-                firsts[tiles] = column
-                tiles, used = tiles + 1, 0
-            used += levels[column]
-            fullest = max(fullest, used)
-        firsts[tiles] = len(levels)
-        room = min(room, total // tiles + most)
+        firsts = [0]
+        while firsts[-1] < len(levels):
+            firsts.append(bisect_right(starts, starts[firsts[-1]] + room) - 1)
+        room = min(room, starts[-1] // (len(firsts) - 1) + int(levels.max()))
+    fullest = max(starts[stop] - starts[start] for start, stop in pairwise(firsts))
     width = -(-fullest // (8 * WORD)) * WORD
-    return firsts[: tiles + 1], LANES if width > LANES - 8 else width
+    return np.array(firsts), LANES if width > LANES - 8 else width
 
 
 @kernel

@@ -19,13 +19,16 @@ def lanes_for(outputs: int) -> int:
 
 
 @helper
+def _fourth(number: float) -> float:
+    return (number * number) * (number * number)
+
+
+@helper
 def _exp(margin: float) -> float:
     """Within 0.3% up to a margin of 10. Unlike the library's, it vectorises, and is the same on every machine."""
     small = min(max(margin, single(-40)), single(40)) * single(1 / 256)
     power = _ONE + small * (_ONE + small * single(0.5))
-    for _ in range(8):
-        power *= power
-    return power
+    return _fourth(_fourth(_fourth(_fourth(power))))
 
 
 @helper

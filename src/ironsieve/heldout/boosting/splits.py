@@ -27,18 +27,21 @@ def fill_histogram(
     width, lanes = codes.shape[1], slopes.shape[1]
     for place in range(starts[width] * lanes):
         histogram[place] = 0
-    for row in rows:
-        if lanes == QUAD:
-            slope = load(slopes, row * QUAD)
-            for column in range(width):
-                place = (starts[column] + codes[row, column]) * QUAD
-                store(histogram, place, add(load(histogram, place), slope))
-        else:
-            for column in range(width):
-                origin = (starts[column] + codes[row, column]) * lanes
-                for first in range(0, lanes, QUAD):
-                    slope = load(slopes, row * lanes + first)
-                    store(histogram, origin + first, add(load(histogram, origin + first), slope))
+    paired = len(rows) // 2 * 2 if lanes == QUAD else 0
+    for position in range(0, paired, 2):  # Two rows share the work of the loop.
+        one, other = rows[np.uintp(position)], rows[np.uintp(position + 1)]
+        slope, other_slope = load(slopes, one * QUAD), load(slopes, other * QUAD)
+        for column in range(width):
+            place = (starts[column] + codes[one, column]) * QUAD
+            other_place = (starts[column] + codes[other, column]) * QUAD
+            store(histogram, place, add(load(histogram, place), slope))
+            store(histogram, other_place, add(load(histogram, other_place), other_slope))
+    for row in rows[paired:]:
+        for column in range(width):
+            origin = (starts[column] + codes[row, column]) * lanes
+            for first in range(0, lanes, QUAD):
+                slope = load(slopes, row * lanes + first)
+                store(histogram, origin + first, add(load(histogram, origin + first), slope))
 
 
 @helper

@@ -82,6 +82,18 @@ def _step(
         step[output] = min(max(rate * total[output + 1] / (step[output] + PENALTY), -limit), limit)
 
 
+@helper
+def _lead(
+    above: np.ndarray, node: np.ndarray, goes_left: np.ndarray, left_is_new: bool, split: int, new: int
+) -> None:
+    """Put the node `new` in the place of the leaf that is split, and lead from it to that leaf and the new one."""
+    old_leaf, new_leaf, new_node = np.uint8(LEAF + split), np.uint8(LEAF + new), np.uint8(new)
+    for level in range(len(node)):
+        above[level] = new_node if above[level] == old_leaf else above[level]
+    for level in range(len(node)):
+        node[level] = new_leaf if goes_left[level] == np.uint8(left_is_new) else old_leaf
+
+
 @kernel
 def grow(
     codes: np.ndarray,
@@ -157,10 +169,7 @@ def grow(
                 left, right = (grown, parent) if left_is_smaller else (parent, grown)
                 spans[left, part], spans[left, part + 1] = start, middle
                 spans[right, part], spans[right, part + 1] = middle, stop
-            for level in range(256):
-                if leads[tree, above[parent], level] == LEAF + parent:
-                    leads[tree, above[parent], level] = grown
-                leads[tree, grown, level] = LEAF + (grown if goes_left[level] == left_is_smaller else parent)
+            _lead(leads[tree, above[parent]], leads[tree, grown], goes_left, left_is_smaller, parent, grown)
             asks[tree, grown], above[parent], above[grown] = column, grown, grown
             smaller = histograms[grown]
             fill_histogram(codes, starts, slopes, order[spans[grown, 0] : spans[grown, 1]], smaller)

@@ -1,249 +1,166 @@
-"""Exact quantile bins without sorting a whole column.
+"""Exact quantile bins without sorting, for columns whose values seldom repeat.
 
-Values fall into ordered buckets, and the rule runs with each bucket standing for one value. Buckets on
-either side of a cut are then opened, that is, sorted and replaced by their values, until none is left
-beside a cut. A closed bucket then lies wholly inside one bin, and is too small to hide a heavy value.
+Values fall into ordered buckets. Most buckets lie wholly inside one bin, and only those at a cut are opened, to
+rank their few values. A column that has a heavy value, or a crowded bucket at a cut, is left to be sorted.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.counting.compiled import helper, kernel
-from ironsieve.table.binning.cuts import quantile_starts
+from ironsieve.counting.compiled import helper, kernel, read_only
+from ironsieve.counting.simd.vectors import prefetch
 
-# Of the distance from a column's centre, on either side. The outermost buckets take the rest.
-_DOUBLINGS = 24
-_SAMPLE = 15
-_BLOCK = 2048
-_FEWEST_OPENED = 4  # Rows on either side of a cut, so that it seldom moves out of the open buckets.
+SAMPLE = 24
+_MOST_REPEATS = 2
+_DOUBLINGS = 8  # Of the distance from a column's centre, on either side. The outermost buckets take the rest.
+_ONE = 0x3FF0000000000000  # The bits of 1.0.
+_OPEN = 255
+_COMPARISONS_PER_ROW = 64  # Past this, sorting is faster.
 
 
-class Buckets(NamedTuple):
-    """Room for several columns at a time. Every array has a row for each."""
+def centres_and_scales(sample: np.ndarray) -> np.ndarray:
+    """Find where to lay each column's buckets, from a row of its values. A column to be sorted gets NaN.
 
-    keys: np.ndarray
-    """The bucket of each row. Missing values have the last."""
-    sizes: np.ndarray
-    listed: np.ndarray
-    """For each bucket, 0 if it is closed, and else how many of the `members` are its own."""
-    usual: np.ndarray
-    """The first value of each open bucket: most likely its commonest, which is listed only once."""
-    members: np.ndarray
-    member_rows: np.ndarray
-    spans: np.ndarray
-    """The lowest bucket, the highest, and the number of members, or -1 once the column is coded."""
+    Any finite centre and positive scale give the right bins. Good ones leave little to rank.
+    """
+    sample = np.sort(sample).astype(float, copy=False)
+    last = np.count_nonzero(sample == sample, axis=1) - 1
+    low, centre, high = sample[np.arange(len(sample)), [last // 4, last // 2, last - last // 4]]
+    with np.errstate(all="ignore"):
+        scale = 2 / (high - low)
+    repeats = np.count_nonzero(sample[:, 1:] == sample[:, :-1], axis=1)
+    is_spread = (repeats <= _MOST_REPEATS) & (scale > 0) & (scale < np.inf)
+    return np.where(is_spread[:, None], np.column_stack([centre, scale]), np.nan)
 
-    @staticmethod
-    def of(columns: int, rows: int, bins: int) -> "Buckets":
-        # Finer buckets leave less to sort, but more to run the rule on.
-        buckets = 2 * _DOUBLINGS * 2 ** min(10, int(math.log2(rows * bins / 6 + 1)) // 2) + 1
-        count = np.int32 if rows < 2**31 else np.int64
-        return Buckets(
-            np.empty((columns, rows), np.uint16),
-            np.empty((columns, buckets), count),
-            np.empty((columns, buckets), count),
-            np.empty((columns, buckets)),
-            np.empty((columns, rows)),
-            np.empty((columns, rows), count),
-            np.empty((columns, 3), np.int64),
-        )
 
-    def fit_and_code(
-        self,
-        values: np.ndarray,
-        columns: np.ndarray,
-        edges: np.ndarray,
-        codes: np.ndarray,
-        levels: np.ndarray,
-    ) -> None:
-        """Fill in these columns' rows of `edges`, `codes` and `levels`, from a row of `values` for each."""
-        sample = np.sort(values[:, :: values.shape[1] // _SAMPLE + 1])
-        _fill(values, sample, self.keys, self.sizes, self.listed, self.spans)
-        while most := _advance(values, *self, columns, edges, codes, levels):
-            self.members[: len(values), :most].sort()
+class Buckets:
+    """Room for so many columns at a time."""
+
+    def __init__(self, columns: int, rows: int, bins: int) -> None:
+        # Finer buckets leave less to rank, but take longer to go through.
+        self._bits = min(11, int(math.log2(rows * bins) / 2 + 0.7))
+        buckets = (2 * _DOUBLINGS << self._bits) + 1  # Missing values have the last.
+        self._keys = np.empty((columns, rows), np.uint16)
+        self._room = (
+            np.empty(buckets, np.uint32), np.empty(buckets, np.uint8), np.empty((buckets, 3), np.int64),
+            np.empty(rows, np.uint32), np.empty(rows),
+        )  # fmt: skip
+
+    def code(
+        self, values: np.ndarray, lines: np.ndarray, frames: np.ndarray, columns: np.ndarray,
+        edges: np.ndarray, codes: np.ndarray, levels: np.ndarray,
+    ) -> None:  # fmt: skip
+        """Fill in these columns of `edges`, `codes` and `levels`, from these lines of `values`, or leave them be."""
+        values = read_only(values)
+        _fill_keys(values, lines, frames, self._bits, self._keys)
+        _code(values, lines, self._keys, *self._room, columns, edges, codes, levels)
 
 
 @kernel
-def _fill(
-    matrix: np.ndarray,
-    sample: np.ndarray,
-    keys: np.ndarray,
-    sizes: np.ndarray,
-    listed: np.ndarray,
-    spans: np.ndarray,
+def _fill_keys(
+    values: np.ndarray, lines: np.ndarray, frames: np.ndarray, bits: int, keys: np.ndarray
 ) -> None:
-    """Put the values in buckets that are even near the centre of a sorted sample, and widen away from it."""
-    missing = sizes.shape[1] - 1
-    shift, distances = 23, np.empty(_BLOCK, np.float32)
-    while 2 * _DOUBLINGS << 23 - shift < missing:
-        shift -= 1
-    for column in range(len(matrix)):
-        centre, scale = _centre_and_scale(sample[column])
-        own_sizes, lowest, highest = sizes[column], np.int32(missing), np.int32(0)
-        own_sizes[:] = 0
-        listed[column] = 0
-        for top in range(0, matrix.shape[1], _BLOCK):
-            values, own = matrix[column, top : top + _BLOCK], keys[column, top:]
-            # Apart from the next loop, whose vectors then hold twice as many numbers.
-            for row in range(len(values)):
-                distances[row] = (values[row] - centre) * scale
-            for row in range(len(values)):
-                key = own[row] = _bucket(distances[row], shift, missing)
-                lowest, highest = (
-                    min(lowest, key),
-                    max(highest, np.int32(0) if key == np.int32(missing) else key),
-                )
-            for row in range(len(values)):
-                own_sizes[own[row]] += 1
-        spans[column, 0], spans[column, 1], spans[column, 2] = lowest, highest, 0
-
-
-@helper
-def _bucket(distance: np.float32, shift: int, missing: int) -> np.int32:
-    """The bits of a float rise with it, by the same amount for each doubling. The casts keep all in 32 bits."""
-    half = np.int32(missing // 2)
-    bits = np.float32(abs(distance) + np.float32(1)).view(np.uint32)
-    away = np.int32(np.uint32(bits - np.uint32(0x3F800000)) >> np.uint32(shift & 31))
-    away = min(away, np.int32(half - 1))
-    key = np.int32(half + (np.int32(~away) if distance < np.float32(0) else away))
-    return key if distance == distance else np.int32(missing)
-
-
-@helper
-def _centre_and_scale(sample: np.ndarray) -> tuple[float, float]:
-    """Any finite centre and positive scale give the right bins. Good ones leave little to sort."""
-    last = len(sample) - 1
-    while last and sample[last] != sample[last]:
-        last -= 1
-    centre = sample[last // 2] if abs(sample[last // 2]) < 1e300 else 0.0
-    for outer in range(last // 4, -1, -1):
-        spread = sample[last - outer] - sample[outer]
-        if 1e-300 < spread < 1e300:
-            return centre, 2 / spread
-    return centre, 1.0
+    """Find each value's bucket. The bits of a float rise with it, by the same amount for each doubling."""
+    rows, half, shift = values.shape[1], _DOUBLINGS << bits, np.uint64(52 - bits)
+    line_step, row_step = values.strides[0] // values.itemsize, values.strides[1] // values.itemsize
+    block = (
+        2048 if row_step == 1 else 64
+    )  # Rows that stay in the cache, so that a row-major matrix is read once.
+    adjacent = np.empty(block)
+    for top in range(0, rows, block):
+        count = min(block, rows - top)
+        for own in range(len(lines)):
+            line, centre, scale = np.uintp(lines[own]), frames[own, 0], frames[own, 1]
+            for ahead in range(8):  # Hardware does not foresee strides that cross pages.
+                prefetch(values, lines[own] * line_step + (top + block + own % 8 * 8 + ahead) * row_step)
+            for row in range(count):
+                adjacent[row] = values[line, np.uintp(top + row)]
+            for row in range(count):
+                distance = (adjacent[row] - centre) * scale
+                away = np.int64(np.uint64(np.float64(abs(distance) + 1).view(np.int64) - _ONE) >> shift)
+                within = away if away < half else half - 1
+                key = half + (~within if distance < 0 else within)
+                keys[own, np.uintp(top + row)] = key if distance == distance else 2 * half
 
 
 @kernel
-def _advance(
-    matrix: np.ndarray, keys: np.ndarray, sizes: np.ndarray, listed: np.ndarray, usual: np.ndarray,
-    members: np.ndarray, member_rows: np.ndarray, spans: np.ndarray,
+def _code(
+    values: np.ndarray, lines: np.ndarray, keys: np.ndarray,
+    sizes: np.ndarray, code_of: np.ndarray, opened: np.ndarray, members: np.ndarray, member_values: np.ndarray,
     columns: np.ndarray, edges: np.ndarray, codes: np.ndarray, levels: np.ndarray,
-) -> int:  # fmt: skip
-    """Run the rule on each column, and code it or open more buckets. Returns the most members to sort."""
-    room = most = 0
-    for own in range(len(matrix)):
-        room = max(room, spans[own, 1] - spans[own, 0] + 1 + spans[own, 2])
-    counts, buckets, values = np.empty(room + 1, np.int64), np.empty(room + 1, np.int64), np.empty(room + 1)
-    is_open, scratch = np.zeros(sizes.shape[1], np.uint8), np.empty(_BLOCK, np.uint16)
-    for own in range(len(matrix)):
-        lowest, highest, found = spans[own, 0], spans[own, 1], spans[own, 2]
-        if found < 0:
+) -> None:  # fmt: skip
+    rows, bins = keys.shape[1], edges.shape[1] + 1
+    for own in range(len(lines)):
+        own_keys, column = keys[own], np.uintp(columns[own])
+        for bucket in range(len(sizes)):
+            sizes[bucket] = 0
+        for row in range(rows):
+            sizes[own_keys[row]] += 1
+        present = rows - np.int64(sizes[-1])
+        count = _open_at_cuts(sizes, present, bins, code_of, opened)
+        if count < 0:
             continue
-        items = _list_items(
-            lowest, highest, sizes[own], listed[own], usual[own], members[own], counts, buckets, values
-        )
-        starts = quantile_starts(counts[:items], edges.shape[1] + 1)
-        if _open_beside(starts, counts[:items], buckets, listed[own]):
-            for bucket in range(lowest, highest + 1):
-                is_open[bucket], listed[own, bucket] = listed[own, bucket] > 0, 0
-            found = _list_members(
-                matrix[own],
-                keys[own],
-                is_open,
-                scratch,
-                listed[own],
-                usual[own],
-                members[own],
-                member_rows[own],
+        for row in range(rows):
+            key = own_keys[row]
+            code = codes[column, row] = code_of[key]
+            if code == _OPEN:
+                members[sizes[key]] = row
+                sizes[key] += 1
+        for member in range(opened[count - 1, 1]):
+            member_values[member] = values[lines[own], members[member]]
+        first = 0
+        for bucket in range(count):
+            below, stop, shared = opened[bucket, 0], opened[bucket, 1], opened[bucket, 2]
+            for member in range(first, stop):
+                value, ends = member_values[member], 2 * below
+                for other in range(stop - first if shared < 0 else 0):
+                    rival = member_values[np.uintp(first + other)]
+                    ends += np.int64(rival < value) + np.int64(rival <= value)
+                level = codes[column, members[member]] = (
+                    _bin_of(ends, present, bins) if shared < 0 else shared
+                )
+                if level and not edges[column, level - 1] <= value:
+                    edges[column, level - 1] = value
+            first = stop
+        levels[column] = bins + (present < rows)
+
+
+@helper
+def _bin_of(ends: int, present: int, bins: int) -> int:
+    """What `quantile_starts` comes to where no value is heavy. `ends` is twice a value's mid-rank."""
+    level = ends * bins // (2 * present)
+    return level - (2 * level <= bins and 2 * present * level == ends * bins)
+
+
+@helper
+def _open_at_cuts(sizes: np.ndarray, present: int, bins: int, code_of: np.ndarray, opened: np.ndarray) -> int:
+    """Give each bucket its code, or open it. Returns how many are open, or -1 if the column is to be sorted.
+
+    The bucket after a cut is opened too, since it may hold the edge. For each open one, `sizes` gets where its
+    members start, and `opened` the rows below it, where its members end, and the code that they share or -1.
+    A heavy value is always at a cut.
+    """
+    below = listed = count = code = comparisons = 0
+    wanted = present // bins
+    for bucket in range(len(sizes) - 1):
+        size = int(np.int64(sizes[bucket]))
+        below += size
+        code_of[bucket] = code
+        if below > wanted:
+            comparisons += size * size
+            if size * bins >= present or comparisons > _COMPARISONS_PER_ROW * present:
+                return -1
+            code_of[bucket], sizes[bucket] = _OPEN, listed
+            listed += size
+            before, code = code, _bin_of(2 * below - 1, present, bins)
+            opened[count, 0], opened[count, 1], opened[count, 2] = (
+                below - size,
+                listed,
+                -1 if code > before else code,
             )
-            is_open[lowest : highest + 1] = 0
-            spans[own, 2], most = found, max(most, found)
-            continue
-        own_edges, has_missing = edges[columns[own], : len(starts)], sizes[own, -1] > 0
-        for edge in range(len(starts)):
-            bucket, own_edges[edge] = buckets[starts[edge]], values[starts[edge]]
-            scratch[edge] = bucket + (usual[own, bucket] < own_edges[edge])
-        scratch[len(starts)] = sizes.shape[1] - 1
-        _code(keys[own], scratch[: len(starts) + has_missing], codes[columns[own]])
-        for row in member_rows[own, :found]:  # A bucket's code is that of its usual value.
-            value, code = matrix[own, row], 0
-            for edge in range(len(own_edges)):
-                code += value >= own_edges[edge]
-            codes[columns[own], row] = code
-        levels[columns[own]], spans[own, 2] = len(starts) + 1 + has_missing, -1
-    for own in range(len(matrix)):
-        members[own, max(0, spans[own, 2]) : most] = np.inf
-    return most
-
-
-@helper
-def _list_items(
-    lowest: int, highest: int, sizes: np.ndarray, listed: np.ndarray, usual: np.ndarray, members: np.ndarray,
-    counts: np.ndarray, buckets: np.ndarray, values: np.ndarray,
-) -> int:  # fmt: skip
-    """List the closed buckets and the distinct values of the open ones, in order. Returns how many."""
-    items = first = np.uintp(0)
-    for bucket in range(np.uintp(lowest), np.uintp(highest + 1)):
-        if not listed[bucket]:
-            counts[items], buckets[items] = sizes[bucket], bucket
-            items += np.uintp(sizes[bucket] > 0)
-            continue
-        for member in range(first, first + np.uintp(listed[bucket])):
-            value = members[member]
-            if member == first or value != members[member - np.uintp(1)]:
-                counts[items] = (sizes[bucket] - listed[bucket]) * (value == usual[bucket])
-                buckets[items], values[items] = bucket, value
-                items += np.uintp(1)
-            counts[items - np.uintp(1)] += 1
-        first += np.uintp(listed[bucket])
-    return int(np.intp(items))
-
-
-@helper
-def _open_beside(starts: np.ndarray, counts: np.ndarray, buckets: np.ndarray, listed: np.ndarray) -> bool:
-    """Mark the closed buckets beside the cuts, or the only one, as open. Returns whether there were any."""
-    opened = False
-    for side in range(max(2 * len(starts), min(1, len(counts)))):
-        step = 2 * (side % 2) - 1
-        item, rows = starts[side // 2] + side % 2 - 1 if len(starts) else 0, 0
-        while 0 <= item < len(counts) and rows < _FEWEST_OPENED and not listed[buckets[item]]:
-            listed[buckets[item]], opened = 1, True
-            item, rows = item + step, rows + counts[item]
-    return opened
-
-
-@helper
-def _list_members(
-    values: np.ndarray, keys: np.ndarray, is_open: np.ndarray, scratch: np.ndarray, listed: np.ndarray,
-    usual: np.ndarray, members: np.ndarray, member_rows: np.ndarray,
-) -> int:  # fmt: skip
-    """List the values in open buckets, and their rows. Finding the rows first spares reading the other values."""
-    found = np.uintp(0)
-    for top in range(0, len(values), _BLOCK):
-        block, own, count = keys[top : top + _BLOCK], values[top:], np.uintp(0)
-        for row in range(len(block)):
-            scratch[count] = row
-            count += is_open[block[row]]
-        for place in range(count):
-            bucket, value = block[scratch[place]], own[scratch[place]]
-            if not listed[bucket]:
-                usual[bucket] = value
-            elif value == usual[bucket]:
-                continue
-            members[found], member_rows[found] = value, top + scratch[place]
-            listed[bucket] += 1
-            found += np.uintp(1)
-    return int(np.intp(found))
-
-
-@helper
-def _code(keys: np.ndarray, firsts: np.ndarray, codes: np.ndarray) -> None:
-    """Give each row the number of these buckets that its own reaches."""
-    for top in range(0, len(keys), _BLOCK):
-        block, result = keys[top : top + _BLOCK], codes[top:]
-        result[: len(block)] = 0
-        for first in firsts:
-            for row in range(len(block)):
-                result[row] += block[row] >= first
+            count += 1
+            wanted = (code + 1) * present // bins
+            wanted = below if code > before or wanted < below else wanted
+    code_of[-1] = bins
+    return count if count and bins < _OPEN else -1

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ironsieve.counting.compiled import kernel, read_only
+from ironsieve.counting.compiled import helper, kernel, read_only
 from ironsieve.counting.partition import Partition
 from ironsieve.info.sums import entropy_of, n_log_n
 
@@ -48,8 +48,17 @@ def quantile_starts(counts: np.ndarray, bins: int) -> np.ndarray:
     Counts are capped at the size t that makes them add up to `bins` times t, and a value goes to bin
     floor(its capped mid-rank / t). So a heavy value takes one bin's width, and the rest share the others.
     """
+    starts = np.empty(bins, np.int64)
+    return starts[: find_starts(counts, bins, starts)]
+
+
+@helper
+def find_starts(counts: np.ndarray, bins: int, starts: np.ndarray) -> int:
+    """Write `quantile_starts` into `starts`, and return how many there are."""
     if len(counts) <= bins:
-        return np.arange(1, len(counts))
+        for value in range(1, len(counts)):
+            starts[value - 1] = value
+        return len(counts) - (len(counts) > 0)
     light, shares = counts[0] * 0, bins  # t = light / shares, kept as a fraction so that ties are exact.
     for count in counts:  # numba's own sum would make each process import scipy.linalg.
         light += count
@@ -62,8 +71,7 @@ def quantile_starts(counts: np.ndarray, bins: int) -> np.ndarray:
         if heavy <= bins - shares or heavy >= bins:
             break
         light, shares = rest, bins - heavy
-    starts, found = np.empty(bins, np.int64), 0
-    below, boundary, heavy = light - light, 1, 0
+    below, boundary, heavy, found = light - light, 1, 0, 0
     slack = light * 1e-10  # Sums of weights depend, in their last digits, on the order of the rows.
     for value in range(len(counts)):
         width = min(counts[value] * shares, light)
@@ -76,7 +84,7 @@ def quantile_starts(counts: np.ndarray, bins: int) -> np.ndarray:
             starts[found] = value
             found += 1
         heavy, below = (heavy + 1, below) if width == light else (heavy, below + width)
-    return starts[:found]
+    return found
 
 
 def uniform_edges(values: np.ndarray, bins: int) -> np.ndarray:
