@@ -116,6 +116,7 @@ class Schema:
         missing: More texts that mean "no value".
         decisions: What depends on the rows, each with its margin. A schema that is applied again has none,
             unless a text file is so short that added rows could change its layout.
+        margin: The fewest `rows` that could overturn any of them, and the `reason`.
         dedupe: Whether equal rows were merged, once everything else was decided.
 
     >>> import ironsieve as iv
@@ -167,11 +168,6 @@ class Schema:
     def after(self, earlier: "Schema") -> "Schema":
         """Restate it for rows that were merged under an earlier schema, on whose decisions it then rests too."""
         return replace(self, dedupe=True, decisions=earlier.decisions + self.decisions)
-
-    @property
-    def weakest(self) -> Decision | None:
-        """The decision that the fewest rows could overturn."""
-        return min(self.decisions, key=lambda decision: decision.margin, default=None)
 
 
 def reach(rows: int) -> int:
