@@ -28,8 +28,7 @@ from ironsieve.schema.schema import (
     reach,
 )
 from ironsieve.schema.screen import may_be_numbered, passes
-from ironsieve.schema.set_aside import UNUSED as UNUSED
-from ironsieve.schema.set_aside import Reason
+from ironsieve.schema.set_aside import UNUSED, Reason
 from ironsieve.schema.survey import Survey
 
 
