@@ -119,7 +119,7 @@ def test_no_poison_found_turns_a_verdict_into_passed(story, tmp_path):
 
 @pytest.mark.parametrize("blur", [0, 0.01])
 @pytest.mark.parametrize("is_remembered", [True, False])
-def test_hiding_a_family_from_both_detectors_is_inconclusive(blur, is_remembered):
+def test_hiding_a_family_from_both_detectors_raises_a_doubt(blur, is_remembered):
     X, kinds = families(0, flood=1000, scan=60)
     picked = picks_of(X, kinds if blur else kinds != "normal", "flood")
     if not is_remembered:
@@ -132,7 +132,7 @@ def test_hiding_a_family_from_both_detectors_is_inconclusive(blur, is_remembered
     gate = iv.check(picked, X, kinds if blur else kinds != "normal", hostile=720)
     assert not gate.passed
     if is_remembered or not blur:
-        assert (gate.verdict, "contradict" in gate.reason) == ("inconclusive", not blur)
+        assert ("contradict" in gate.doubts[0]) == (not blur)
         assert np.mean(gate.suspects >= 3000) > 0.9 and len(gate.suspects) > 600
 
 
@@ -153,15 +153,22 @@ def test_the_command_writes_the_suspects(run, tmp_path):
 
 def test_a_class_that_no_detector_sees_is_inconclusive():
     X, y = families(0, flood=500, scan=100)
-    X[y == "scan"] = [0.0, 10.0, 0.0]
+    X = X.drop(columns="scan")
     gate = iv.check(picks_of(X, y, "flood"), X, y)
     assert (gate.verdict, "errors on scan" in gate.reason) == ("inconclusive", True)
-    assert set(gate.suspects) >= set(np.flatnonzero(y == "scan"))
+    assert np.isin(np.flatnonzero(y == "scan"), gate.suspects).mean() > 0.9 and len(gate.suspects) < 200
+
+
+def test_a_class_of_one_repeated_row_is_judged_like_any_other():
+    X, y = families(0, flood=500, scan=200)
+    X[y == "scan"] = [0.0, 10.0, 0.0]
+    assert iv.check(picks_of(X, y, "flood"), X, y).would_close == ("scan",)
+    assert iv.check(picks_of(X, y, "flood", "scan"), X, y).passed
 
 
 @pytest.mark.parametrize("attacks", [0, 3])
 def test_a_quiet_week_is_inconclusive_and_changes_nothing(attacks):
-    picked = picks_of(*families(0, flood=500, scan=0), "flood", "noise")
+    picked = picks_of(*families(0, flood=500, scan=0), "flood", "noise", include=())
     X, y = families(1, flood=attacks, scan=0)
     assert iv.check(picked, X, y).verdict == "inconclusive"
     newer = iv.update(picked, X, y, k=1)

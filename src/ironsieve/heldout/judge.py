@@ -8,22 +8,26 @@ import numpy as np
 
 from ironsieve.counting.factors import Factor, factorise
 from ironsieve.counting.partition import Partition
-from ironsieve.heldout.detectors import Model
+from ironsieve.heldout.boosting.table import CodedTable
+from ironsieve.heldout.detectors import BoostedTrees, Model
 from ironsieve.heldout.disguise import in_disguise
 from ironsieve.heldout.engine import HeldOut
-from ironsieve.heldout.folds import Fold, is_coarse
+from ironsieve.heldout.folds import is_coarse, thinned
 from ironsieve.heldout.forgeable import Attacker
 from ironsieve.heldout.scores import labels_of
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.progress import working
 from ironsieve.table.data import Data
-from ironsieve.table.floats import numeric_label
+from ironsieve.table.floats import as_floats, numeric_label
 
 MOST_CLASSES = 256
 _MOST_TRAINING_ROWS = 2**15
 FEW_ROWS = 5
 """Fewer rows than this show nothing about their class."""
+_PATTERN_ROWS = 10
+"""A detector learns from so many copies of a row, or the root of their number. From all, it would learn to tell
+the row by its exact value in any column."""
 _MOST_SHUFFLED_ROWS = 2000
 _MOST_SHUFFLED_CELLS = 2**26
 
@@ -103,9 +107,10 @@ class Judge(HeldOut):
             workers,
             categorical=categorical,
             strata=None if scale else families.partition,
-            most_rows=_MOST_TRAINING_ROWS,
             seed=seed,
         )
+        self.table = self._with_finer_tails()
+        self.detector = BoostedTrees(self.table)
         if attacker:
             disguised = in_disguise(self, attacker)
             self.table, self.detector = disguised.table, disguised.detector
@@ -114,6 +119,22 @@ class Judge(HeldOut):
         self._models: dict[frozenset[int], list[Model]] = {}
         self._losses: dict[frozenset[int], Losses] = {}
 
+    def _with_finer_tails(self) -> CodedTable:
+        """Add bins at both ends of each amount, where a rare family would share a quantile bin with other rows."""
+        table = self.table
+        codes, levels = table.codes.copy(), table.levels.copy()
+
+        def refine(place: int) -> None:
+            values = as_floats(self.data.features, self.columns[place], ())
+            assert values is not None
+            edges = _tail_edges(np.sort(values[values == values]).clip(-1e300, 1e300))
+            codes[:, place] += np.searchsorted(edges, values, "right").astype(np.uint8)
+            levels[place] += len(edges)
+
+        amounts = np.flatnonzero(~table.named & (levels > 2)).tolist()
+        self.workers.map(refine, amounts, self.workers.worth(20 * table.rows * len(amounts)))
+        return replace(table, codes=codes, levels=levels)
+
     @lazy
     def _equals(self) -> Partition:
         distinct, equals = np.unique(self._hashes, return_inverse=True)
@@ -121,7 +142,11 @@ class Judge(HeldOut):
 
     @lazy
     def copies(self) -> Partition | None:
-        return None if self.is_coarse else self._equals
+        """A few equal rows share a fold. Many are a pattern, such as a flood, that a detector must be shown."""
+        equals = self._equals
+        is_pattern = (equals.sizes() > 2 * _PATTERN_ROWS)[equals.codes]
+        codes = np.where(is_pattern, equals.levels + self.order.argsort(), equals.codes)
+        return None if self.is_coarse else Partition.of(codes, equals.levels + len(codes))
 
     @lazy
     def contradicted(self) -> np.ndarray:
@@ -164,14 +189,28 @@ class Judge(HeldOut):
         names = [*self._families.values.tolist(), None]
         return [Part(name, own) for name, own in zip(names, shares, strict=False) if len(own) >= fewest]
 
+    @lazy
+    def _training(self) -> list[np.ndarray]:
+        """Each fold's rows, or a sample in which rare families stay whole and are not weighed down for it."""
+
+        def sampled(rows: np.ndarray) -> np.ndarray:
+            if not self.is_coarse:  # Copies stand together, and even steps keep the shares of their labels.
+                sets = self._equals.codes[rows]
+                sizes = np.bincount(sets)[sets]
+                most = np.maximum(_PATTERN_ROWS, np.sqrt(sizes).astype(int))
+                rows = rows[np.arange(len(rows)) * most % sizes < most]
+            return rows[
+                thinned(self.strata.codes[rows], self.weights[rows], _MOST_TRAINING_ROWS, self.seed)[0]
+            ]
+
+        return self.workers.map(sampled, [fold.train for fold in self.folds], self.workers.count)
+
     def train(self, *sets: Iterable[int]) -> None:
         """Fit the detectors of several sets at once, which keeps all threads busy."""
         new = [key for key in dict.fromkeys(map(frozenset, sets)) if key not in self._models]
-        tasks: list[tuple[frozenset[int], Fold]] = [(key, fold) for key in new for fold in self.folds]
+        tasks = [(sorted(key), rows) for key in new for rows in self._training]
         with working("Training"):
-            models = self.workers.map(
-                lambda task: self.fit(sorted(task[0]), task[1].train), tasks, self.workers.count
-            )
+            models = self.workers.map(lambda task: self.fit(*task), tasks, self.workers.count)
         for place, key in enumerate(new):
             self._models[key] = models[place * len(self.folds) : (place + 1) * len(self.folds)]
 
@@ -240,3 +279,13 @@ class Judge(HeldOut):
             mean, square = (np.bincount(group_of, each, len(groups)) / sizes for each in (harm, harm**2))
             found[:, place] = mean - np.minimum(0.05, 2 * np.sqrt((square - mean**2).clip(0) / sizes))
         return found
+
+
+def _tail_edges(ordered: np.ndarray) -> np.ndarray:
+    """Cut at the widest gap among the 4 to 16 outermost values, among the 16 to 64, and so on, at either end."""
+    edges, count = [], 4
+    while count <= len(ordered) // 32:
+        for band in (ordered[count - 1 : 4 * count], ordered[-4 * count : 1 - count]):
+            edges += [band[np.diff(band).argmax() + 1]] * bool(band[0] < band[-1])
+        count *= 4
+    return np.unique(edges)

@@ -186,7 +186,7 @@ class Findings(Result):
             "larger tolerance.": picks_fail and not self.would_close,
             f"Look at the labels of the {len(self.suspects):,} suspect rows, which --suspects writes out. If they are "
             "right, the data has changed: select again.": self.doubts and len(self.suspects),
-            "Check again on more labelled rows.": self.doubts and not len(self.suspects),
+            "Check again on more labelled rows.": self.doubts and not (len(self.suspects) or self._shown),
             f"{len(self.drifted):,} of the picks drifted: {in_words(self.drifted)}.": self.drifted,
             "No pick drifted.": self.drift and not self.drifted and not self.overall,
             "Train the detector again.": self.drifted or not all(each.passed for each in self.running),

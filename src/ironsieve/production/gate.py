@@ -195,11 +195,14 @@ class Gate:
         figures = with_picks, with_all, with_picks - with_all, at_most, self.tolerance
         yield Shortfall(SCORE_LOST + scorer.name, len(rows), *figures, bool(excess <= chance), excess)
 
-    def doubts(self, picks: Iterable[int]) -> list[Doubt]:
+    def doubts(self, picks: Collection[int]) -> list[Doubt]:
         """Find what keeps a small shortfall from showing that the picks are enough."""
         judge, memory = self.judge, self.memory
         own, every = judge.losses(picks), judge.losses(judge.columns)
-        found = list(self._doubts_of_label())
+        found, failed = (
+            list(self._doubts_of_label()),
+            {each.title for each in self.shortfalls(picks).failures},
+        )
         overall = memory.overall if memory else ()
         remembered = {each.of: each for each in memory.classes} if memory else {}
         # A new kind of attack should be no harder to tell than attacks were.
@@ -214,7 +217,8 @@ class Gate:
             is_family, wrong = place < len(judge.families), part.among(own)
             title = title_of(part.of if is_family else self._title(part))
             is_contradicted = judge.contradicted[part.rows] & (wrong > 0)
-            if then and self._is_harder(wrong, then, tolerance):
+            # Where the picks fail, the question is only whether all columns have got worse too.
+            if then and self._is_harder(part.among(every) if title in failed else wrong, then, tolerance):
                 reason = (
                     f"the picks give {wrong.mean():.1%} {title} and all columns {part.among(every).mean():.1%}, "
                     f"where all columns gave {then.with_all:.1%}{' overall' * (then is stranger)} when the picks "
@@ -236,10 +240,14 @@ class Gate:
         return found
 
     def _is_harder(self, losses: np.ndarray, then: Remembered, tolerance: float) -> bool:
-        """Weeks differ, so losses may double. Rows beyond a part's usual share may be planted to thin them out."""
+        """Weeks differ, so losses may double, and grow further if there are fewer rows to learn from."""
+        assert self.memory
+        rows = len(self.judge.overall[0].rows)
         rate = (then.with_all * then.rows + 1) / (then.rows + 2)
-        honest_rows = max(len(losses) - self.hostile, then.share * len(self.judge.overall[0].rows))
-        return is_above(losses, rate + min(rate, _MOST_HARDER) + tolerance, honest_rows)
+        slack = rate * (2 * max(1, self.memory.overall[0].rows / rows) ** 0.5 - 1)
+        # Rows beyond a part's usual share may have been planted to thin its losses out.
+        honest_rows = max(len(losses) - self.hostile, then.share * rows)
+        return is_above(losses, rate + min(slack, _MOST_HARDER) + tolerance, honest_rows)
 
     def _doubts_of_label(self) -> Iterator[Doubt]:
         judge, memory, rows = self.judge, self.memory, self.judge.overall[0].rows

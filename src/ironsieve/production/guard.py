@@ -161,11 +161,10 @@ class _Evidence:
             rows = self._rows.get(then.of, judge.order[:0])
             if len(rows) < gate.hostile + FEW_ROWS:
                 return f"{then.of} may need it, and only {len(rows):,} such row(s) came"
-            if self._may_hide_families:
-                # The rows that needed it have come if they still lean on it, or are now missed.
-                missed = judge.losses(self._saved).wrong[rows].sum() - gate.hostile
-                leans = judge.reliance(self._saved, [rows])[0, sorted(self._saved).index(column)] > 0
-                if not leans and missed < (then.with_picks + gate.class_tolerance) * len(rows):
+            if self._may_hide_families and len(then.needs) > 1:
+                # The class may hold several families. The one that needed it has come if rows still lean on it.
+                reliance = judge.reliance(self._saved, [rows])[0, sorted(self._saved).index(column)]
+                if reliance * len(rows) <= gate.hostile:
                     return "the kind of row that needed it does not seem to be among these"
         return None
 

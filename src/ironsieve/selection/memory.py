@@ -153,15 +153,20 @@ def _memory(
     scale = LabelScale.of(values.astype(float)[codes], sample.rows // 500) if label.regression else None
     columns = sorted({*np.flatnonzero(eligible).tolist(), *picks})
     with Workers(threads) as workers, suppress(InputError):  # There may be too few rows or groups for folds.
-        judge = Judge(sample, columns, workers, families, scale, categorical, seed, attacker)
-        return memory_of(judge, picks)
+        judge = Judge(
+            replace(sample, weights=None), columns, workers, families, scale, categorical, seed, attacker
+        )
+        return memory_of(judge, picks, sample.weights)
     return None
 
 
-def memory_of(judge: "Judge", picks: dict[int, Hashable]) -> Memory:
-    """Measure each part of a judge's rows. `picks` has each pick's name."""
+def memory_of(judge: "Judge", picks: dict[int, Hashable], weights: np.ndarray | None = None) -> Memory:
+    """Measure each part of a judge's rows. `picks` has each pick's name, and `weights` what each row stands for."""
     judge.train(judge.columns, picks)
-    parts, weights = [*judge.overall, *judge.families], judge.weights
+    parts, weights = (
+        [*judge.overall, *judge.families],
+        np.ones(judge.data.rows) if weights is None else weights,
+    )
     total = weights[parts[0].rows].sum()
     remembered = []
     for part, reliance in zip(parts, judge.reliance(picks, [each.rows for each in parts]), strict=True):
