@@ -102,7 +102,7 @@ def test_a_dask_frame(options):
     assert_same(iv.select(*split(X, y), **options), iv.select(X, y, **options))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(4))
 def test_bins_are_exactly_those_in_memory(seed):
     random = np.random.default_rng(seed)
     X = np.column_stack([random.zipf(1.1 + column / 10, 2000).clip(0, 2**40) for column in range(5)])

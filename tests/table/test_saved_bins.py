@@ -59,6 +59,16 @@ def test_the_same_rows_give_the_same_picks(bins):
     assert iv.select(*week(0), like=picked, **JMI).scores == pytest.approx(picked.scores)
 
 
+@pytest.mark.parametrize("value", [0, 2.5, True, np.inf, 2**60])
+def test_a_column_that_was_constant_can_come_to_life(value, tmp_path):
+    X, y = week(0)
+    iv.select(X.assign(quiet=value), y, **JMI).save(tmp_path / "picks.json")
+    like = iv.load(tmp_path / "picks.json")
+    assert ("quiet", "constant") in iv.select(X.assign(quiet=value), y, like=like, **JMI).set_aside
+    found = iv.select(X.assign(quiet=np.where(y, value, 0 if value else 1)), y, like=like, **JMI)
+    assert (found.names[0], found.bins) == ("quiet", "frozen")
+
+
 def test_a_sparse_table_keeps_and_applies_the_same_bins_as_a_dense_one():
     random = np.random.default_rng(0)
     y = random.integers(0, 2, 2000)

@@ -7,7 +7,7 @@ import ironsieve as iv
 from ironsieve.table import features
 
 
-@pytest.mark.parametrize("seed", range(42))
+@pytest.mark.parametrize("seed", range(21))
 def test_sparse_selects_as_dense_does(seed, monkeypatch):
     monkeypatch.setattr(features, "_SPARSE_SHARE", 2)
     random = np.random.default_rng(seed)

@@ -108,23 +108,23 @@ class ChunkedBackend(Backend):
         return np.hstack(found).clip(0)
 
     def level_sizes(self) -> np.ndarray:
-        return self._by_class.sum(axis=0)
+        return self.by_class.sum(axis=0)
 
     def cells(self, given: Any) -> Cells:
-        first = self.sample.codes.levels[self.columns[self.columns < given.column]].sum()
-        return Cells.of(self._by_class[:, first : first + given.levels].T)
+        first = self.starts[self.columns.searchsorted(given.column)]
+        return Cells.of(self.by_class[:, first : first + given.levels].T)
 
     def table(self, given: Any) -> np.ndarray:
         return self._summed(self.columns, given.column, True)
 
     @lazy
-    def _by_class(self) -> np.ndarray:
+    def by_class(self) -> np.ndarray:
         """The rows by (class, level of every column in turn). It is kept, since each count is a pass."""
         return np.hstack([table[0] for _, table in self._counted(self.sample.whole, True)])
 
     def _tables(self, given: Elsewhere, with_class: bool) -> Iterable[tuple[np.ndarray, np.ndarray]]:
         if given.column is None and self.sample.debias:
-            return [(self.sample.codes.levels[self.columns], self._by_class[None])]
+            return [(self.sample.codes.levels[self.columns], self.by_class[None])]
         return self._counted(given, with_class)
 
     def _counted(self, given: Elsewhere, with_class: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:

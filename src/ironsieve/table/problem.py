@@ -1,8 +1,8 @@
 """From checked rows and options to coded rows and the columns that may be picked."""
 
-from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.schema.cells import Column
 from ironsieve.schema.names import names_or_placeholders
-from ironsieve.schema.set_aside import ALL_RARE, CONSTANT, DROPPED, ONE_BIN, Reason, SetAsideColumns
-from ironsieve.table.binning.bins import MOST_SAVED_COLUMNS, Cuts, SavedBins
+from ironsieve.schema.set_aside import ALL_RARE, CONSTANT, DROPPED, ONE_BIN, SetAsideColumns
+from ironsieve.table.binning.bins import MOST_SAVED_COLUMNS, UNCUT, ColumnCuts, SavedBins, bin_around
 from ironsieve.table.binning.cuts import common_classes
 from ironsieve.table.binning.rules import rule_for
 from ironsieve.table.checking import data_of
@@ -52,6 +52,7 @@ class Problem:
         self.eligible[list(self.reasons)] = False
         self.usable = self.eligible.copy()
         self.copies: dict[int, int] = {}
+        self._ends: dict[int, set[Any]] = {}
         if not self.rule.is_textbook:
             self._set_aside_constants_and_copies(vouched)
 
@@ -80,7 +81,7 @@ class Problem:
         is_constant = self.entropies.alone[0] < 1e-13
         if is_constant.any():
             is_constant[list(vouched)] = False
-            self.reasons |= self._why_constant(np.flatnonzero(is_constant & self.usable))
+            self._explain_constants(np.flatnonzero(is_constant & self.usable))
             self.usable &= ~is_constant
         columns = np.flatnonzero(self.usable)
         if include := self.preparation.include:
@@ -88,29 +89,31 @@ class Problem:
         self.copies = find_copies(self.sample.codes, columns, self.workers)
         self.usable[list(self.copies.keys() - vouched)] = False
 
-    def _why_constant(self, columns: np.ndarray) -> dict[int, Reason]:
+    def _explain_constants(self, columns: np.ndarray) -> None:
+        """Tell the columns that have one value from those that only their bins make constant."""
         if (sparse := self.data.features.sparse) is not None:
             columns = columns[np.diff(sparse.indptr)[columns] > 0]
         if not (listed := columns.tolist()):
-            return {}
+            return
         ends = self.data.chunks_of(listed).map(lambda rows: list(map(_ends, rows.features)))
         seen = ends.reduce(lambda first, second: list(map(set.union, first, second)), "Checking constants")
-        return {
-            column: CONSTANT if len(own) < 2 else ONE_BIN if self.column_cuts[column].ordered else ALL_RARE
-            for column, own in zip(listed, seen, strict=True)
-        }
-
-    @property
-    def cuts(self) -> tuple[np.ndarray | None, Mapping[int, Cuts]]:
-        return (None, {}) if self.rule.is_textbook else (self.column_cuts.edges, self.column_cuts.others)
+        self._ends = dict(zip(listed, seen, strict=True))
+        for column, own in self._ends.items():
+            binned_away = ONE_BIN if self.column_cuts[column].ordered else ALL_RARE
+            self.reasons[column] = CONSTANT if len(own) < 2 else binned_away
 
     @property
     def bins(self) -> SavedBins | None:
         """The bins of the eligible columns, for a selection to keep. None without bins, or for a very wide table."""
         if self.rule.is_textbook or len(self.eligible) > MOST_SAVED_COLUMNS:
             return None
-        cuts = replace(self.column_cuts, columns=self.eligible.nonzero()[0].tolist())
-        return SavedBins(self.rule.most_bins, cuts)
+        cuts, others = self.column_cuts, dict(self.column_cuts.others)
+        # A constant gets a bin for its value alone, so that other rows can bring the column to life.
+        for column in (self.eligible & ~self.usable).nonzero()[0].tolist():
+            if column not in self.copies and cuts[column] == UNCUT:
+                others[column] = bin_around(self._ends.get(column, {0.0}))
+        eligible = dict.fromkeys(self.eligible.nonzero()[0].tolist())
+        return SavedBins(self.rule.most_bins, ColumnCuts(cuts.edges, others, eligible))
 
     @property
     def ordered_levels(self) -> np.ndarray:
@@ -181,7 +184,7 @@ class Problem:
         )
 
 
-def _ends(column: Column) -> set[object]:
+def _ends(column: Column) -> set[Any]:
     """Give a column's lowest and highest value, if it has any."""
     if isinstance(column, Factor):
         return {*column.values[:1].tolist(), *column.values[-1:].tolist()}

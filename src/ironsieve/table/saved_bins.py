@@ -4,10 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ironsieve.schema.matching import columns_of_x, for_files, matched
-from ironsieve.table.binning.bins import Bins, Cuts, SavedBins
+from ironsieve.table.binning.bins import UNCUT, Bins, SavedBins
 from ironsieve.table.table import Table
-
-_ONE_BIN = Cuts(True, ())
 
 
 def with_saved_bins(table: Table, like: object) -> Table:
@@ -30,7 +28,7 @@ def as_frozen(
     saved: SavedBins, width: int, ruled_out: Collection[int], named: Collection[int]
 ) -> Bins | None:
     """Freeze saved bins. None if options bring back a column that has none, or have numbers read as names."""
-    cuts = [saved.cuts.get(column, _ONE_BIN if column in ruled_out else None) for column in range(width)]
+    cuts = [saved.cuts.get(column, UNCUT if column in ruled_out else None) for column in range(width)]
     complete = tuple(filter(None, cuts))
     if len(complete) < width or any(complete[column].ordered for column in named if column not in ruled_out):
         return None

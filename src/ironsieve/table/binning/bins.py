@@ -1,7 +1,8 @@
 """Fitted bins, and how they map a column's values to levels."""
 
+import math
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -26,6 +27,16 @@ class Cuts(NamedTuple):
         return binned(factor, self.values) if self.ordered else pooled(factor, self.values)
 
 
+UNCUT = Cuts(True, ())
+
+
+def bin_around(values: Collection[Any]) -> Cuts:
+    """Cut numbers into those below these values, those among them, and those above."""
+    return (
+        Cuts(True, tuple(sorted({min(values), math.nextafter(max(values), math.inf)}))) if values else UNCUT
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class ColumnCuts(Mapping[int, Cuts]):
     """The cuts of these `columns` by their index. Those of plain numbers are made only when they are asked for."""
@@ -33,7 +44,7 @@ class ColumnCuts(Mapping[int, Cuts]):
     edges: np.ndarray
     """A row for each column of X, padded with NaN."""
     others: Mapping[int, Cuts]
-    columns: Sequence[int]
+    columns: Collection[int]
 
     @staticmethod
     def of(cuts: Sequence[Cuts]) -> "ColumnCuts":

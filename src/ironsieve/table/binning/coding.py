@@ -1,6 +1,6 @@
 """Turn every column of X into codes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from ironsieve.counting.factors import Factor, as_factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
 from ironsieve.parallel.threads import Workers
-from ironsieve.table.binning.bins import Bins, ColumnCuts, Cuts, fits_bytes_and_floats, padded_edges
+from ironsieve.table.binning.bins import UNCUT, Bins, ColumnCuts, Cuts, fits_bytes_and_floats, padded_edges
 from ironsieve.table.binning.numbers import NumberBins, code_numbers
 from ironsieve.table.binning.rules import Frozen, Quantile, Rule
 from ironsieve.table.features import Features
@@ -19,13 +19,6 @@ from ironsieve.table.features import Features
 class Coded(NamedTuple):
     codes: Codes
     cuts: ColumnCuts
-
-
-def cuts_of(column: int, edges: np.ndarray, other_cuts: Mapping[int, Cuts]) -> Cuts:
-    """Find a column's cuts, which for plain numbers are a row of `edges` that is padded with NaN."""
-    return other_cuts.get(column) or Cuts(
-        True, tuple(edge for edge in edges[column].tolist() if edge == edge)
-    )
 
 
 def code_features(
@@ -48,9 +41,7 @@ def code_features(
         plain &= [not isinstance(column, Factor) for column in features.columns]
     if frozen:
         plain &= list(map(fits_bytes_and_floats, frozen))
-        edges = padded_edges(
-            [own if fits else Cuts(True, ()) for own, fits in zip(frozen, plain, strict=True)]
-        )
+        edges = padded_edges([own if fits else UNCUT for own, fits in zip(frozen, plain, strict=True)])
     else:
         edges = np.full((width, max(0, rule.count - 1)), np.nan)
     result = NumberBins(np.empty((width, features.rows), np.uint8), np.empty(width, np.int64), edges)
