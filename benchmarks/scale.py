@@ -79,7 +79,7 @@ def beside_parsing(rows=4_000_000):
         )
 
 
-def streaming(rows=12_000_000):
+def streaming(rows=10_000_000):
     """A CSV that is larger than the memory which the process may take."""
 
     def cap_memory():
