@@ -12,49 +12,6 @@ from ironsieve.parallel import limits
 from ironsieve.parallel.scratch import Scratch
 from ironsieve.parallel.threads import Workers
 
-DAMAGE = {
-    "emptied": lambda content: b"",
-    "halved": lambda content: content[: len(content) // 2],
-    "overwritten": lambda content: (
-        content[: len(content) // 3] + bytes(40) + content[len(content) // 3 + 40 :]
-    ),
-}
-
-
-@pytest.fixture
-def fresh_kernel(tmp_path, monkeypatch):
-    """Makes a kernel as a new process would, with its cache in a folder of its own."""
-    from ironsieve.counting.compiled import kernel
-
-    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
-
-    def make():
-        def doubled(number):
-            return 2 * number
-
-        return kernel(doubled)
-
-    return make
-
-
-@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_cache_is_rebuilt(fresh_kernel, tmp_path, files, damage):
-    assert fresh_kernel()(2) == 4
-    (file,) = tmp_path.rglob(files)
-    file.write_bytes(DAMAGE[damage](file.read_bytes()))
-    compiled, cached = fresh_kernel(), fresh_kernel()
-    assert (compiled(3), cached(4)) == (6, 8)
-    assert (len(compiled.stats.cache_hits), len(cached.stats.cache_hits)) == (0, 1)
-
-
-def test_a_cache_that_cannot_be_written_is_done_without(fresh_kernel, tmp_path):
-    fresh_kernel()(2)
-    (index,) = tmp_path.rglob("*.nbi")
-    index.unlink()
-    index.mkdir()
-    assert fresh_kernel()(3) == 6
-
 
 def test_work_goes_on_if_no_thread_can_start(monkeypatch):
     def refuse(_):

@@ -19,13 +19,17 @@ from ironsieve.io.formats.footers import FOOTER, NFDUMP_SUMMARY, kind_of_filler,
 from ironsieve.io.formats.headers import is_numeral
 from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 
+_PIECE = 2**18
 _QUOTE = ord('"')
 _QUOTED = rb'"[^"]*(?:""[^"]*)*(?:"|\Z)'
 
 
 def count_lines(text: bytes) -> int:
-    """Count the line ends."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(_line_end(text))))
+    """Count the line ends, in pieces that stay in the processor's cache."""
+    characters, end = np.frombuffer(text, np.uint8), ord(_line_end(text))
+    return sum(
+        int(np.count_nonzero(characters[at : at + _PIECE] == end)) for at in range(0, len(text), _PIECE)
+    )
 
 
 def whole_lines(text: bytes) -> int:
