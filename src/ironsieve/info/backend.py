@@ -13,7 +13,7 @@ from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 
 
-class Cells(NamedTuple):
+class ClassCounts(NamedTuple):
     """The cells of a table of levels against classes, level by level. Empty ones may be left out."""
 
     levels: np.ndarray
@@ -22,8 +22,8 @@ class Cells(NamedTuple):
     """Of the rows alone, without the class weights."""
 
     @staticmethod
-    def of(table: np.ndarray) -> "Cells":
-        return Cells(*_places(*table.shape), np.array(table, float, order="C").ravel())
+    def of(table: np.ndarray) -> "ClassCounts":
+        return ClassCounts(*_places(*table.shape), np.array(table, float, order="C").ravel())
 
 
 @lru_cache(16)
@@ -72,20 +72,20 @@ class Backend(ABC):
     def table(self, given: Partition) -> np.ndarray:
         """Find the rows' weight by (given level, class, level of every column in turn)."""
 
-    def cells(self, given: Partition) -> Cells:
+    def cells(self, given: Partition) -> ClassCounts:
         """Count one partition against the class."""
         label = self.sample.label
         if given.levels * label.levels <= 4 * len(label.codes):
-            return Cells.of(given.against(label, self.sample.row_weights))
+            return ClassCounts.of(given.against(label, self.sample.row_weights))
         used, cell_of_row = np.unique(given.cells(label), return_inverse=True)
         weights = np.bincount(cell_of_row, self.sample.row_weights).astype(float)
-        return Cells(used // label.levels, used % label.levels, weights)
+        return ClassCounts(used // label.levels, used % label.levels, weights)
 
-    def cells_of_column(self, column: int) -> Cells:
+    def cells_of_column(self, column: int) -> ClassCounts:
         """Count one column of the sample against the class."""
         if self.by_class is None or len(self.columns) < len(self.sample.codes.levels):
             return self.cells(self.sample.codes.column(column))
-        return Cells.of(self.by_class[:, self.starts[column] : self.starts[column + 1]].T)
+        return ClassCounts.of(self.by_class[:, self.starts[column] : self.starts[column + 1]].T)
 
     def column(self, slot: int) -> Partition:
         return self.sample.codes.column(self.columns[slot])

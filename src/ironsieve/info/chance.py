@@ -11,7 +11,7 @@ import numpy as np
 
 from ironsieve.counting.compiled import helper, kernel
 from ironsieve.counting.partition import Partition
-from ironsieve.info.backend import Backend, Cells
+from ironsieve.info.backend import Backend, ClassCounts
 from ironsieve.info.significance import Evidence
 from ironsieve.info.sums import n_log_n
 from ironsieve.lazy import lazy
@@ -66,7 +66,7 @@ def by_chance(
     levels: np.ndarray, classes: np.ndarray, weights: np.ndarray,
     class_weights: np.ndarray, grains: np.ndarray, with_class: bool,
 ) -> tuple[np.ndarray, float, float]:  # fmt: skip
-    """Compare the columns f in these slots of some `Shares` with a partition s, which is given as its `Cells`.
+    """Compare the columns f in these slots of some `Shares` with a partition s, which is given as its `ClassCounts`.
 
     Returns the mean I(f; s) and I(f; class | s) as two rows, the mean I(s; class), and H(s), all in bits.
     """
@@ -187,7 +187,7 @@ class Chance:
         sample, known = self._sample, self.backend.columns
         slots = columns if len(known) == len(sample.codes.levels) else known.searchsorted(columns)
         if given is None:
-            cells = Cells.of(sample.class_sizes[None] / self._class_weights)
+            cells = ClassCounts.of(sample.class_sizes[None] / self._class_weights)
         else:
             cells = (
                 self.backend.cells_of_column(given) if isinstance(given, int) else self.backend.cells(given)

@@ -12,7 +12,7 @@ from ironsieve.counting.codes import Codes
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.runs import merged_runs
 from ironsieve.errors import InputError
-from ironsieve.info.backend import Backend, Cells
+from ironsieve.info.backend import Backend, ClassCounts
 from ironsieve.info.dense import DenseBackend
 from ironsieve.info.sample import Sample
 from ironsieve.info.sums import n_log_n_of
@@ -110,9 +110,9 @@ class ChunkedBackend(Backend):
     def level_sizes(self) -> np.ndarray:
         return self.by_class.sum(axis=0)
 
-    def cells(self, given: Any) -> Cells:
+    def cells(self, given: Any) -> ClassCounts:
         first = self.starts[self.columns.searchsorted(given.column)]
-        return Cells.of(self.by_class[:, first : first + given.levels].T)
+        return ClassCounts.of(self.by_class[:, first : first + given.levels].T)
 
     def table(self, given: Any) -> np.ndarray:
         return self._summed(self.columns, given.column, True)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ironsieve.info.backend import Cells
+from ironsieve.info.backend import ClassCounts
 from ironsieve.info.chance import Shares, by_chance, corrected
 from ironsieve.info.pairs import PairTables
 from ironsieve.info.sample import Sample
@@ -65,7 +65,7 @@ class GrowingTables:
         by_class = np.add.reduceat(n_log_n_of(lines).sum(axis=0), self.starts[:-1], axis=1)
         sums = np.array([[by_class[-1], by_class[:-1].sum(axis=0)], np.zeros((2, len(self.levels)))])
         if self.sample.debias:
-            cells = Cells.of(table[:, :, : self.starts[1]].sum(axis=2) / self._class_weights)
+            cells = ClassCounts.of(table[:, :, : self.starts[1]].sum(axis=2) / self._class_weights)
             means, of_column, _ = by_chance(
                 *self._shares,
                 np.arange(len(self.levels)),
