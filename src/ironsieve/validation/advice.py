@@ -29,8 +29,8 @@ def advice(study: Comparison, reach: float, ports: Sequence[object]) -> tuple[st
         ]
     else:
         sentences = [
-            f"Keep {chosen.method} features: no selection comes within {reach:g} of the best score, "
-            f"{_score(best)} ({study.scoring})."
+            f"Keep all features{chosen.method.removeprefix(ALL)}: no selection comes within {reach:g} of the best "
+            f"score, {_score(best)} ({study.scoring})."
         ]
     rate, with_all = (trial.scores.false_alarm_rate or 0 for trial in (chosen, everything))
     if study.is_traffic and rate > _NOTABLE_RISE * with_all and not study.scoring.startswith("detection"):
@@ -49,7 +49,7 @@ def advice(study: Comparison, reach: float, ports: Sequence[object]) -> tuple[st
     if missed := [
         f"{each.name} ({each.right:,} of {each.rows:,})" for each in chosen.classes if each.recall.high < 0.5
     ]:
-        sentences.append(f"Mostly missed by {chosen.title} features: {in_words(missed)}.")
+        sentences.append(f"Mostly missed by the recommended features: {in_words(missed)}.")
     if study.untested:
         sentences.append(
             f"Never tested, so these scores say nothing about them: {', '.join(map(str, study.untested))}."

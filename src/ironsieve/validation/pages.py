@@ -13,7 +13,7 @@ def validation_view(study: Comparison) -> View:
     """Lay a validation out for a terminal or a notebook."""
     view: View = [Sentence(_summary(study)), _trial_grid(study), GAP]
     if study.recommended.classes:
-        title = Sentence(f"By class, for {study.recommended.title} features:")
+        title = Sentence(f"By class, for the recommended set ({study.recommended.title}):")
         view += [title, _class_grid(study, study.recommended), GAP]
     view += [Sentence(_about_picks(study), wraps=True), GAP] * (study.folds > 1)
     return view + [Sentence(sentence, wraps=True) for sentence in study.verdict]
