@@ -128,6 +128,21 @@ def test_a_rule_that_no_single_cell_moves_gives_way_to_enough_cells(traffic, wid
     assert study.detected[:2] == (1, 1) and study.detected[2] < 0.1
 
 
+def test_a_model_can_have_its_categories_encoded(traffic):
+    X, y = traffic
+    X = X.assign(service=np.where(y == "normal", "http", "telnet"))
+    picked = picks(X, y, ["service", "noise"])
+    model = LogisticRegression().fit(picked.transform(X, encode=True), y != "normal")
+    study = iv.evade(picked, X, y, rewrites=1, model=model, encode=True, most_attacks=30)
+    assert study.weakest[0] == "service" and study.detected[0] == 1 and study.detected[1] < 0.05
+
+
+def test_too_many_picks_are_refused():
+    X, y = np.random.default_rng(0).normal(size=(40, 129)), np.arange(40) % 2
+    with pytest.raises(iv.InputError, match="1 to 128 picks"):
+        iv.evade(iv.select(X, y, method="mim", k="all"), X, y)
+
+
 def test_other_classifiers_are_not_called_exact(traffic, wide):
     study = iv.evade(wide, *traffic, classifier="tree", most_attacks=30)
     assert study.detector == "DecisionTreeClassifier" and "exact" not in study.scope

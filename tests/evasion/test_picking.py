@@ -33,6 +33,16 @@ def test_order_of_rows_and_columns_changes_nothing(traffic):
     assert iv.select(X.iloc[order, ::-1], y.iloc[order], **options).names == iv.select(X, y, **options).names
 
 
+def test_a_streamed_file_is_disguised_as_one_in_memory(traffic, tmp_path):
+    traffic[0].assign(label=traffic[1]).to_csv(tmp_path / "flows.csv", index=False)
+    whole, streamed = (
+        iv.read(tmp_path / "flows.csv", benign="normal", stream=each) for each in (False, True)
+    )
+    found = [iv.select(table, k=3, forgeable="grow:size").names for table in (whole, streamed)]
+    assert found[0] == found[1] and "size" not in found[0]
+    assert iv.evade(iv.select(streamed, k=1), streamed, most_attacks=3).rows.column_names[-1] == "label"
+
+
 def test_the_attacker_is_saved_and_each_part_can_be_replaced(traffic, tmp_path):
     options = {"rewrites": 1, "forgeable": ["grow:size", "a"], "scoring": "detection@5%"}
     iv.select(*traffic, k=3, include=["size", "a", "b"], **options).save(tmp_path / "picks.json")

@@ -19,6 +19,8 @@ from ironsieve.progress import working
 from ironsieve.table.problem import Problem
 
 REWRITES = 2
+MOST_PICKS = 128
+"""The search takes time with the square of their number."""
 _MOST_TRAINING_ROWS = 2**15
 _MOST_COMPARED_COLUMNS = 256
 _GLANCE_ATTACKS = 400
@@ -141,8 +143,8 @@ def _threshold(scores: np.ndarray, weights: np.ndarray, rate: float) -> tuple[fl
 
 
 def glance(problem: Problem, picks: Sequence[int], attacker: Attacker | None) -> Evasion | None:
-    """Attack a few hundred rows of one fold, for a report. None if there are no picks, or nothing to disguise."""
-    if not picks or harmless_class(problem.data) is None:
+    """Attack a few hundred rows of one fold, for a report. None where `evade` would refuse."""
+    if not 0 < len(picks) <= MOST_PICKS or harmless_class(problem.data) is None:
         return None
     drill = Drill(problem, picks, attacker or Attacker(REWRITES))
     drill.folds = drill.folds[-1:]

@@ -6,7 +6,7 @@ from typing import Any
 
 from ironsieve.errors import InputError, check_number
 from ironsieve.evasion.containers import hardening_rows, own_scores
-from ironsieve.evasion.drill import REWRITES, Drill
+from ironsieve.evasion.drill import MOST_PICKS, REWRITES, Drill
 from ironsieve.evasion.result import Evasion
 from ironsieve.heldout.engine import BOOSTED
 from ironsieve.heldout.forgeable import Attacker
@@ -33,6 +33,7 @@ def evade(
     false_alarms: float | None = None,
     families: Any = None,
     model: Any = None,
+    encode: bool = False,
     classifier: Any = BOOSTED,
     most_attacks: int = 2000,
     seed: int | None = None,
@@ -53,6 +54,7 @@ def evade(
         families: The column, or the values, that give each row's kind of attack. By default the label as written.
         model: Your own detector, to attack in the place of a plain one: a classifier that was fitted on
             `selection.transform` of other rows, or a function that gives such rows a higher score if suspect.
+        encode: Give `model` the rows as `transform` does with `encode=True`.
         classifier: The kind of detector to train, as for `validate`.
         most_attacks: A sample of so many attack rows is tried, in which rare families have their share.
         seed: For the folds and the draws. By default the selection's.
@@ -81,12 +83,12 @@ def evade(
     data, options = new.data, new.options
     is_stated = options["rewrites"] is not None or options["forgeable"] is not None
     attacker = Attacker.of(data, options["rewrites"] if is_stated else REWRITES, options["forgeable"])
-    if not (attacker and new.picks):
-        raise InputError("The selection has no picks, so there is no detector to attack.")
+    if not (attacker and 0 < len(new.picks) <= MOST_PICKS):
+        raise InputError(f"evade needs 1 to {MOST_PICKS} picks, but the selection has {len(new.picks):,}.")
     if false_alarms is None:
         false_alarms = false_alarm_rate(options["scoring"]) or FALSE_ALARMS
     check_number("false_alarms", false_alarms, 0, 1)
-    own = None if model is None else own_scores(model, selection.transform(X), data)
+    own = None if model is None else own_scores(model, selection.transform(X, encode), data)
     with Workers(jobs) as workers, working("Evading"):
         drill = Drill(Problem(data, new.preparation, workers), new.picks, attacker, new.families, classifier)
         study = drill.run(false_alarms, most_attacks, own)

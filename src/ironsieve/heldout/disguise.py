@@ -11,18 +11,17 @@ from ironsieve.heldout.engine import HeldOut
 from ironsieve.heldout.forgeable import Attacker
 from ironsieve.table.floats import as_floats
 
-_SPARED = 4
+_SPARED = 5
 """About how many forgeable cells are left alone for each `rewrites` that are disguised."""
 
 
-def in_disguise(held_out: HeldOut, attacker: Attacker, benign: int | None = None) -> HeldOut:
+def in_disguise(held_out: HeldOut, attacker: Attacker) -> HeldOut:
     """Give the same rows and folds, with harmless values in random cells of the attack rows, and boosted trees.
 
-    The attacker will choose the cells that matter most, so many more than `rewrites` are disguised. `benign` is the
-    code of the harmless class, by default the usual one.
+    The attacker will choose the cells that matter most, so many more than `rewrites` are disguised.
     """
     random, order, weights = np.random.default_rng(held_out.seed), held_out.order, held_out.weights
-    is_harmless = held_out.truth[order] == (held_out.benign if benign is None else benign)
+    is_harmless = held_out.truth[order] == held_out.benign
     if is_harmless.all() or not is_harmless.any():
         return held_out
     attacks, harmless = order[~is_harmless], order[is_harmless]
@@ -33,9 +32,9 @@ def in_disguise(held_out: HeldOut, attacker: Attacker, benign: int | None = None
     chance = 1 if rewrites >= len(places) else rewrites / (rewrites + _SPARED * share)
     codes = table.codes.copy()
     for place in places:
-        column, sources = held_out.columns[place], random.permutation(donors)
+        column, sources = held_out.columns[place], donors
         if column in attacker.growing:
-            sources = _grown(amounts(held_out, column), attacks, sources)
+            sources = _grown(amounts(held_out, column), attacks, donors)
         elif chance == 1:  # Borrowed values would seem to tell, by not suiting the rest of the row.
             codes[:, place] = 0
             continue
@@ -49,8 +48,7 @@ def in_disguise(held_out: HeldOut, attacker: Attacker, benign: int | None = None
 
 def amounts(held_out: HeldOut, column: int) -> np.ndarray:
     """Give the values of a column that can only grow. A missing one is the lowest."""
-    features = held_out.data.features
-    values = as_floats(features, column, ())
+    values = as_floats(held_out.data.features, column, ())
     if values is None or held_out.table.named[held_out.columns.index(column)]:
         raise InputError("Only an amount can grow, but a column that is marked with 'grow:' holds names.")
     return np.where(np.isnan(values), -np.inf, values)
