@@ -94,7 +94,7 @@ def test_exported_rows_harden_the_users_model(traffic, wide):
     early = iv.evade(wide, X[:600], y[:600], most_attacks=1)
     found = []
     for rows, labels in (X[:600], y[:600]), (pd.concat([X[:600], early.rows]), [*y[:600], *early.labels]):
-        model = RandomForestClassifier(8, max_features=4, random_state=0).fit(wide.transform(rows), labels)
+        model = RandomForestClassifier(15, max_features=4, random_state=0).fit(wide.transform(rows), labels)
         found.append(iv.evade(wide, X[600:], y[600:], model=model, most_attacks=45))
     assert found[1].detected[2] > max(0.7, found[0].detected[2] + 0.25)
     assert not found[0].is_exact and "your model" in found[0].scope
