@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 
 import ironsieve as iv
@@ -66,14 +66,15 @@ def test_the_wrappers_recall_is_that_of_the_attacks(rows, names):
     is_attack = amount > 2
     options = {"classifier": GaussianNB(), "scoring": "recall", "folds": KFold(3)}
     picked = iv.select(X[:, [1]], np.array(names)[is_attack * 1], method="wrapper", **options)
-    recall = cross_val_score(GaussianNB(), X[:, [1]], is_attack, scoring="recall", cv=KFold(3)).mean()
+    recall = cross_val_predict(GaussianNB(), X[:, [1]], is_attack, cv=KFold(3))[is_attack].mean()
     assert picked.scores == pytest.approx([recall])
 
 
-@pytest.mark.filterwarnings("ignore:Only one class")
-def test_the_wrapper_refuses_a_score_that_a_fold_lacks(rows):
-    with pytest.raises(iv.InputError, match="roc_auc"):
-        iv.select(rows[0], np.arange(400) < 2, method="wrapper", scoring="roc_auc")
+def test_the_wrapper_scores_a_class_that_a_fold_lacks_but_refuses_no_value(rows):
+    picked = iv.select(rows[0], np.arange(400) < 2, method="wrapper", scoring="roc_auc", k=1)
+    assert 0 < picked.scores[0] <= 1
+    with pytest.raises(iv.InputError, match="has no value"):
+        iv.select(*rows[:2], method="wrapper", scoring=lambda truth, guess: np.nan)
 
 
 def test_unscaled_relief_does_not_depend_on_where_a_column_with_gaps_lies(rows):

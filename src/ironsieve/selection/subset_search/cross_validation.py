@@ -50,6 +50,8 @@ class CrossValidation:
     def __call__(self, problem: Problem) -> Measure:
         columns = screened(problem, self.most_columns)
         held_out = self._held_out(problem, columns)
+        if not isinstance(self.folds, Integral):
+            held_out.copies = None  # The user's folds are taken as they are.
         scorer = held_out.scorer(self.scoring or problem.preparation.scoring)
 
         def score(subset: Subset) -> float:
