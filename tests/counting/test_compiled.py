@@ -85,3 +85,25 @@ def test_compiling_leaves_the_users_own_numba_and_garbage_collector_alone(tmp_pa
     own = numba.njit(lambda number: max(number, 3))
     assert own(5) == 5
     assert type(own.overloads[own.signatures[0]].library).__module__ == "numba.core.codegen"
+
+
+def test_the_second_process_compiles_the_trees_that_a_select_needs():
+    script = """
+import sys
+import numpy as np
+import ironsieve as iv
+from ironsieve.cli.compile import compile_trees
+
+def loaded():
+    modules = [module for name, module in sys.modules.items() if "boosting" in name or "residual" in name]
+    kernels = [each for module in modules for each in vars(module).values() if hasattr(each, "signatures")]
+    kernels = [each for each in kernels if each.targetoptions.get("nogil") and "counting" not in each.__module__]
+    return {(each.__name__, str(signature)) for each in kernels for signature in each.signatures}
+
+compile_trees()
+before, X = loaded(), np.random.default_rng(0).normal(size=(300, 5))
+assert iv.select(X, X[:, 1] + X[:, 2] > 0).indices
+assert before and loaded() == before, loaded() - before
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

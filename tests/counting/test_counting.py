@@ -37,7 +37,7 @@ def check_random_table(seed, rows=None):
     columns = np.arange(width) if seed % 3 else np.unique(random.integers(0, width, width))
     with Workers(seed % 4 + 1) as workers:
         codes = Codes.of_bytes(np.asarray(X, order="CF"[seed % 2]), workers)
-        sample = Sample(codes, label, row_weights, class_weights)
+        sample = Sample(codes, label, row_weights, class_weights, few_passes=seed % 11 == 0)
         entropies = Entropies(sample, columns, workers)
         found, without_class = entropies.given(given), entropies.given(given, with_class=False)[0]
     assert codes.levels.tolist() == (X.max(axis=0).astype(int) + 1).tolist()

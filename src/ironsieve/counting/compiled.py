@@ -48,7 +48,9 @@ class _ForgivingCache(FunctionCache):
         try:
             # numba's own method first imports all that it can compile, which is a third of a short run.
             rtsys.initialize(context)
-            return self._load_overload(signature, context)
+            found = self._load_overload(signature, context)
+            # Two processes that save at once may leave one's code under the other's name.
+            return found if found is None or found.signature.args == tuple(signature) else None
         except Exception:  # Damaged bytes can make unpickling raise anything.
             with suppress(OSError):
                 self.flush()
@@ -70,6 +72,14 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):  # Raised when no cache folder is writable.
         compiled._cache = _ForgivingCache(function)
     return compiled
+
+
+def awaits_compiling(function: Any) -> bool:
+    """Whether a kernel has a cache, and nothing in it yet."""
+    try:
+        return not function._cache._cache_file._load_index()
+    except Exception:  # There is no cache, or a damaged one.
+        return False
 
 
 def helper(function: Function) -> Function:

@@ -38,15 +38,20 @@ class Plan:
 class Planner:
     """Plans the counting of a fixed set of columns, which are given in rising order and numbered from 0 as slots."""
 
-    def __init__(self, codes: Codes, columns: np.ndarray, weights: np.ndarray | None, workers: Workers):
+    def __init__(
+        self, codes: Codes, columns: np.ndarray, weights: np.ndarray | None, workers: Workers, as_bits: bool
+    ) -> None:
         self.codes, self.columns, self.weights, self.workers = codes, columns, weights, workers
-        self._levels = codes.levels[columns]
+        self._levels, self._as_bits = (
+            codes.levels[columns],
+            as_bits and weights is None and codes.rows <= MOST_ROWS,
+        )
         self._plans: dict[tuple[int, int], Plan] = {}
 
     @lazy
     def cheap_groups(self) -> int:
         """Into how many groups the rows can be split at little cost, with every column counted in `Lanes`."""
-        all_in_lanes = self.weights is None and len(self._lane_slots) == len(self.columns)
+        all_in_lanes = len(self._lane_slots) == len(self.columns)
         return min(BYTE_LEVELS - 1, self.codes.rows // _ROWS_PER_CHEAP_GROUP) if all_in_lanes else 0
 
     def plan(self, given_levels: int, classes: int) -> Plan:
@@ -58,8 +63,7 @@ class Planner:
         rows, groups = self.codes.rows, given_levels * classes
         most_levels = min(4 * rows + 256, _MOST_CELLS) // groups
         use_lanes = (
-            self.weights is None
-            and max(given_levels, classes) <= BYTE_LEVELS
+            max(given_levels, classes) <= BYTE_LEVELS
             and groups <= MOST_GROUPS
             and 0 < self._mean_lane_levels <= most_levels
         )
@@ -97,7 +101,7 @@ class Planner:
     @lazy
     def _lane_slots(self) -> np.ndarray:
         """The columns to count as bits: those with the fewest levels, as far as the memory goes."""
-        slots = (self._levels <= MOST_LEVELS * (self.codes.rows <= MOST_ROWS)).nonzero()[0]
+        slots = (self._levels <= MOST_LEVELS * self._as_bits).nonzero()[0]
         room = _BITS_PER_CODE * len(self._levels) + _SPARE_BITS // self.codes.rows
         if room >= MOST_LEVELS * len(slots):
             return slots

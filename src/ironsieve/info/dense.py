@@ -24,7 +24,8 @@ class DenseBackend(Backend):
 
     @lazy
     def _planner(self) -> Planner:
-        return Planner(self.sample.codes, self.columns, self.sample.row_weights, self.workers)
+        sample = self.sample
+        return Planner(sample.codes, self.columns, sample.row_weights, self.workers, not sample.few_passes)
 
     @lazy
     def _counter(self) -> Counter:

@@ -116,7 +116,7 @@ class Entropies:
     def evidence_beside(self, givens: list[int], among: np.ndarray) -> Evidence:
         """Find the plug-in I(f; class | s), with a row for each slot s in `givens` and the slots f in `among`."""
         backend = self._backend
-        if len(self.columns) > LANES:  # Fewer columns take no less time to count.
+        if len(self.columns) > LANES or self.sample.few_passes:  # As bits, a few columns cost as much as all.
             backend = type(backend)(self.sample, self.columns[among], backend.workers)
 
         def beside(slot: int) -> tuple[np.ndarray, np.ndarray]:

@@ -53,7 +53,7 @@ class Known(NamedTuple):
         return Evidence(*self._sums(column, weights, True), rows)
 
     def _sums(self, column: Partition, weights: np.ndarray | None, shuffle: bool) -> tuple[float, float]:
-        label = self.sample.label
+        label, weights = self.sample.label, np.empty(0) if weights is None else weights
         return _found_and_expected(
             self.rows, self.starts, *column, *label, weights, shuffle, N_LOG_N, _LOG_FACTORIALS
         )
@@ -94,7 +94,7 @@ def _merged(sample: Sample, columns: list[Partition]) -> tuple[Sample, list[Part
 @kernel
 def _found_and_expected(
     rows: np.ndarray, starts: np.ndarray, codes: np.ndarray, levels: int, label: np.ndarray, classes: int,
-    weights: np.ndarray | None, shuffle: bool, look_up: np.ndarray, log_factorials: np.ndarray,
+    weights: np.ndarray, shuffle: bool, look_up: np.ndarray, log_factorials: np.ndarray,
 ) -> tuple[float, float]:  # fmt: skip
     level_sizes, in_class, class_sizes = np.zeros(levels), np.zeros(levels), np.zeros(classes)
     in_block, in_run = np.empty(levels, np.int64), np.empty(levels, np.int64)
@@ -106,7 +106,7 @@ def _found_and_expected(
             own_class, met = label[rows[position]], 0
             while position < stop and label[rows[position]] == own_class:
                 level = codes[rows[position]]
-                weight = 1.0 if weights is None else weights[rows[position]]
+                weight = weights[rows[position]] if len(weights) else 1.0
                 if not in_class[level] and weight > 0:
                     in_run[met] = level
                     met += 1

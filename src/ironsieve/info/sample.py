@@ -21,6 +21,8 @@ class Sample:
     class_weights: np.ndarray | None = None
     debias: bool = False
     """Whether information is corrected for chance."""
+    few_passes: bool = False
+    """Whether the rows will be counted so seldom that writing them as bits does not pay."""
 
     @lazy
     def weights(self) -> np.ndarray | None:
