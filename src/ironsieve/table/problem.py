@@ -107,13 +107,14 @@ class Problem:
         """The bins of the eligible columns, for a selection to keep. None without bins, or for a very wide table."""
         if self.rule.is_textbook or len(self.eligible) > MOST_SAVED_COLUMNS:
             return None
-        cuts, others = self.column_cuts, dict(self.column_cuts.others)
+        cuts = self.column_cuts
         # A constant gets a bin for its value alone, so that other rows can bring the column to life.
-        for column in (self.eligible & ~self.usable).nonzero()[0].tolist():
-            if column not in self.copies and cuts[column] == UNCUT:
-                others[column] = bin_around(self._ends.get(column, {0.0}))
+        around = {column: bin_around(ends) for column, ends in self._ends.items() if cuts[column] == UNCUT}
+        if (sparse := self.data.features.sparse) is not None:
+            is_empty = ~self.usable & (np.diff(sparse.indptr) == 0) & (cuts.counts == 0)
+            around |= dict.fromkeys(np.flatnonzero(is_empty).tolist(), bin_around({0.0}))
         eligible = dict.fromkeys(self.eligible.nonzero()[0].tolist())
-        return SavedBins(self.rule.most_bins, ColumnCuts(cuts.edges, others, eligible))
+        return SavedBins(self.rule.most_bins, ColumnCuts(cuts.edges, {**cuts.others, **around}, eligible))
 
     @property
     def ordered_levels(self) -> np.ndarray:
