@@ -16,6 +16,7 @@ from ironsieve.cli.apply import apply
 from ironsieve.cli.attack import attack
 from ironsieve.cli.audit import audit, reproduce
 from ironsieve.cli.certify import certify
+from ironsieve.cli.compile import compile_kernels
 from ironsieve.cli.demo import demo
 from ironsieve.cli.evade import evade
 from ironsieve.cli.production import check, update
@@ -57,6 +58,7 @@ class _Commands(click.Group):
         methods,
         demo,
         reproduce,
+        compile_kernels,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
