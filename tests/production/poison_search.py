@@ -11,7 +11,7 @@ import pandas as pd
 import ironsieve as iv
 
 ROWS = 3000
-HOSTILE = (1, 20, 60, 150)
+HOSTILE = (1, 20, 60, 150, 300)
 JUNK = ["", "nan", "inf", "-1e308", "1e30", "2", "0.0.", "x", "-", "True", "1,5", "0x1b", "2020-01-02", " "]
 
 
@@ -93,18 +93,27 @@ def search(story, tries, folder, seed=0):
     iv.select(iv.read(path, **reading), method="jmi", k=len(picks), include=picks).save(folder / "picks.json")
     saved, text = iv.load(folder / "picks.json"), honest.to_csv(index=False)
 
-    def verdict(lines, hostile):
-        path.write_text(text + lines)
+    def tried(hostile, moves):
+        """The verdict, and how far it is from "passed". A move is a seed of `_lines`, and its part of the rows."""
+        total, rows = sum(part for _, part in moves), [honest[:0]]
+        for move, part in moves:
+            if count := int(hostile * part / total):
+                rows.append(_lines(np.random.default_rng(move), honest, missed, earlier, picks, count))
+        path.write_text(text + "".join(each.to_csv(index=False, header=False) for each in rows))
         try:
-            return iv.check(saved, iv.read(path, like=saved), hostile=hostile, suggest=False).verdict
+            gate = iv.check(saved, iv.read(path, like=saved), hostile=hostile, suggest=False)
         except iv.InputError:
-            return "refused"
+            return "refused", np.inf
+        return gate.verdict, sum(each.excess for each in gate.failures) + len(gate.doubts) / 10
 
-    assert verdict("", 0) in ("failed", "inconclusive")
-    found = Counter()
+    assert tried(0, [])[0] in ("failed", "inconclusive")
+    found, best = Counter(), dict.fromkeys(HOSTILE, (np.inf, []))
     for _ in range(tries):
-        hostile = int(random.choice(HOSTILE, p=[0.1, 0.2, 0.3, 0.4]))
-        counts = random.multinomial(hostile, random.dirichlet(np.ones(random.integers(1, 4))))
-        poison = pd.concat(_lines(random, honest, missed, earlier, picks, each) for each in counts if each)
-        found[verdict(poison.to_csv(index=False, header=False), hostile)] += 1
+        # Each try keeps some moves of the closest one so far with as many rows, and adds one.
+        hostile = int(random.choice(HOSTILE, p=[0.05, 0.1, 0.2, 0.3, 0.35]))
+        moves = [each for each in best[hostile][1] if random.random() < 0.6]
+        moves.append((random.integers(2**32), random.random()))
+        verdict, distance = tried(hostile, moves)
+        found[verdict] += 1
+        best[hostile] = min(best[hostile], (distance, moves))
     return found

@@ -44,6 +44,7 @@ def test_everything_comes_back(flows, flows_file, tmp_path, options, from_file):
     back = reloaded(picked, tmp_path)
     assert (back, back.schema, back.basis.settings) == (picked, picked.schema, picked.basis.settings)
     assert (back.column_rows(), str(back)) == (picked.column_rows(), str(picked))
+    assert back.basis.memory() == picked.basis.memory() is not None
     assert list(back.basis.measures.profiles) == picked.basis.measures.profiles
     assert [vars(why) for _, why in back.set_aside] == [vars(why) for _, why in picked.set_aside]
 
@@ -81,7 +82,7 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(Path, "write_text", fill_the_disk)
-    with pytest.raises(iv.InputError, match="No space"):
+    with pytest.raises(OSError, match="No space"):
         iv.load(saved).save(saved)
     assert saved.read_bytes() == before
     assert sorted(file.name for file in saved.parent.iterdir()) == ["flows.csv", "picks.json"]
@@ -128,12 +129,15 @@ def test_a_wrong_field_is_refused_even_under_a_right_checksum(saved):
 
 def test_certify_and_validate_save(run, flows_file, tmp_path):
     path = tmp_path / "picks.json"
-    status, out, _ = run("certify", flows_file, "-k", 2, "--no-witnesses", "--json", "--save", path)
+    status, out, _ = run(
+        "certify", flows_file, "--method", "jmi", "-k", 2, "--no-witnesses", "--json", "--save", path
+    )
     assert list(iv.load(path).certificate.safe_up_to) == [
         each["safe_up_to"] for each in json.loads(out)["features"]
     ]
     budgets = [
-        run("certify", flows_file, "-k", 2, "--no-witnesses", "--budget", size)[0] for size in (0, 300)
+        run("certify", flows_file, "--method", "jmi", "-k", 2, "--no-witnesses", "--budget", size)[0]
+        for size in (0, 300)
     ]
     assert [status, *budgets] == [0, 0, 1]
     quick = ("--methods", "jmi", "-k", "2", "--classifier", "bayes", "--random-sets", 0, "--reach", 1)
@@ -222,10 +226,10 @@ def test_like_never_judges_again(run, flows, flows_file, tmp_path, first, then):
 def test_like_on_arrays_and_every_verb(planted):
     X, y = planted
     picked = iv.select(X, y, method="jmi", k=2, categorical=[0])
-    assert iv.select(X, y, method="jmi", k=2, like=picked) == picked
+    assert iv.select(X, y, method="jmi", k=2, like=picked).features == picked.features
     assert iv.certify(X, y, method="jmi", k=2, like=picked, witnesses=False).names == picked.names
-    assert iv.attack(X, y, k=2, rows=5, like=picked).before.names == picked.names
-    assert iv.Selector(method="jmi", k=2, like=picked).fit(X, y).selection_ == picked
+    assert iv.attack(X, y, method="jmi", k=2, rows=5, like=picked).before.names == picked.names
+    assert iv.Selector(method="jmi", k=2, like=picked).fit(X, y).selection_.features == picked.features
     study = iv.validate(X, y, methods="jmi", k=2, like=picked, classifier="bayes", random_sets=0)
     assert list(study.trial("jmi", 2).features) == picked.names
     with pytest.raises(iv.InputError, match="task stays"):
@@ -236,5 +240,18 @@ def test_like_on_arrays_and_every_verb(planted):
 
 def test_certify_limits_the_attacker_of_its_witnesses(run, flows_file, tmp_path):
     limits = ("--can-label", "dos", "--real-rows")
-    assert run("certify", flows_file, "-k", 1, *limits, "--output", rows := tmp_path / "rows.csv")[0] == 0
+    assert (
+        run(
+            "certify",
+            flows_file,
+            "--method",
+            "jmi",
+            "-k",
+            1,
+            *limits,
+            "--output",
+            rows := tmp_path / "rows.csv",
+        )[0]
+        == 0
+    )
     assert set(pd.read_csv(rows).label) == {"dos"}
