@@ -12,9 +12,7 @@ import ironsieve as iv
 SETS = {
     "NSL-KDD": ("ids/KDDTrain+_20Percent.txt.gz", {"benign": "normal"}),
     "UNSW-NB15": ("ids/UNSW_NB15_training-set.zip", {"label": "label"}),
-    "CIC-IDS2017": ("ids/cicids2017_improved", {"benign": "BENIGN"}),
     "spambase": ("uci/spambase.csv.gz", {"label": -1}),
-    "splice": ("uci/molec-biol-splice.csv.gz", {"label": -1}),
     "cpu_act": ("pmlb/197_cpu_act.tsv.gz", {"label": "target"}),
 }
 RATIOS = (0.02, 0.1)
