@@ -22,7 +22,7 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
 
 
 @click.command()
-@methods_option("JMI and the paper's")
+@methods_option("jmi, mim, mrmr and, on small tables, the paper's others")
 @click.option(
     "--attacks",
     type=several,

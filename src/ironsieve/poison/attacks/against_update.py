@@ -21,9 +21,9 @@ def updating(
     """
 
     def steps(problem: Problem, _: int) -> list[Step]:
-        fresh = procedure.picks(problem) if reselect else saved
+        fresh = procedure.picks(problem) if reselect else None
         # An attacker may see fewer rows than the victim expects to be hostile.
-        gate = Gate(problem, min(hostile, problem.data.rows - 1), also={*saved, *fresh})
+        gate = Gate(problem, min(hostile, problem.data.rows - 1), also={*saved, *(fresh or ())})
         return [Step(column, 0.0, -math.inf) for column in revise(gate, saved, fresh).picks]
 
     method = Picker(steps, finds_size=True)

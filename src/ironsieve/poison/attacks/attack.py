@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from ironsieve.errors import InputError, check_number
+from ironsieve.io.frames import collected
 from ironsieve.parallel.threads import Workers
 from ironsieve.poison.attacks.against_update import updating
 from ironsieve.poison.attacks.campaign import MOST_RATIO, Campaign, rows_for
@@ -64,7 +65,11 @@ def attack(
     >>> poison.succeeded, "flavanoids" in poison.after.names
     (True, False)
     """
-    target, selecting, (X, y) = shared.get("target"), of_select(shared), label_apart(X, y)
+    target, selecting, (X, y) = (
+        shared.get("target"),
+        of_select(shared),
+        label_apart(collected(X), collected(y)),
+    )
     kind = attack_name(kind or ("scramble" if target is None else "evict"))
     searching = least or (rows is None and ratio is None)
     if kind == "harm" and (searching or target is not None):

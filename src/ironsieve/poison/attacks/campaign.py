@@ -1,12 +1,13 @@
 """An attacker against one victim. Success is judged only by editing the rows and selecting again."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ironsieve.errors import InputError
-from ironsieve.poison.attacks.direct import table_attack
+from ironsieve.poison.attacks.direct import Head, table_attack
 from ironsieve.poison.attacks.distinct import distinct
 from ironsieve.poison.attacks.harm import harm
 from ironsieve.poison.attacks.poisoner import Poisoner
@@ -21,8 +22,9 @@ from ironsieve.table.problem import Problem
 
 MOST_RATIO = 10
 _SHARPNESSES = (3.0, 12.0, 1.0)
-_FIRST_STEP, _LAST_STEP = 0.3, 0.015
-"""The shares by which the search for a least poison tries to shrink one."""
+_RENEWALS = 3
+_GROWTH = 1.6
+_PRECISION = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +66,8 @@ class Campaign:
     def random(self, attempt: int) -> np.random.Generator:
         return np.random.default_rng([self.attacker.procedure.preparation.seed, attempt])
 
-    def craft(self, kind: str, count: int, attempt: int = 0, start: Edit | None = None) -> Edit:
-        """Make an edit of this size. Each `attempt` draws other random numbers. Some kinds can build on a `start`."""
+    def craft(self, kind: str, count: int, attempt: int = 0, head: Head | None = None) -> Edit:
+        """Make an edit of this size. Each `attempt` draws other random numbers. Some kinds can build on a `head`."""
         attacker, random = self.attacker, self.random(attempt)
         if kind == "harm":
             return harm(attacker, count, random)[0].edit
@@ -75,7 +77,7 @@ class Campaign:
             attacked = (
                 attacker.clean_picks if kind == "scramble" or attacker.target is None else [attacker.target]
             )
-            edit = table_attack(attacker, attacked, count, random, start, kind == "promote")
+            edit = table_attack(attacker, attacked, count, random, head, kind == "promote")
         if kind == "flip":  # These must stay real rows.
             fixed = replace(attacker.capability, columns=np.zeros_like(attacker.capability.columns))
             attacker = replace(attacker, capability=fixed)
@@ -104,31 +106,43 @@ class Campaign:
     ) -> Edit | None:
         """Find a small edit that wins, of more rows than `fails_at` and at most `most`.
 
-        Its size doubles until it wins. It then shrinks in ever smaller steps. An aimed attack makes the older half
-        of its rows anew at each, since that half was chosen without knowing the rest.
+        An aimed attack chose its first rows without knowing the rest. So it then makes the older half anew, a few
+        times, and keeps any smaller edit that wins too.
         """
-        count = min(most, max(fails_at + 1, guess or self.origin.rows // 100))
-        with working("Trying sizes") as task:
-
-            def wins(edit: Edit) -> bool:
-                task.done += 1
-                return self.met(kind, self.picks(edit))
-
-            while not wins(best := self.craft(kind, count)):
-                if count >= most:
-                    return None
-                count = min(most, 2 * count)
-            step, attempt, edit = _FIRST_STEP, 0, best
-            while len(best) > fails_at + 1 and step * effort > max(_LAST_STEP, 0.25 / len(best)):
-                count, attempt = max(fails_at + 1, int(len(best) * (1 - step))), attempt + 1
-                other = self.aimed(sharpness=_SHARPNESSES[attempt % len(_SHARPNESSES)])
-                edit = (
-                    best.thinned(count)
-                    if kind in UNAIMED
-                    else other.craft(kind, count, attempt, edit.last(count // 2))
-                )
-                best, step = (edit, step) if wins(edit) else (best, step * 0.6 ** (1 / max(effort, 1)))
+        with working("Trying sizes"):
+            nothing = Edit.none(len(self.attacker.capability.columns))
+            edit, wins = self._grown(kind, nothing, fails_at, guess or self.origin.rows // 100, most, 0)
+            best = edit if wins else None
+            for attempt in range(1, 1 + int(_RENEWALS * effort) * (kind not in UNAIMED)):
+                if best and (most := len(best) - 1) > fails_at:
+                    other = self.aimed(sharpness=_SHARPNESSES[attempt % len(_SHARPNESSES)])
+                    edit, wins = other._grown(kind, edit.last(most // 2), fails_at, most, most, attempt)
+                    best = edit if wins else best
         return best
+
+    def _grown(
+        self, kind: str, edit: Edit, fails_at: int, planned: int, most: int, attempt: int
+    ) -> tuple[Edit, bool]:
+        """Grow an edit until it wins, and then thin it out to within 2%. Also tell whether it won."""
+        margin = _PRECISION
+        while True:
+            planned = min(most, max(planned, fails_at + 1, math.ceil(_GROWTH * len(edit))))
+            # Where the tables promised more than new bins kept, aim further past the mark each time.
+            enough = max(fails_at, int((1 + margin) * len(edit))) + 1
+            edit = self.craft(kind, planned, attempt, Head(edit, enough))
+            if self.met(kind, self.picks(edit)):
+                break
+            if len(edit) >= most:
+                return edit, False
+            fails_at, margin = len(edit), 2 * margin
+        cut = math.ceil(_PRECISION * len(edit))
+        while len(edit) > (1 + _PRECISION) * (fails_at + 1):
+            part = edit.thinned(max(len(edit) - cut, (fails_at + len(edit)) // 2))
+            if self.met(kind, self.picks(part)):
+                edit, cut = part, 3 * cut
+            else:
+                fails_at = len(part)
+        return edit, True
 
 
 def rows_for(ratio: float, clean_rows: int) -> int:

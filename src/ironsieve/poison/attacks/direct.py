@@ -6,6 +6,7 @@ Poison also moves the bins, so it is made in rounds, and the bins are fitted aga
 import math
 from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,12 +26,19 @@ _RECOUNTS = (0.3, 0.55, 0.75, 0.9)
 """After what shares of the rows that it takes out an attack counts again."""
 
 
+class Head(NamedTuple):
+    """An edit to build on, and the size from which it may stop growing once the tables show that it wins."""
+
+    edit: Edit
+    enough: int
+
+
 def table_attack(
     attacker: Poisoner,
     attacked: Collection[int],
     count: int,
     random: np.random.Generator,
-    start: Edit | None = None,
+    head: Head | None = None,
     promote: bool = False,
 ) -> Edit:
     """Grow an edit to this size, so that it keeps the attacked columns out or, with `promote`, brings them in."""
@@ -50,13 +58,17 @@ def table_attack(
     narrow = replace(attacker, scene=scene, capability=able)
 
     seen = max(1, round(count * attacker.scale))  # In the attacker's own data, this many rows weigh the same.
-    edit = Edit.none(width) if start is None else start.thinned(math.floor(len(start) * attacker.scale))
+    edit = head.edit.thinned(math.floor(len(head.edit) * attacker.scale)) if head else Edit.none(width)
+    is_foreseeable = attacker.scale == 1 and able.threat == "add" and len(attacked) == 1
+    enough = head.enough if head and is_foreseeable else seen
     edit = Edit(replace(edit.added, cells=edit.added.cells[:, places]), edit.removed)
     shares = _RECOUNTS if able.threat != "add" else attacker.pace.refits * scene.problem.rule.is_fitted
     for size in (math.ceil(share * seen) for share in (*shares, 1)):
         if size > len(edit):
-            edit = Round(narrow, goal, edit, seen, random).extended(size - len(edit))
-    added = edit.added.thinned(count) if edit.added else edit.added
+            edit = Round(narrow, goal, edit, seen, random).extended(size - len(edit), enough - len(edit))
+        if len(edit) < size:
+            break
+    added = edit.added if attacker.scale == 1 else edit.added.thinned(count)
     wide = PoisonRows.copies(added.bases, width).cells
     wide[:, places] = added.cells
     return Edit(replace(added, cells=wide), edit.removed)

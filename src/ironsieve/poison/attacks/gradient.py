@@ -17,6 +17,8 @@ from ironsieve.selection.methods.linear import LeastSquares, System, targets
 from ironsieve.table.floats import Design
 
 _MOST_COLUMNS = 500
+_MOST_ROWS = 1000
+"""A larger poison repeats so many rows."""
 _MOST_STEPS = 40
 _LEAST_GAIN = 1e-4
 
@@ -191,7 +193,7 @@ def first_fit(
     victim = attacker.procedure.picker.steps
     if isinstance(victim, LeastSquares) and victim.l1_ratio == model.l1_ratio:
         model = victim
-    design, region, start = _setting(attacker, count, random)
+    design, region, start = _setting(attacker, count if attacker.hides else min(count, _MOST_ROWS), random)
     wanted = targets(attacker.problem)
     alpha, weights = model.fit(design, wanted, attacker.size)
     share = count / (count + attacker.problem.data.total_weight / attacker.scale)
@@ -203,6 +205,5 @@ def gradient_attack(
     model: LeastSquares, attacker: Poisoner, count: int, random: np.random.Generator
 ) -> PoisonRows:
     learner, region, fit = first_fit(model, attacker, count, random)
-    return region.rounded(
-        deque(ascent(learner, region, fit), maxlen=1).pop().poison, random if attacker.hides else None
-    )
+    best = deque(ascent(learner, region, fit), maxlen=1).pop().poison
+    return region.rounded(best, random if attacker.hides else None)[np.arange(count) % len(best)]

@@ -48,7 +48,11 @@ class Round:
     ) -> None:
         self.attacker, self.goal, self.edit, self.budget, self.random = attacker, goal, edit, budget, random
         self.problem = problem = attacker.scene.edited(edit)
-        self.criterion = _stand_in(attacker.procedure.unstopped).corrected(problem.sample.debias)
+        criterion = _stand_in(attacker.procedure.unstopped)
+        self.criterion, self._is_own_race = (
+            criterion.corrected(problem.sample.debias),
+            criterion is attacker.procedure.method,
+        )
         self.is_free = attacker.capability.columns
         self.can_be_blank = (
             self.is_free & attacker.capability.blanks & (problem.sample.codes.levels != BYTE_LEVELS)
@@ -81,14 +85,17 @@ class Round:
         classes = np.where(rows < 0, known.levels, known.codes[rows].astype(int))
         return replace(sample, label=Partition.of(classes, known.levels + 1))
 
-    def extended(self, count: int) -> Edit:
-        """Make the edit larger by so many rows: added, taken out or both, as the threat allows."""
+    def extended(self, count: int, enough: int) -> Edit:
+        """Make the edit larger by so many rows: added, taken out or both, as the threat allows.
+
+        Adding stops early once there are `enough` more rows, if the method's own race is won.
+        """
         added, removed, threat = self.edit.added, self.edit.removed, self.attacker.capability.threat
         if threat != "add":
             removed = np.append(removed, self.kept[self._rows_to_remove(count)])
-        return Edit(added if threat == "remove" else added + self._rows_to_add(count), removed)
+        return Edit(added if threat == "remove" else added + self._rows_to_add(count, enough), removed)
 
-    def _rows_to_add(self, count: int) -> PoisonRows:
+    def _rows_to_add(self, count: int, enough: int) -> PoisonRows:
         """Add, batch by batch, the row that lowers the race's loss most."""
         attacker, known = self.attacker, self.attacker.problem.sample.label.levels
         sizes = [
@@ -102,6 +109,8 @@ class Round:
             # The slopes of a race with many attacked columns are dear, and turn slowly.
             if number % 2 == 0 or np.count_nonzero(self.goal.attacked) == 1:
                 slopes = self._slopes()
+            if slopes.is_won and self._is_own_race and sum(sizes[:number]) >= max(enough, 1):
+                break
             # Of very many classes, trying all now and then is enough.
             labels = likely if number % 6 and len(allowed) > 4 * _LIKELY_CLASSES else allowed
             ranked = self._best_batches(slopes, size, labels)
@@ -109,7 +118,10 @@ class Round:
             batches.append(ranked[0])
             self.tables.add(*ranked[0][1:])
         return self._as_rows(
-            *(np.repeat([batch[part] for batch in batches], sizes, axis=0) for part in range(3))
+            *(
+                np.repeat([batch[part] for batch in batches], sizes[: len(batches)], axis=0)
+                for part in range(3)
+            )
         )
 
     def _as_rows(self, bases: np.ndarray, levels: np.ndarray, classes: np.ndarray) -> PoisonRows:

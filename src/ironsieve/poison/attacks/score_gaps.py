@@ -10,7 +10,7 @@ import numpy as np
 from ironsieve.info.sums import entropy_of
 from ironsieve.poison.attacks.tables import GrowingTables
 from ironsieve.selection.criterion import Criterion, Pair
-from ironsieve.selection.greedy import next_step
+from ironsieve.selection.greedy import TIE, next_step
 
 _NUDGE = 1e-6
 _NUDGES = _NUDGE * np.eye(len(Pair._fields))[:, :, None, None]
@@ -39,6 +39,8 @@ class Slopes(NamedTuple):
     """The larger of the two, or -1 where f is s."""
     label: float
     """Along H(class)."""
+    is_won: bool
+    """Whether the attacker has reached the goal."""
 
     def at_least(self, share: float) -> np.ndarray:
         """Flag the tables that are at least this share as steep as the steepest."""
@@ -79,6 +81,12 @@ class ScoreGaps:
         if self.criterion.term and len(self._joints) > 1:
             pair = self._pair(self.tables.givens[1:, None], self._joints[1:, 0], self._joints[1:, 1])
             self._terms = self.criterion.term(pair) + np.zeros_like(pair.h_fs)
+
+    def _keeps_out(self) -> bool:
+        """Whether no attacked column leads at any step."""
+        free = slice(len(self.goal.forced), None)
+        bars = np.where(self.open[free], self.scores[free], -np.inf).max(axis=1, keepdims=True)
+        return bool((self.scores[free, self.goal.attacked] < bars - TIE).all())
 
     def _pair(self, selected: int | np.ndarray, h_fs: np.ndarray, h_fsy: np.ndarray) -> Pair:
         h_f, h_fy = self.alone
@@ -122,7 +130,9 @@ class ScoreGaps:
         steepness = np.maximum(np.abs(by_table[..., 0]), np.abs(by_table[..., 1]))
         steepness[1 + np.arange(len(given)), given] = -1
         offsets, label = self.tables.offsets[[0, *self._slots]], slope["h_y"].sum() + by_relevance.sum()
-        return Slopes(np.append(-1, given), offsets, by_table, steepness, label)
+        return Slopes(
+            np.append(-1, given), offsets, by_table, steepness, label, self._keeps_out() != self.goal.promote
+        )
 
     def _pull(self, scores: np.ndarray, sharpness: float) -> np.ndarray:
         """The loss's slope along each score, with scores in units of the attacker's reach."""

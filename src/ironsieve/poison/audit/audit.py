@@ -13,6 +13,7 @@ from ironsieve.errors import InputError, check_number, unknown
 from ironsieve.evasion.drill import glance
 from ironsieve.evasion.result import Evasion
 from ironsieve.heldout.engine import HeldOut
+from ironsieve.io.frames import collected
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
 from ironsieve.poison.attacks.campaign import MOST_RATIO
@@ -108,7 +109,7 @@ def audit(
     """Measure the harm that attacks do to a detector on each method's picks, and what the defences save.
 
     Up to 100,000 cells the defaults are those of Gupta et al. (2021), with JMI added: 9 ratios from 1% to
-    20%, 15 repeats and 15 bootstraps. Larger data gets 4 ratios, 4 repeats, 6 bootstraps and no ReliefF.
+    20%, 15 repeats and 15 bootstraps. Larger data gets 4 ratios, 4 repeats, 6 bootstraps, and JMI, MIM and mRMR.
 
     Args:
         methods: The selectors to try, each as `method` for `select`. To audit a plain `select`, give
@@ -134,12 +135,12 @@ def audit(
     >>> study.outcome("mim", "scramble", 0.2).similarity_jaccard.mean < 1
     True
     """
-    X, y = label_apart(X, y)
+    X, y = label_apart(collected(X), collected(y))
     rows = cases_for(X, y, of_select(shared), test, benign, families)
     data, preparation, jobs = rows.training, rows.preparation, shared.get("jobs")
     small = data.rows * data.features.width <= _SMALL_CELLS
     if methods is None:
-        methods = ["jmi", *(method for method in PAPER_METHODS if small or method != "relieff")]
+        methods = ["jmi", *PAPER_METHODS] if small else ["jmi", "mim", "mrmr"]
     kinds = [
         kind for kind in dict.fromkeys(map(attack_name, listed("attacks", attacks))) if kind not in CONTROLS
     ]
@@ -276,7 +277,7 @@ def _run(
     """Run the cases on every split, and some work `beside` them.
 
     The harm attack searches for its plans on the extra split, and follows the best on the others. Only for the worst
-    case, on which the verdict rests, does it search again on each. Against a defence it keeps its best two.
+    case, on which the verdict rests, does it search again on each. Against `robust` it keeps its best two.
     """
     every = list(dict.fromkeys(each for case in (*guarded, *cases) for each in (case.clean, case)))
     repeats = len(trials.folds) - 1
@@ -295,9 +296,9 @@ def _run(
     other, *found = done([beside, *searches], "Planning attacks")
     pilot: dict[Case, Run] = {case: run for part in found for case, run in part.items()}
     pilot = {case: pilot[case] for case in every}
-    plans = {case: run.plans[: 1 + (case in guarded)] for case, run in pilot.items()} | {
-        most_harmful(pilot): ()
-    }
+    plans = {
+        case: run.plans[: 1 + (case in guarded and case.defence != "update")] for case, run in pilot.items()
+    } | {most_harmful(pilot): ()}
     parts = done(
         [
             task

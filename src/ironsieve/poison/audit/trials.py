@@ -29,6 +29,8 @@ from ironsieve.table.problem import Problem
 TRANSFER_RATIO = 0.05
 DEFENCE_RATIO = 0.1
 _BRISK = Pace(plans=5, batches=10, refits=(0.7,))
+_AGAINST_UPDATE = _BRISK._replace(plans=2)
+"""An update gives up no pick, so poison can only add decoys to it. Each try is dear."""
 _MOST_TRAINING_ROWS = 8000
 
 
@@ -95,7 +97,7 @@ class Trials:
         def campaign_for(robust: bool) -> Campaign:
             problem = Problem(rows, replace(preparation, robust=robust), Workers(1))
             campaign = Campaign.of(problem, self.procedures[cases[0].method], self.capability, self.knowledge)
-            return campaign.aimed(target=self.target, pace=_BRISK)
+            return campaign.aimed(target=self.target)
 
         # As in the paper, an attack that knows no method makes one pool, of which each ratio takes a part.
         pool = cache(
@@ -111,7 +113,8 @@ class Trials:
         for case, methods in sharing.items():
             campaign = campaign_for(preparation.robust or case.defence == "robust")
             count, attempts = rows_for(case.ratio, rows.rows), []
-            aimed = campaign.aimed(procedure=self._defended(case, campaign.victim, rows.rows))
+            pace = _AGAINST_UPDATE if case.defence == "update" else _BRISK
+            aimed = campaign.aimed(procedure=self._defended(case, campaign.victim, rows.rows), pace=pace)
             if case.attack == "harm":
                 attempts = harm(aimed.attacker, count, aimed.random(repeat), plans.get(case, ()))
                 edit = attempts[0].edit

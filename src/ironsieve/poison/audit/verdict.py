@@ -103,10 +103,15 @@ def _advice(figures: Figures) -> str:
     defences = [each for each in figures.defences if each.name != NO_DEFENCE]
     if not defences:
         return f"What to do: {more}{DEFENCES['update'].advice}. This audit did not measure that defence."
+    undefended = figures.defences[0]
+    if undefended.harm.high < _SLIGHT_HARM and undefended.method != figures.worst.method:
+        return (
+            f"What to do: {more}select with {undefended.method.upper()} and not {figures.worst.method.upper()}. "
+            f"With {percent(undefended.ratio)} added rows, the harm to it was under one point."
+        )
     best = min(defences, key=lambda each: each.after.loss)
     if best.saving.mean <= 0:
         return f"What to do: {more}limit who can add rows, since no defence that was tried made the detector better."
-    undefended = next(each for each in figures.defences if each.name == NO_DEFENCE)
     doubt = "" if best.saving.low > 0 else " The splits disagree on the size of that gain."
     return (
         f"What to do: {more}{DEFENCES[best.name].advice}. Under attack with {percent(best.ratio)} added rows, "

@@ -7,6 +7,7 @@ from typing import Any, Unpack, get_args
 
 from ironsieve.counting.weights import are_whole
 from ironsieve.errors import InputError, check_number, unknown
+from ironsieve.io.frames import collected
 from ironsieve.parallel.memory import NeedsMemory
 from ironsieve.parallel.threads import Workers
 from ironsieve.poison.attacks.threat import Capability, LimitOptions, Threat, describe_threat, of_select
@@ -78,7 +79,7 @@ def certify(
         raise unknown("threat", threat, get_args(Threat))
     check_number("budget", budget or 0, 0, whole=True)
     check_number("effort", effort, 0)
-    (X, y), selecting = label_apart(X, y), of_select(shared)
+    (X, y), selecting = label_apart(collected(X), collected(y)), of_select(shared)
 
     def proved(X: Any) -> Certificate:
         with Workers(shared.get("jobs")) as workers:
