@@ -124,6 +124,30 @@ def test_no_rows_within_the_radius_evict_the_pick(kind, variant, tmp_path):
     assert evicting == [] and "schema" not in " ".join(proof.assumes)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_under_a_saved_selection_no_rows_within_the_radius_evict_a_pick(kind, tmp_path):
+    variant, path = KINDS.index(kind), tmp_path / "flows.csv"
+    clean, random = clean_table(kind), np.random.default_rng(variant)
+    options = {"method": ["mrmr", "jmi"][variant % 3 == 2], "k": 2}
+    reading = {"benign": clean["label"][0]} if variant % 4 < 3 else {}
+    iv.select(iv.read(write(clean, path), **reading), **options).save(tmp_path / "picks.json")
+    saved = iv.load(tmp_path / "picks.json")
+
+    def picks_with(rows):
+        return iv.select(iv.read(write(pd.concat([clean, rows]), path), like=saved), **options).names
+
+    proof = iv.certify(iv.read(path, like=saved), **options)
+    assert proof.selection.bins == "frozen" and "like=" in proof.assumes[0] and proof.safe_up_to[0] >= 15
+    for name, index, radius in zip(proof.names, proof.indices, proof.safe_up_to, strict=True):
+        witness = proof.witness(index).source.to_pandas()
+        assert name not in picks_with(witness)
+        for rows in (
+            [witness[-radius:], *(hostile_rows(clean, radius, random) for _ in range(3))] if radius else ()
+        ):
+            with suppress(iv.InputError):
+                assert name in picks_with(rows)
+
+
 @pytest.mark.parametrize("kind", ["names", "nearly words"])
 def test_json_lines_have_a_radius_only_under_a_saved_schema(kind, tmp_path):
     clean, random, path = clean_table(kind), np.random.default_rng(0), tmp_path / "flows.jsonl"

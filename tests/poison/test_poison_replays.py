@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -40,6 +41,20 @@ def test_poison_replays_whatever_names_the_sources(hosts, options):
     poison = iv.attack(clean, Y, rows=3, **options)
     after = iv.select(pd.concat([clean, poison.X]), np.append(Y, poison.y), **options)
     assert after.names == poison.after.names and after.scores == pytest.approx(poison.after.scores)
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, pa.table, pl.DataFrame, pl.LazyFrame])
+def test_the_label_may_be_named(container):
+    frame = container(X.assign(label=Y).to_dict("list"))
+    witness = iv.certify(frame, "label", method="mim", k=1).witnesses.popitem()[1]
+    after = iv.select(np.vstack([X, np.asarray(witness.X)]), np.append(Y, witness.y), method="mim", k=1)
+    assert after.scores == pytest.approx(witness.after.scores)
+
+
+def test_a_plain_attack_is_on_a_plain_selection():
+    poison = iv.attack(X, Y, rows=100)
+    assert poison.before.names == iv.select(X, Y).names and "against residual" in str(poison)
+    assert poison.after.names == iv.select(pd.concat([X, poison.X]), np.append(Y, poison.y)).names
 
 
 def test_among_fractional_weights_an_added_row_weighs_their_mean():

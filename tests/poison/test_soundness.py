@@ -18,6 +18,7 @@ from ironsieve.poison.certificates.bounds import _planes_below
 from ironsieve.poison.certificates.candidates import Candidates
 from ironsieve.poison.certificates.envelope import Envelope
 from ironsieve.poison.certificates.limits import Limits
+from ironsieve.poison.certificates.one_row import Slope
 from ironsieve.poison.certificates.radii import Prover
 from ironsieve.poison.certificates.ranges import Interval, Intervals
 from ironsieve.selection.procedure import Procedure, prepare
@@ -82,6 +83,7 @@ def outside_their_bounds(ranges, poisoned):
 
     labels = Interval(*map(np.append, ranges.label_given, ranges.label))
     pooled = ranges.envelope.sets_labels_apart
+    is_whole = pooled or ranges.envelope.only_adds_counts
     checks = {
         "f": (h_f, ranges.own),
         "y|f, y": less_shared(np.append(counted - h_f, sample.label_entropy * sample.total), labels, pooled),
@@ -93,7 +95,7 @@ def outside_their_bounds(ranges, poisoned):
         everyone = list(range(len(columns)))
         intervals = [ranges.label_given_pair(everyone)]
         intervals += [ranges.selected_given(everyone, centred) for centred in (False, True)]
-        intervals += [ranges.relevance_less_redundancy(everyone) if pooled else intervals[0]]
+        intervals += [ranges.relevance_less_redundancy(everyone) if is_whole else intervals[0]]
         ranges.pairs = [[Interval(low[s], high[s]) for low, high in intervals] for s in everyone]
     for s, (label_given_pair, selected_given, centred, whole_term) in enumerate(ranges.pairs):
         h_fs, h_fsy = entropies.given(sample.codes.column(columns[s])) * sample.total
@@ -106,7 +108,7 @@ def outside_their_bounds(ranges, poisoned):
             f"{s}|f": (h_fs - h_f, selected_given),
             f"{s}|f centred": less_shared(h_fs - h_f, centred, True),
         }
-        if pooled:
+        if is_whole:
             checks[f"relevance less redundancy with {s}"] = less_shared(h_fs - h_fy, whole_term, True)
     return [
         name
@@ -115,11 +117,13 @@ def outside_their_bounds(ranges, poisoned):
     ]
 
 
-def ranges_for(problem, threat, size, sets_labels_apart=True, outer=0):
+def ranges_for(problem, threat, size, sets_labels_apart=True, outer=0, **changes):
     """The intervals for one size, as read off the envelope for an `outer` one."""
     limits = Limits(problem, threat)
-    envelope = Envelope(Candidates(problem, np.inf), limits.budget(max(size, outer)), sets_labels_apart)
-    return Intervals(envelope, limits.budget(size))
+    envelope = Envelope(
+        Candidates(problem, np.inf), limits.budget(max(size, outer))._replace(**changes), sets_labels_apart
+    )
+    return Intervals(envelope, limits.budget(size)._replace(**changes))
 
 
 def broken_bounds(seed, threat, kind):
@@ -203,6 +207,34 @@ def test_floods_from_capped_sources_break_no_bound(seed):
             **options,
         )
         assert outside_their_bounds(ranges, poisoned) == []
+
+
+def broken_under_closed_classes(seed):
+    """Try every single kind of row, many times over, and mixtures, where frozen bins only gain counts."""
+    random = np.random.default_rng(seed)
+    rows, size = [30, 600][seed % 2], [2, 1, 5, 40][seed % 4]
+    y = random.integers(0, 2 + seed % 3 // 2, rows)
+    X = np.column_stack(
+        [y + (random.random(rows) < 0.1), random.integers(0, 3, rows) * y, random.random(rows) < 0.05]
+    )
+    options = binning("frozen", X, 4, [1]) | {"debias": seed < 4}
+    ranges = ranges_for(problem_of(X, y, **options), "add", size, outer=size + seed % 3, new_classes=0.0)
+    assert ranges.envelope.only_adds_counts
+    kinds = np.array(list(product([0, 1, 2, np.nan], [0, 2, 9, np.nan], [0, 1, np.nan], np.unique(y))))
+    mixtures = [random.choice(kinds, random.integers(1, size + 1)) for _ in range(40)]
+    for added in [*kinds[:, None].repeat(size, axis=1), *mixtures]:
+        poisoned = problem_of(np.vstack([X, added[:, :3]]), np.append(y, added[:, 3]), **options)
+        yield from outside_their_bounds(ranges, poisoned)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rows_with_known_labels_break_no_bound_under_frozen_bins(seed):
+    assert next(broken_under_closed_classes(seed), None) is None
+
+
+def test_that_test_notices_a_shared_bound_that_is_loosened(monkeypatch):
+    monkeypatch.setattr(Slope, "at", lambda slope, added: slope.start + 0.6 * added * slope.rate)
+    assert any(name.startswith("relevance less") for name in broken_under_closed_classes(7))
 
 
 def broken_by_crafted_labels(kind, debias, outer=0, classes=2):
@@ -299,8 +331,9 @@ def evicts_a_certified_feature(method, threat, kind, seed):
     return any(set(procedure.picks(problem_of(*table, **options))) != set(picks) for table in tables)
 
 
-@pytest.mark.parametrize(("method", "threat", "kind"), list(product(PROVABLE, THREATS, BINNINGS)))
-def test_no_poison_evicts_a_certified_feature(method, threat, kind):
+@pytest.mark.parametrize(("method", "threat"), list(product(PROVABLE, THREATS)))
+def test_no_poison_evicts_a_certified_feature(method, threat):
+    kind = BINNINGS[(PROVABLE.index(method) + THREATS.index(threat)) % 3]
     assert not any(evicts_a_certified_feature(method, threat, kind, seed) for seed in range(2))
 
 

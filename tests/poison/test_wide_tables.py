@@ -56,6 +56,15 @@ def test_witnesses_that_were_planned_on_some_columns_hold_on_all(threat, frozen)
         )
 
 
+def test_frozen_bins_give_sparse_rows_the_radii_of_dense_ones():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 2, 20_000)
+    X = random.normal(3 * y[:, None] * [1, 0.3, 0], 1, (20_000, 3)) * (random.random((20_000, 3)) < 0.009)
+    options = {"method": "jmi", "k": 2, "bins": iv.fit_bins(X, y), "witnesses": False}
+    dense, sparse = (iv.certify(each, y, **options) for each in (X, scipy.sparse.csr_array(X)))
+    assert dense.safe_up_to == sparse.safe_up_to and dense.safe_up_to[0] > 0
+
+
 def test_selections_that_share_their_counts_are_unchanged(flows):
     data, preparation, options = prepare(*flows, {})
     shared = counted_once(Problem(data, preparation, Workers(1)))

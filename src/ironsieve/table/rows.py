@@ -44,7 +44,7 @@ def take_values(column: Any, rows: np.ndarray) -> Any:
             (column if hasattr(column, "iloc") else pandas.Series(column)).iloc[rows].reset_index(drop=True)
         )
         return taken.mask(blank) if blank.any() else taken
-    if isinstance(column, pa.Array | pa.ChunkedArray | pa.Table):
+    if isinstance(column, pa.Array | pa.ChunkedArray):
         return column.take(from_numbers(rows, blank))
     return column[rows] if family == "arrow" else _mixed(as_array(column), rows)
 

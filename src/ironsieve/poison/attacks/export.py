@@ -36,6 +36,8 @@ def exported(
         table = origin.table or X
         X, y = table.X, table.y if y is None else y
         file_rows = _file_rows(table, rows, relabelled, fresh)
+    if family_of(y) == "arrow" and len(getattr(y, "shape", ())) == 2:
+        y = y[pa.table(y).column_names[0]]
     X = _mixed(as_container(X), rows, _by_position(origin.features.names, fresh))
     return X, with_values(take_values(y, rows.labels), relabelled), file_rows
 

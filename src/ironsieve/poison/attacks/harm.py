@@ -68,7 +68,11 @@ class HarmPlanner:
 
     def __init__(self, attacker: Poisoner) -> None:
         self._attacker, self._problem = attacker, attacker.problem
-        self._picks, self._forced = attacker.clean_picks, attacker.problem.preparation.include
+        self._forced = attacker.problem.preparation.include
+
+    @property
+    def _picks(self) -> list[int]:
+        return self._attacker.clean_picks
 
     def loss(self, attempt: Attempt) -> float:
         """Measure an attempt's harm on the attacker's own rows."""
