@@ -143,10 +143,12 @@ def test_too_many_picks_are_refused():
         iv.evade(iv.select(X, y, method="mim", k="all"), X, y)
 
 
-def test_other_classifiers_are_not_called_exact(traffic, wide):
-    study = iv.evade(wide, *traffic, classifier="tree", most_attacks=30)
-    assert study.detector == "DecisionTreeClassifier" and "exact" not in study.scope
-    assert study.detected[1] < 0.1 < study.detected_if_hardened[1]
+def test_a_flood_of_equal_rows_is_learned(traffic):
+    X, y = traffic
+    flood = X[y == "normal"][:1].assign(noise=9.0)
+    X, y = pd.concat([X, *[flood] * 200]), np.append(y, ["ping"] * 200)
+    study = iv.evade(picks(X, y, ["size", "noise"]), X, y, rewrites=1, most_attacks=90)
+    assert study.by_family["ping"].detected[0] == 1
 
 
 @pytest.mark.parametrize(

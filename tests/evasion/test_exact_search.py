@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ironsieve as iv
-from ironsieve.heldout.engine import HeldOut
+from ironsieve.heldout.judge import Judge
 from ironsieve.heldout.scores import detection
 from ironsieve.parallel.threads import Workers
 from ironsieve.table.loading import as_data
@@ -26,7 +26,8 @@ def awkward_table(seed, rows=240):
 def naive(X, y, forgeable, growing, seed):
     """The shares detected when each forgeable column alone is rewritten, and when the best of them is."""
     columns = list(range(X.shape[1]))
-    held_out = HeldOut(as_data(X, y, {"keep": list(X)}), columns, Workers(1), seed=seed)
+    data = as_data(X, y, {"keep": list(X)})
+    held_out = Judge(data, columns, Workers(1), data.label, None, (), seed, None)
     shares, sizes = [], []
     for train, test, _ in held_out.folds:
         model, attacks, harmless = held_out.fit(columns, train), test[y[test] == 1], test[y[test] == 0]

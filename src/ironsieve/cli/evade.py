@@ -32,13 +32,6 @@ from ironsieve.cli.terminal import note, show
     output_option("disguised attack rows to train on"),
     report_option,
     json_option,
-    click.option(
-        "--classifier",
-        default="boosted",
-        show_default=True,
-        metavar="NAME",
-        help="The detector, as for validate.",
-    ),
     click.option("--most-attacks", default=2000, show_default=True, help="How many attack rows to try."),
     jobs_option,
 )

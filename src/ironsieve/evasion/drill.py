@@ -10,10 +10,10 @@ from ironsieve.counting.factors import Factor, factorise
 from ironsieve.errors import InputError
 from ironsieve.evasion.forger import HARMLESS, Forger, Target
 from ironsieve.evasion.result import Detection, Evasion
-from ironsieve.heldout.detectors import BoostedTrees, Cells
-from ironsieve.heldout.engine import BOOSTED, HeldOut
+from ironsieve.heldout.detectors import Cells
 from ironsieve.heldout.folds import Fold, thinned
 from ironsieve.heldout.forgeable import Attacker, harmless_class
+from ironsieve.heldout.judge import Judge
 from ironsieve.heldout.scores import FALSE_ALARMS
 from ironsieve.progress import working
 from ironsieve.table.problem import Problem
@@ -43,20 +43,20 @@ class Drill:
         picks: Sequence[int],
         attacker: Attacker,
         families: Factor | None = None,
-        classifier: Any = BOOSTED,
     ) -> None:
         self._data = data = problem.data
         self._families, self._attacker = families or data.label, attacker
         is_attack = data.label.partition.codes != harmless_class(data)
-        held_out = HeldOut(
+        held_out = Judge(
             replace(data, raw_label=factorise(is_attack)),
             # Other columns only say which rows are copies.
             sorted({*picks, *problem.most_relevant(problem.eligible, _MOST_COMPARED_COLUMNS).tolist()}),
             problem.workers,
+            self._families,
+            scale=None,
             categorical=problem.preparation.categorical,
-            classifier=classifier,
-            strata=self._families.partition,
             seed=problem.preparation.seed,
+            attacker=None,  # The forger makes the disguises.
         )
         self.forger = Forger(held_out, picks, attacker)
         self.folds = [
@@ -127,8 +127,7 @@ class Drill:
             by_pick={name(pick): detection([0, line], every) for line, pick in enumerate(forgeable, counts)},
             tried=overall.tried,
             attacks=int(forger.held_out.truth.sum()),
-            detector="your model" if is_own else forger.held_out.detector.name,
-            is_exact=not is_own and isinstance(forger.held_out.detector, BoostedTrees),
+            is_exact=not is_own,
             notes=self._data.notes,
         )
 

@@ -8,7 +8,6 @@ from ironsieve.errors import InputError, check_number
 from ironsieve.evasion.containers import hardening_rows, own_scores
 from ironsieve.evasion.drill import MOST_PICKS, REWRITES, Drill
 from ironsieve.evasion.result import Evasion
-from ironsieve.heldout.engine import BOOSTED
 from ironsieve.heldout.forgeable import Attacker
 from ironsieve.heldout.scores import FALSE_ALARMS, false_alarm_rate
 from ironsieve.io.frames import collected
@@ -34,7 +33,6 @@ def evade(
     families: Any = None,
     model: Any = None,
     encode: bool = False,
-    classifier: Any = BOOSTED,
     most_attacks: int = 2000,
     seed: int | None = None,
     jobs: int | None = None,
@@ -55,7 +53,6 @@ def evade(
         model: Your own detector, to attack in the place of a plain one: a classifier that was fitted on
             `selection.transform` of other rows, or a function that gives such rows a higher score if suspect.
         encode: Give `model` the rows as `transform` does with `encode=True`.
-        classifier: The kind of detector to train, as for `validate`.
         most_attacks: A sample of so many attack rows is tried, in which rare families have their share.
         seed: For the folds and the draws. By default the selection's.
         jobs: Threads. By default one for each core.
@@ -90,6 +87,6 @@ def evade(
     check_number("false_alarms", false_alarms, 0, 1)
     own = None if model is None else own_scores(model, selection.transform(X, encode), data)
     with Workers(jobs) as workers, working("Evading"):
-        drill = Drill(Problem(data, new.preparation, workers), new.picks, attacker, new.families, classifier)
+        drill = Drill(Problem(data, new.preparation, workers), new.picks, attacker, new.families)
         study = drill.run(false_alarms, most_attacks, own)
     return replace(study, _export=partial(hardening_rows, drill.forger, data, data.table or X))

@@ -39,8 +39,7 @@ class Evasion(Result, Reported):
         by_family: A `Detection` for each kind of attack.
         by_pick: A `Detection` for each forgeable pick, before and after that pick alone is rewritten.
         tried: How many of the `attacks` rows were attacked.
-        detector: What `detected` is about.
-        is_exact: Whether no other rewrite of one cell of these rows does better against that detector.
+        is_exact: Whether no other rewrite of one cell of these rows does better. False with your own model.
 
     >>> import ironsieve as iv
     >>> X = np.random.default_rng(0).integers(0, 9, (900, 4))
@@ -60,7 +59,6 @@ class Evasion(Result, Reported):
     by_pick: Mapping[Hashable, Detection] = field(repr=False)
     tried: int
     attacks: int
-    detector: str
     is_exact: bool
     notes: tuple[str, ...] = field(repr=False)
     _export: Callable[[], tuple[Any, np.ndarray]] | None = field(default=None, repr=False, compare=False)
@@ -105,6 +103,8 @@ class Evasion(Result, Reported):
         sentences = []
         if self.detected_if_hardened[-1] > self.detected[-1] + _NOTICEABLE:
             sentences.append("Train your detector on the disguised rows too, which `evade --output` writes.")
+            if (cost := self.detected[0] - self.detected_if_hardened[0]) > _NOTICEABLE:
+                sentences.append(f"That misses {100 * cost:.0f} points more of the undisguised attacks.")
         if self.detected[0] > self.detected_if_hardened[-1] + _NOTICEABLE:
             option = f"--rewrites {self.rewrites}" if self.rewrites else "--forgeable"
             sentences.append(f"More picks, or those of `select {option}`, may hold up better.")
@@ -115,10 +115,11 @@ class Evasion(Result, Reported):
         """Say what was measured, and what was not."""
         which = "any pick" if len(self.by_pick) == len(self.names) else in_words(self.by_pick) or "no pick"
         growing = f" ({in_words(self.growing)} can only grow)" * bool(self.growing)
+        detector = "boosted trees" if self.is_exact else "your model"
         search = "for one cell are exact for these rows; those for more " * self.is_exact
         return (
             f"This is a measurement against an attacker who edits columns, and no proof about packets. The attacker "
-            f"sees the scores of {self.detector}, can set {which}{growing}, and tried {self.tried:,} of "
+            f"sees the scores of {detector}, can set {which}{growing}, and tried {self.tried:,} of "
             f"{self.attacks:,} attack rows. The figures {search}come from a search that a better one may beat."
         )
 
