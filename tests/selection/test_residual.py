@@ -8,7 +8,7 @@ import scipy.sparse
 import ironsieve as iv
 from ironsieve.heldout.sample import draw_sample
 from ironsieve.io import blocks
-from ironsieve.selection.residual import pairs, screening, setting
+from ironsieve.selection.residual import interactions, screening, setting
 from ironsieve.table import samples
 from ironsieve.table.loading import as_data
 
@@ -194,10 +194,11 @@ def test_pair_scores_match_their_twin():
     codes = random.integers(0, [2, 9, 4, 30], (4000, 4)).astype(np.uint8)
     halves = (codes > codes.mean(axis=0)) - (codes > codes.mean(axis=0)).mean(axis=0)
     residuals = random.normal(size=4000) + 2 * halves[:, 1] * halves[:, 3] + halves[:, 0] * halves[:, 2]
-    found = pairs._interactions(pairs._centred_halves(codes), residuals.astype("f4"))
+    centred = interactions._centred(interactions.upper_halves(codes))
     for a, b in ((1, 3), (0, 2), (0, 1)):
         terms = halves[:, a] * halves[:, b] * (residuals - residuals.mean())
-        assert found[a, b] == pytest.approx(terms.sum() ** 2 / np.square(terms).sum(), rel=0.1, abs=1)
+        found = interactions._best_partners(centred[:, [a, b]], residuals.astype("f4"))[0]
+        assert found == pytest.approx(terms.sum() ** 2 / np.square(terms).sum(), rel=0.1, abs=1)
 
 
 def test_screening_matches_its_twin():

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ironsieve.cli.compile import compiling_beside
 from ironsieve.cli.options import check_reporting, report_option, write_report
 from ironsieve.cli.terminal import say, showing_progress
 
@@ -25,7 +26,7 @@ def demo(report: Path | None) -> None:
     digits = load_digits()
     X = pa.table(dict(zip(digits.feature_names, digits.data.T, strict=True)))
     y = np.where(digits.target % 2, "odd", "even")
-    with showing_progress():
+    with showing_progress(), compiling_beside():
         picked = iv.select(X, y, method="residual", k=_PICKS)
         say(
             f"1. SELECT the {_PICKS} pixels that tell best whether a handwritten digit is odd or even.\n{picked}"

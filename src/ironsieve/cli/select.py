@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ironsieve.cli.compile import compiling_beside
 from ironsieve.cli.options import (
     Job,
     check_before_reading,
@@ -36,6 +37,8 @@ def select(
     from ironsieve.selection.result import EveryColumn
 
     check_saving(save, job.inputs)
+    if method == "residual":
+        click.get_current_context().with_resource(compiling_beside(job.selecting["jobs"]))
     table, options = job.load(check_before_reading(job, method, output))
     selection = iv.select(table, method=method, cumulative=True, explain=explain, **options)
     show(EveryColumn(selection) if explain else selection, wants_json)

@@ -81,6 +81,7 @@ class HeldOut:
         features = only_columns(features, by_content)
         self.columns = [int(columns[place]) for place in by_content]
         self._places = {column: place for place, column in enumerate(self.columns)}
+        self._features = features
         self._hashes = row_hashes(features)
         self.table = table.with_columns(by_content, self._hashes, data.sources)
         self.order = np.lexsort((table.weights, table.target, self._hashes))
@@ -95,7 +96,7 @@ class HeldOut:
     def copies(self) -> Partition | None:
         """The sets of equal rows. None if rows repeat only because the columns allow so few."""
         distinct, equals = np.unique(self._hashes, return_inverse=True)
-        return None if is_coarse(self.table.levels, len(distinct)) else Partition.of(equals, len(distinct))
+        return None if is_coarse(self._features, len(distinct)) else Partition.of(equals, len(distinct))
 
     @lazy
     def folds(self) -> list[Fold]:

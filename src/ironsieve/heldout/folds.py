@@ -1,13 +1,14 @@
 """Deal rows into folds, so that no model is tested on a row that it has as good as seen."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from ironsieve.counting.factors import as_factor
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
 from ironsieve.table.data import Data
+from ironsieve.table.features import Features
 from ironsieve.table.split import HARMLESS, TESTS, TRAINS
 
 MOST_FAMILIES = 50
@@ -88,19 +89,17 @@ def _families(keys: np.ndarray) -> tuple[np.ndarray, int]:
     return families.searchsorted(keys), len(families)
 
 
-def is_coarse(levels: np.ndarray, distinct_rows: int) -> bool:
+def is_coarse(features: Features, distinct_rows: int) -> bool:
     """Whether rows repeat only because the columns allow so few, which makes them no copies of each other.
 
     Kept in one fold, such rows would hide from each model the very combinations on which it is tested.
     """
-    combinations = math.prod(levels.tolist())
-    return distinct_rows <= combinations <= 2 * distinct_rows or distinct_rows < _FEWEST_UNITS
-
-
-def units_of(hashes: np.ndarray, groups: Partition | None) -> Partition:
-    distinct, equals = np.unique(hashes, return_inverse=True)
-    copies = Partition.of(equals, len(distinct))
-    return copies if groups is None else linked_groups(groups, copies)
+    combinations = 1
+    for column in range(features.width if distinct_rows >= _FEWEST_UNITS else 0):
+        combinations *= as_factor(features.column(column)).partition.levels
+        if combinations > 2 * distinct_rows:
+            return False
+    return True
 
 
 def linked_groups(groups: Partition, copies: Partition) -> Partition:

@@ -115,7 +115,7 @@ class Judge(HeldOut):
             disguised = in_disguise(self, attacker)
             self.table, self.detector = disguised.table, disguised.detector
         self.scale, self._families = scale, families
-        self.is_coarse = is_coarse(self.table.levels, self._equals.levels) if coarse is None else coarse
+        self.is_coarse = is_coarse(self._features, self._equals.levels) if coarse is None else coarse
         self._models: dict[frozenset[int], list[Model]] = {}
         self._losses: dict[frozenset[int], Losses] = {}
 

@@ -5,6 +5,8 @@ import os
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ironsieve.counting.factors import as_factor
 from ironsieve.errors import InputError, check_number
 from ironsieve.table.data import Data
@@ -38,7 +40,8 @@ class Budget(NamedTuple):
         """Columns that go together are paid for once, at the price of the dearest."""
         return max(self.costs.get(column, _USUAL_COST) for column in bundle)
 
-    def allows(self, total: float) -> bool:
+    def allows(self, total: float | np.ndarray) -> Any:
+        """Tell whether this total, or each of these, is within the budget."""
         return total <= self.most * (1 + 1e-9)  # 0.1 + 0.2 is a little above 0.3.
 
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ironsieve.heldout.boosting.table import CodedTable
 from ironsieve.heldout.boosting.trees import Growth
 
@@ -28,13 +30,20 @@ class Effort(NamedTuple):
 
 def effort_for(table: CodedTable) -> Effort:
     """Size the steps for a table."""
-    if table.rows < _SMALL_TABLE:
+    # A large class has little to teach without the others.
+    largest = table.rows / 2 if table.regression else np.bincount(table.target.astype(np.intp)).max()
+    rows = min(table.rows, int(2 * (table.rows - largest)))
+    if rows < _SMALL_TABLE:
         # It is learned slowly and partly forgotten again, or its residuals would soon be only noise.
         adoption = Growth(
-            trees=2, leaves=min(12, max(4, table.rows // 15)), rate=0.4, caution=2.0, memory=0.85
+            trees=2,
+            leaves=min(12, max(4, rows * rows // table.rows // 15)),
+            rate=0.4,
+            caution=2.0,
+            memory=0.9,
         )
-        return Effort(table.rows, 5, adoption._replace(rate=0.5, caution=1.0), adoption)
-    adoption = Growth(trees=4, leaves=16, rate=0.5, caution=2.0, memory=0.95)
+        return Effort(min(table.rows, 4000), 5, adoption._replace(rate=0.5, caution=1.0), adoption)
+    adoption = Growth(trees=4, leaves=16, rate=0.5, caution=2.0, memory=0.9)
     if table.rows >= _LARGE_TABLE:
         adoption = adoption._replace(leaves=32)
         return Effort(table.rows // 4, 6, adoption._replace(trees=3, caution=1.0), adoption)

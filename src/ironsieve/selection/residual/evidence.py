@@ -7,7 +7,10 @@ import numpy as np
 
 from ironsieve.heldout.boosting.models import Batch, Models, prior_of, residuals
 from ironsieve.heldout.boosting.table import CodedTable
+from ironsieve.selection.methods.independence import log_p_values
 
+_BINS = 16
+_LABEL_BINS = 8
 _LEAST_SHARE = 1e-4
 """Added to each probability, and to the variance of a numeric target's residuals, so that no loss is infinite."""
 _EVEN_SHARE = 0.2
@@ -74,6 +77,10 @@ class Misfit(NamedTuple):
         gain = earlier.bits - self.bits
         return gain > 0.1 or (not self.table.regression and gain > max(0.01, self.bits / 2))
 
+    def share_of(self, earlier: "Misfit") -> float:
+        """The share of that cross-entropy, or of that variance, which is left. It is at most 1."""
+        return min(1, 4 ** (self.bits - earlier.bits) if self.table.regression else self.bits / earlier.bits)
+
     def hard_rows(self, count: int, random: np.random.Generator) -> Batch:
         """Draw about `count` rows, mostly of those in doubt, with weights that make them stand for all."""
         table = self.table
@@ -88,6 +95,26 @@ class Misfit(NamedTuple):
             chances = np.minimum(chances * (count / chances.sum()), 1)
         rows = np.flatnonzero(random.random(table.rows, np.float32) < chances)
         return Batch(rows, table.weights[rows] / chances[rows])
+
+
+def log_p_alone(table: CodedTable) -> np.ndarray:
+    """For each column, find the log probability that noise tells as much alone. Repeated rows count once."""
+    classes = table.target.astype(np.intp)
+    if table.regression:
+        classes = np.sort(table.target).searchsorted(table.target) * _LABEL_BINS // table.rows
+    count = int(classes.max()) + 1
+    tables = np.zeros((1, count, _BINS, len(table.levels)))
+    cells = classes * _BINS
+    for column, levels in enumerate(table.levels.tolist()):
+        bins = (
+            np.arange(levels) % _BINS
+            if table.named[column]
+            else np.arange(levels) * min(levels, _BINS) // levels
+        )
+        tables[..., column] = np.bincount(cells + bins[table.codes[:, column]], None, count * _BINS).reshape(
+            count, -1
+        )
+    return log_p_values(tables, np.where(table.named, 0, _BINS), table.regression)
 
 
 def _mean(values: np.ndarray, table: CodedTable) -> float:
