@@ -20,6 +20,8 @@ OTHERS = {
     "mushroom": ("uci/mushroom.csv.gz", {"label": -1}, 0),
     "breast cancer": ("uci/breast-cancer-wisc-diag.csv", {"label": -1}, 0),
     "splice": ("uci/molec-biol-splice.csv.gz", {"label": -1}, 2),
+    "ring": ("pmlb/ring.tsv.gz", {"label": "target"}, 0),
+    "pendigits": ("pmlb/pendigits.tsv.gz", {"label": "target"}, 0),
 }
 SEEDS = (10, 11, 12)
 ROWS, PICKS, REWRITES, FALSE_ALARMS = 12_000, 10, 2, 0.02
