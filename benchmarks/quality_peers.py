@@ -4,20 +4,24 @@ import warnings
 
 import lightgbm
 import numpy as np
-import pandas as pd
 from quality_sets import remembered, training_and_test
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
+from sklearn.feature_selection import RFECV
 
 SIZES = (3, 5, 8, 12)
 
 
-def boosted(rows, columns, threads=1, **options):
+def _lightgbm(rows, threads, **options):
     """LightGBM's defaults, but for an L2 penalty, without which it diverges on rare classes."""
     model = lightgbm.LGBMRegressor if rows.regression else lightgbm.LGBMClassifier
+    return model(reg_lambda=1, importance_type="gain", n_jobs=threads, verbose=-1, **options)
+
+
+def boosted(rows, columns, threads=1, **options):
     categorical = [place for place, column in enumerate(columns) if column in rows.categorical]
-    model = model(reg_lambda=1, importance_type="gain", n_jobs=threads, verbose=-1, **options)
-    return model.fit(rows.X[:, columns], rows.y, categorical_feature=categorical)
+    return _lightgbm(rows, threads, **options).fit(
+        rows.X[:, columns], rows.y, categorical_feature=categorical
+    )
 
 
 def forest(rows, **options):
@@ -26,18 +30,6 @@ def forest(rows, **options):
 
 def _best_first(scores):
     return np.argsort(-scores, kind="stable")
-
-
-def _prefixes(order):
-    return {k: [int(column) for column in order[:k]] for k in SIZES}
-
-
-def _filled(X):
-    return np.where(np.isnan(X), np.nan_to_num(np.nanmedian(X, axis=0)), X)
-
-
-def gain(rows, threads=1):
-    return _prefixes(_best_first(boosted(rows, np.arange(rows.X.shape[1]), threads).feature_importances_))
 
 
 def elimination(rows, threads=1, sizes=SIZES):
@@ -51,47 +43,28 @@ def elimination(rows, threads=1, sizes=SIZES):
     return picks
 
 
-def mrmr_selection(rows):
-    import mrmr
-
-    select = mrmr.mrmr_regression if rows.regression else mrmr.mrmr_classif
-    X = pd.DataFrame(_filled(rows.X), dtype=float)
-    return _prefixes(select(X, pd.Series(rows.y), K=max(SIZES), n_jobs=1, show_progress=False))
-
-
-def boruta(rows):
-    """Boruta only ranks in tiers, so the mean importance orders each tier."""
-    from boruta import BorutaPy
-
-    model = forest(rows, max_depth=7, max_features="sqrt")
-    fitted = BorutaPy(model, n_estimators=50, max_iter=20, random_state=0).fit(_filled(rows.X), rows.y)
-    return _prefixes(np.lexsort((-np.nanmean(fitted.importance_history_, axis=0), fitted.ranking_)))
+def rfecv(rows, threads=1):
+    """scikit-learn's RFECV around 40 trees, with three folds, dropping a twelfth of the columns at each step."""
+    model = _lightgbm(rows, threads, n_estimators=40)
+    with warnings.catch_warnings(action="ignore"):
+        return np.flatnonzero(RFECV(model, step=1 / 12, cv=3).fit(rows.X, rows.y).support_).tolist()
 
 
-def mutual_info(rows):
-    """Columns with at most ten values are declared discrete, as are categories."""
-    X = _filled(rows.X)
-    discrete = [j for j in range(X.shape[1]) if j in rows.categorical or len(np.unique(X[:, j])) <= 10]
-    for j in discrete:
-        X[:, j] = np.unique(X[:, j], return_inverse=True)[1]
-    measure = mutual_info_regression if rows.regression else mutual_info_classif
-    mask = np.isin(np.arange(X.shape[1]), discrete)
-    return _prefixes(_best_first(measure(X, rows.y, discrete_features=mask, random_state=0)))
-
-
-PEERS = {
-    "LightGBM gain": gain,
-    "Elimination": elimination,
-    "mrmr-selection": mrmr_selection,
-    "Boruta": boruta,
-    "mutual_info": mutual_info,
-}
+def cost_efficient(rows, costs, budget):
+    """LightGBM's cost-efficient boosting, at the least penalty that bisection finds to keep the budget."""
+    columns, low, high, best = np.arange(rows.X.shape[1]), -3.0, 6.0, []
+    for _ in range(9):
+        middle = (low + high) / 2
+        penalties = (costs * 10**middle * (rows.y.var() if rows.regression else 1) / costs.mean()).tolist()
+        model = boosted(rows, columns, n_estimators=40, cegb_penalty_feature_coupled=penalties)
+        used = np.flatnonzero(model.feature_importances_).tolist()
+        low, high, best = (low, middle, used) if costs[used].sum() <= budget else (middle, high, best)
+    return best
 
 
 @remembered
-def peer_picks(peer, split):
-    with warnings.catch_warnings(action="ignore"):
-        return PEERS[peer](training_and_test(split)[0])
+def peer_picks(peer, split, *arguments):
+    return globals()[peer](training_and_test(split)[0], *arguments)
 
 
 def _error(test, predicted):
@@ -106,7 +79,9 @@ def forest_error(split, columns):
 
 
 @remembered
-def boosted_error(split, columns):
+def boosted_error(split, columns, trees=100, rate=0.1):
     training, test = training_and_test(split)
-    model = boosted(training, columns, n_estimators=40, learning_rate=0.2)
+    if not columns:
+        return _error(test, training.y.mean() if training.regression else np.bincount(training.y).argmax())
+    model = boosted(training, columns, n_estimators=trees, learning_rate=rate)
     return _error(test, model.predict(test.X[:, columns]))

@@ -34,6 +34,13 @@ TUNING = {
     "credit-g": ("wide/credit-g.arff", {}),
     "cpu_act": ("pmlb/197_cpu_act.tsv.gz", {"label": "target"}),
     "fars": ("pmlb/fars.tsv.gz", {"label": "target"}),
+    "tecator": ("pmlb/505_tecator.tsv.gz", {"label": "target"}),
+    "authorship": ("pmlb/analcatdata_authorship.tsv.gz", {"label": "target"}),
+    "horse_colic": ("pmlb/horse_colic.tsv.gz", {"label": "target"}),
+    "ring": ("pmlb/ring.tsv.gz", {"label": "target"}),
+    "segmentation": ("pmlb/segmentation.tsv.gz", {"label": "target"}),
+    "backache": ("pmlb/backache.tsv.gz", {"label": "target"}),
+    "GAMETES triple": ("pmlb/GAMETES_Epistasis_3_Way_20atts_0.2H_EDM_1_1.tsv.gz", {"label": "target"}),
 }
 HELD_OUT = {
     "KDD Cup 99": ("ids/kddcup.data_10_percent.gz", {"dedupe": True}),
@@ -44,8 +51,16 @@ HELD_OUT = {
     "pol": ("pmlb/201_pol.tsv.gz", {"label": "target"}),
     "mfeat_factors": ("pmlb/mfeat_factors.tsv.gz", {"label": "target"}),
     "allhypo": ("pmlb/allhypo.tsv.gz", {"label": "target"}),
+    "australian": ("pmlb/australian.tsv.gz", {"label": "target"}),
+    "auto": ("pmlb/auto.tsv.gz", {"label": "target"}),
+    "coil2000": ("pmlb/coil2000.tsv.gz", {"label": "target"}),
+    "libras": ("pmlb/movement_libras.tsv.gz", {"label": "target"}),
+    "pendigits": ("pmlb/pendigits.tsv.gz", {"label": "target"}),
+    "fri_c3": ("pmlb/586_fri_c3_1000_25.tsv.gz", {"label": "target"}),
+    "GAMETES pair": ("pmlb/GAMETES_Epistasis_2_Way_20atts_0.4H_EDM_1_1.tsv.gz", {"label": "target"}),
+    "GAMETES wide": ("pmlb/GAMETES_Epistasis_2_Way_1000atts_0.4H_EDM_1_EDM_1_1.tsv.gz", {"label": "target"}),
 }
-REGRESSIONS = ("cpu_act", "pol")
+REGRESSIONS = ("cpu_act", "pol", "tecator", "fri_c3")
 
 
 class Split(NamedTuple):
@@ -84,10 +99,11 @@ def whole(name):
     return Rows(*_read(name), name in REGRESSIONS)
 
 
-def splits(name):
+def splits(name, most_training_rows=MOST_TRAINING_ROWS):
     """Small tables are split more often, since their test errors vary more."""
     rows = len(whole(name).y)
-    return [Split(name, seed) for seed in range(1 if rows > 3500 else 2 if rows > 1000 else 5)]
+    count = 1 if rows > 3500 else 2 if rows > 1000 else 5
+    return [Split(name, seed, most_training_rows) for seed in range(count)]
 
 
 def training_and_test(split):
