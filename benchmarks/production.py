@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 from common import DATA, planted_floats, print_header, print_row, timed
+from lightgbm import LGBMClassifier
+from sklearn.model_selection import KFold, cross_val_score
 
 import ironsieve as iv
 
@@ -20,7 +22,7 @@ TRAFFIC = {
     "KDD Cup 99": ("ids/kddcup.data_10_percent.gz", {"benign": "normal", "dedupe": True}, None),
     "UNSW-NB15": ("ids/UNSW_NB15_training-set.zip", {"label": "attack_cat", "benign": "Normal"}, None),
 }
-"""Each with its column of times. Without one, the rows stand in the order in which they were recorded."""
+"""Each with its column of times. Without one, the order of the file stands for time."""
 
 
 def periods(name, weeks):
@@ -39,21 +41,37 @@ def periods(name, weeks):
     return [table.take(np.flatnonzero(week == number)) for number in range(weeks + 1)]
 
 
-def clean_weeks(names=TRAFFIC, weeks=WEEKS):
-    print_header(
-        "Traffic", "Rows a week", "Picks", "Passed", "Failed", "Inconclusive", "Passed with `hostile=0.02`"
+def lightgbm_shortfall(week, names):
+    """A second opinion: how much more often LightGBM is wrong with the picks than with all columns."""
+    X = week.X.to_pandas().apply(lambda column: column.factorize(sort=True)[0])
+    model, folds = (
+        LGBMClassifier(n_estimators=40, verbose=-1, n_jobs=1),
+        KFold(3, shuffle=True, random_state=0),
     )
+    with_all, with_picks = (
+        cross_val_score(model, each.to_numpy(), week.y, cv=folds).mean() for each in (X, X[names])
+    )
+    return with_all - with_picks
+
+
+def clean_weeks(names=TRAFFIC, weeks=WEEKS):
+    header = "Passed", "Failed", "Inconclusive", "Not passed, though LightGBM finds the picks enough"
+    print_header("Traffic", "Rows a week", *header, "Passed with `hostile=0.02`")
     for name in names:
         first, *later = periods(name, weeks)
-        picked, found, guarded = iv.select(first), Counter(), 0
+        picked, found, needless, guarded = iv.select(first), Counter(), 0, 0
         for week in later:
-            found[iv.check(picked, week, suggest=False).verdict] += 1
+            gate = iv.check(picked, week, suggest=False)
+            found[gate.verdict] += 1
             guarded += iv.check(picked, week, hostile=0.02, suggest=False).passed
+            if not gate.passed:
+                needless += lightgbm_shortfall(week, picked.names) <= 0.01
+                picked = iv.update(picked, week) if gate.verdict == "failed" else iv.select(week)
         verdicts = (found[each] for each in ("passed", "failed", "inconclusive"))
-        print_row(name, f"{later[0].rows:,}", len(picked), *verdicts, guarded)
+        print_row(name, f"{later[0].rows:,}", *verdicts, needless, guarded)
 
 
-def poison_search(tries=100):
+def poison_search(tries=150):
     print_header("The honest rows", "Tries", "Failed", "Inconclusive", "Refused", "Wins")
     for story in STORIES:
         with tempfile.TemporaryDirectory() as folder:

@@ -39,6 +39,11 @@ def an_unnamed_family(random, is_later):
     return X.assign(label=(kinds != "normal") * 1.0), kinds == "scan", {}, ["flood"]
 
 
+def a_new_unnamed_family(random, is_later):
+    X, kinds = _traffic(random, {"flood": 0.3, "worm": 0.01 * is_later})
+    return X.assign(label=(kinds != "normal") * 1), kinds == "worm", {}, ["flood", "scan", "a", "b", "c"]
+
+
 def flags(random, is_later):
     X = pd.DataFrame(random.integers(2, size=(ROWS, 5)), columns=["syn", "ack", "fin", "rst", "psh"])
     missed = (X.iloc[:, 1:].sum(axis=1) == 4) & (X.syn == 0)
@@ -56,7 +61,15 @@ def a_quiet_week(random, is_later):
     return X.assign(label=kinds), kinds == "normal", {"benign": "normal"}, ["flood"]
 
 
-STORIES = [a_class_is_missed, a_new_attack, an_unnamed_family, flags, an_amount, a_quiet_week]
+STORIES = [
+    a_class_is_missed,
+    a_new_attack,
+    an_unnamed_family,
+    a_new_unnamed_family,
+    flags,
+    an_amount,
+    a_quiet_week,
+]
 
 
 def _lines(random, honest, missed, earlier, picks, count):

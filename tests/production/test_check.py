@@ -276,6 +276,7 @@ def test_a_group_stays_in_one_fold():
     y = random.integers(0, 2, 40)[host]
     X = pd.DataFrame({"clock": random.permutation(40)[host] * 1.0, "size": 9 * y + random.normal(size=2000)})
     picked = picks_of(X, y, "clock")
+    assert iv.check(picked, X, y, groups=host % 2).shortfall > 0.1
     assert iv.check(picked, X, y, groups=host).shortfall > iv.check(picked, X, y).shortfall + 0.2
 
 

@@ -11,7 +11,7 @@ from ironsieve.counting.partition import Partition
 from ironsieve.heldout.boosting.table import CodedTable
 from ironsieve.heldout.detectors import BoostedTrees, Model
 from ironsieve.heldout.disguise import in_disguise
-from ironsieve.heldout.engine import HeldOut
+from ironsieve.heldout.engine import FOLDS, HeldOut
 from ironsieve.heldout.folds import is_coarse, thinned
 from ironsieve.heldout.forgeable import Attacker
 from ironsieve.heldout.scores import labels_of
@@ -58,11 +58,13 @@ class Losses(NamedTuple):
         wrong: Whether another class is likelier than its own, or its squared error in units of the label's variance.
         misjudged: Whether it is taken for harmless and is not, or the reverse.
         overlooked: Whether it is wrong even if a rare class needs only twice its usual odds.
+        belief: The probability that its own class is given, if the detector gives one.
     """
 
     wrong: np.ndarray
     misjudged: np.ndarray
     overlooked: np.ndarray
+    belief: np.ndarray = np.zeros(0)
 
 
 class Part(NamedTuple):
@@ -101,11 +103,17 @@ class Judge(HeldOut):
     ) -> None:
         if scale:
             data = replace(data, raw_label=factorise(numeric_label(data).clip(scale.low, scale.high)))
+        groups = (
+            data.split.keys
+            if data.split and data.split.kind == "group"
+            else data.sources and data.sources.codes
+        )
         super().__init__(
             data,
             columns,
             workers,
             categorical=categorical,
+            folds=FOLDS if groups is None or np.count_nonzero(np.bincount(groups)) >= FOLDS else 2,
             strata=None if scale else families.partition,
             seed=seed,
         )
@@ -247,8 +255,10 @@ class Judge(HeldOut):
         flags = np.zeros((3, self.data.rows), bool)
         flags[0, rows] = labels != truth
         flags[1, rows] = (labels == self.benign) != (truth == self.benign)
-        flags[2, rows] = favour * values[places, truth] < values[places, labels]
-        return Losses(*flags)
+        belief = np.zeros(self.data.rows, np.float32)
+        belief[rows] = values[places, truth]
+        flags[2, rows] = favour * belief[rows] < values[places, labels]
+        return Losses(flags[0], flags[1], flags[2], belief)
 
     def reliance(self, columns: Iterable[int], groups: Sequence[np.ndarray]) -> np.ndarray:
         """Measure how much worse each group of rows is told when a column's cells come from other rows.

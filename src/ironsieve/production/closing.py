@@ -46,7 +46,7 @@ def _promising(gate: Gate, picks: list[int]) -> list[int]:
     """Rank the columns by how much the detector on all relies on them, in the rows that only it gets right."""
     judge, found = gate.judge, gate.shortfalls(picks)
     own, every = judge.losses(picks), judge.losses(judge.columns)
-    worse = np.max([one > other for one, other in zip(own, every, strict=True)], axis=0)
+    worse = np.max([one > other for one, other in zip(own[:3], every[:3], strict=True)], axis=0)
     # A score has no rows of its own, so all rows stand for it.
     parts = [*(*judge.overall, judge.overall[0])[: len(found.overall)], *judge.families]
     lines = [each for each in zip(chain(*found), parts, strict=True) if not each[0].passed]

@@ -15,13 +15,6 @@ _OVERALL = "errors,missed attacks,false alarms,missed positives,false positives,
 )
 
 
-def title_of(of: Hashable) -> str:
-    """Say what the figures of a `Shortfall` count."""
-    if of in _OVERALL or str(of).startswith(SCORE_LOST):
-        return str(of)
-    return f"errors on {of}" if isinstance(of, str) else f"errors on class {of}"
-
-
 class Shortfall(NamedTuple):
     """How much worse the picks do than all columns, on one kind of row. All but `rows` are shares of those rows.
 
@@ -49,7 +42,9 @@ class Shortfall(NamedTuple):
 
     @property
     def title(self) -> str:
-        return title_of(self.of)
+        if self.of in _OVERALL or str(self.of).startswith(SCORE_LOST):
+            return str(self.of)
+        return f"errors on {self.of}" if isinstance(self.of, str) else f"errors on class {self.of}"
 
     @property
     def outcome(self) -> str:

@@ -20,7 +20,7 @@ from ironsieve.production.bounds import (
     is_above,
     shortfall,
 )
-from ironsieve.production.findings import SCORE_LOST, Shortfall, title_of
+from ironsieve.production.findings import SCORE_LOST, Shortfall
 from ironsieve.selection.basis import Memory, Remembered
 from ironsieve.selection.memory import compared_columns
 from ironsieve.table.data import Data
@@ -32,6 +32,7 @@ _MOST_NEW_CLASSES = 16
 _BLIND = 0.75
 """A detector that overlooks more of a class than this does not see it."""
 _MOST_HARDER = 0.25
+_OUTVOTED = 3
 _BLOCKS = 8
 _IN_TRAFFIC = {"missed positives": "missed attacks", "false positives": "false alarms"}
 
@@ -197,47 +198,49 @@ class Gate:
 
     def doubts(self, picks: Collection[int]) -> list[Doubt]:
         """Find what keeps a small shortfall from showing that the picks are enough."""
-        judge, memory = self.judge, self.memory
-        own, every = judge.losses(picks), judge.losses(judge.columns)
-        found, failed = (
-            list(self._doubts_of_label()),
-            {each.title for each in self.shortfalls(picks).failures},
-        )
-        overall = memory.overall if memory else ()
+        judge, memory, found = self.judge, self.memory, list(self._doubts_of_label())
+        own, every, lines = judge.losses(picks), judge.losses(judge.columns), self.shortfalls(picks)
+        overall: tuple[Remembered | None, ...] = memory.overall if memory else ()
         remembered = {each.of: each for each in memory.classes} if memory else {}
         # A new kind of attack should be no harder to tell than attacks were.
-        stranger = (
-            overall[len(overall) // 2]._replace(share=0) if overall and not self._has_own_families else None
-        )
-        parts = [
-            *((each, remembered.get(each.of, stranger), self.class_tolerance) for each in judge.families),
-            *zip(judge.overall, (*overall, None, None, None), [self.tolerance] * 3, strict=False),
-        ]
-        for place, (part, then, tolerance) in enumerate(parts):
-            is_family, wrong = place < len(judge.families), part.among(own)
-            title = title_of(part.of if is_family else self._title(part))
-            is_contradicted = judge.contradicted[part.rows] & (wrong > 0)
-            # Where the picks fail, the question is only whether all columns have got worse too.
-            if then and self._is_harder(part.among(every) if title in failed else wrong, then, tolerance):
-                reason = (
-                    f"the picks give {wrong.mean():.1%} {title} and all columns {part.among(every).mean():.1%}, "
-                    f"where all columns gave {then.with_all:.1%}{' overall' * (then is stranger)} when the picks "
-                    "were made"
-                )
-            elif is_family and is_above(every.overlooked[part.rows], _BLIND, len(wrong)):
-                reason = f"even all columns give {part.among(every).mean():.1%} {title}"
-            elif (
-                self.hostile
-                and not memory
-                and is_above(is_contradicted, tolerance, len(wrong) - self.hostile)
-            ):
-                reason = f"the picks give {wrong.mean():.1%} {title}"
-            else:
-                continue
-            if 2 * is_contradicted.sum() > wrong.sum():
-                reason = f"equal rows have labels that contradict each other, and {reason}"
-            found.append(Doubt(reason, part.rows[(wrong > 0.5) & (part.among(every) > 0.5)]))
+        usual = None if self._has_own_families or not overall else overall[len(overall) // 2]
+        stranger = usual and usual._replace(share=0)
+        for part, line, then in (
+            *zip(
+                judge.families,
+                lines.classes,
+                (remembered.get(each.of, stranger) for each in judge.families),
+                strict=True,
+            ),
+            *zip(judge.overall, lines.overall, (*overall, None, None, None), strict=False),
+        ):
+            if reason := self._doubt_of(part, line, then, own, every):
+                missed = part.rows[(part.among(own) > 0.5) & (part.among(every) > 0.5)]
+                if 2 * judge.contradicted[missed].sum() > len(missed):
+                    reason = f"equal rows have labels that contradict each other, and {reason}"
+                found.append(Doubt(reason, missed))
         return found
+
+    def _doubt_of(
+        self, part: Part, line: Shortfall, then: Remembered | None, own: Losses, every: Losses
+    ) -> str | None:
+        wrong, with_all = part.among(own), part.among(every)
+        if not len(wrong):
+            return None
+        now = f"the picks give {wrong.mean():.1%} {line.title} and all columns {with_all.mean():.1%}"
+        # Where the picks fail, the question is only whether all columns have got worse too.
+        if then and self._is_harder(wrong if line.passed else with_all, then, line.tolerance):
+            return f"{now}, where {then.with_all:.1%} was usual when the picks were made"
+        if is_above(every.overlooked[part.rows], _BLIND, len(wrong)) and not self.judge.scale:
+            return now
+        if self.hostile and not self.judge.scale:
+            # Planted rows can outvote a family, but all columns still set it apart from the rows that it resembles.
+            is_seen = wrong & (every.belief[part.rows] > _OUTVOTED * own.belief[part.rows])
+            if (is_seen & with_all).sum() >= FEW_ROWS and is_above(
+                is_seen, line.tolerance, len(wrong) - self.hostile
+            ):
+                return f"{now}, perhaps only because rows of another label outvote those"
+        return None
 
     def _is_harder(self, losses: np.ndarray, then: Remembered, tolerance: float) -> bool:
         """Weeks differ, so losses may double, and grow further if there are fewer rows to learn from."""

@@ -198,7 +198,7 @@ class _Evidence:
 
 
 def next_memory(gate: Gate, saved: Mapping[int, Hashable], picks: dict[int, Hashable]) -> Memory | None:
-    """Add new families and new needs to the memory. Its figures stay, so that poison cannot wear them down.
+    """Add new families and new needs to the memory. Its figures never get worse, so poison cannot wear them down.
 
     `saved` and `picks` have the name of each pick before the update and after it.
     """
@@ -208,9 +208,10 @@ def next_memory(gate: Gate, saved: Mapping[int, Hashable], picks: dict[int, Hash
     def merged(before: Sequence[Remembered], now: Sequence[Remembered]) -> tuple[Remembered, ...]:
         found = {each.of: each for each in now}
         for each in before:
-            needs = [renamed[name] for name in each.needs if name in renamed]
-            needs += found[each.of].needs if each.of in found else ()
-            found[each.of] = each._replace(needs=tuple(dict.fromkeys(needs)))
+            latest = found.get(each.of, each._replace(needs=()))
+            needs = dict.fromkeys((*(renamed[name] for name in each.needs if name in renamed), *latest.needs))
+            rows, with_picks = max(each.rows, latest.rows), min(each.with_picks, latest.with_picks)
+            found[each.of] = each._replace(rows=rows, with_picks=with_picks, needs=tuple(needs))
         return tuple(found.values())
 
     if not old:

@@ -26,7 +26,7 @@ from ironsieve.selection.settings import saved_options
 from ironsieve.table.data import Data
 from ironsieve.table.duplicates import distinct_rows, notes_after_merging
 from ironsieve.table.families import values_for_rows
-from ironsieve.table.loading import as_table, in_memory, is_in_chunks
+from ironsieve.table.loading import as_table, in_memory
 from ironsieve.table.options import Preparation
 from ironsieve.table.problem import Problem
 from ironsieve.table.table import Table
@@ -175,7 +175,7 @@ def _labelled_table(saved: Selection, X: Any, y: Any, given: Options) -> Table:
         like = saved.schema_without(like.names or ())
     bins = given.get("bins", saved.basis.settings.options.get("bins", "auto"))
     table = as_table(X, y, {"like": like, "bins": bins})
-    table = in_memory(table, "Judging a detector") if is_in_chunks(table) else table
+    table = in_memory(table, "Judging a detector")
     if table.schema.label is None:
         raise NothingToJudge("the rows have no labels", table)
     if table.rows < FEWEST_ROWS:

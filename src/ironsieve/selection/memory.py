@@ -25,6 +25,7 @@ from ironsieve.selection.basis import LazyMemory, Memory, Remembered
 from ironsieve.table.data import Data
 from ironsieve.table.families import values_for_rows
 from ironsieve.table.features import Features, features_of, only_columns
+from ironsieve.table.floats import numeric_label
 from ironsieve.table.problem import Problem
 
 if TYPE_CHECKING:
@@ -150,7 +151,7 @@ def _memory(
         sample = replace(sample, raw_label=from_dictionary(codes, merged))
     if not label.regression and len(sample.raw_label.values) > MOST_CLASSES:
         return None
-    scale = LabelScale.of(values.astype(float)[codes], sample.rows // 500) if label.regression else None
+    scale = LabelScale.of(numeric_label(sample), sample.rows // 500) if label.regression else None
     columns = sorted({*np.flatnonzero(eligible).tolist(), *picks})
     with Workers(threads) as workers, suppress(InputError):  # There may be too few rows or groups for folds.
         judge = Judge(
