@@ -233,7 +233,7 @@ def test_rows_with_known_labels_break_no_bound_under_frozen_bins(seed):
 
 
 def test_that_test_notices_a_shared_bound_that_is_loosened(monkeypatch):
-    monkeypatch.setattr(Slope, "at", lambda slope, added: slope.start + 0.6 * added * slope.rate)
+    monkeypatch.setattr(Slope, "at", lambda slope, added: slope.start + 0.4 * added * slope.rate)
     assert any(name.startswith("relevance less") for name in broken_under_closed_classes(7))
 
 

@@ -23,7 +23,7 @@ from ironsieve.selection.method import Method
 from ironsieve.selection.options import takes_options
 from ironsieve.selection.procedure import Procedure, Size, prepare
 from ironsieve.selection.result import Selection
-from ironsieve.table.loading import in_memory, is_in_chunks, label_apart
+from ironsieve.table.loading import in_memory, label_apart
 from ironsieve.table.problem import Problem
 from ironsieve.table.table import Table
 
@@ -81,8 +81,9 @@ def attack(
     asked: dict[str, Any] = {"method": method, "k": k, **selecting}
     if update is None:
         # Loaded as for MIM, sparse rows stay sparse until the method is known.
-        loaded = in_memory(X, "An attack") if is_in_chunks(X) else X
-        data, preparation, options = prepare(loaded, y, selecting | {"options": None}, "mim")
+        data, preparation, options = prepare(
+            in_memory(X, "An attack"), y, selecting | {"options": None}, "mim"
+        )
         asked["method"] = method or "residual"
         procedure = Procedure.of(data, preparation, asked["method"], k, options | selecting)
     else:

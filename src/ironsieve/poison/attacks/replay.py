@@ -1,5 +1,6 @@
 """Select again from the input and the exported poison, where the poison could have changed the schema."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
@@ -13,7 +14,6 @@ from ironsieve.io.matrix import Matrix
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.poison.attacks.result import Poison
 from ironsieve.schema.cells import Cells, prepared
-from ironsieve.schema.schema import Schema
 from ironsieve.schema.summary import summarise_all
 from ironsieve.selection.result import Selection
 from ironsieve.selection.select import select
@@ -29,17 +29,17 @@ def replayed(poison: Poison, data: Data, asked: Mapping[str, Any]) -> Selection:
     `poison.after` was made under the clean rows' schema. It stands wherever the poison leaves that as it is.
     """
     schema = data.schema
-    if data.origin is None or schema is None:
-        return poison.after
+    assert schema
     # What is exported after a removal lacks the merged rows too, and the margins do not allow for those.
-    is_within_margins = (
-        np.inf if schema.dedupe and len(poison.removed) else poison.rows
-    ) < schema.margin.rows
+    moved = sys.maxsize if schema.dedupe and len(poison.removed) else poison.rows
     # A column that names the sources may have no room for new ones, or be picked itself.
-    if (is_within_margins or schema.margin.rows == np.inf) and data.source_column is None:
+    if moved < schema.margin.rows and data.source_column is None:
         return poison.after
     joined, options = with_poison(poison, data, asked)
-    if data.sources is None and _reading(joined.schema) == _reading(schema):
+    if data.sources is None and (dict(joined.schema.columns), joined.schema.label) == (
+        dict(schema.columns),
+        schema.label,
+    ):
         return poison.after
     return select(joined, **options)
 
@@ -96,11 +96,6 @@ def _stacked(clean: Cells, added: Cells) -> Cells:
     return Cells(
         Matrix(vstack([first.numbers, second.numbers], "csc"), second.levels), clean.rows + added.rows
     )
-
-
-def _reading(schema: Schema) -> tuple[Any, ...]:
-    """All of a schema that bears on a selection."""
-    return dict(schema.columns), schema.label
 
 
 def _row_options(asked: Mapping[str, Any], data: Data, poison: Poison, rows: np.ndarray) -> dict[str, Any]:

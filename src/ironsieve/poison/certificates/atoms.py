@@ -13,7 +13,6 @@ from ironsieve.table.binning import cuts
 
 _ROUNDING = 1e-9
 _MOST_TIGHT = 16
-_FEW_ROWS = 20
 
 
 class Dose(NamedTuple):
@@ -40,8 +39,6 @@ class Atoms(NamedTuple):
     """How many more cells added rows can open."""
     most_levels: float
     """How many cells can hold rows at once."""
-    large: float = 0.0
-    """From what weight on an atom with a choice is better bounded in a cell of its own. Any would be sound."""
 
 
 def fixed_atoms(levels: int, new_cells: float) -> Atoms:
@@ -53,9 +50,7 @@ def fixed_atoms(levels: int, new_cells: float) -> Atoms:
 def quantile_atoms(counts: np.ndarray, bins: int, budget: Dose) -> Atoms:
     """Group a column of numbers. Cells are the bin numbers, missing, and each heavy value whose number can change."""
     grouped = _quantile_atoms(counts, bins, budget.added, budget.removed, _MOST_TIGHT)
-    # A cell of a few rows seems to tell much about the class, so small atoms are better left to choose.
-    moved = budget.added + budget.removed
-    return Atoms(*grouped, 0, bins + 1, min(2 * moved, moved / 2 + _FEW_ROWS))
+    return Atoms(*grouped, 0, bins + 1)
 
 
 @helper
@@ -176,7 +171,6 @@ def category_atoms(counts: np.ndarray, rows: float, bins: int, budget: Dose) -> 
         np.zeros(own + 2, bool),
         new_cells,
         min(own, max(affordable, bins * may_be_few)) + 2 + new_cells,
-        (budget.added + budget.removed) / 2,
     )
 
 
@@ -210,20 +204,6 @@ class Placings(NamedTuple):
             np.concatenate(cells),
             np.concatenate([each.loose for each in columns]),
             np.array([each.options.shape[1] for each in columns]),
-        )
-
-    def refined(self, large: np.ndarray) -> "Placings":
-        """Give a cell of its own to each `large` atom that has a choice and moves as one. That can only lower G."""
-        choices, atoms = np.diff(self.starts), np.diff(self.firsts)
-        apart = (choices > 1) & ~self.loose & large
-        before = _starts(apart)
-        own_cell = before[:-1] + (self.sizes - before[self.firsts[:-1]]).repeat(atoms)
-        kept = ~apart.repeat(choices)
-        kept[self.starts[:-1]] = True
-        return self._replace(
-            starts=_starts(np.where(apart, 1, choices)),
-            cells=np.where(apart.repeat(choices), own_cell.repeat(choices), self.cells)[kept],
-            sizes=self.sizes + np.diff(before[self.firsts]),
         )
 
     def margins(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -59,42 +59,49 @@ class _Entries(NamedTuple):
     labels: int
 
 
+class Side(NamedTuple):
+    """The selected column s, or a constant one where there is none."""
+
+    placings: Placings
+    column: int
+    sizes: np.ndarray
+    """The most that each of its cells holds."""
+    centre: np.ndarray
+    """What is taken off for each present row, by its cell of the column that is the class. It may be empty."""
+
+
 @kernel
 def lines_of(
-    table: np.ndarray, columns: np.ndarray, exact: Placings, refined: Placings, most_levels: np.ndarray,
-    s_exact: Placings, s_refined: Placings, s: int, s_sizes: np.ndarray, role: int, centre: np.ndarray, aim: Aim,
-) -> np.ndarray:  # fmt: skip
-    """Find the `Lines` of some columns f, from a table by (atom of s, label, atom of every f in turn).
-
-    Each present row's `centre`, by its cell of the column that is the class, is taken off.
-    """
+    table: np.ndarray,
+    columns: np.ndarray,
+    placings: Placings,
+    most_levels: np.ndarray,
+    s: Side,
+    role: int,
+    aim: Aim,
+) -> np.ndarray:
+    """Find the `Lines` of some columns f, from a table by (atom of s, label, atom of every f in turn)."""
     lines = np.zeros((7, len(columns)))
     for position in range(len(columns)):
         f = columns[position]
-        entries = _entries(table, exact.firsts[f], exact.firsts[f + 1], role)
-        first, first_fine = placing(exact, f), placing(refined, f)
-        second, second_fine = placing(s_exact, s), placing(s_refined, s)
+        entries = _entries(table, placings.firsts[f], placings.firsts[f + 1], role)
+        first, second = placing(placings, f), placing(s.placings, s.column)
         if role == F_GIVEN_S:
-            first, first_fine, second = second, second_fine, first
-        if role != LABEL_GIVEN_BOTH:
-            second_fine = second  # Splitting a class would raise G.
-        classes = entries.labels if role == LABEL_GIVEN_BOTH else second.size
-
-        counts = _cell_counts(entries, first, second, classes)
+            first, second = second, first
+        counts = _cell_counts(
+            entries, first, second, entries.labels if role == LABEL_GIVEN_BOTH else second.size
+        )
         costs, lines[3, position] = _code_lengths(counts[1], aim)
-        lines[2, position] = _dearest_placing(entries, first, second, costs, centre, 1.0)
+        lines[2, position] = _dearest_placing(entries, first, second, costs, s.centre, 1.0)
         if aim.new_labels:
             certain = counts[0].reshape(first.size, second.size, entries.labels)
             lines[4, position], lines[5, position], lines[6, position] = _gain(
-                certain, s_sizes, most_levels[f], aim
+                certain, s.sizes, most_levels[f], aim
             )
-
-        if first_fine.size > first.size or second_fine.size > second.size:
-            counts = _cell_counts(entries, first_fine, second_fine, classes)
         costs, constant, of_certain = _planes_below(counts)
-        floor = constant - _dearest_placing(entries, first_fine, second_fine, costs, centre, -1.0)
+        floor = constant - _dearest_placing(entries, first, second, costs, s.centre, -1.0)
         drop, fall = _largest_drop(counts[0], counts[2], aim) if aim.removed else (0.0, 0.0)
-        lines[0, position] = (floor if len(centre) else max(floor, of_certain)) - drop + aim.removed * fall
+        lines[0, position] = (floor if len(s.centre) else max(floor, of_certain)) - drop + aim.removed * fall
         lines[1, position] = fall
     return lines
 

@@ -18,7 +18,7 @@ from ironsieve.poison.certificates.witnesses import UserInput, find_witnesses
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import takes_options
 from ironsieve.selection.procedure import Procedure, Sizes, prepare
-from ironsieve.table.loading import in_memory, is_in_chunks, label_apart
+from ironsieve.table.loading import in_memory, label_apart
 from ironsieve.table.problem import Problem
 
 NEEDS_METHOD = (
@@ -94,7 +94,7 @@ def certify(
 
     if witnesses is not False:
         with suppress(NeedsMemory):
-            X = in_memory(X, "Attacking") if is_in_chunks(X) else X
+            X = in_memory(X, "Attacking")
     try:
         return proved(X)
     except NeedsMemory as past_the_limit_in_parts:

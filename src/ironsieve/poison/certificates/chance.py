@@ -21,7 +21,6 @@ STEEPEST_FALL = 0.01944887760084245
 _AT_TURN = 0.5676341616581729 + STEEPEST_FALL * TURN
 _LARGEST_ODDS = 1e15
 _FEW_NEW = 100
-_KINDS = 1024
 _LN_2 = math.log(2)
 
 
@@ -34,17 +33,17 @@ class Levels(NamedTuple):
     starts: np.ndarray
     new: np.ndarray
     """For each column, how many levels added rows can open."""
-    at_once: np.ndarray
-    """For each column, how many of its cells can hold rows at once."""
 
     @staticmethod
-    def of(
-        least: np.ndarray, most: np.ndarray, cells: np.ndarray, new: np.ndarray, at_once: np.ndarray
-    ) -> "Levels":
+    def of(least: np.ndarray, most: np.ndarray, cells: np.ndarray, new: np.ndarray) -> "Levels":
         sizes, of_cell = np.unique(np.insert(least + 1j * most, cells.cumsum(), 0), return_inverse=True)
-        return Levels(
-            np.array([sizes.real, sizes.imag]), of_cell, np.append(0, (cells + 1).cumsum()), new, at_once
-        )
+        return Levels(np.array([sizes.real, sizes.imag]), of_cell, np.append(0, (cells + 1).cumsum()), new)
+
+    def sums(self, of_sizes: np.ndarray, with_new: bool) -> np.ndarray:
+        """For each column, add up a value of each of its cells and, if asked, of each new level."""
+        times = np.ones(len(self.of_cell))
+        times[self.starts[1:] - 1] = self.new.clip(max=1e100) * with_new
+        return np.add.reduceat(of_sizes[..., self.of_cell] * times, self.starts[:-1], axis=-1)
 
 
 class BlockCounts(NamedTuple):
@@ -79,66 +78,23 @@ def falling(mean: float) -> float:
 @kernel
 def _of_levels(shares: np.ndarray, sizes: np.ndarray, times: np.ndarray, rises: bool) -> np.ndarray:
     """For a level with each share of the rows, add up one curve over blocks of these sizes, each so many times."""
-    odds, nats = np.empty(len(shares)), np.zeros(len(shares))
+    nats = np.zeros(len(shares))
     for level in range(len(shares)):
-        odds[level] = shares[level] / (1 - shares[level]) if shares[level] < 1 else _LARGEST_ODDS
-    for block in range(len(sizes)):
-        size, factor = max(1.0, sizes[block]), times[block] * min(1.0, sizes[block])
-        if not factor:
-            continue
-        if rises:
-            for level in range(len(shares)):
-                nats[level] += factor * rising(size * odds[level])
-        else:
-            for level in range(len(shares)):
-                nats[level] += factor * falling(size * odds[level])
+        odds = shares[level] / (1 - shares[level]) if shares[level] < 1 else _LARGEST_ODDS
+        for block in range(len(sizes)):
+            mean = max(1.0, sizes[block]) * odds
+            nats[level] += times[block] * min(1.0, sizes[block]) * (rising(mean) if rises else falling(mean))
     return nats
 
 
-@kernel
 def _terms(
-    table: np.ndarray, change: float, new_blocks: int, new_classes: int
+    table: np.ndarray, change: float, new_blocks: int = 0, new_classes: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
     """List the sizes of cells and, counted negatively, of blocks, once every cell has changed by so much."""
-    blocks, classes = table.shape[0] + new_blocks, table.shape[1] + new_classes
-    sizes, times = np.empty(blocks * (classes + 1)), np.zeros(blocks * (classes + 1))
+    cells = (np.pad(table, [(0, new_blocks), (0, new_classes)]) + change).clip(0)
     # Where there are many cells, most are small and alike.
-    last_like, found = np.full(_KINDS, -1), 0
-    for block in range(blocks):
-        total = 0.0
-        for own in range(classes + 1):
-            count = table[block, own] if block < table.shape[0] and own < table.shape[1] else 0.0
-            size = max(0.0, count + change) if own < classes else total
-            total += size
-            if size > 0:
-                kind = int(size) % _KINDS
-                if last_like[kind] < 0 or sizes[last_like[kind]] != size:
-                    last_like[kind], sizes[found] = found, size
-                    found += 1
-                times[last_like[kind]] += 1 if own < classes else -1
-    return sizes[:found], times[:found]
-
-
-@kernel
-def _largest_sums(of_levels: np.ndarray, f: Levels) -> np.ndarray:
-    """For each row and column, add up the levels that give most, as many as can exist at once, and the new ones."""
-    sums = np.zeros((len(of_levels), len(f.new)))
-    values = np.empty(len(f.of_cell))
-    for row in range(len(of_levels)):
-        for column in range(len(f.new)):
-            first, new = f.starts[column], f.starts[column + 1] - 1
-            for cell in range(first, new):
-                values[cell] = of_levels[row, f.of_cell[cell]]
-            while new - first > f.at_once[column]:
-                least = first
-                for cell in range(first, new):
-                    least = cell if values[cell] < values[least] else least
-                values[least] = values[first]
-                first += 1
-            for cell in range(first, new):
-                sums[row, column] += values[cell]
-            sums[row, column] += min(f.new[column], 1e100) * of_levels[row, f.of_cell[new]]
-    return sums
+    sizes, kinds = np.unique(np.append(cells, cells.sum(axis=1)), return_inverse=True)
+    return sizes, np.bincount(kinds, np.repeat([1.0, -1.0], [cells.size, len(cells)]))
 
 
 def correction(f: Levels, table: BlockCounts, rows: float, budget: Dose, entropies: np.ndarray) -> Correction:
@@ -149,12 +105,11 @@ def correction(f: Levels, table: BlockCounts, rows: float, budget: Dose, entropi
     high = np.minimum(f.sizes[1] / fewest, 1)
     filled = np.minimum(high + added / fewest, 1)
 
-    emptied, fullest = _terms(table.least, -removed, 0, 0), _terms(table.most, 0.0, 0, 0)
+    emptied, fullest = _terms(table.least, -removed), _terms(table.most, 0.0)
     at_least = np.array([_of_levels(low, *emptied, rises) for rises in (True, False)]) * (1 - filled)
-    least_rise, least_fall = np.add.reduceat(at_least[:, f.of_cell], f.starts[:-1], axis=1)
+    least_rise, least_fall = f.sums(at_least, with_new=False)
 
-    falls = _of_levels(filled, *fullest, False)[None] * (1 - low)
-    (most_fall,) = _largest_sums(falls, f._replace(new=np.zeros_like(f.new)))
+    most_fall = f.sums(_of_levels(filled, *fullest, False) * (1 - low), with_new=False)
     most_fall += added * STEEPEST_FALL * (1 + (f.new > 0) * table.most.sum() / fewest)
 
     # The rising sum with the present rows alone, with all added rows in the level, and with them in each cell too.
@@ -167,7 +122,7 @@ def correction(f: Levels, table: BlockCounts, rows: float, budget: Dose, entropi
         _of_levels(filled, *fullest, True),
         _of_levels(filled, *crowded, True),
     ]
-    as_it_is, levels_filled, cells_filled = _largest_sums(np.array(tops) * (1 - low), f)
+    as_it_is, levels_filled, cells_filled = f.sums(np.array(tops) * (1 - low), with_new=True)
     # Otherwise each added row pays the steepest slope: along its level, and along its block and class.
     unexplained = (n_log_n_of(table.most.sum(axis=1)).sum() - n_log_n_of(table.most).sum()) * _LN_2
     sloped = np.minimum(levels_filled, as_it_is + added * unexplained / fewest)

@@ -10,7 +10,15 @@ import numpy as np
 from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.lazy import lazy
 from ironsieve.poison.certificates.atoms import Dose, Placings, fixed_atoms
-from ironsieve.poison.certificates.bounds import F_GIVEN_S, LABEL_GIVEN_BOTH, S_GIVEN_F, Aim, Lines, lines_of
+from ironsieve.poison.certificates.bounds import (
+    F_GIVEN_S,
+    LABEL_GIVEN_BOTH,
+    S_GIVEN_F,
+    Aim,
+    Lines,
+    Side,
+    lines_of,
+)
 from ironsieve.poison.certificates.candidates import Candidates, check_size
 from ironsieve.poison.certificates.chance import BlockCounts, Correction, Levels, correction
 from ironsieve.poison.certificates.one_row import Slope, relevance_less_redundancy
@@ -54,14 +62,12 @@ class Envelope:
         self.width = len(atoms)
         self.most_levels = np.array([each.most_levels for each in atoms], float)
         self._new_cells = np.array([each.new_cells for each in atoms], float)
-        self._exact = Placings.of(atoms)
+        self._placings = Placings.of(atoms)
         self._last_table: tuple[int | None, np.ndarray] | None = None
         self._alone = self._table(None)
         self._by_class = self._alone[0].T
-        large = np.repeat([each.large for each in atoms], np.diff(self._exact.firsts))
-        self._refined = self._exact.refined(self._by_class.sum(axis=1) >= large)
-        self._least, self._most = self._exact.margins(self._by_class)
-        self._cell_starts = np.append(0, self._exact.sizes.cumsum())
+        self._least, self._most = self._placings.margins(self._by_class)
+        self._cell_starts = np.append(0, self._placings.sizes.cumsum())
         self.toll = 0.0
         """The bits that each row with a new label is taken to add to every G(y | ...). Any amount would be sound."""
         self._pooled_labels = 0.0
@@ -88,7 +94,7 @@ class Envelope:
         if s is None and self._last_table:
             return self._alone
         if self._last_table is None or self._last_table[0] != s:
-            firsts, classes = self._exact.firsts, self.candidates.problem.sample.label.levels
+            firsts, classes = self._placings.firsts, self.candidates.problem.sample.label.levels
             cells = int(firsts[-1]) * classes * (1 if s is None else int(firsts[s + 1] - firsts[s]))
             check_size(cells // 4)
             self.candidates.spend(self.candidates.cells * self.candidates.refitted + 3 * cells)
@@ -98,7 +104,7 @@ class Envelope:
     def _margins(self, s: int | None) -> tuple[np.ndarray, np.ndarray]:
         """Find the least and the most of the present rows by (cell of s, class)."""
         if s is None:
-            sizes = self._by_class[: self._exact.firsts[1]].sum(axis=0, keepdims=True)
+            sizes = self._by_class[: self._placings.firsts[1]].sum(axis=0, keepdims=True)
             return sizes, sizes
         cells = slice(*self._cell_starts[s : s + 2])
         return self._least[cells], self._most[cells]
@@ -119,11 +125,11 @@ class Envelope:
     ) -> Lines:
         among = np.arange(self.width) if among is None else among
         table = self._table(s) if role == LABEL_GIVEN_BOTH else self._table(s).sum(axis=1, keepdims=True)
-        of_s = (_WHOLE, _WHOLE, 0) if s is None else (self._exact, self._refined, s)
         # One empty cell stands for all those that added rows can open.
         s_sizes = np.append(
             self._margins(s)[1].sum(axis=1), [0.0] * bool(s is not None and self._new_cells[s])
         )
+        side = Side(_WHOLE if s is None else self._placings, int(s or 0), s_sizes, centre)
         # There is no code for endless classes, and so no upper bound.
         is_endless = aim.new_classes == np.inf
         aim = aim._replace(new_classes=0.0) if is_endless else aim
@@ -131,21 +137,10 @@ class Envelope:
         self.candidates.spend(200_000 + nanoseconds)
 
         def of_part(start: int, stop: int) -> np.ndarray:
-            of_f = among[start:stop], self._exact, self._refined, self.most_levels
-            return lines_of(table, *of_f, *of_s, s_sizes, role, centre, aim)
+            return lines_of(table, among[start:stop], self._placings, self.most_levels, side, role, aim)
 
         lines = Lines(*np.hstack(self.candidates.problem.workers.split(of_part, len(among), nanoseconds)))
-        lines = lines._replace(ceiling=lines.ceiling + np.inf) if is_endless else lines
-        return self._with_least_gain(lines, aim) if aim.new_labels else lines
-
-    def _with_least_gain(self, lines: Lines, aim: Aim) -> Lines:
-        """Take a second bound on the gain where it is less: f tells at most which rows are new, and their labels."""
-        kinds = np.minimum(self.most_levels, self.budget.new_classes)
-        by_new = np.maximum(aim.least_rise, np.log2(kinds * (1 + self.rows / aim.new_labels)))
-        by_known = -np.log2(1 - kinds * 2**-by_new)
-        gains = np.array([lines[4:], (self.rows * by_known, by_known, by_new)])
-        first, second = gains[:, 0] + aim.added * np.maximum(gains[:, 1], gains[:, 2] - aim.least_rise)
-        return Lines(*lines[:4], *np.where(first < second, *gains))
+        return lines._replace(ceiling=lines.ceiling + np.inf) if is_endless else lines
 
     def _of_label(self, lines_for: Callable[[Aim], Lines], levels: np.ndarray) -> Lines:
         """Bound a G(y | ...) in the way that was chosen for this budget."""
@@ -186,9 +181,12 @@ class Envelope:
 
     def _of_label_alone(self, aim: Aim) -> Lines:
         sizes, aim = self._margins(None)[0], aim._replace(new_labels=0.0)
-        of_f = np.zeros(1, int), _WHOLE, _WHOLE, np.ones(1)
-        of_s = _WHOLE, _WHOLE, 0, sizes.sum(axis=1)
-        return Lines(*lines_of(sizes[:, :, None].copy(), *of_f, *of_s, LABEL_GIVEN_BOTH, _NO_CENTRE, aim))
+        side = Side(_WHOLE, 0, sizes.sum(axis=1), _NO_CENTRE)
+        return Lines(
+            *lines_of(
+                sizes[:, :, None].copy(), np.zeros(1, int), _WHOLE, np.ones(1), side, LABEL_GIVEN_BOTH, aim
+            )
+        )
 
     @_remembered
     def selected_given(self, s: int, centred: bool, with_gain: bool) -> tuple[Lines, Lines]:
@@ -207,7 +205,7 @@ class Envelope:
         """Bound mRMR's whole term, where poison `only_adds_counts`."""
         table = self._table(s)
         self.candidates.spend(1_000_000 + 50 * table.size)
-        return relevance_less_redundancy(table, self._exact.firsts, self.budget.added)
+        return relevance_less_redundancy(table, self._placings.firsts, self.budget.added)
 
     @lazy
     def own(self) -> Lines:
@@ -243,7 +241,7 @@ class Envelope:
     @lazy
     def _levels(self) -> Levels:
         sizes = self._least.sum(axis=1), self._most.sum(axis=1)
-        return Levels.of(*sizes, self._exact.sizes, self._new_cells, self.most_levels)
+        return Levels.of(*sizes, self._placings.sizes, self._new_cells)
 
     @_remembered
     def may_equal(self, s: int) -> np.ndarray:

@@ -20,7 +20,6 @@ _FIRST_SHARE = 4e-4  # Of the rows, for the first envelope.
 _STRIDE = 4  # From one envelope to the next, until one fails.
 _STEP = 1.3  # The same near a radius.
 _FINE_STEP = 1.1  # The same where an envelope counts no pairs again.
-_MANY_COLUMNS = 3
 _PRECISION = 1.015  # Of the bisection within one envelope.
 
 
@@ -83,7 +82,7 @@ class Prover:
         safe = {column: asked if asked and self.is_safe(column, asked) else 0 for column in free}
         unproved = dict.fromkeys(free, self.most + 1)
         with working("Proving", len(free)) as task:
-            while outers := self._wanted([(safe[column], unproved[column]) for column in free]):
+            while outers := [each for column in free if (each := self._next(safe[column], unproved[column]))]:
                 task.done, outer = max(task.done, len(free) - len(outers)), min(outers)
                 waiting = [column for column in free if safe[column] < outer < unproved[column]]
                 failed = [column for column in waiting if not self.is_safe(column, outer)]
@@ -94,19 +93,6 @@ class Prover:
                         safe[column] = outer
         self._at_limit = self.most in safe.values() and self.most < self.limits.units
         return [safe.get(column, self.limits.units) for column in columns]
-
-    def _wanted(self, gaps: list[tuple[int, int]]) -> list[int]:
-        """List the envelopes that are worth making, from each column's largest safe and least unproved size."""
-        if outers := [outer for gap in gaps if (outer := self._next(*gap))]:
-            return outers
-        # A bin's edge can jump within a step, so a gap that many columns share is worth halving.
-        wide = [
-            (safe, unproved) for safe, unproved in gaps if unproved > max(safe + 1, safe * self._step**0.6)
-        ]
-        middles = [sum(gap) // 2 for gap in wide]
-        return [
-            middle for middle in middles if sum(low < middle < high for low, high in wide) >= _MANY_COLUMNS
-        ]
 
     def _next(self, safe: int, unproved: int) -> int | None:
         """Choose the envelope that a column needs next, if any."""
