@@ -29,3 +29,9 @@ def test_the_help_lists_every_command_with_a_whole_sentence(run):
     listing = run("--help")[1].partition("Commands:")[2]
     assert re.findall(r"^  (\w+)", listing, re.MULTILINE) == list(commands.commands)
     assert "..." not in listing
+
+
+def test_a_commands_help_shows_its_everyday_options_first(run):
+    flags = re.findall(r"^  (-[\w-]+)", run("select", "--help")[1], re.MULTILINE)
+    assert flags[:5] == ["--label", "--benign", "-k", "--method", "--save"]
+    assert flags.index("--json") < flags.index("--encoding")

@@ -19,6 +19,7 @@ from ironsieve.cli.certify import certify
 from ironsieve.cli.compile import compile_kernels
 from ironsieve.cli.demo import demo
 from ironsieve.cli.evade import evade
+from ironsieve.cli.options import put_everyday_options_first
 from ironsieve.cli.production import check, update
 from ironsieve.cli.select import methods, select
 from ironsieve.cli.terminal import note, say
@@ -37,6 +38,11 @@ _FRUGAL = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 
 class _Commands(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if command := super().get_command(ctx, cmd_name):
+            put_everyday_options_first(command)
+        return command
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """List the commands in the order of a user's work, each with its whole first sentence."""
         with formatter.section("Commands"):

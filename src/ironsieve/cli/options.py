@@ -161,6 +161,12 @@ _SELECTING = {
         help="A method's own option. Can be repeated.",
     ),
 }
+_EVERYDAY = ("label", "benign", "k", "method", "methods", "save")
+_ALSO_EVERYDAY = {
+    "select": ("output", "drop", *HELD_OUT),
+    "validate": tuple(HELD_OUT),
+    "evade": tuple(ATTACKER),
+}
 _USUAL_K = "auto for residual, and 10 for most other methods"
 _DEFAULT_K = {"validate": "3,6,12,24", "audit": "0.3"}
 _FOR_EVERY_FILE = ("header", "encoding", "sheet", "dedupe", "rename")
@@ -291,6 +297,18 @@ def with_options(command: Callable, *options: Callable) -> Callable:
     for add in reversed(options):
         command = add(command)
     return command
+
+
+def put_everyday_options_first(command: click.Command) -> None:
+    """Order a command's help: what most runs need, then its own options, and last those that all commands share."""
+    first = [*_EVERYDAY, *_ALSO_EVERYDAY.get(command.name or "", ())]
+
+    def place(parameter: click.Parameter) -> int:
+        if parameter.name in first:
+            return first.index(parameter.name)
+        return len(first) + (parameter.name in READING or parameter.name in _SELECTING)
+
+    command.params.sort(key=place)
 
 
 def takes_job(command: Callable) -> Callable:

@@ -13,12 +13,12 @@ from ironsieve.heldout.boosting.trees import Growth
 from ironsieve.heldout.classifiers import Classifier
 from ironsieve.heldout.detectors import BoostedTrees, Cells, Detector, Model
 from ironsieve.heldout.folds import Fold, is_coarse, make_folds, thinned
+from ironsieve.heldout.forgeable import harmless_class
 from ironsieve.heldout.scores import Predictions, Scorer, Scoring
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.table.data import Data
 from ironsieve.table.duplicates import row_hashes
-from ironsieve.table.families import usual_benign
 from ironsieve.table.features import only_columns
 from ironsieve.table.floats import numeric_label
 
@@ -110,9 +110,7 @@ class HeldOut:
     @lazy
     def benign(self) -> int | None:
         """The code of the harmless class, if there is one."""
-        name = None if self.data.regression else usual_benign(self.data)
-        classes = [] if name is None else self.data.label.values.tolist()
-        return classes.index(name) if name in classes else None
+        return harmless_class(self.data)
 
     def scorer(self, scoring: Scoring) -> Scorer:
         return Scorer.of(scoring, None if self.data.regression else self.data.label.values, self.benign)
