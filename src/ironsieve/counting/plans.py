@@ -14,13 +14,13 @@ from ironsieve.parallel.threads import Workers, spans
 Batch = Lanes | Histograms
 """Some columns, and a way to count them against two partitions. Counts of different rows add."""
 
-_CELLS_PER_BATCH = 2**17  # Small enough to stay in cache between counting and summing.
+_CELLS_PER_BATCH = 2**18  # Small enough to stay in cache between counting and summing.
 _MOST_CELLS = 2**21
 _MOST_SPAN = 2**31  # Counted into 32-bit cells at a time.
 # Rows of bits may take two bytes for each code, and 32 MiB more.
 _BITS_PER_CODE = 16
 _SPARE_BITS = 2**28
-_ROWS_PER_CHEAP_GROUP = 250
+_ROWS_PER_CHEAP_GROUP = 120
 
 
 @dataclass

@@ -13,7 +13,7 @@ from ironsieve.counting.simd.vectors import prefetch
 
 SAMPLE = 24
 _MOST_REPEATS = 2
-_DOUBLINGS = 8  # Of the distance from a column's centre, on either side. The outermost buckets take the rest.
+_DOUBLINGS = 5  # Of the distance from a column's centre, on either side. The outermost buckets take the rest.
 _ONE = 0x3FF0000000000000  # The bits of 1.0.
 _OPEN = 255
 _COMPARISONS_PER_ROW = 64  # Past this, sorting is faster.
