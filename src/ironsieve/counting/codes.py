@@ -101,12 +101,14 @@ def gather_columns(matrix: np.ndarray, columns: np.ndarray, dtype: type, workers
 def gather(matrix: np.ndarray, columns: np.ndarray, start: int, stop: int, result: np.ndarray) -> None:
     """result[:, start:stop] = matrix[start:stop, columns].T"""
     row_step, column_step = matrix.strides[0] // matrix.itemsize, matrix.strides[1] // matrix.itemsize
+    line = 64 // matrix.itemsize
     for first in range(start, stop, 16):
         block = matrix[first : min(first + 16, stop)]
-        for row in range(32, 48):  # Hardware does not foresee strides that cross pages.
-            for position in range(0, len(columns), 64 // matrix.itemsize):
-                prefetch(block, row * row_step + columns[position] * column_step)
-            prefetch(block, row * row_step + columns[-1] * column_step)
+        # Hardware does not foresee strides that cross pages.
+        for position in range(0, len(columns) + line - 1, line):
+            ahead = 32 * row_step + columns[min(position, len(columns) - 1)] * column_step
+            prefetch(block, ahead, row_step)
+            prefetch(block, ahead + 8 * row_step, row_step)
         for position in range(len(columns)):
             column, target = np.uintp(columns[position]), result[position, first:]
             for row in range(len(block)):
@@ -130,8 +132,7 @@ def _turn(matrix: np.ndarray, start: int, stop: int, result: np.ndarray) -> None
         for window in range(0, width, 16):
             first = max(0, min(window, width - 16))
             for row in range(top, min(top + 256, stop), 32):
-                for ahead in range(0, 32 * 16, 64):
-                    prefetch(matrix, (row + 256) * width + 32 * window + ahead)
+                prefetch(matrix, (row + 256) * width + 32 * window, 64)
                 transpose(matrix, row * width + first, width, result, first * rows + row, rows)
 
 

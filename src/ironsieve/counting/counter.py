@@ -8,7 +8,7 @@ from ironsieve.counting.histograms import Histograms
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.plans import Batch, Planner
 from ironsieve.counting.simd.bit_rows import TILE_BITS
-from ironsieve.counting.simd.lanes import Lanes
+from ironsieve.counting.simd.lanes import Lanes, fill_in_skipped, level_to_skip
 
 _FEWEST_ROWS_TO_SKIP = 500  # For each class.
 
@@ -30,7 +30,7 @@ class Counter:
         """
         plan = self._planner.plan(given.levels, label.levels)
         workers, rows, totals = self._planner.workers, len(label.codes), self._totals
-        skipped = _level_to_skip(given) if plan.tiles and totals is not None else -1
+        skipped = level_to_skip(*given) if plan.tiles and totals is not None else -1
         fills_totals = plan.tiles and totals is None and given.levels == 1 and label is self._label
         if fills_totals and rows >= _FEWEST_ROWS_TO_SKIP * label.levels:
             totals = np.empty((plan.tiles, label.levels, TILE_BITS), np.uint32)
@@ -44,11 +44,7 @@ class Counter:
         def finish(batch: Batch, counts: np.ndarray) -> None:
             if totals is not None and isinstance(batch, Lanes):
                 if skipped >= 0:
-                    every = totals[batch.tiles]
-                    every = (
-                        every if label is self._label else every.sum(axis=1, keepdims=True, dtype=np.uint32)
-                    )
-                    counts[:, skipped] = every - counts.sum(axis=1, dtype=np.uint32)
+                    fill_in_skipped(counts, skipped, totals[batch.tiles])
                 elif fills_totals:
                     totals[batch.tiles] = counts[:, 0]
             take(batch, counts)
@@ -64,11 +60,3 @@ class Counter:
         if fills_totals:
             self._totals = totals
         return plan.oversized
-
-
-def _level_to_skip(given: Partition) -> int:
-    """Find a level that holds a good share of the rows, by a sample, or else -1. Any answer counts rightly."""
-    sample = given.codes[:: len(given.codes) // 64 + 1]
-    sizes = np.bincount(sample).tolist()
-    most = max(sizes)
-    return sizes.index(most) if 4 * most > len(sample) else -1

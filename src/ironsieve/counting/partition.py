@@ -28,7 +28,8 @@ class Partition(NamedTuple):
         if weights is not None or len(self.codes) < _MANY_ROWS:
             return np.bincount(self.codes, weights, self.levels)
         if self.levels <= _FEW_LEVELS:
-            return np.array([np.count_nonzero(self.codes == level) for level in range(self.levels)])
+            above = [np.count_nonzero(self.codes == level) for level in range(1, self.levels)]
+            return np.array([len(self.codes) - sum(above), *above])
         sizes = np.zeros((4 if self.levels <= 2**12 else 1, self.levels), np.int64)
         _count_levels(self.codes, sizes)
         return sizes.sum(axis=0)

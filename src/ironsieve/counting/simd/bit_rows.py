@@ -3,8 +3,6 @@
 Counting the levels of some rows is then adding up their bits, whatever column each bit belongs to.
 """
 
-from bisect import bisect_right
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -53,17 +51,25 @@ class BitRows(NamedTuple):
         return BitRows(read_only(bits), firsts, levels)
 
 
+@kernel
 def _fill_tiles(levels: np.ndarray) -> tuple[np.ndarray, int]:
     """Deal the columns out to the fewest tiles. Returns `firsts`, and the bytes in a row of a tile."""
-    starts, room = np.concatenate([[0], levels]).cumsum().data, TILE_BITS
+    firsts, room, total, most = np.zeros(len(levels) + 1, np.int64), TILE_BITS, 0, 0
+    for count in levels:
+        total += count
+        most = max(most, count)
     for _ in range(2):  # The second round evens the tiles out, so that their rows are short.
-        firsts = [0]
-        while firsts[-1] < len(levels):
-            firsts.append(bisect_right(starts, starts[firsts[-1]] + room) - 1)
-        room = min(room, starts[-1] // (len(firsts) - 1) + int(levels.max()))
-    fullest = max(starts[stop] - starts[start] for start, stop in pairwise(firsts))
+        tiles, used, fullest = 1, 0, 0
+        for column in range(len(levels)):
+            if used + levels[column] > room:
+                firsts[tiles] = column
+                tiles, used = tiles + 1, 0
+            used += levels[column]
+            fullest = max(fullest, used)
+        firsts[tiles] = len(levels)
+        room = min(room, total // tiles + most)
     width = -(-fullest // (8 * WORD)) * WORD
-    return np.array(firsts), LANES if width > LANES - 8 else width
+    return firsts[: tiles + 1], LANES if width > LANES - 8 else width
 
 
 @kernel
@@ -99,8 +105,8 @@ def _fetch(
     """Copy a block of one column into a line of `codes`, or of 16 into as many lines. Returns how many."""
     if by_columns:
         source = flat[column * rows + top :]
+        prefetch(source, _BLOCK, _BLOCK // 8)
         for row in range(0, block - LANES + 1, LANES):
-            prefetch(source, row + _BLOCK)
             store(codes, row, load(source, row))
         for row in range(block - block % LANES, block):
             codes[np.uintp(row)] = source[np.uintp(row)]
@@ -110,8 +116,10 @@ def _fetch(
     whole = max(0, min(block, rows - top - 15 // stride - 1)) // 32 * 32
     for row in range(0, whole, 32):
         origin = (top + row) * stride + column
-        for ahead in range(column // 16 % 4, 32, 4):  # Four such windows share a cache line.
-            prefetch(flat, origin + ahead * stride + (_BLOCK * stride if stride < 4 * LANES else 2 * LANES))
+        ahead = _BLOCK * stride if stride < 4 * LANES else 2 * LANES
+        prefetch(
+            flat, origin + ahead + column // 16 % 4 * stride, 4 * stride
+        )  # Four such windows share a line.
         transpose(flat, origin, stride, codes, row, _LINE)
     for row in range(whole, block):
         source = flat[(top + row) * stride + column :]

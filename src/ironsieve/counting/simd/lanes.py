@@ -85,8 +85,8 @@ def _count(
                 for first in range(note[START], note[STOP], 16):
                     for _ in range(pace):
                         upcoming = (origin if fetched < bottom else following) + fetched * width
-                        for ahead in range(16):
-                            prefetch(bits, upcoming + ahead * LANES)
+                        prefetch(bits, upcoming, LANES)
+                        prefetch(bits, upcoming + 8 * LANES, LANES)
                         fetched += 16
                     planes = add_16_rows(planes, bits, origin, deck.rows, first)
                 if note[IS_LAST]:
@@ -94,6 +94,35 @@ def _count(
                 else:
                     store_planes(waiting, tile * step + own, planes)
     return table.reshape(tiles, given_levels, classes, TILE_BITS)
+
+
+@kernel
+def level_to_skip(given: np.ndarray, levels: int) -> int:
+    """Find a level that holds a good share of the rows, by a sample, or else -1. Any answer counts rightly."""
+    sizes, step = np.zeros(levels, np.int64), len(given) // 64 + 1
+    commonest = 0
+    for row in range(0, len(given), step):
+        sizes[given[row]] += 1
+        commonest = given[row] if sizes[given[row]] > sizes[commonest] else commonest
+    return commonest if 4 * sizes[commonest] * step > len(given) else -1
+
+
+@kernel
+def fill_in_skipped(counts: np.ndarray, skipped: int, totals: np.ndarray) -> None:
+    """The rows at the skipped level are all the rows, by (tile, class, cell), less the others."""
+    tiles, levels, classes, _ = counts.shape
+    for tile in range(tiles):
+        for own in range(totals.shape[1]):
+            target, source = counts[tile, skipped, own % classes], totals[tile, own]
+            for cell in range(len(target)):
+                target[cell] += source[cell]
+        for group in range(levels * classes):
+            target, source = (
+                counts[tile, skipped, group % classes],
+                counts[tile, group // classes, group % classes],
+            )
+            for cell in range(len(target) * (group // classes != skipped)):
+                target[cell] -= source[cell]
 
 
 @kernel

@@ -89,11 +89,13 @@ load, store = load_and_store(vector, BYTES, align=1)
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Start fetching array[offset] into the second-level cache. Harmless past the array's end."""
+def prefetch(_: Any, array: Any, offset: Any, step: Any) -> Any:
+    """Start fetching eight places, `step` apart from array[offset], into the second-level cache. Any offset is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = address_in(context, builder, array, args[0], args[1], _BYTE)
-        call(builder, "llvm.prefetch.p0", address, _INT(0), _INT(2), _INT(1), returns=ir.VoidType())
+        for place in range(8):
+            at = builder.add(args[1], builder.mul(args[2], args[2].type(place)))
+            address = address_in(context, builder, array, args[0], at, _BYTE)
+            call(builder, "llvm.prefetch.p0", address, _INT(0), _INT(2), _INT(1), returns=ir.VoidType())
 
-    return types.void(array, types.intp), generate
+    return types.void(array, types.intp, types.intp), generate

@@ -72,8 +72,8 @@ def _fill_keys(
         count = min(block, rows - top)
         for own in range(len(lines)):
             line, centre, scale = np.uintp(lines[own]), frames[own, 0], frames[own, 1]
-            for ahead in range(8):  # Hardware does not foresee strides that cross pages.
-                prefetch(values, lines[own] * line_step + (top + block + own % 8 * 8 + ahead) * row_step)
+            # Hardware does not foresee strides that cross pages. Eight columns share a cache line.
+            prefetch(values, lines[own] * line_step + (top + block + own % 8 * 8) * row_step, row_step)
             for row in range(count):
                 adjacent[row] = values[line, np.uintp(top + row)]
             for row in range(count):

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ironsieve.counting.compiled import helper, kernel, read_only
+from ironsieve.counting.compiled import helper, kernel
 from ironsieve.counting.partition import Partition
-from ironsieve.info.sums import entropy_of, n_log_n
+from ironsieve.info.sums import entropy_of, n_log_n_of
 
 MOST_BINS = 255  # With a level for missing values, a code then fits in a byte.
 MOST_CATEGORIES = 254
@@ -107,55 +107,35 @@ def mdl_starts(column: Partition, values: int, label: Partition, weights: np.nda
     cells, cell_of_row = np.unique(column.cells(label), return_inverse=True)
     counts = np.bincount(cell_of_row, weights).astype(float)
     value, own_class = np.divmod(cells[cells < values * label.levels], label.levels)
-    return np.flatnonzero(_mdl_cuts(read_only(value), own_class, counts, label.levels, values))
-
-
-@kernel
-def _class_mix(own_class: np.ndarray, counts: np.ndarray, classes: int) -> tuple[np.ndarray, int, float]:
-    """The size of each class, how many are present, and their entropy."""
-    sizes = np.zeros(classes)
-    for cell in range(len(own_class)):
-        sizes[own_class[cell]] += counts[cell]
-    present, total, n_log_n_sum = 0, 0.0, 0.0
-    for size in sizes:
-        present += 1 if size > 0 else 0
-        total, n_log_n_sum = total + size, n_log_n_sum + n_log_n(size)
-    return sizes, present, (n_log_n(total) - n_log_n_sum) / total
-
-
-@kernel
-def _mdl_cuts(
-    value: np.ndarray, own_class: np.ndarray, counts: np.ndarray, classes: int, values: int
-) -> np.ndarray:
-    is_start = np.zeros(values, np.bool_)
-    pending = [(0, len(value))]
+    by_class = own_class.argsort(kind="stable")
+    before = np.empty(len(value))  # The weight of the cells before each one, if they were sorted by class.
+    before[by_class] = counts[by_class].cumsum() - counts[by_class]
+    starts, pending = [], [(0, len(value))]
     while pending:
         start, stop = pending.pop()
-        if stop - start < 2:
-            continue
-        right, present, entropy = _class_mix(own_class[start:stop], counts[start:stop], classes)
-        left, total, moved = np.zeros(classes), right.sum(), 0.0
-        n_log_n_sum = n_log_n(total) - total * entropy
-        least, cut = entropy, 0
-        for cell in range(start, stop - 1):
-            own = own_class[cell]
-            n_log_n_sum -= n_log_n(left[own]) + n_log_n(right[own])
-            left[own], right[own] = left[own] + counts[cell], right[own] - counts[cell]
-            n_log_n_sum += n_log_n(left[own]) + n_log_n(right[own])
-            moved += counts[cell]
-            if value[cell] != value[cell + 1]:
-                remaining = (n_log_n(moved) + n_log_n(total - moved) - n_log_n_sum) / total
-                if remaining < least - 1e-12:
-                    least, cut = remaining, cell + 1
-        if cut == 0:
-            continue
-        cost = math.log2(max(total - 1, 1.0)) + present * math.log2(3) + math.log2(1 - 2 * 3.0**-present)
-        cost -= present * entropy
-        for a, b in ((start, cut), (cut, stop)):
-            _, side_present, side_entropy = _class_mix(own_class[a:b], counts[a:b], classes)
-            cost += side_present * side_entropy
-        if (entropy - least) * total > cost:
-            is_start[value[cut]] = True
-            pending.append((start, cut))
-            pending.append((cut, stop))
-    return is_start
+        if cut := _mdl_cut(*(each[start:stop] for each in (value, own_class, counts, before))):
+            starts.append(value[start + cut])
+            pending += [(start, start + cut), (start + cut, stop)]
+    return np.array(sorted(starts), int)
+
+
+def _mdl_cut(value: np.ndarray, own_class: np.ndarray, counts: np.ndarray, before: np.ndarray) -> int:
+    """Find how many of these cells lie before the purest cut, or 0 if it does not pay."""
+    cuts = np.flatnonzero(value[1:] != value[:-1]) + 1
+    if not len(cuts) or not counts.any():
+        return 0
+    sizes, total = np.bincount(own_class, counts), counts.sum()
+    origins = np.full(len(sizes), np.inf)
+    np.minimum.at(origins, own_class, before)
+    left = before - origins[own_class]
+    right = sizes[own_class] - left
+    # What moving each cell from the right side to the left does to the sum of n log n over both sides' classes.
+    changes = n_log_n_of(left + counts) - n_log_n_of(left) + n_log_n_of(right - counts) - n_log_n_of(right)
+    moved, within = counts.cumsum()[cuts - 1], n_log_n_of(sizes).sum() + changes.cumsum()[cuts - 1]
+    remaining = (n_log_n_of(moved) + n_log_n_of(total - moved) - within) / total
+    best = int((remaining <= remaining.min() + 1e-12).argmax())
+    cut, entropy, present = int(cuts[best]), entropy_of(sizes), np.count_nonzero(sizes)
+    cost = math.log2(max(total - 1, 1.0)) + math.log2(3 ** int(present) - 2) - present * entropy
+    for side in (np.bincount(own_class[:cut], counts[:cut]), np.bincount(own_class[cut:], counts[cut:])):
+        cost += np.count_nonzero(side) * entropy_of(side)
+    return cut if entropy - remaining[best] > max(1e-12, cost / total) else 0
