@@ -11,9 +11,9 @@ read_column <- function(...) {
 }
 X <- structure(lapply(seq_len(columns), read_column), names = paste0("x", seq_len(columns)),
                class = "data.frame", row.names = seq_len(rows))
-for (method in arguments[-(1:6)]) {
+for (method in arguments[-(1:7)]) {
   times <- c()
-  while (sum(times) < 1 && length(times) < 100) {
+  while (sum(times) < as.numeric(arguments[7])) {
     start <- Sys.time()
     result <- get(toupper(method))(X, y, k = k, threads = threads)
     times <- c(times, as.numeric(Sys.time() - start, units = "secs"))

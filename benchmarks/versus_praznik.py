@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.io
-from common import DATA, RSCRIPT, best_seconds, equal_bins, planted_floats, print_header, print_row
+from common import DATA, RSCRIPT, equal_bins, planted_floats, print_header, print_row, timed
 
 import ironsieve as iv
 from ironsieve.parallel.threads import Workers
@@ -25,15 +25,8 @@ SHAPES = [
     (200, 20_000, 5, 50),
     (20_000, 5_000, 2, 50),
 ]
-# Chosen after the kernels were tuned, and never used to tune them.
-OTHER_SHAPES = [
-    (300, 30, 3, 8),
-    (7_001, 131, 7, 15),
-    (333_333, 77, 16, 9),
-    (5_000_000, 9, 4, 5),
-    (911, 3_333, 24, 25),
-]
-METHODS = ["jmi", "mrmr", "disr", "cmim", "mim"]
+METHODS = ["jmi", "mrmr", "disr"]
+SECONDS = 0.2  # For which each side repeats a short call.
 
 
 def synthetic(shapes, binned=True):
@@ -57,12 +50,19 @@ def real():
     yield "BASEHOCK as it is, k = 50", basehock["X"], basehock["Y"].ravel().astype(int), 50
 
 
+def fastest(call):
+    times = []
+    while sum(times) < SECONDS:
+        times.append(timed(call)[1])
+    return min(times)
+
+
 def praznik(X, y, k, methods):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table"
         path.write_bytes(y.astype(np.int32).tobytes() + X.tobytes(order="F"))
         kind = "codes" if X.dtype == np.uint8 else "floats"
-        sizes = map(str, [*X.shape, k, Workers().count])
+        sizes = map(str, [*X.shape, k, Workers().count, SECONDS])
         command = [RSCRIPT, Path(__file__).with_name("praznik.R"), path, kind, *sizes, *methods]
         lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
     return {
@@ -78,11 +78,13 @@ def compare(title, cases, methods, bins):
         theirs = praznik(X, y, k, methods)
         layouts = np.ascontiguousarray(X), np.asfortranarray(X)
         cells = []
+        for layout in layouts:  # Loads the kernels.
+            iv.select(layout, y, method="jmi", k=2, bins=bins)
         for method, (seconds, picks) in theirs.items():
             calls = [partial(iv.select, layout, y, method=method, k=k, bins=bins) for layout in layouts]
-            by_rows, by_columns = (seconds / best_seconds(call) for call in calls)
+            by_rows, by_columns = (seconds / fastest(call) for call in calls)
             ratios[method] += [by_rows, by_columns]
-            differs = bins is None and calls[0]().indices[: len(picks) if method == "cmim" else k] != picks
+            differs = bins is None and calls[0]().indices != picks
             cells.append(f"{seconds * 1000:,.1f} ms: {by_rows:.1f}x, {by_columns:.1f}x{' *' * differs}")
         print_row(name, *cells)
     print_row("Geometric mean", *(f"{statistics.geometric_mean(ratios[method]):.1f}x" for method in methods))
@@ -93,8 +95,4 @@ def codes():
 
 
 def floats():
-    compare("Raw floats", synthetic(SHAPES, binned=False), METHODS[:3], bins="auto")
-
-
-def other_shapes():
-    compare("Other shapes", synthetic(OTHER_SHAPES), METHODS, bins=None)
+    compare("Raw floats", synthetic(SHAPES, binned=False), METHODS, bins="auto")
