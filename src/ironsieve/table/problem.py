@@ -37,11 +37,13 @@ class Problem:
         notes: What the method that ran last wants its user to know. A method appends whole sentences.
     """
 
-    def __init__(self, data: Data, preparation: Preparation, workers: Workers) -> None:
+    def __init__(
+        self, data: Data, preparation: Preparation, workers: Workers, few_passes: bool = False
+    ) -> None:
         self.data, self.preparation, self.workers = data, preparation, workers
         self.cap: int | None = None
         self.notes: list[str] = []
-        self._make_sample()
+        self._make_sample(few_passes)
         self.entropies = entropies_of(self.sample, np.arange(data.features.width), workers)
         vouched = {*preparation.include, *preparation.keep}
         ruled_out = data.set_aside | dict.fromkeys(preparation.drop, DROPPED)
@@ -61,7 +63,7 @@ class Problem:
         """Whether information is corrected for chance."""
         return self.preparation.debias and not self.rule.is_textbook
 
-    def _make_sample(self) -> None:
+    def _make_sample(self, few_passes: bool) -> None:
         """Weigh the rows, settle the rule for the bins, and make the sample."""
         data, preparation = self.data, self.preparation
         weights, sizes = data.weights, data.class_sizes
@@ -75,7 +77,7 @@ class Problem:
             self.data = data.dense()
         sample, self.column_cuts = coded(self.data, weights, self.rule, preparation.categorical, self.workers)
         by_class = class_weights(sizes, preparation.balance) if preparation.balance else None
-        self.sample = replace(sample, class_weights=by_class, debias=self.debias)
+        self.sample = replace(sample, class_weights=by_class, debias=self.debias, few_passes=few_passes)
 
     def _set_aside_constants_and_copies(self, vouched: set[int]) -> None:
         is_constant = self.entropies.alone[0] < 1e-13
