@@ -1,6 +1,5 @@
 """The verb `check`."""
 
-from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
@@ -9,13 +8,12 @@ from ironsieve.parallel.threads import Workers
 from ironsieve.production.bounds import CLASS_TOLERANCE, TOLERANCE
 from ironsieve.production.closing import closed
 from ironsieve.production.drift import drift_of
-from ironsieve.production.findings import Drift, Findings
+from ironsieve.production.findings import Check as Check
+from ironsieve.production.findings import Drift
 from ironsieve.production.gate import Gate
 from ironsieve.production.loading import NewRows, NothingToJudge, picks_in
-from ironsieve.production.pages import check_page
 from ironsieve.production.running import running_beside_retrained
 from ironsieve.progress import working
-from ironsieve.report.page import Reported
 from ironsieve.report.view import in_words
 from ironsieve.selection.memory import MOST_COLUMNS
 from ironsieve.selection.options import Options
@@ -25,38 +23,6 @@ from ironsieve.table.problem import Problem
 
 _MOST_SUGGESTED = 5
 _OF_FOLDS = ("scoring", "split", "by", "groups")
-
-
-@dataclass(frozen=True)
-class Check(Findings, Reported):
-    """What `check` returns. Print it for a table, or call `to_dict` or `to_html`. It is true if it passed.
-
-    Attributes:
-        verdict: "passed", "failed", or "inconclusive" if the rows cannot show that the picks are enough. Only the
-            first sets `passed`. `reason` says why, and `doubts` lists all that makes the rows inconclusive.
-        suspects: The positions of the rows whose labels look planted, with the rows that they contradict.
-        shortfall: The share of errors with the picks less that with all columns or, for a numeric label, the R²
-            that the picks lose.
-        shortfall_at_most: The same on the honest rows, at worst.
-        hostile: How many rows were allowed to be hostile.
-        overall: A `Shortfall` for errors and, if a class is harmless, for missed attacks and false alarms.
-        classes: A `Shortfall` for each class, as the labels were written. `failures` lists all that fail.
-        running: The same for `predictions`, with a detector trained again on the picks in the place of all columns.
-        would_close: Columns that narrow the gap. `passes_with_them` tells whether they close it.
-        drift: A `Drift` for each pick, the largest first. `drifted` names those that moved far.
-        wrong_with_picks, wrong_with_all: A flag for each row of X, from which anyone can recompute the bound. For a
-            numeric label they hold each row's squared error, as a share of the label's variance. A row that has no
-            label, that `dedupe` merges into an earlier one, or that no fold tests has 0 in both.
-
-    >>> import ironsieve as iv
-    >>> X = np.random.default_rng(0).integers(0, 9, (2000, 6))
-    >>> gate = iv.check(iv.select(X, X[:, 2] > 4, k=1), X, X[:, 2] > 4)
-    >>> gate.passed, int(gate.wrong_with_picks.sum())
-    (True, 0)
-    """
-
-    def _page(self) -> str:
-        return check_page(self)
 
 
 def check(

@@ -7,8 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ironsieve.report.charts import Bar
+from ironsieve.report.page import Reported, render
 from ironsieve.report.view import GAP, Grid, Result, Sentence, View, decimals, in_words, points
 
+_MOST_CHARTED_CLASSES = 4
 SCORE_LOST = "loss of "
 _OVERALL = "errors,missed attacks,false alarms,missed positives,false positives,unexplained variance".split(
     ","
@@ -83,8 +86,32 @@ def _no_rows() -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Findings(Result):
-    """The figures of a check."""
+class Check(Result, Reported):
+    """What `check` returns. Print it for a table, or call `to_dict` or `to_html`. It is true if it passed.
+
+    Attributes:
+        verdict: "passed", "failed", or "inconclusive" if the rows cannot show that the picks are enough. Only the
+            first sets `passed`. `reason` says why, and `doubts` lists all that makes the rows inconclusive.
+        suspects: The positions of the rows whose labels look planted, with the rows that they contradict.
+        shortfall: The share of errors with the picks less that with all columns or, for a numeric label, the R²
+            that the picks lose.
+        shortfall_at_most: The same on the honest rows, at worst.
+        hostile: How many rows were allowed to be hostile.
+        overall: A `Shortfall` for errors and, if a class is harmless, for missed attacks and false alarms.
+        classes: A `Shortfall` for each class, as the labels were written. `failures` lists all that fail.
+        running: The same for `predictions`, with a detector trained again on the picks in the place of all columns.
+        would_close: Columns that narrow the gap. `passes_with_them` tells whether they close it.
+        drift: A `Drift` for each pick, the largest first. `drifted` names those that moved far.
+        wrong_with_picks, wrong_with_all: A flag for each row of X, from which anyone can recompute the bound. For a
+            numeric label they hold each row's squared error, as a share of the label's variance. A row that has no
+            label, that `dedupe` merges into an earlier one, or that no fold tests has 0 in both.
+
+    >>> import ironsieve as iv
+    >>> X = np.random.default_rng(0).integers(0, 9, (2000, 6))
+    >>> gate = iv.check(iv.select(X, X[:, 2] > 4, k=1), X, X[:, 2] > 4)
+    >>> gate.passed, int(gate.wrong_with_picks.sum())
+    (True, 0)
+    """
 
     names: tuple[Hashable, ...]
     rows: int
@@ -224,6 +251,22 @@ class Findings(Result):
         if self.drifted or (self.drift and not self.overall):
             view += [self.drift_grid(), GAP]
         return [*view, *(Sentence(each, wraps=True) for each in self.advice)]
+
+    def _page(self) -> str:
+        """The chart has the overall rates, and the classes that fail worst."""
+        failing = sorted((each for each in self.classes if not each.passed), key=lambda each: -each.excess)
+        chart = [
+            Bar(
+                each.title,
+                {
+                    "only with the picks": max(0, each.measured),
+                    "with all columns too": min(each.with_all, each.with_picks),
+                },
+            )
+            for each in (*self.overall, *failing[:_MOST_CHARTED_CLASSES])
+        ]
+        about = f"{self.rows:,} rows, of which {self.hostile:,} may be hostile, and {self.columns:,} columns."
+        return render("check.html", gate=self, chart=chart, about=about)
 
     def remarks(self) -> list[str]:
         return list(self.notes)

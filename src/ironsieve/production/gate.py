@@ -1,7 +1,6 @@
 """Compare the detector on some columns with that on all of them, and with what the saved selection remembers."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,16 +10,15 @@ from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.errors import InputError, check_number
 from ironsieve.heldout.forgeable import Attacker
 from ironsieve.heldout.judge import FEW_ROWS, MOST_CLASSES, Judge, LabelScale, Losses, Part
-from ironsieve.heldout.scores import Scorer
 from ironsieve.production.bounds import (
     CLASS_TOLERANCE,
-    STANDARD_ERRORS,
     TOLERANCE,
     hostile_rows,
     is_above,
     shortfall,
 )
-from ironsieve.production.findings import SCORE_LOST, Shortfall
+from ironsieve.production.findings import Shortfall
+from ironsieve.production.scored import in_score
 from ironsieve.selection.basis import Memory, Remembered
 from ironsieve.selection.memory import compared_columns
 from ironsieve.table.data import Data
@@ -32,8 +30,9 @@ _MOST_NEW_CLASSES = 16
 _BLIND = 0.75
 """A detector that overlooks more of a class than this does not see it."""
 _MOST_HARDER = 0.25
+"""The most by which a remembered share of errors may rise, beside the tolerance."""
 _OUTVOTED = 3
-_BLOCKS = 8
+"""All columns see a row that they get wrong, if they believe its label so many times more than the picks do."""
 _IN_TRAFFIC = {"missed positives": "missed attacks", "false positives": "false alarms"}
 
 
@@ -129,7 +128,9 @@ class Gate:
         if sets not in self._shortfalls:
             self.judge.train(*sets)
             overall, classes = self.compare(*map(self.judge.losses, sets))
-            self._shortfalls[sets] = Shortfalls((*overall, *self._in_score(*sets)), classes)
+            scoring = self.problem.preparation.scoring
+            scored = scoring and in_score(self.judge, scoring, sets, self.hostile, self.tolerance)
+            self._shortfalls[sets] = Shortfalls((*overall, scored) if scored else overall, classes)
         return self._shortfalls[sets]
 
     def compare(self, own: Losses, others: Losses) -> Shortfalls:
@@ -152,49 +153,6 @@ class Gate:
 
     def _title(self, part: Part) -> str:
         return self._titles.get(str(part.of), str(part.of))
-
-    def _in_score(self, *sets: frozenset[int]) -> Iterator[Shortfall]:
-        """Give the shortfall in the user's `scoring`, on the saved classes.
-
-        A score is no sum over rows, so this leaves out the rows on which the first set looks best.
-        """
-        judge, scoring = self.judge, self.problem.preparation.scoring
-        classes, rows = judge.data.label.values, judge.overall[0].rows
-        is_saved = [self.label.closed or each in (self.label.classes or ()) for each in classes.tolist()]
-        known = np.array([0]) if judge.scale else np.flatnonzero(is_saved)
-        if scoring is None or not (judge.scale or len(known) > 1):
-            return
-        rows = rows[judge.truth[rows].argsort(kind="stable")]
-        if judge.scale:
-            scorer, truth = judge.scorer(scoring), judge.truth[rows]
-            perfect = truth[:, None]
-        else:
-            rows = rows[np.isin(judge.truth[rows], known)]
-            benign = None if judge.benign is None else int(known.searchsorted(judge.benign))
-            scorer, truth = Scorer.of(scoring, classes[known], benign), known.searchsorted(judge.truth[rows])
-            perfect = np.eye(len(known), dtype=np.float32)[truth]
-        own, others = (judge.values(each, rows)[:, known] for each in sets)
-
-        def score(values: np.ndarray, among: slice | np.ndarray = np.s_[:]) -> float:
-            return scorer.measure(truth[among], values[among], np.ones(len(truth))[among])
-
-        best = score(perfect)
-        unit = (best - score(np.full_like(perfect, truth.mean())) if judge.scale else 1) or 1
-        with_picks, with_all = ((best - score(each)) / unit for each in (own, others))
-        at_most, chance = with_picks - with_all, 0.0
-        flattering = (
-            (np.square(own - perfect) - np.square(others - perfect)).sum(axis=1).argsort(kind="stable")
-        )
-        with suppress(InputError):  # Some scores cannot do without a class that few rows have.
-            parts = flattering[self.hostile :], *(np.s_[first::_BLOCKS] for first in range(_BLOCKS))
-            worst, *gaps = ((score(others, each) - score(own, each)) / unit for each in parts)
-            at_most, chance = (
-                max(at_most, worst),
-                np.nan_to_num(STANDARD_ERRORS * np.std(gaps) / _BLOCKS**0.5),
-            )
-        excess = max(0.0, at_most - self.tolerance)
-        figures = with_picks, with_all, with_picks - with_all, at_most, self.tolerance
-        yield Shortfall(SCORE_LOST + scorer.name, len(rows), *figures, bool(excess <= chance), excess)
 
     def doubts(self, picks: Collection[int]) -> list[Doubt]:
         """Find what keeps a small shortfall from showing that the picks are enough."""

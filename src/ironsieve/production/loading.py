@@ -1,6 +1,6 @@
 """Load new rows as a saved selection says, and find its picks among their columns."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,12 +10,9 @@ from ironsieve.counting.factors import Factor
 from ironsieve.errors import InputError
 from ironsieve.heldout.forgeable import Attacker
 from ironsieve.io.limits import MOST_CLASSES
-from ironsieve.lazy import lazy
 from ironsieve.production.gate import Gate
 from ironsieve.schema.matching import columns_of_x, for_files, matched, places_of
 from ironsieve.schema.names import name_at
-from ironsieve.schema.schema import Schema
-from ironsieve.schema.survey import Survey
 from ironsieve.selection.memory import MOST_COLUMNS, compared_columns
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, method_options
@@ -32,31 +29,6 @@ from ironsieve.table.problem import Problem
 from ironsieve.table.table import Table
 
 FEWEST_ROWS = 20
-
-
-class _Renamed(Mapping[str, Hashable]):
-    """The present name of each saved column, by the text of its saved name. Few selections need to look one up."""
-
-    def __init__(self, schema: Schema, survey: Survey) -> None:
-        self._schema = schema
-        self._survey = survey
-
-    @lazy
-    def _names(self) -> dict[str, Hashable]:
-        schema, survey = self._schema, self._survey
-        places = matched(schema, survey.names, survey.width, ())
-        return {
-            str(name_at(schema.names, position)): survey.name(place) for position, place in places.items()
-        }
-
-    def __getitem__(self, name: str) -> Hashable:
-        return self._names[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
 
 
 class NothingToJudge(InputError):
@@ -79,7 +51,8 @@ class NewRows:
     families: Factor | None
     has_own_families: bool
     picks: list[int]
-    renamed: _Renamed
+    renamed: dict[str, Hashable]
+    """The present name of each saved column, by the text of its saved name."""
 
     @staticmethod
     def of(saved: Selection, X: Any, y: Any, families: Any, given: Options) -> "NewRows":
@@ -87,7 +60,8 @@ class NewRows:
         table = _labelled_table(saved, X, y, given)
         survey = table.survey
         schema = for_files(saved.basis.schema) if survey.is_file else saved.basis.schema
-        renamed = _Renamed(schema, survey)
+        places = matched(schema, survey.names, survey.width, ())
+        renamed = {str(name_at(schema.names, own)): survey.name(place) for own, place in places.items()}
         earlier = saved_options(saved.basis.settings, renamed)
         if "split" in given:
             earlier.pop("by", None)
@@ -122,12 +96,9 @@ class NewRows:
 
     def find(self, names: Iterable[Hashable]) -> list[int]:
         """Find the positions among the features of columns that are given by their saved names."""
-        positions = map(self._positions.get, (self.renamed.get(str(name)) for name in names))
-        return [position for position in positions if position is not None]
-
-    @lazy
-    def _positions(self) -> dict[Hashable, int]:
-        return {name: position for position, name in enumerate(self.data.features.names)}
+        positions = {name: position for position, name in enumerate(self.data.features.names)}
+        present = (self.renamed.get(str(name)) for name in names)
+        return [positions[name] for name in present if name in positions]
 
     def gate(
         self, problem: Problem, hostile: int | float, *tolerances: float, also: Iterable[int] = ()
@@ -174,8 +145,7 @@ def _labelled_table(saved: Selection, X: Any, y: Any, given: Options) -> Table:
     if y is None and not isinstance(X, Table):  # Drift needs only the picks.
         like = saved.schema_without(like.names or ())
     bins = given.get("bins", saved.basis.settings.options.get("bins", "auto"))
-    table = as_table(X, y, {"like": like, "bins": bins})
-    table = in_memory(table, "Judging a detector")
+    table = in_memory(as_table(X, y, {"like": like, "bins": bins}), "Judging a detector")
     if table.schema.label is None:
         raise NothingToJudge("the rows have no labels", table)
     if table.rows < FEWEST_ROWS:

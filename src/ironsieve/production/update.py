@@ -13,9 +13,9 @@ from ironsieve.production.drift import recounted
 from ironsieve.production.findings import Shortfall
 from ironsieve.production.guard import Room, default_max_picks, next_memory, revise
 from ironsieve.production.loading import NewRows, NothingToJudge
-from ironsieve.production.pages import update_page
 from ironsieve.progress import working
-from ironsieve.report.page import Reported
+from ironsieve.report.charts import Bar
+from ironsieve.report.page import Reported, render
 from ironsieve.selection.basis import LazyMemory, ListedMeasures, Revision
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Method
@@ -36,7 +36,17 @@ class UpdatedSelection(Selection, Reported):
     """How the picks do with the saved ones in the place of all columns."""
 
     def _page(self) -> str:
-        return update_page(self, self.beside_saved)
+        chart = [
+            bar
+            for each in self.beside_saved
+            for bar in (
+                Bar("Saved picks", {"wrong": each.with_all}, each.title.capitalize()),
+                Bar("New picks", {"wrong": each.with_picks}),
+            )
+        ]
+        return render(
+            "update.html", selection=self, revision=self.revision, chart=chart, about=self._summary().text
+        )
 
 
 def update(

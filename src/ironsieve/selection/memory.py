@@ -63,19 +63,20 @@ def remember(problem: Problem, picks: list[int], attacker: Attacker | None, is_s
         samples = table.survey.chunks.map(partial(_of_chunk, table.schema, positions, size))
         sample = samples.reduce(partial(_of_two, size), "Sampling")
     else:
-        families = values_for_rows(data, None, "")[0] if label.benign else data.raw_label
+        # Rows that an attack has added have no label as written.
+        is_merged = label.benign and (data.positions is not None or data.rows == table.rows)
+        families = values_for_rows(data, None, "")[0] if is_merged else data.raw_label
         bare = Data(data.features, families, None, data.regression, sources=data.sources, split=data.split)
         sample = _of_rows(bare, columns, size)
-
     names = dict(zip(columns.searchsorted(picks).tolist(), map(data.features.name, picks), strict=True))
-    eligible, named = (
-        problem.eligible[columns],
-        tuple(np.flatnonzero(np.isin(columns, preparation.categorical)).tolist())
+    seed, threads = preparation.seed, problem.workers.count
+    named = (
+        tuple(columns.searchsorted(np.intersect1d(columns, preparation.categorical)))
         if preparation.categorical
-        else (),
+        else ()
     )
-    setup = attacker and attacker.among(columns.tolist()), named, preparation.seed, problem.workers.count
-    return LazyMemory(partial(_memory, replace(sample, schema=data.schema), names, eligible, *setup))
+    setup = problem.eligible[columns], attacker and attacker.among(columns.tolist()), named, seed, threads
+    return LazyMemory(partial(_memory, sample, data.schema, names, *setup))
 
 
 def _drawn(families: Partition, size: int, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -109,8 +110,11 @@ def _of_rows(data: Data, columns: np.ndarray, size: int) -> Data:
         return replace(
             replace(data, features=only_columns(features, columns.tolist())).take(rows), weights=weights
         )
-    if is_narrow and matrix.flags.f_contiguous:
-        cells = matrix.T.take(rows, axis=1).T
+    if matrix.flags.f_contiguous:
+        across = matrix.T
+        cells = (
+            across.take(rows, axis=1) if is_narrow else across.take(columns[:, None] * len(matrix) + rows)
+        ).T
     else:
         cells = matrix[rows] if is_narrow else matrix[np.ix_(rows, columns)]
     labelled = replace(data, features=Features(data.rows, 0, None)).take(rows)
@@ -133,6 +137,7 @@ def _of_two(size: int, first: Data, second: Data) -> Data:
 
 def _memory(
     sample: Data,
+    schema: Schema,
     picks: dict[int, Hashable],
     eligible: np.ndarray,
     attacker: Attacker | None,
@@ -142,8 +147,8 @@ def _memory(
 ) -> Memory | None:
     from ironsieve.heldout.judge import MOST_CLASSES, Judge, LabelScale
 
-    assert sample.schema and sample.schema.label
-    label = sample.schema.label
+    label = schema.label
+    assert label
     sample = sample.take(np.flatnonzero(sample.raw_label.partition.codes < len(sample.raw_label.values)))
     families = (codes, _), values, _ = sample.raw_label
     if label.benign:
@@ -155,7 +160,14 @@ def _memory(
     columns = sorted({*np.flatnonzero(eligible).tolist(), *picks})
     with Workers(threads) as workers, suppress(InputError):  # There may be too few rows or groups for folds.
         judge = Judge(
-            replace(sample, weights=None), columns, workers, families, scale, categorical, seed, attacker
+            replace(sample, weights=None, schema=schema),
+            columns,
+            workers,
+            families,
+            scale,
+            categorical,
+            seed,
+            attacker,
         )
         return memory_of(judge, picks, sample.weights)
     return None
