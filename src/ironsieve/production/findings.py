@@ -51,8 +51,9 @@ class Shortfall(NamedTuple):
 
     @property
     def outcome(self) -> str:
-        is_within = self.at_most <= self.tolerance + 1e-12
-        return "FAILS" if not self.passed else "passes" if is_within else "within chance"
+        if not self.passed:
+            return "FAILS" if self.measured > self.tolerance else "not shown"
+        return "passes" if self.at_most <= self.tolerance + 1e-12 else "within chance"
 
     def __str__(self) -> str:
         return (
@@ -136,7 +137,7 @@ class Check(Result, Reported):
     @property
     def _shown(self) -> Shortfall | None:
         """The first failure that needs no hostile rows to explain it."""
-        return next((each for each in self.failures if each.measured > each.tolerance), None)
+        return next((each for each in self.failures if each.outcome == "FAILS"), None)
 
     @property
     def verdict(self) -> Literal["passed", "failed", "inconclusive"]:

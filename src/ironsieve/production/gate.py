@@ -177,7 +177,7 @@ class Gate:
                 if 2 * judge.contradicted[missed].sum() > len(missed):
                     reason = f"equal rows have labels that contradict each other, and {reason}"
                 found.append(Doubt(reason, missed))
-        return found
+        return sorted(found, key=lambda each: -len(each.rows))
 
     def _doubt_of(
         self, part: Part, line: Shortfall, then: Remembered | None, own: Losses, every: Losses
@@ -187,8 +187,11 @@ class Gate:
             return None
         now = f"the picks give {wrong.mean():.1%} {line.title} and all columns {with_all.mean():.1%}"
         # Where the picks fail, the question is only whether all columns have got worse too.
-        if then and self._is_harder(wrong if line.passed else with_all, then, line.tolerance):
-            return f"{now}, where {then.with_all:.1%} was usual when the picks were made"
+        compared = wrong if line.passed else with_all
+        if then and self._is_harder(compared, then, line.tolerance, self.hostile):
+            is_plain = self._is_harder(compared, then, line.tolerance, 0)
+            thinned = "" if is_plain else ", and hostile rows could make that look smaller than it is"
+            return f"{now}{thinned}; {then.with_all:.1%} was usual when the picks were made"
         if is_above(every.overlooked[part.rows], _BLIND, len(wrong)) and not self.judge.scale:
             return now
         if self.hostile and not self.judge.scale:
@@ -200,14 +203,14 @@ class Gate:
                 return f"{now}, perhaps only because rows of another label outvote those"
         return None
 
-    def _is_harder(self, losses: np.ndarray, then: Remembered, tolerance: float) -> bool:
+    def _is_harder(self, losses: np.ndarray, then: Remembered, tolerance: float, hostile: int) -> bool:
         """Weeks differ, so losses may double, and grow further if there are fewer rows to learn from."""
         assert self.memory
         rows = len(self.judge.overall[0].rows)
         rate = (then.with_all * then.rows + 1) / (then.rows + 2)
         slack = rate * (2 * max(1, self.memory.overall[0].rows / rows) ** 0.5 - 1)
         # Rows beyond a part's usual share may have been planted to thin its losses out.
-        honest_rows = max(len(losses) - self.hostile, then.share * rows)
+        honest_rows = max(len(losses) - hostile, then.share * rows)
         return is_above(losses, rate + min(slack, _MOST_HARDER) + tolerance, honest_rows)
 
     def _doubts_of_label(self) -> Iterator[Doubt]:

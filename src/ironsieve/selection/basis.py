@@ -203,10 +203,8 @@ class Revision(NamedTuple):
             "Train the detector again on the new picks." if self.added or self.dropped else "Keep the picks."
         ]
         if not self.is_enough:
-            sentences.append(
-                "They do not pass `check` on these rows. Run it to see why, and raise --max-picks if a needed "
-                "column had no room."
-            )
+            sentences.append("They do not pass `check` on these rows. Run it to see why.")
+            sentences += ["Raise --max-picks or the budget to make room."] * bool(self._named("not added"))
         return sentences
 
     def grid(self) -> Grid:
