@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BAR_WIDTH = 20
+_CLEAR_LEAD = 0.02
 
 
 class Curve(NamedTuple):
@@ -36,6 +37,15 @@ class Curve(NamedTuple):
             (0, self.no_columns),
             *zip(self.costs or range(1, len(self.scores) + 1), self.scores, strict=True),
         ]
+
+    @property
+    def summary(self) -> str:
+        """Say what the scores are to be compared with."""
+        ends = f"is {self.all_columns:z.4f} with all columns, and {self.no_columns:z.4f} with none"
+        lead = max(self.scores, default=self.no_columns) - self.all_columns
+        is_ahead = lead > _CLEAR_LEAD * abs(self.all_columns - self.no_columns)
+        caveat = " These rows also chose the picks, which flatters them. `validate` tests on other rows."
+        return f"The held-out score ({self.scoring}) {ends}." + caveat * (is_ahead and bool(self.scores))
 
     def bar(self, score: float) -> str:
         """Draw a score for a terminal, from that of no columns to the best."""

@@ -257,13 +257,7 @@ class Selection(Result):
             list(columns), list(zip(*columns.values(), strict=True)), (1, len(columns) - 1 if curve else 1)
         )
         view: View = [self._summary(), grid if len(self) else Sentence("No column was picked.")]
-        if curve:
-            view.append(
-                Sentence(
-                    f"The held-out score ({curve.scoring}) is {curve.all_columns:z.4f} with all columns, and "
-                    f"{curve.no_columns:z.4f} with none."
-                )
-            )
+        view += [Sentence(curve.summary, wraps=True)] if curve else []
         if revision := self.revision:
             view += [GAP, Sentence(revision.answer, wraps=True), *[revision.grid()] * bool(revision.changes)]
             view += [Sentence(" ".join(revision.advice), wraps=True)]

@@ -15,7 +15,7 @@ _THRIFT = 0.2
 _LEAST_SHARE = 0.03
 """Or each further pick must bring this share of what all of them do."""
 _SLACK = 0.02
-"""A loss that is this much above that of all columns counts as equal."""
+"""A loss that is this much above that of all columns counts as equal. Over 4,000 rows, less does."""
 _FEW_ROWS = 300
 _PATIENCE = 4
 
@@ -46,7 +46,8 @@ def _size(gains: Sequence[Gain], setting: Setting, tolerance: float) -> int:
     scores, counts = np.array([gain.score for gain in gains]), np.arange(1, len(gains) + 1)
     perfect = setting.best_score + 1e-4 * (setting.best_score - setting.least_score)
     losses = perfect - scores
-    matching = np.argmax(losses <= (1 + _SLACK) * max(losses.min(), perfect - setting.score_with_all))
+    slack = _SLACK * min(1, 4000 / setting.table.rows) ** 0.5
+    matching = np.argmax(losses <= (1 + slack) * max(losses.min(), perfect - setting.score_with_all))
     worth_it = max(
         np.argmin(losses * counts**_THRIFT),
         np.argmax(scores - _LEAST_SHARE * (scores.max() - setting.least_score) * counts),
