@@ -49,26 +49,24 @@ def as_described(folder: Path, repeats: int, seed: int, jobs: int | None) -> lis
     ]
 
 
-def as_published(
-    folder: Path, repeats: int, seed: int, jobs: int | None, scale: str = "none"
-) -> list[dict[str, Any]]:
+def as_published(folder: Path, repeats: int, seed: int, jobs: int | None) -> list[dict[str, Any]]:
     """Their ReliefF does not scale the columns."""
     files = data_sets(folder)
     if absent := [poison for path in files if not (poison := path.with_name(path.stem + _POISON)).exists()]:
         raise InputError(f"--as-published needs the authors' poison, but there is no {absent[0]}.")
-    replay = partial(_replay, repeats=repeats, seed=seed, scale=scale)
+    replay = partial(_replay, repeats=repeats, seed=seed)
     return [
         row for rows in run_all(replay, files, len(files) * repeats / 10, jobs, "Replaying") for row in rows
     ]
 
 
-def _replay(path: Path, repeats: int, seed: int, scale: str) -> list[dict[str, Any]]:
+def _replay(path: Path, repeats: int, seed: int) -> list[dict[str, Any]]:
     clean, pool = (as_data(read(each, -1), None) for each in (path, path.with_name(path.stem + _POISON)))
     width, kept = clean.features.width, clean.rows * (repeats - 1) // repeats
     if pool.features.width != width or pool.rows <= kept * max(PAPER_RATIOS):
         raise InputError(f"The poison for {path} needs the same columns, and more than 20% as many rows.")
     preparation = Preparation.of(clean, {"bins": None, "debias": False})
-    options = Options(options={"neighbours": _NEIGHBOURS, "scale": scale})
+    options = Options(options={"neighbours": _NEIGHBOURS, "scale": "none"})
     procedures = procedures_for(clean, preparation, PAPER_METHODS, min(width, int(0.3 * width) + 1), options)
     random, kuncheva = np.random.default_rng(seed), partial(estimates.kuncheva, columns=width)
 
