@@ -102,7 +102,7 @@ def test_a_certificate_names_the_selection_that_it_covers(planted, run, flows_fi
     proof = iv.certify(*planted, method="mim", bins=5, witnesses=False)
     assert "select(method='mim', k=8, bins=5)" in str(proof)
     status, out, err = run("certify", flows_file, "--method", "residual", "--budget", 1)
-    assert status == 1 and "residual has no proof" in out + err
+    assert status == 1 and "residual has no proof" in out + err and "covered" not in out
 
 
 def test_budget_whole_set_and_forced_columns(planted):

@@ -247,7 +247,7 @@ def broken_by_crafted_labels(kind, debias, outer=0, classes=2):
     options = binning(kind, X, 6) | {"debias": debias}
     y[-classes:] = -np.arange(classes) if classes > 2 else y[-classes:]
     ranges = ranges_for(problem_of(X, y, **options), "add", size, outer=outer)
-    assert bool(ranges.envelope.toll) == (classes == 2)
+    assert ranges.envelope.toll
     rows = np.arange(size)
     labels = [
         -(rows % classes) * (classes > 2),
@@ -284,11 +284,6 @@ def test_crafted_labels_break_no_bound(case):
 def test_that_test_notices_a_gain_that_is_loosened(bound, fields, monkeypatch):
     loosen(monkeypatch, 0.5, *fields)
     assert any(name.startswith(bound) for name in broken_by_crafted_labels("refitted", False))
-
-
-def test_that_test_notices_labels_that_are_assumed_not_to_be_told_apart(monkeypatch):
-    monkeypatch.setattr(Envelope, "_told_apart", lambda _, levels: np.ones_like(levels))
-    assert any(name.startswith("y|f") for name in broken_by_crafted_labels("refitted", False, classes=30))
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -18,7 +18,7 @@ from ironsieve.cli.options import (
     takes_job,
 )
 from ironsieve.cli.terminal import note, show
-from ironsieve.cli.threat import ThreatOptions, takes_threat
+from ironsieve.cli.threat import as_arguments, attack_options
 
 if TYPE_CHECKING:
     from ironsieve.table.table import Table
@@ -45,21 +45,16 @@ if TYPE_CHECKING:
 @hostile_option("With --update, the poison that the victim expects.  [default: the budget]")
 @method_option("residual")
 @takes_job
-@takes_threat
+@attack_options
 @output_option("the poison in the input's columns")
 @json_option
 def attack(
     job: Job,
-    threat: ThreatOptions,
-    kind: str | None,
-    rows: int | None,
-    ratio: float | None,
-    least: bool,
     update: Path | None,
-    hostile: int | float | None,
     method: str,
     output: Path | None,
     wants_json: bool,
+    **design: Any,
 ) -> None:
     """Make rows that change the picks when they are added to the file."""
     import ironsieve as iv
@@ -74,16 +69,7 @@ def attack(
         options = {
             name: value for name, value in options.items() if source(name) is not ParameterSource.DEFAULT
         }
-    poison = iv.attack(
-        table,
-        kind=kind,
-        rows=rows,
-        ratio=ratio,
-        least=least,
-        hostile=hostile,
-        **threat.arguments(table),
-        **options,
-    )
+    poison = iv.attack(table, **as_arguments(table, **design), **options)
     show(poison, wants_json)
     if output:
         write_table(poison.source, output)

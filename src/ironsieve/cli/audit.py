@@ -18,7 +18,7 @@ from ironsieve.cli.options import (
 )
 from ironsieve.cli.splits import split_options
 from ironsieve.cli.terminal import say, show, showing_progress
-from ironsieve.cli.threat import ThreatOptions, takes_threat
+from ironsieve.cli.threat import as_arguments, attack_options
 
 
 @click.command()
@@ -46,12 +46,11 @@ from ironsieve.cli.threat import ThreatOptions, takes_threat
     "--certify/--no-certify", default=True, help="Also certify the first method's picks, for the report."
 )
 @takes_job
-@takes_threat
+@attack_options
 @report_option
 @json_option
 def audit(
     job: Job,
-    threat: ThreatOptions,
     defences: str | None,
     test: tuple[Path, ...],
     report: Path | None,
@@ -67,7 +66,7 @@ def audit(
         options["test"] = job.read_like(table, test)
     if defences is not None:
         options["defences"] = filter(None, several(defences))
-    study = iv.audit(table, **design, **threat.arguments(table), **options)
+    study = iv.audit(table, **as_arguments(table, **design), **options)
     show(study, wants_json)
     write_report(study, report)
 

@@ -16,7 +16,7 @@ from ironsieve.cli.options import (
     takes_job,
 )
 from ironsieve.cli.terminal import fail_gate, note, show
-from ironsieve.cli.threat import CapabilityOptions, takes_capability
+from ironsieve.cli.threat import as_arguments, limit_options
 from ironsieve.errors import InputError
 
 
@@ -41,7 +41,7 @@ from ironsieve.errors import InputError
     "--effort", type=float, default=1.0, show_default=True, help="How long to search, against the default."
 )
 @takes_job
-@takes_capability
+@limit_options
 @click.option(
     "--witness",
     metavar="COLUMN",
@@ -53,7 +53,6 @@ from ironsieve.errors import InputError
 def certify(
     job: Job,
     method: str | None,
-    capability: CapabilityOptions,
     witness: str | None,
     output: Path | None,
     save: Path | None,
@@ -78,7 +77,7 @@ def certify(
     check_saving(save, job.inputs)
     table, options = job.load(check_before_reading(job, method, output))
     wanted = table.find(witness)
-    proof = iv.certify(table, method=method, **design, **capability.arguments(table), **options)
+    proof = iv.certify(table, method=method, **as_arguments(table, **design), **options)
     show(proof, wants_json)
     save_selection(proof.selection.certified(proof), save, job.files)
     if output:

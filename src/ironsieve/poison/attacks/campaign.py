@@ -27,7 +27,7 @@ _GROWTH = 1.6
 _PRECISION = 0.02
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Campaign:
     """Crafts poison, and tries it on the victim's rows. An edit refers to the rows that the attacker sees."""
 

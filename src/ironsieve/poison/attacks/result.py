@@ -124,7 +124,9 @@ class Poison(Result):
         ]
 
     def remarks(self) -> list[str]:
-        return self.before.remarks()
+        is_fickle = self.before.method == "residual" and self.kind == "scramble"
+        note = 'Even honest rows change the later picks of residual. kind="harm" (--kind harm) shows what matters.'
+        return self.before.remarks() + [note] * is_fickle
 
     def to_dict(self) -> dict[str, Any]:
         names = ("kind", "target", "rows", "succeeded", "evicted", "promoted")

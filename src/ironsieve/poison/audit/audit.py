@@ -1,6 +1,6 @@
 """The verb `audit`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -17,7 +17,6 @@ from ironsieve.io.frames import collected
 from ironsieve.parallel.processes import run_all
 from ironsieve.parallel.threads import Workers
 from ironsieve.poison.attacks.campaign import MOST_RATIO
-from ironsieve.poison.attacks.harm import HarmPlan
 from ironsieve.poison.attacks.registry import AIMED, CONTROLS, attack_name
 from ironsieve.poison.attacks.threat import (
     AttackOptions,
@@ -30,7 +29,7 @@ from ironsieve.poison.audit.page import audit_page
 from ironsieve.poison.audit.result import DEFENCES, NO_DEFENCE, Figures
 from ironsieve.poison.audit.splits import audit_folds
 from ironsieve.poison.audit.summary import Repeats, most_harmful
-from ironsieve.poison.audit.trials import DEFENCE_RATIO, TRANSFER_RATIO, Case, Run, Trials, picks_of
+from ironsieve.poison.audit.trials import TRANSFER_RATIO, Case, Plans, Run, Trials, picks_of
 from ironsieve.poison.audit.verdict import verdict
 from ironsieve.poison.certificates.certify import certificate
 from ironsieve.poison.certificates.result import Certificate
@@ -48,6 +47,7 @@ from ironsieve.validation.rows import cases_for, listed
 PAPER_METHODS = ("mim", "mifs", "mrmr", "disr", "relieff", "fisher")
 PAPER_RATIOS = (0.01, 0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.175, 0.2)
 _BIN_COUNTS = (3, 5, 7, 10, 15)
+_DEFENCE_RATIO = 0.1
 _SMALL_CELLS = 100_000
 _CERTIFYING_EFFORT = 0.15
 
@@ -188,7 +188,7 @@ def audit(
         bootstraps,
     )
     cases = [Case(*case) for case in product(names, [*kinds, *CONTROLS], trials.ratios)]
-    guarded = [Case(names[0], "harm", trials.nearest(DEFENCE_RATIO), name) for name in guards]
+    guarded = [Case(names[0], "harm", trials.nearest(_DEFENCE_RATIO), name) for name in guards]
     beside = partial(_other_questions, data, procedures[names[0]], capability, (X, y) if certify else None)
     found, (proof, evasion) = _run(trials, cases, guarded, beside, jobs, progress)
     study = Audit(
@@ -283,9 +283,7 @@ def _run(
     repeats = len(trials.folds) - 1
     seconds = len(every) * repeats * (0.01 + 5e-8 * trials.data.rows * len(trials.columns))
 
-    def tasks(
-        repeat: int, key: Callable[[Case], object], plans: Mapping[Case, Sequence[HarmPlan]]
-    ) -> list[Any]:
+    def tasks(repeat: int, key: Callable[[Case], object], plans: Plans) -> list[Any]:
         parts = ([case for case in every if key(case) == own] for own in dict.fromkeys(map(key, every)))
         return [partial(trials.run, repeat, part, plans) for part in parts]
 

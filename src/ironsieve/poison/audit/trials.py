@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from ironsieve.poison.attacks.against_update import updating
 from ironsieve.poison.attacks.campaign import Campaign, rows_for
 from ironsieve.poison.attacks.counted_once import counted_once
 from ironsieve.poison.attacks.damage import Damage
-from ironsieve.poison.attacks.harm import HarmPlan, harm
+from ironsieve.poison.attacks.harm import Attempt, HarmPlan, harm
 from ironsieve.poison.attacks.poisoner import Pace
 from ironsieve.poison.attacks.registry import AIMED
 from ironsieve.poison.attacks.result import Mistakes
@@ -27,7 +26,6 @@ from ironsieve.table.data import Data
 from ironsieve.table.problem import Problem
 
 TRANSFER_RATIO = 0.05
-DEFENCE_RATIO = 0.1
 _BRISK = Pace(plans=5, batches=10, refits=(0.7,))
 _AGAINST_UPDATE = _BRISK._replace(plans=2)
 """An update gives up no pick, so poison can only add decoys to it. Each try is dear."""
@@ -45,6 +43,9 @@ class Case(NamedTuple):
     @property
     def clean(self) -> "Case":
         return Case(self.method, defence=self.defence)
+
+
+Plans = Mapping[Case, Sequence[HarmPlan]]
 
 
 class Run(NamedTuple):
@@ -79,92 +80,83 @@ class Trials:
     def nearest(self, ratio: float) -> float:
         return min(self.ratios, key=lambda each: abs(each - ratio))
 
-    def run(
-        self, repeat: int, cases: Sequence[Case], plans: Mapping[Case, Sequence[HarmPlan]]
-    ) -> dict[Case, Run]:
+    def run(self, repeat: int, cases: Sequence[Case], plans: Plans) -> dict[Case, Run]:
         """Try these cases on one split. The harm attack searches for plans where none are given."""
-        preparation, fold = self.procedures[cases[0].method].preparation, self.folds[repeat]
-        engine = HeldOut(
-            self.data,
-            self.columns,
-            Workers(1),
-            categorical=preparation.categorical,
-            most_rows=_MOST_TRAINING_ROWS,
-        )
-        damage, rows = Damage(lambda _: engine, fold), self.data.take(np.sort(fold.train))
-
-        @cache
-        def campaign_for(robust: bool) -> Campaign:
-            problem = Problem(rows, replace(preparation, robust=robust), Workers(1))
-            campaign = Campaign.of(problem, self.procedures[cases[0].method], self.capability, self.knowledge)
-            return campaign.aimed(target=self.target)
-
-        # As in the paper, an attack that knows no method makes one pool, of which each ratio takes a part.
-        pool = cache(
-            lambda campaign, kind: campaign.craft(kind, rows_for(self.ratios[-1], rows.rows), repeat)
-        )
-        sharing: dict[Case, list[str]] = {}
+        sharing: dict[Case, list[Case]] = {}
         for case in cases:
             is_alone = case.attack in AIMED or case.defence != NO_DEFENCE
-            sharing.setdefault(case if is_alone else case._replace(method=cases[0].method), []).append(
-                case.method
-            )
-        runs = {}
-        for case, methods in sharing.items():
-            campaign = campaign_for(preparation.robust or case.defence == "robust")
-            count, attempts = rows_for(case.ratio, rows.rows), []
-            pace = _AGAINST_UPDATE if case.defence == "update" else _BRISK
-            aimed = campaign.aimed(procedure=self._defended(case, campaign.victim, rows.rows), pace=pace)
-            if case.attack == "harm":
-                attempts = harm(aimed.attacker, count, aimed.random(repeat), plans.get(case, ()))
-                edit = attempts[0].edit
-            elif case.attack in AIMED:
-                edit = aimed.craft(case.attack, count, repeat)
-            else:
-                edit = (
-                    Edit(pool(campaign, case.attack).added[:count])
-                    if case.ratio
-                    else Edit.none(rows.features.width)
-                )
-            procedures = {name: self.procedures[name] for name in methods} | {
-                case.method: aimed.attacker.procedure
-            }
-            is_resampled = repeat == 0 and case.defence == NO_DEFENCE
-            if attempts and aimed.attacker.scene is aimed.victim and not is_resampled:
-                picked = {case.method: attempts[0].picks}  # The attacker has run the victim's method already.
-            else:
-                problem = aimed.poisoned(edit)
-                transfers = case.attack == "scramble" and case.ratio == self.nearest(TRANSFER_RATIO)
-                picked = picks_of(self.procedures if transfers else procedures, problem)
-            random = aimed.random(repeat)
-            resampled = [
-                picks_of(procedures, _bootstrap(problem, random))
-                for _ in range(self.bootstraps * is_resampled)
-            ]
-            for name in methods:
-                runs[case._replace(method=name)] = Run(
-                    picked[name],
-                    damage.mistakes(picked[name]),
-                    [each[name] for each in resampled],
-                    picked,
-                    [attempt.plan for attempt in attempts],
-                )
-        return runs
+            sharing.setdefault(case if is_alone else case._replace(method=""), []).append(case)
+        trial = _Trial(self, repeat)
+        return {case: run for group in sharing.values() for case, run in trial.runs(group, plans).items()}
 
-    def _defended(self, case: Case, victim: Scene, rows: int) -> Procedure:
-        """Give the case's method as the victim runs it."""
-        procedure = self.procedures[case.method]
-        if case.defence == "update":
-            saved, hostile = (
-                victim.result_of(Procedure.picks, procedure),
-                rows_for(self.nearest(DEFENCE_RATIO), rows),
-            )
-            return updating(procedure, self.data.features.width, saved, hostile) if case.ratio else procedure
-        return (
-            replace(procedure, preparation=victim.problem.preparation)
-            if case.defence == "robust"
-            else procedure
+
+class _Trial:
+    """One split, with all that its cases can share."""
+
+    def __init__(self, design: Trials, repeat: int) -> None:
+        self.design, self.repeat = design, repeat
+        self.first, fold = next(iter(design.procedures.values())), design.folds[repeat]
+        named = self.first.preparation.categorical
+        engine = HeldOut(
+            design.data, design.columns, Workers(1), categorical=named, most_rows=_MOST_TRAINING_ROWS
         )
+        self.damage, self.rows = Damage(lambda _: engine, fold), design.data.take(np.sort(fold.train))
+        self.plain = self._campaign(self.first)
+
+    def _campaign(self, procedure: Procedure) -> Campaign:
+        problem = Problem(self.rows, procedure.preparation, Workers(1))
+        campaign = Campaign.of(problem, procedure, self.design.capability, self.design.knowledge)
+        return campaign.aimed(target=self.design.target, pace=_BRISK)
+
+    def _against(self, case: Case) -> Campaign:
+        """Aim at the case's method, behind its defence."""
+        procedure = self.design.procedures[case.method]
+        if case.defence == "robust":
+            return self._campaign(replace(procedure, preparation=replace(procedure.preparation, robust=True)))
+        campaign = self.plain.aimed(procedure=procedure)
+        if case.defence == NO_DEFENCE or not case.ratio:
+            return campaign
+        hostile = rows_for(case.ratio, self.rows.rows)
+        update = updating(procedure, self.rows.features.width, campaign.clean_picks, hostile)
+        return campaign.aimed(procedure=update, pace=_AGAINST_UPDATE)
+
+    def _poison(self, campaign: Campaign, case: Case, plans: Plans) -> tuple[Edit, list[Attempt]]:
+        count, most = (rows_for(ratio, self.rows.rows) for ratio in (case.ratio, self.design.ratios[-1]))
+        if case.attack == NO_ATTACK:
+            return Edit.none(self.rows.features.width), []
+        if case.attack == "harm":
+            attempts = harm(campaign.attacker, count, campaign.random(self.repeat), plans.get(case, ()))
+            return attempts[0].edit, attempts
+        if case.attack in AIMED:
+            return campaign.craft(case.attack, count, self.repeat), []
+        # As in the paper, an attack that knows no method makes one pool, of which each ratio takes a part.
+        pool = campaign.victim.remembered(case.attack, lambda: campaign.craft(case.attack, most, self.repeat))
+        return Edit(pool.added[:count]), []
+
+    def runs(self, cases: list[Case], plans: Plans) -> dict[Case, Run]:
+        """Run cases that differ only in their method on one poison. Only the first repeat is bootstrapped."""
+        design, case, campaign = self.design, cases[0], self._against(cases[0])
+        edit, attempts = self._poison(campaign, case, plans)
+        methods = {each.method: design.procedures[each.method] for each in cases}
+        methods[case.method] = campaign.attacker.procedure
+        problem, random = campaign.poisoned(edit), campaign.random(self.repeat)
+        if attempts and campaign.attacker.scene is campaign.victim:
+            picked = {case.method: attempts[0].picks}  # The attacker has run the victim's method already.
+        else:
+            transfers = case.attack == "scramble" and case.ratio == design.nearest(TRANSFER_RATIO)
+            picked = picks_of(design.procedures if transfers else methods, problem)
+        count = design.bootstraps if self.repeat == 0 and case.defence == NO_DEFENCE else 0
+        resampled = [picks_of(methods, _bootstrap(problem, random)) for _ in range(count)]
+        return {
+            each: Run(
+                picked[each.method],
+                self.damage.mistakes(picked[each.method]),
+                [picks[each.method] for picks in resampled],
+                picked,
+                [attempt.plan for attempt in attempts],
+            )
+            for each in cases
+        }
 
 
 def picks_of(procedures: Mapping[str, Procedure], problem: Problem) -> dict[str, list[int]]:

@@ -144,7 +144,7 @@ def certificate(
     brackets = tuple(
         Bracket(radius, sizes.get(column)) for column, radius in zip(selection.indices, radii, strict=True)
     )
-    assumes = (_coverage(problem, procedure), *_assumptions(problem, threat, unit))
+    assumes = (_coverage(problem, procedure), *_assumptions(problem, threat, unit, is_proved=not reason))
     return Certificate(selection, threat, unit, brackets, assumes, tuple(notes), budget, found)
 
 
@@ -161,8 +161,8 @@ def _coverage(problem: Problem, procedure: Procedure) -> str:
     )
 
 
-def _assumptions(problem: Problem, threat: Threat, unit: str) -> tuple[str, ...]:
-    assumes = [_THREATS[threat].format(unit=unit), _BINS.get(problem.rule.proof, _BINS["quantile"])]
+def _assumptions(problem: Problem, threat: Threat, unit: str, is_proved: bool) -> tuple[str, ...]:
+    assumes = [_THREATS[threat].format(unit=unit), *([_BINS[problem.rule.proof]] if is_proved else [])]
     if problem.cap:
         assumes.append(f"No source weighs more than {problem.cap} rows, and a row's source cannot be forged.")
         if threat == "add":

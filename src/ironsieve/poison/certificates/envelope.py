@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.lazy import lazy
 from ironsieve.poison.certificates.atoms import Dose, Placings, fixed_atoms
 from ironsieve.poison.certificates.bounds import (
@@ -70,24 +69,9 @@ class Envelope:
         self._cell_starts = np.append(0, self._placings.sizes.cumsum())
         self.toll = 0.0
         """The bits that each row with a new label is taken to add to every G(y | ...). Any amount would be sound."""
-        self._pooled_labels = 0.0
-        """If all added labels are bounded as new ones, how many of them every column is taken to tell apart."""
         if self.sets_labels_apart:
-            self._choose_label_bound()
-
-    def _choose_label_bound(self) -> None:
-        """Take the tighter of two bounds. With many classes, a present label can do as much harm as a new one."""
-        by_hiding = math.log2(1 + self.rows / self.budget.added)
-        by_known = float(np.median(self.known_label_given(0.0).rise))
-        usual_levels = float(np.median(self._told_apart(self.most_levels)))
-        if by_known > by_hiding + max(math.log2(usual_levels) - 2, _TOLL_MARGIN):
-            self._pooled_labels = usual_levels
-        else:
-            self.toll = max(by_hiding + _TOLL_MARGIN, by_known)
-
-    def _told_apart(self, levels: np.ndarray) -> np.ndarray:
-        """Find how many of the added rows' labels a column with so many levels can tell apart."""
-        return levels.clip(1, min(self.budget.new_values, MOST_CLASSES))
+            by_known = float(np.median(self.known_label_given(0.0).rise))
+            self.toll = max(math.log2(1 + self.rows / budget.added) + _TOLL_MARGIN, by_known)
 
     def _table(self, s: int | None) -> np.ndarray:
         """Count the rows by (atom of s, class, atom of every f in turn). Only the last table is kept."""
@@ -142,30 +126,21 @@ class Envelope:
         lines = Lines(*np.hstack(self.candidates.problem.workers.split(of_part, len(among), nanoseconds)))
         return lines._replace(ceiling=lines.ceiling + np.inf) if is_endless else lines
 
-    def _of_label(self, lines_for: Callable[[Aim], Lines], levels: np.ndarray) -> Lines:
-        """Bound a G(y | ...) in the way that was chosen for this budget."""
-        if not self.sets_labels_apart:
-            return lines_for(self._aim(self.budget.new_classes))
-        if not self._pooled_labels:
-            return lines_for(self._aim(0, self.toll, self.budget.added))
-        present, added = lines_for(self._aim()._replace(added=0.0)), self.budget.added
-        told = np.log2(self._told_apart(levels) / self._pooled_labels).clip(0)
-        return present._replace(
-            ceiling=present.ceiling + self.rows * math.log2(1 + added / self.rows),
-            rise=np.full_like(told, math.log2((1 + self.rows / added) * self._pooled_labels)),
-            gain_by_known=told,
-            gain_by_new=told,
-        )
+    @property
+    def _label_aim(self) -> Aim:
+        if self.sets_labels_apart:
+            return self._aim(0, self.toll, self.budget.added)
+        return self._aim(self.budget.new_classes)
 
     @_remembered
     def label_given(self, s: int | None) -> Lines:
         """Bound G(y | f, s)."""
-        return self._of_label(partial(self._lines, s, LABEL_GIVEN_BOTH), self.most_levels)
+        return self._lines(s, LABEL_GIVEN_BOTH, self._label_aim)
 
     @lazy
     def label(self) -> Lines:
         """The bounds on G(y), as lines of one entry."""
-        return self._of_label(self._of_label_alone, np.ones(1))
+        return self._of_label_alone(self._label_aim)
 
     @_remembered
     def known_label_given(self, least_rise: float) -> Lines:
