@@ -6,8 +6,9 @@ import numpy as np
 
 from ironsieve.counting.compiled import kernel
 from ironsieve.counting.partition import Partition
+from ironsieve.counting.runs import joined_ranges
 
-_CHUNK = 8192
+_CHUNK = 4096
 
 
 @dataclass
@@ -24,60 +25,36 @@ class Histograms:
         return Histograms(self.matrix, self.members[part], self.levels[part], self.slots[part], self.weights)
 
     def count(self, given: Partition, label: Partition, start: int, stop: int) -> np.ndarray:
-        """Count these rows. The columns' tables lie end to end, each by (given level, class, own level)."""
-        groups = given.levels * label.levels
-        table = np.zeros(groups * int(self.levels.sum()), np.uint32 if self.weights is None else np.float64)
+        """Count these rows by (given level, class, level of every column in turn)."""
+        shape = given.levels, label.levels, self.levels.sum()
+        table = np.zeros(shape, np.uint32 if self.weights is None else np.float64)
         _count(
-            self.matrix, self.members, self.levels, given.codes, label.codes, label.levels, groups,
-            self.weights, start, stop, table,
-        )  # fmt: skip
+            self.matrix, self.members, self.levels, given.codes, label.codes, self.weights, start, stop, table
+        )
         return table
 
     def unpack(self, counts: np.ndarray, starts: np.ndarray, table: np.ndarray) -> None:
-        """Add counts to a table by (group, level of every column in turn), where each slot has its start."""
-        _unpack(counts, self.levels, self.slots, starts, table)
+        """Put counts in a table by (group, level of every column in turn), where each slot has its start."""
+        table[:, joined_ranges(starts[self.slots], self.levels)] = counts.reshape(len(table), -1)
 
 
 @kernel
 def _count(
-    matrix: np.ndarray,
-    members: np.ndarray,
-    levels: np.ndarray,
-    given: np.ndarray,
-    label: np.ndarray,
-    classes: int,
-    groups: int,
-    weights: np.ndarray | None,
-    start: int,
-    stop: int,
-    table: np.ndarray,
-) -> None:
-    group_of = np.empty(_CHUNK, np.uint32)
+    matrix: np.ndarray, members: np.ndarray, levels: np.ndarray, given: np.ndarray, label: np.ndarray,
+    weights: np.ndarray | None, start: int, stop: int, table: np.ndarray,
+) -> None:  # fmt: skip
+    lines, cells = np.empty(_CHUNK, np.uintp), table.flat
     for top in range(start, stop, _CHUNK):
-        chunk = min(_CHUNK, stop - top)
-        chunk_given, chunk_label = given[top:], label[top:]
+        chunk, origin = min(_CHUNK, stop - top), np.uintp(0)
         for row in range(chunk):
-            group_of[row] = chunk_given[row] * classes + chunk_label[row]
-        origin = 0
+            lines[row] = (
+                given[np.uintp(top + row)] * table.shape[1] + label[np.uintp(top + row)]
+            ) * table.shape[2]
         for position in range(len(members)):
-            codes, cells = matrix[members[position], top:], table[origin:]
-            stride = np.uintp(levels[position])
+            codes = matrix[members[position], top:]
             for row in range(chunk):
-                cell = group_of[row] * stride + codes[row]
                 if weights is None:
-                    cells[cell] += 1
+                    cells[origin + lines[row] + codes[row]] += 1
                 else:
-                    cells[cell] += weights[np.uintp(top + row)]
-            origin += groups * levels[position]
-
-
-@kernel
-def _unpack(
-    counts: np.ndarray, levels: np.ndarray, slots: np.ndarray, starts: np.ndarray, table: np.ndarray
-) -> None:
-    origin = 0
-    for column in range(len(levels)):
-        for group in range(len(table)):
-            for level in range(levels[column]):
-                table[group, starts[slots[column]] + level] += counts[origin + level]
-            origin += levels[column]
+                    cells[origin + lines[row] + codes[row]] += weights[np.uintp(top + row)]
+            origin += np.uintp(levels[position])

@@ -61,15 +61,14 @@ class Planner:
 
     def _make_plan(self, given_levels: int, classes: int) -> Plan:
         rows, groups = self.codes.rows, given_levels * classes
-        most_levels = min(4 * rows + 256, _MOST_CELLS) // groups
         use_lanes = (
             max(given_levels, classes) <= BYTE_LEVELS
             and groups <= MOST_GROUPS
-            and 0 < self._mean_lane_levels <= most_levels
+            and 0 < self._mean_lane_levels <= min(4 * rows + 256, _MOST_CELLS) // groups
         )
         dense, oversized = [], []
         for singles in self._left_by_lanes if use_lanes else self._all_singly:
-            fitting = int(singles.levels.searchsorted(most_levels, side="right"))
+            fitting = int(singles.levels.searchsorted(min(rows + 256, _MOST_CELLS) // groups, side="right"))
             dense += [singles.part(slice(fitting))] if fitting else []
             oversized += [singles.part(slice(fitting, None))] if fitting < len(singles.levels) else []
 

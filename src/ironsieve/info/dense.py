@@ -1,6 +1,7 @@
 """The back end for codes in memory, which counts with the vector and histogram kernels."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -13,7 +14,7 @@ from ironsieve.counting.plans import Batch, Planner
 from ironsieve.counting.simd.lanes import Lanes
 from ironsieve.info.backend import Backend
 from ironsieve.info.lane_sums import OF_PAIRS, lane_entropies
-from ironsieve.info.sums import N_LOG_N, histogram_entropies, sorted_entropies
+from ironsieve.info.sums import N_LOG_N, sorted_entropies, table_entropies
 from ironsieve.lazy import lazy
 
 _PASSES_AT_ONCE = 8
@@ -60,21 +61,8 @@ class DenseBackend(Backend):
         return table.reshape(given.levels, label.levels, -1)
 
     def entropies(self, given: Partition, with_class: bool) -> np.ndarray:
-        sample, label = self.sample, self._label(with_class)
-        result = np.empty((2, len(self.columns)))
-
-        def take(batch: Batch, counts: np.ndarray) -> None:
-            if isinstance(batch, Lanes):
-                self._sum_lanes(batch, counts, result)
-                return
-            if (weights := sample.class_weights) is not None:
-                runs = batch.levels.repeat(given.levels * len(weights))
-                counts = counts * np.tile(weights, len(batch.levels) * given.levels).repeat(runs)
-            histogram_entropies(
-                counts, batch.levels, batch.slots, given.levels, label.levels, sample.total, N_LOG_N, result
-            )
-
-        if oversized := self._counter.count(given, label, take):
+        label, result = self._label(with_class), np.empty((2, len(self.columns)))
+        if oversized := self._counter.count(given, label, partial(self._sum, result)):
             self._without_tables(oversized, given, label, result)
         return result
 
@@ -94,10 +82,9 @@ class DenseBackend(Backend):
         results = {column: np.empty((2, len(self.columns))) for column in shape}
 
         def take(batch: Batch, counts: np.ndarray) -> None:
-            assert isinstance(batch, Lanes)
             for column, levels in shape.items():
                 counts = counts.reshape(len(counts), levels, -1, *counts.shape[-2:])
-                self._sum_lanes(batch, counts.sum(axis=2, dtype=np.uint32), results[column])
+                self._sum(results[column], batch, counts.sum(axis=2, dtype=np.uint32))
                 counts = counts.sum(axis=1, dtype=np.uint32)
 
         self._counter.count(joint, label, take)
@@ -123,12 +110,14 @@ class DenseBackend(Backend):
     def _label(self, with_class: bool) -> Partition:
         return self.sample.label if with_class or self.sample.class_weights is not None else self.sample.whole
 
-    def _sum_lanes(self, batch: Lanes, counts: np.ndarray, result: np.ndarray) -> None:
-        weights = self.sample.class_weights
+    def _sum(self, result: np.ndarray, batch: Batch, counts: np.ndarray) -> None:
+        """Put the entropies of a batch's columns in their slots."""
+        weights, total = self.sample.class_weights, self.sample.total
         counts = counts if weights is None else counts * weights[:, None]
-        lane_entropies(
-            counts, batch.firsts, batch.levels, batch.slots, self.sample.total, N_LOG_N, OF_PAIRS, result
-        )
+        if isinstance(batch, Lanes):
+            lane_entropies(counts, batch.firsts, batch.levels, batch.slots, total, N_LOG_N, OF_PAIRS, result)
+        else:
+            result[:, batch.slots] = table_entropies(counts, batch.levels, total)
 
     def _without_tables(
         self, batches: list[Histograms], given: Partition, label: Partition, result: np.ndarray

@@ -44,28 +44,13 @@ def entropy_from(n_log_n_sum: float, total: float, of_total: float) -> float:
     return max(0.0, (of_total - n_log_n_sum) / total)
 
 
-@kernel
-def histogram_entropies(
-    counts: np.ndarray, levels: np.ndarray, slots: np.ndarray, given_levels: int, classes: int, total: float,
-    look_up: np.ndarray, result: np.ndarray,
-) -> None:  # fmt: skip
-    """From the counts of `Histograms`, put H(f, given) in result[0] and H(f, given, class) in result[1]."""
-    merged, origin, of_total = np.zeros(levels[-1], counts.dtype), 0, looked_up(total, look_up)
-    for column in range(len(levels)):
-        coarse = fine = 0.0
-        for _given in range(given_levels):
-            for _class in range(classes):
-                own = counts[origin : origin + levels[column]]
-                origin += len(own)
-                for level in range(len(own)):
-                    fine += looked_up(own[level], look_up)
-                for level in range(len(own) * (classes > 1)):
-                    merged[level] += own[level]
-            for level in range(levels[column] * (classes > 1)):
-                coarse += looked_up(merged[level], look_up)
-                merged[level] = 0
-        result[0, slots[column]] = entropy_from(coarse if classes > 1 else fine, total, of_total)
-        result[1, slots[column]] = entropy_from(fine, total, of_total)
+def table_entropies(table: np.ndarray, levels: np.ndarray, total: float) -> np.ndarray:
+    """Find H(f, given) and H(f, given, class) from weights by (given level, class, level of every column in turn)."""
+    sums = []
+    for cells in (table.sum(axis=1, keepdims=True), table):
+        logs = np.maximum(cells, 1e-300)
+        sums.append(np.einsum("gcl,gcl->l", cells, np.log2(logs, out=logs)))
+    return (math.log2(total) - np.add.reduceat(sums, levels.cumsum() - levels, axis=1) / total).clip(0)
 
 
 @kernel

@@ -138,7 +138,7 @@ def _missing(problem: Problem) -> np.ndarray:
         is_float = features.matrix.dtype.kind == "f"
         return np.isnan(features.matrix).sum(axis=0, dtype=float) if is_float else np.zeros(features.width)
     gaps = (
-        column.partition.codes == len(column.values) if isinstance(column, Factor) else column != column
-        for column in features.columns
+        each.partition.codes == len(each.values) if isinstance(each, Factor) else each != each
+        for each in features
     )
     return np.array(list(map(np.count_nonzero, gaps)), float)
