@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from ironsieve.io.frames import family_of
 from ironsieve.parallel.memory import NeedsMemory
 from ironsieve.parallel.threads import Workers
 from ironsieve.selection.method import Method, Picker, as_picker
@@ -13,7 +14,7 @@ from ironsieve.table.binning.rules import rule_for
 from ironsieve.table.checking import data_apart, data_of
 from ironsieve.table.data import Data
 from ironsieve.table.families import with_split
-from ironsieve.table.loading import as_table, in_memory, is_in_chunks
+from ironsieve.table.loading import as_table, in_memory
 from ironsieve.table.table import Table
 
 
@@ -44,7 +45,8 @@ def load(X: Any, y: Any, method: str | Method | None, options: Options, workers:
     This is the one way from a verb's X and y to `Data`. Without a method the rows are dense and in memory.
     """
     picker = None if method is None else _picker(method, options)
-    if is_in_chunks(X) and (job := "This" if method is None else needs_rows(method, options)):
+    in_chunks = X.in_chunks if isinstance(X, Table) else family_of(X) == "dask"
+    if in_chunks and (job := "This" if method is None else needs_rows(method, options)):
         X = in_memory(X, job)
     table = as_table(X, y, options)
     if isinstance(X, Table) and options["bins"] is None:

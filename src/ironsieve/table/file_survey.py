@@ -33,24 +33,12 @@ class _Seen(NamedTuple):
     rows: int
 
 
-class _Parsed(NamedTuple):
-    header: Header
-    cells: Cells
-    seen: _Seen
-
-
 class _Report(NamedTuple):
     """What some blocks showed. Reports add up."""
 
     seen: dict[Header, _Seen]
     rows: list[int]
     matrices: int
-
-    @staticmethod
-    def of(block: _Parsed) -> "_Report":
-        return _Report(
-            {block.header: block.seen}, [block.cells.rows], isinstance(block.cells.columns, Matrix)
-        )
 
     def merged(self, other: "_Report") -> "_Report":
         seen = self.seen | other.seen
@@ -61,6 +49,12 @@ class _Report(NamedTuple):
             )
             seen[header] = _Seen(about, first.summaries.merged(second.summaries), first.rows + second.rows)
         return _Report(seen, self.rows + other.rows, self.matrices + other.matrices)
+
+
+class _Parsed(NamedTuple):
+    header: Header
+    cells: Cells
+    report: _Report
 
 
 def survey_files(
@@ -78,7 +72,7 @@ def survey_files(
     chunks = blocks.map(partial(_parse, missing, frozenset(map(name_key, as_text)), as_text)).stored(
         "Reading"
     )
-    report = chunks.map(_Report.of).reduce(_Report.merged, "Checking types")
+    report = chunks.map(lambda block: block.report).reduce(_Report.merged, "Checking types")
     about = {header: seen.about for header, seen in report.seen.items() if seen.rows}
     if not about:
         raise InputError(f"{next(iter(report.seen))[0]}: The table has no rows.")
@@ -128,8 +122,9 @@ def _parse(missing: tuple[str, ...], keys: frozenset[str], as_text: Collection[s
     if chunk.rows and not isinstance(columns, Matrix):
         columns = [prepared(column, chunk, missing) for column in columns]
         summaries = Summaries.of(columns, chunk)
-    seen = _Seen(replace(chunk, columns=[], line_of=None), summaries, chunk.rows)
-    return _Parsed((block.file, names), Cells(columns, chunk.rows), seen)
+    header, seen = (block.file, names), _Seen(replace(chunk, columns=[], line_of=None), summaries, chunk.rows)
+    report = _Report({header: seen}, [chunk.rows], isinstance(columns, Matrix))
+    return _Parsed(header, Cells(columns, chunk.rows), report)
 
 
 def _aligned(places: Places, about: dict[Header, Chunk], width: int, chunk: _Parsed) -> Cells:

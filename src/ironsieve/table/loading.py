@@ -90,8 +90,8 @@ def _like(X: Any, y: Any, schema: Schema, options: Mapping[str, Any]) -> Table:
         raise InputError(f"With like=, the task stays {task}.")
     notes: list[str] = []
     if not isinstance(X, Table) or y is not None:
-        X = X.X if isinstance(X, Table) else X
-        survey = survey_frame(X, y, options.get("bins", "auto") is None, schema.missing)
+        as_written = options.get("bins", "auto") is None
+        survey = survey_frame(X.X if isinstance(X, Table) else X, y, as_written, schema.missing)
         own = applied(restated(schema, survey), survey, notes)
         return Table(survey, own, None, tuple(notes), in_chunks=family_of(X) == "dask")
     if not set(schema.missing) <= set(X.survey.missing):
@@ -103,10 +103,6 @@ def _like(X: Any, y: Any, schema: Schema, options: Mapping[str, Any]) -> Table:
     if X.roles is None and own == X.schema:
         return X
     return Table(X.survey, own, None, tuple(dict.fromkeys((*X.reading_notes, *notes))), in_chunks=X.in_chunks)
-
-
-def is_in_chunks(X: Any) -> bool:
-    return X.in_chunks if isinstance(X, Table) else family_of(X) == "dask"
 
 
 def in_memory(X: Any, job: str) -> Any:
@@ -141,11 +137,9 @@ def more_rows(other: Any, data: Data, whose: str) -> Data:
     if other is None or other.names != data.features.names:
         raise InputError(f"The {whose} rows must have the columns of X, in the same order.")
     for index, position in enumerate(other.file_columns):
-        summary, column = (
-            other.survey.summaries.get(position),
-            data.features.column(index) if data.features.columns else None,
-        )
-        if summary and 2 * summary.rows["words"] > summary.present and getattr(column, "ordered", True):
+        summary = other.survey.summaries.get(position)
+        has_names = summary and 2 * summary.rows["words"] > summary.present
+        if has_names and getattr(data.features.column(index), "ordered", True):
             raise InputError(
                 f"Column {other.names[index]!r} holds names in the {whose} rows, but numbers in X."
             )
