@@ -15,7 +15,7 @@ from ironsieve.errors import InputError
 from ironsieve.info.backend import Backend, ClassCounts
 from ironsieve.info.dense import DenseBackend
 from ironsieve.info.sample import Sample
-from ironsieve.info.sums import n_log_n_of
+from ironsieve.info.sums import table_entropies
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import Chunks
 from ironsieve.parallel.threads import Workers
@@ -100,12 +100,8 @@ class ChunkedBackend(Backend):
         found = []
         for levels, table in self._tables(given, with_class):
             weighed = table if sample.class_weights is None else table * sample.class_weights[:, None]
-            shares = weighed / sample.total
-            bits = [
-                -n_log_n_of(each).sum(axis=(0, 1)) for each in (shares.sum(axis=1, keepdims=True), shares)
-            ]
-            found.append(np.add.reduceat(bits, levels.cumsum() - levels, axis=1))
-        return np.hstack(found).clip(0)
+            found.append(table_entropies(weighed, levels, sample.total))
+        return np.hstack(found)
 
     def level_sizes(self) -> np.ndarray:
         return self.by_class.sum(axis=0)
