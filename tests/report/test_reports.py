@@ -14,8 +14,8 @@ def rows():
 def test_a_passed_check_states_both_error_rates_and_any_bound(rows):
     picked = iv.select(*rows, method="jmi", k=1)
     plain, guarded = (iv.check(picked, *rows, hostile=hostile) for hostile in (0, 3))
-    assert plain.answer.endswith("they give 0.0% errors, where all columns give 0.0%.")
-    assert guarded.answer.startswith(f"{plain.answer} Whichever 3 rows are hostile")
+    assert "a detector on the picks gives 0.0% errors, and one on all columns 0.0%." in plain.answer
+    assert "Whichever 3 rows are hostile" in guarded.answer and "hostile" not in plain.answer
     assert [each.title for each in plain.classes] == ["errors on class 0", "errors on class 1"]
 
 

@@ -51,4 +51,5 @@ def select(
         procedure = Procedure.of(data, preparation, method, k, options)
         if (columns := occupied_columns(data, procedure)) is not None:
             return select_among(columns, data, procedure, workers, cumulative, explain)
-        return procedure.selection(Problem(data, preparation, workers), cumulative, explain)
+        problem = Problem(data, preparation, workers, few_passes=procedure.picker.search is not None)
+        return procedure.selection(problem, cumulative, explain)

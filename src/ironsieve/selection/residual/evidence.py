@@ -75,7 +75,7 @@ class Misfit(NamedTuple):
     def is_far_below(self, earlier: "Misfit") -> bool:
         """Whether the loss is falling so fast that more trees are worth their time."""
         gain = earlier.bits - self.bits
-        return gain > 0.1 or (not self.table.regression and gain > max(0.01, self.bits / 2))
+        return gain > 0.1 or (not self.table.regression and gain > max(0.01, self.bits / 8))
 
     def share_of(self, earlier: "Misfit") -> float:
         """The share of that cross-entropy, or of that variance, which is left. It is at most 1."""

@@ -17,6 +17,7 @@ _LEAST_SHARE = 0.03
 _SLACK = 0.02
 """A loss that is this much above that of all columns counts as equal. Over 4,000 rows, less does."""
 _FEW_ROWS = 300
+_MOST_SPARE = 1.5
 _PATIENCE = 4
 
 
@@ -48,10 +49,14 @@ def _size(gains: Sequence[Gain], setting: Setting, tolerance: float) -> int:
     losses = perfect - scores
     slack = _SLACK * min(1, 4000 / setting.table.rows) ** 0.5
     matching = np.argmax(losses <= (1 + slack) * max(losses.min(), perfect - setting.score_with_all))
-    worth_it = max(
-        np.argmin(losses * counts**_THRIFT),
-        np.argmax(scores - _LEAST_SHARE * (scores.max() - setting.least_score) * counts),
+    worth_it = 1 + int(
+        max(
+            np.argmin(losses * counts**_THRIFT),
+            np.argmax(scores - _LEAST_SHARE * (scores.max() - setting.least_score) * counts),
+        )
     )
-    # The curve flatters the first picks, since its rows chose them, and the more so the fewer the rows are.
-    spare = min(1.5, _FEW_ROWS / setting.table.rows) if setting.has_free_rows and not tolerance else 0
-    return max(int(matching) + 1, round(float(worth_it + 1) * (1 + spare)))
+    if setting.has_free_rows and not tolerance:
+        # The curve flatters the first picks, since its rows chose them, and the more so the fewer the rows are.
+        spare = min(_MOST_SPARE, _FEW_ROWS / setting.table.rows)
+        worth_it = round(min(worth_it * (1 + spare), (worth_it * len(setting.columns)) ** 0.5))
+    return max(int(matching) + 1, worth_it)
