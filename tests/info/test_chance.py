@@ -20,7 +20,7 @@ from ironsieve.poison.attacks.tables import GrowingTables
 from ironsieve.poison.certificates import chance as chance_bounds
 from ironsieve.selection import greedy
 from ironsieve.selection.procedure import prepare
-from ironsieve.table.binning.sparse import code_sparse
+from ironsieve.table.binning.sparse import sparse_by_value
 from ironsieve.table.problem import Problem
 
 
@@ -123,7 +123,7 @@ def test_sparse_codes_give_the_tables_of_dense_ones(weighted):
     random = np.random.default_rng(1)
     X, y = random.integers(-1, 4, (200, 6)) * (random.random((200, 6)) < 0.4), random.integers(0, 3, 200)
     weights, columns = random.random(200) if weighted else None, np.array([0, 2, 5])
-    codes = code_sparse(scipy.sparse.csc_array(X), 0, weights)
+    codes = sparse_by_value(scipy.sparse.csc_array(X))[0]
     dense = Codes.of_partitions(list(map(codes.column, range(6))))
     found, expected = (
         PairTables(Sample(each, Partition.of(y, 3), weights), columns, Workers(1)) for each in (codes, dense)

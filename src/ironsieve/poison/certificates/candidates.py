@@ -12,7 +12,7 @@ from ironsieve.lazy import lazy
 from ironsieve.poison.certificates.atoms import Atoms, Dose, category_atoms, fixed_atoms, quantile_atoms
 from ironsieve.poison.certificates.one_row import NEW_LEVELS
 from ironsieve.table.binning.cuts import least_category_rows
-from ironsieve.table.binning.sparse import code_sparse
+from ironsieve.table.binning.sparse import sparse_by_value
 from ironsieve.table.problem import Problem
 
 _MOST_CELLS = 2**23
@@ -100,7 +100,7 @@ class Candidates:
     @lazy
     def _sparse_values(self) -> SparseCodes:
         """A level for each distinct value in order, and last one for missing if any row is."""
-        return code_sparse(self._matrix, 0, self.problem.sample.row_weights)
+        return sparse_by_value(self._matrix)[0]
 
     def _sparse_tables(self, codes: Any) -> PairTables:
         sample = replace(self.problem.sample, codes=codes)

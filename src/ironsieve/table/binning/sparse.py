@@ -35,10 +35,6 @@ def code_by_rule(
     return codes, ColumnCuts(edges, {}, range(features.width))
 
 
-def code_sparse(matrix: Any, _bins: int, _weights: np.ndarray | None) -> SparseCodes:
-    return sparse_by_value(matrix)[0]
-
-
 def sparse_by_value(matrix: Any) -> tuple[SparseCodes, np.ndarray, np.ndarray]:
     """Give each distinct value of a column a level, with missing last. Also give each entry's value and column."""
     matrix = matrix.tocsc(copy=True)
