@@ -1,4 +1,4 @@
-"""A cheaper way through numba's compiler, for the same machine code.
+"""A cheaper way through numba's compiler, which shortens a first run.
 
 numba optimises every helper three times and turns it into machine code, and then does all that again in each
 kernel that calls it. Here a kernel is optimised once, with its helpers inside it.
@@ -16,7 +16,7 @@ from numba.core.compiler import Compiler
 def _optimise(module: Any, machine: Any) -> None:
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = True
-    # Unrolled loops take a third of LLVM's time, and run no faster.
+    # Unrolling takes a third of LLVM's time. The few loops that gain by it are unrolled in the source.
     tuning.loop_unrolling = tuning.loop_interleaving = tuning.slp_vectorization = False
     builder = llvm.create_pass_builder(machine, tuning)
     # Reference counting must go first, since a loop that does any cannot run on vectors.

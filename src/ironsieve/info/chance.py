@@ -1,7 +1,8 @@
 """The information that a column shows by chance: its mean if the column's rows were shuffled.
 
 The mean depends only on the shares of the column's levels, and on the sizes of the blocks of rows that the column
-is compared with. So it needs no count table, and is the same in every back end. docs/chance.md has the formula.
+is compared with. So it needs no count table, and is the same in every back end.
+A level with the share p adds (1 - p) `excess`(n p / (1 - p)) nats for each block of n rows, less the same for all rows.
 """
 
 import math
