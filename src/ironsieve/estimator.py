@@ -21,9 +21,9 @@ from ironsieve.schema.names import names_or_placeholders
 from ironsieve.schema.set_aside import leaks_among, remarks_on
 from ironsieve.selection.method import Method, as_picker
 from ironsieve.selection.options import EstimatorOptions, documented, gather_method_options, takes_options
-from ironsieve.selection.procedure import Sizes, feature_count
 from ironsieve.selection.registry import find_method
 from ironsieve.selection.select import select
+from ironsieve.selection.size import Sizes, feature_count
 from ironsieve.table.loading import as_table, label_apart
 from ironsieve.table.options import declared
 from ironsieve.table.table import Table

@@ -16,10 +16,11 @@ from ironsieve.schema.names import name_at
 from ironsieve.selection.memory import MOST_COLUMNS, compared_columns
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, method_options
-from ironsieve.selection.procedure import Procedure, Sizes, prepare
+from ironsieve.selection.procedure import Procedure, prepare
 from ironsieve.selection.registry import method_name
 from ironsieve.selection.result import Selection
 from ironsieve.selection.settings import saved_options
+from ironsieve.selection.size import Sizes
 from ironsieve.table.data import Data
 from ironsieve.table.duplicates import distinct_rows, notes_after_merging
 from ironsieve.table.families import values_for_rows

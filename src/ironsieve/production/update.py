@@ -20,9 +20,9 @@ from ironsieve.selection.basis import LazyMemory, ListedMeasures, Revision
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, gather_method_options
-from ironsieve.selection.procedure import Sizes
 from ironsieve.selection.result import Selection
 from ironsieve.selection.settings import check_repeatable
+from ironsieve.selection.size import Sizes
 from ironsieve.table.problem import Problem
 
 _ONLY_FOR_JUDGING = {"jobs", "seed", "scoring", "split", "by", "groups", "sample_weight", "trusted"}

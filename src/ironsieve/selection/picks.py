@@ -1,7 +1,7 @@
 """Describe the picks of a selection: their scores, leads and joint information, and whether they beat chance."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ironsieve.info.joint import gains
 from ironsieve.selection.chance import beat_chance, is_too_small, level_for_each
@@ -13,9 +13,9 @@ _MOST_NAMED = 5
 
 
 def describe_picks(
-    problem: Problem, steps: list[Step], cumulative: bool, method: object = None
+    problem: Problem, steps: list[Step], cumulative: bool, method: object = None, proven: Collection[int] = ()
 ) -> tuple[tuple[Pick, ...], tuple[str, ...]]:
-    """Return the picks, and any notes about them."""
+    """Return the picks, and any notes about them. Those that are `proven` beat chance in another test."""
     columns = [step.column for step in steps]
     table = problem.data.table
     unknown = [None] * len(steps)
@@ -31,7 +31,7 @@ def describe_picks(
             lead=None if rival == -math.inf else 0.0 if -TIE <= score - rival <= TIE else score - rival,
             cumulative=so_far,
             file_column=table.file_columns[column] if table else None,
-            beats_chance=verdict,
+            beats_chance=column in proven or verdict,
         )
         for (column, score, rival), relevance, so_far, verdict in zip(
             steps, problem.entropies.relevance[columns].tolist(), joint, verdicts, strict=True

@@ -1,9 +1,7 @@
 """Everything that decides a selection but the rows, so that it can be run again on other rows."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from numbers import Integral, Real
 from typing import Any, cast
 
 from ironsieve.errors import InputError
@@ -27,18 +25,12 @@ from ironsieve.selection.registry import check_options, find_method, method_name
 from ironsieve.selection.request import Found, Request
 from ironsieve.selection.result import Selection
 from ironsieve.selection.settings import settings_of
+from ironsieve.selection.size import Size, Sizes, feature_count, size_bounds
 from ironsieve.selection.stopping import Auto, Stop, Stopped, Threshold
 from ironsieve.selection.together import Bundles, bundled, count_of_picks, find_bundles
 from ironsieve.table.data import Data
 from ironsieve.table.options import Preparation
 from ironsieve.table.problem import Problem
-
-Size = int | float | str | None
-"""A count, a fraction of the columns, "auto", "all", or None for the method's default."""
-Sizes = Size | tuple[Size, Size]
-"""A size, or the least and the most."""
-
-DEFAULT_K = 10
 
 
 @dataclass(frozen=True)
@@ -51,8 +43,6 @@ class Procedure:
     """The number of picks or, without `fixed_size`, the most there can be."""
     preparation: Preparation
     count_is_asked: bool = True
-    has_own_size: bool = False
-    """Whether the method needs no k."""
     settings: Settings = field(default=Settings({}), compare=False)
     bundles: Bundles = ()
     least: int = 0
@@ -85,7 +75,7 @@ class Procedure:
         bundles = find_bundles(options["together"], data.features) if options.get("together") else ()
         forced = count_of_picks(preparation.include, bundles)
         if open_ended:
-            least, count = _bounds(k, width, forced) if is_range else (0, width)
+            least, count = size_bounds(k, width, forced) if is_range else (0, width)
         else:
             count = feature_count(cast(Size, k), width, forced)
             least = count * bool(picker.search)
@@ -95,7 +85,6 @@ class Procedure:
             count,
             preparation,
             not open_ended,
-            picker.finds_size,
             settings_of(method, k, options, data, preparation, bundles, budget, attacker),
             bundles,
             least,
@@ -192,34 +181,24 @@ class Procedure:
         problem = self._as_method_sees(problem)
         pairs: list[Pair] = []
         problem.notes.clear()
-        steps, reason, curve, proven = self._found(
-            problem, overheard(self.method, data.features.width, pairs)
-        )
+        found = self._found(problem, overheard(self.method, data.features.width, pairs))
+        picks, remarks = describe_picks(problem, found.steps, cumulative, self.unstopped, found.proven)
+        columns = [pick.index for pick in picks]
         notes = (*data.notes, *problem.notes)
-        if data.regression and self.picker.reads_numeric_label and not curve:
+        if data.regression and self.picker.reads_numeric_label and not found.curve:
             notes += (f"{self.name} reads the label's values. Only the information shown uses its bins.",)
         if problem.cap:
             notes += (f"No source weighs more than {problem.cap:,} rows.",)
         if self.preparation.robust:
             notes += (f"Distrusted, and left out, {len(distrusted):,} of {data.rows:,} rows.",)
-        if len(steps) < self.count:
-            why = (
-                f"the other {len(columns_of_x(schema)) - len(steps):,} columns were set aside"
-                if len(steps) == problem.usable.sum()
-                else reason or f"{self.name} found no use for more"
-            )
-            asked = f"Only {len(steps):,} of the {self.count:,} features could be picked"
-            notes += (f"{asked if self.count_is_asked else f'Stopped at {len(steps):,} feature(s)'}: {why}.",)
-        picks, remarks = describe_picks(problem, steps, cumulative, self.unstopped)
-        if curve:  # It says more about each pick than count tables can.
-            picks = tuple(
-                each._replace(beats_chance=True) if each.index in proven else each for each in picks
-            )
-            remarks = remarks if self.count_is_asked and not all(each.beats_chance for each in picks) else ()
+        if len(picks) < self.count:
+            notes += (self._why_no_more(problem, columns, found.reason, schema),)
+        if self.count_is_asked or not found.curve:  # Otherwise the curve says why each pick is there.
+            notes += remarks
         if not self.attacker:
-            remarks += leaning_notes(data, {pick.index: pick.relevance for pick in picks})
-        counts = counts_of(problem, [step.column for step in steps], pairs, explain)
-        memory = remember(problem, [step.column for step in steps], self.attacker, bool(curve))
+            notes += leaning_notes(data, {pick.index: pick.relevance for pick in picks})
+        counts = counts_of(problem, columns, pairs, explain)
+        memory = remember(problem, columns, self.attacker, bool(found.curve))
         return Selection(
             method=self.name,
             features=picks,
@@ -230,13 +209,20 @@ class Procedure:
             label_entropy=problem.sample.label_entropy,
             bins=problem.rule.name,
             n_bins=problem.rule.most_bins,
-            set_aside=problem.set_aside.without([pick.index for pick in picks]),  # A bundle can hold copies.
-            notes=notes + remarks,
+            set_aside=problem.set_aside.without(columns),  # A bundle can hold copies.
+            notes=notes,
             distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
             layout=data.table.layout if data.table else None,
-            curve=curve,
+            curve=found.curve,
             basis=Basis(schema, self.settings, counts, bins=problem.bins, memory=memory),
         )
+
+    def _why_no_more(self, problem: Problem, picks: list[int], reason: str | None, schema: Schema) -> str:
+        if len(picks) == problem.usable.sum() and problem.usable[picks].all():
+            reason = f"the other {len(columns_of_x(schema)) - len(picks):,} columns were set aside"
+        asked = f"Only {len(picks):,} of the {self.count:,} features could be picked"
+        ending = asked if self.count_is_asked else f"Stopped at {len(picks):,} feature(s)"
+        return f"{ending}: {reason or f'{self.name} found no use for more'}."
 
 
 def procedures_for(
@@ -280,35 +266,3 @@ def prepare(
     options = with_defaults(options)
     data = load(X, y, method, options, workers or Workers(1))
     return data, Preparation.of(data, options), options
-
-
-def _bounds(k: Any, columns: int, forced: int) -> tuple[int, int]:
-    """Turn k=(least, most) into two numbers of picks. The most may be above the number of columns."""
-    if len(k) != 2 or None in k:
-        raise InputError(f"A range of sizes is k=(least, most); got {k!r}.")
-    least = 0 if k[0] == 0 else feature_count(k[0], columns, 0)
-    most = feature_count(columns if isinstance(k[1], int) and k[1] > columns else k[1], columns, forced)
-    if least > most:
-        raise InputError(f"k=(least, most) needs the smaller number first; got {k!r}.")
-    return least, most
-
-
-def feature_count(k: Size, columns: int, forced: int) -> int:
-    """Turn k into a number of picks."""
-    if isinstance(k, str) and k == "all":
-        return columns
-    if k is None:
-        return min(max(DEFAULT_K, forced), columns)
-    if isinstance(k, Integral) and not isinstance(k, bool):
-        count = int(k)
-        if not 1 <= count <= columns:
-            raise InputError(f"k must be from 1 to the {columns:,} feature(s) of X; got {k}.")
-    elif isinstance(k, Real) and not isinstance(k, bool) and 0 < k <= 1:
-        count = max(1, math.floor(round(k * columns, 6)))  # 0.29 * 100 is 28.999...
-    else:
-        raise InputError(
-            f"k must be a whole number, a fraction above 0 and at most 1.0, 'auto' or 'all'; got {k!r}."
-        )
-    if count < forced:
-        raise InputError(f"k is {count}, but {forced} columns are to be included.")
-    return count

@@ -7,8 +7,9 @@ from ironsieve.progress import working
 from ironsieve.selection.method import Method
 from ironsieve.selection.occupied import occupied_columns, select_among
 from ironsieve.selection.options import Options, takes_options
-from ironsieve.selection.procedure import Procedure, Sizes, prepare
+from ironsieve.selection.procedure import Procedure, prepare
 from ironsieve.selection.result import Selection
+from ironsieve.selection.size import Sizes
 from ironsieve.table.problem import Problem
 
 

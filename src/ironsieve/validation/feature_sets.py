@@ -11,7 +11,8 @@ from ironsieve.parallel.threads import Workers
 from ironsieve.schema.vocabulary import DESTINATION_PORT, PORT_IN_TRAFFIC, is_named
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options
-from ironsieve.selection.procedure import Procedure, Size, procedures_for
+from ironsieve.selection.procedure import Procedure, procedures_for
+from ironsieve.selection.size import Size
 from ironsieve.table.data import Data
 from ironsieve.table.problem import Problem
 from ironsieve.validation.result import ALL, NO_PORTS, RANDOM

@@ -18,8 +18,8 @@ from ironsieve.report.page import Reported
 from ironsieve.report.view import Result, View, percent
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
-from ironsieve.selection.procedure import Size
 from ironsieve.selection.result import Selection
+from ironsieve.selection.size import Size
 from ironsieve.table.families import is_traffic
 from ironsieve.table.problem import Problem
 from ironsieve.validation.advice import advice, recommend

@@ -21,8 +21,9 @@ from ironsieve.progress import working
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import takes_options
-from ironsieve.selection.procedure import Procedure, Size, prepare
+from ironsieve.selection.procedure import Procedure, prepare
 from ironsieve.selection.result import Selection
+from ironsieve.selection.size import Size
 from ironsieve.table.loading import in_memory, label_apart
 from ironsieve.table.problem import Problem
 from ironsieve.table.table import Table

@@ -36,8 +36,9 @@ from ironsieve.poison.certificates.result import Certificate
 from ironsieve.report.page import Reported
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import takes_options
-from ironsieve.selection.procedure import Procedure, Size, procedures_for
+from ironsieve.selection.procedure import Procedure, procedures_for
 from ironsieve.selection.result import Selection
+from ironsieve.selection.size import Size
 from ironsieve.table.data import Data
 from ironsieve.table.families import is_traffic
 from ironsieve.table.loading import label_apart

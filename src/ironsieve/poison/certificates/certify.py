@@ -17,7 +17,8 @@ from ironsieve.poison.certificates.result import Bracket, Certificate
 from ironsieve.poison.certificates.witnesses import UserInput, find_witnesses
 from ironsieve.selection.method import Method
 from ironsieve.selection.options import takes_options
-from ironsieve.selection.procedure import Procedure, Sizes, prepare
+from ironsieve.selection.procedure import Procedure, prepare
+from ironsieve.selection.size import Sizes
 from ironsieve.table.loading import in_memory, label_apart
 from ironsieve.table.problem import Problem
 

@@ -197,12 +197,8 @@ class Search:
     ) -> tuple[Gain, _State]:
         """Continue the models with a column. What as many trees on the earlier picks gain is not credited to it."""
         setting, growth = self._setting, self._effort.adoption
-        models, without, misfit, before = (
-            started or state.models.copy(),
-            state.models.copy(),
-            state.misfit,
-            state.misfit,
-        )
+        models, without = started or state.models.copy(), state.models.copy()
+        misfit = before = state.misfit
         # Only a noisy label lets a model learn what it had better forget.
         growth = growth._replace(memory=1 - (1 - growth.memory) * state.misfit.share_of(self._at_first))
         new = [each for member in (*partners, column) for each in setting.bundle(member)]

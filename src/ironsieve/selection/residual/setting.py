@@ -109,9 +109,8 @@ class Setting:
         log_p = log_p_alone(self.table)
         sure, likely = discoveries(log_p, LEVEL), discoveries(log_p, _LOOSE_LEVEL)
         # A doubtful column is trusted only among many more such columns than chance would give.
-        return (
-            likely if (likely & ~sure).sum() >= 3 + 2 * _LOOSE_LEVEL * likely.sum() and sure.any() else sure
-        )
+        are_many = (likely & ~sure).sum() >= 3 + 2 * _LOOSE_LEVEL * likely.sum()
+        return likely if are_many and sure.any() else sure
 
 
 def setting_of(problem: Problem, request: Request) -> Setting | None:
@@ -126,10 +125,8 @@ def setting_of(problem: Problem, request: Request) -> Setting | None:
     pooled = _pooled_classes(table)
     if table.classes > MOST_CLASSES:
         table = replace(table, target=pooled[table.target.astype(np.intp)].astype("f4"), classes=MOST_CLASSES)
-    places, budget = (
-        dict(zip(columns, range(len(columns)), strict=True)),
-        request.budget or Budget({}, math.inf),
-    )
+    places = {column: place for place, column in enumerate(columns)}
+    budget = request.budget or Budget({}, math.inf)
     lists = ([places[column] for column in bundle if column in places] for bundle in request.bundles)
     bundles = {place: bundle for bundle in lists for place in bundle}
     costs = np.array(
