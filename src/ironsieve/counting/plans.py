@@ -20,7 +20,8 @@ _MOST_SPAN = 2**31  # Counted into 32-bit cells at a time.
 # Rows of bits may take two bytes for each code, and 32 MiB more.
 _BITS_PER_CODE = 16
 _SPARE_BITS = 2**28
-_ROWS_PER_CHEAP_GROUP = 120
+_ROWS_PER_CHEAP_GROUP = 240
+_CACHED_BITS = 2**27
 
 
 @dataclass
@@ -52,7 +53,9 @@ class Planner:
     def cheap_groups(self) -> int:
         """Into how many groups the rows can be split at little cost, with every column counted in `Lanes`."""
         all_in_lanes = len(self._lane_slots) == len(self.columns)
-        return min(BYTE_LEVELS - 1, self.codes.rows // _ROWS_PER_CHEAP_GROUP) if all_in_lanes else 0
+        # A pass over bits that must come from main memory is slow, so saving one is worth twice the groups.
+        rows = self.codes.rows * (2 if self.codes.rows * int(self._levels.sum()) > _CACHED_BITS else 1)
+        return min(BYTE_LEVELS - 1, rows // _ROWS_PER_CHEAP_GROUP) if all_in_lanes else 0
 
     def plan(self, given_levels: int, classes: int) -> Plan:
         if (given_levels, classes) not in self._plans:
