@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 import ironsieve as iv
 from ironsieve.io import blocks
-from ironsieve.schema import infer, leaks, screen
+from ironsieve.schema import screen
 from ironsieve.schema.rulings import Ruling, above, every, some
 from ironsieve.table.loading import as_table
 
@@ -157,9 +157,7 @@ def test_screening_changes_no_decision(seed, monkeypatch):
     )
     X, y = np.asfortranarray(X) if seed % 2 else X, random.integers(0, 2, rows)
     screened = as_table(X, y, {}).schema
-    for module in (screen, infer):
-        monkeypatch.setattr(module, "passes", lambda counts, *_: np.zeros_like(counts[0], bool))
-    monkeypatch.setattr(leaks, "rules_out_counter", lambda *_: False)
+    monkeypatch.setattr(screen, "is_doubtful", lambda odd_steps, *_: np.ones_like(odd_steps, bool))
     assert as_table(X, y, {}).schema == screened
 
 

@@ -7,7 +7,7 @@ from operator import add
 from typing import Any
 
 from ironsieve.schema.cells import Cells
-from ironsieve.schema.kinds import misfits
+from ironsieve.schema.kinds import examples, misfits
 from ironsieve.schema.labels import read_label, two_classes
 from ironsieve.schema.schema import GIVEN_LABEL, NUMBERS, SHORT_FILE, ColumnSchema, Kind, LabelSchema, Schema
 from ironsieve.schema.set_aside import UNUSED
@@ -21,16 +21,15 @@ def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
     label, unused = schema.label, range(schema.width, survey.width)
     columns = dict.fromkeys(unused, _UNUSED) | dict(schema.columns)
     if label and not _has_label(survey, label.position):
-        columns |= {} if label.position == GIVEN_LABEL else {label.position: _UNUSED}
-        label = None
+        columns, label = columns | ({} if label.position == GIVEN_LABEL else {label.position: _UNUSED}), None
     read = dict.fromkeys(survey.summaries.keys() - {GIVEN_LABEL}, NUMBERS) | columns
     if label:  # Whatever is not among the classes is a new one.
         read[label.position] = label.column if label.regression else _UNUSED
     for position, column in sorted(read.items()):
         if not column.set_aside and (position in survey.summaries or column.kind == Kind.DATE):
             notes += filter(None, [misfits(survey.name(position), survey.summary(position), column)])
-    if label and label.classes and (note := _new_labels(label, survey)):
-        notes.append(note)
+    if label and label.classes:
+        notes += _new_labels(label, survey)
     if unused:
         notes.append(f"Left out {len(unused):,} column(s) that the training table does not have.")
     return replace(
@@ -48,21 +47,17 @@ def applied(schema: Schema, survey: Survey, notes: list[str]) -> Schema:
 def _has_label(survey: Survey, position: int) -> bool:
     if position == GIVEN_LABEL:
         return survey.has_y
-    summary = survey.summary(position)
-    return bool(summary.present or summary.rows["texts"])
+    return bool(survey.summary(position).present or survey.summary(position).rows["texts"])
 
 
-def _new_labels(label: LabelSchema, survey: Survey) -> str:
+def _new_labels(label: LabelSchema, survey: Survey) -> list[str]:
     """Word how many rows have a label that the schema does not know, if any do."""
     counts = survey.chunks.map(partial(_count_new_labels, label)).reduce(add, "Counting classes")
-    if not counts:
-        return ""
-    examples = sorted(counts, key=lambda value: (-counts[value], str(value)))[:3]
     fate = "They count as attacks" if label.closed else "Each such label is a class of its own"
-    return (
+    return [
         f"{counts.total():,} row(s) have one of {len(counts):,} label(s) that the schema does not know, such as "
-        f"{', '.join(repr(str(value)[:30]) for value in examples)}. {fate}."
-    )
+        f"{examples(counts)}. {fate}."
+    ] * bool(counts)
 
 
 def _count_new_labels(label: LabelSchema, cells: Cells) -> Counter[Any]:

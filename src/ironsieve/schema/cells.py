@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ironsieve.counting.factors import Factor, as_factor, factorise, from_dictionary
+from ironsieve.counting.factors import Factor, as_factor, from_dictionary
 from ironsieve.counting.partition import Partition
 from ironsieve.io.arrow import (
     blanked,
@@ -19,10 +19,8 @@ from ironsieve.io.arrow import (
     matches,
     narrowed,
     plain,
-    to_codes,
     to_dictionary,
     to_floats,
-    to_mask,
     to_numbers,
     whole,
 )
@@ -35,7 +33,6 @@ from ironsieve.schema.texts import Form, Texts
 Column = np.ndarray | Factor
 """An array holds numbers that float64 represents exactly, with NaN for missing."""
 
-_MANY_TEXTS = 200
 _DAY = 86_400_000_000
 _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _NO_FILE = Chunk([], None)
@@ -84,21 +81,15 @@ def prepared(
     column: Any, chunk: Chunk = _NO_FILE, missing: tuple[str, ...] = (), as_written: bool = False
 ) -> Any:
     """Turn a column of text into `Texts`, and pack any other into one small array."""
-    if is_number(column := plain(column)) and not chunk.file:
-        return whole(column)
-    if pa.types.is_dictionary(column.type) and is_text(column.dictionary):
-        return Texts.of(column, chunk, missing, is_declared=True)
-    if is_text(column):
-        return Texts.of(column, chunk, missing, as_written)
+    is_declared = pa.types.is_dictionary((column := plain(column)).type)
+    if is_text(column.dictionary if is_declared else column):
+        return Texts.of(column, chunk, missing, is_declared or as_written)
     return narrowed(column) if chunk.file else whole(column)
 
 
 def kind_of(array: Any) -> Kind:
     """Tell what an Arrow array holds by its type."""
-    kind = array.type
-    if is_number(array):
-        return Kind.NUMBER
-    if pa.types.is_nested(kind):
+    if pa.types.is_nested(kind := array.type):
         return Kind.NESTED
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return Kind.DATE
@@ -112,24 +103,15 @@ def typed(column: Any, schema: ColumnSchema) -> Any:
     """
     if isinstance(column, Texts):
         values = _typed_texts(column, schema)
-        positions = from_numbers(column.rows.codes)
-        if schema.kind not in (Kind.NAME, Kind.CODE):
-            return values.take(positions)
-        distinct = values.dictionary_encode()
-        return pa.DictionaryArray.from_arrays(distinct.indices.take(positions), distinct.dictionary)
+        return (values.dictionary_encode() if schema.is_category else values).take(
+            from_numbers(column.rows.codes)
+        )
     if schema.kind == Kind.NUMBER and is_number(column):
         return column
-    if kind_of(column) == Kind.NESTED or schema.kind == Kind.NESTED:
-        return pa.nulls(len(column))
     column = _as_quantities(decoded(column))
-    if schema.kind in (Kind.NAME, Kind.CODE):
-        column = _without_nan(column)
-        if schema.is_text:
-            column = _spelled(column)
-        elif pa.types.is_floating(column.type):
-            column = _whole_as_integers(column)
-        return column.dictionary_encode()
-    return column if (kind_of(column) == Kind.DATE) == (schema.kind == Kind.DATE) else pa.nulls(len(column))
+    if schema.is_category and kind_of(column) != Kind.NESTED:
+        return (_spelled if schema.is_text else _whole_as_integers)(_without_nan(column)).dictionary_encode()
+    return column if kind_of(column) == schema.kind != Kind.NESTED else pa.nulls(len(column))
 
 
 def in_fixed_type(column: Any, schema: ColumnSchema) -> Any:
@@ -137,19 +119,16 @@ def in_fixed_type(column: Any, schema: ColumnSchema) -> Any:
     values = _without_nan(decoded(typed(column, schema)))
     if schema.is_text:
         return _spelled(values)
-    return (
-        values.cast(pa.timestamp("us"))
-        if schema.kind == Kind.DATE
-        else _undated(values).cast(pa.float64(), safe=False)
-    )
+    return _undated(values).cast(pa.timestamp("us") if schema.kind == Kind.DATE else pa.float64(), safe=False)
 
 
 def _typed_texts(column: Texts, schema: ColumnSchema) -> Any:
     forms = column.forms
     if schema.kind == Kind.NAME:  # One file may have saved as 3.0 what another saved as 3.
-        has_numerals = (forms >= Form.NUMERAL).any()
         return (
-            pc.replace_substring_regex(column.texts, r"^(-?\d+)\.0$", r"\1") if has_numerals else column.texts
+            pc.replace_substring_regex(column.texts, r"^(-?\d+)\.0$", r"\1")
+            if (forms >= Form.NUMERAL).any()
+            else column.texts
         )
     values = column.values(schema.second_reading)
     if schema.kind == Kind.DATE:
@@ -188,16 +167,21 @@ def _spelled(values: Any) -> Any:
     texts = values.cast(pa.large_string())
     if not pa.types.is_floating(values.type):
         return texts
-    numbers = to_floats(values)
-    is_whole = (numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)
+    is_whole = _is_whole(numbers := to_floats(values))
     integers = from_numbers(np.where(is_whole, numbers, 0).astype(np.int64), ~is_whole)
     return pc.coalesce(integers.cast(texts.type), texts)
 
 
-def _whole_as_integers(floats: Any) -> Any:
-    values = np.nan_to_num(to_floats(floats), posinf=0.5, neginf=0.5)
-    is_whole = np.array_equal(values, np.rint(values)) and np.abs(values).max(initial=0) < 2**53
-    return floats.cast(pa.int64()) if is_whole else floats
+def _whole_as_integers(values: Any) -> Any:
+    """Hold floats as integers, if all are whole."""
+    if not pa.types.is_floating(values.type):
+        return values
+    numbers = np.nan_to_num(to_floats(values), posinf=0.5, neginf=0.5)
+    return values.cast(pa.int64()) if _is_whole(numbers).all() else values
+
+
+def _is_whole(numbers: np.ndarray) -> np.ndarray:
+    return (numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)
 
 
 def as_numbers(column: Any, kind: Kind, second_reading: bool = False) -> np.ndarray:
@@ -210,15 +194,12 @@ def as_numbers(column: Any, kind: Kind, second_reading: bool = False) -> np.ndar
 
 def read_column(column: Any, schema: ColumnSchema) -> Column:
     """Do as `to_column` after `typed`, but read each distinct name only once."""
-    if isinstance(column, Texts) and schema.kind in (Kind.NAME, Kind.CODE):
-        return _as_names(column.rows.codes, _typed_texts(column, schema))
+    if isinstance(column, Texts) and schema.is_category:
+        return from_dictionary(column.rows.codes, _typed_texts(column, schema).to_pylist(), ordered=False)
     return to_column(typed(column, schema))
 
 
 def _distinct(column: Any, schema: ColumnSchema) -> Factor:
-    is_array = schema.kind == Kind.NUMBER and not isinstance(column, Texts)
-    if is_array and is_number(column) and not column.null_count:
-        return factorise(to_numbers(column)[0])
     if schema.kind != Kind.CODE or schema.has_words:
         return as_factor(read_column(column, schema))
     # Among numbered classes a word is one more class, and leaves the numbers as they are.
@@ -234,7 +215,7 @@ def _distinct(column: Any, schema: ColumnSchema) -> Factor:
 def to_column(array: Any) -> Column:
     """Convert what `typed` gave to plain numbers, or to numbered distinct values."""
     if pa.types.is_dictionary(array.type):
-        return _as_names(*to_codes(array))
+        return from_dictionary(*to_dictionary(array), ordered=False)
     if pa.types.is_null(array.type):
         return np.full(len(array), np.nan)
     if not is_text(array):
@@ -245,19 +226,6 @@ def to_column(array: Any) -> Column:
             return np.where(missing, np.nan, numbers)
     codes, values = to_dictionary(array)
     return from_dictionary(codes, values if is_number(array) else list(map(_exact_number, values)), True)
-
-
-def _as_names(codes: np.ndarray, values: Any) -> Factor:
-    """Do as `from_dictionary` for Arrow values that have no order. Many texts are sorted before they leave Arrow."""
-    if len(values) < _MANY_TEXTS or not is_text(values):
-        return from_dictionary(codes, values.to_pylist(), ordered=False)
-    ranks, is_missing = to_numbers(pc.rank(values, tiebreaker="dense"))[0] - 1, to_mask(values.is_null())
-    count = int(ranks[~is_missing].max()) + 1 if not is_missing.all() else 0
-    examples = np.empty(count + 1, np.int64)
-    examples[ranks] = np.arange(len(ranks))
-    distinct = np.fromiter(values.take(from_numbers(examples[:count])).to_pylist(), object, count)
-    levels = Partition.of(np.append(ranks.astype(np.int64), count), count + 1)
-    return Factor(levels, distinct, False).take(codes)
 
 
 def _undated(array: Any) -> Any:

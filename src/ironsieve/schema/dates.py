@@ -1,16 +1,16 @@
 """Dates in their usual spellings, with or without a time of day."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
-from ironsieve.io.arrow import captured, from_numbers, matches
-from ironsieve.schema.numerals import hours_of_day, number_in
+from ironsieve.io.arrow import captured, matches
+from ironsieve.schema.numerals import Readers, hours_of_day, looked_up, number_in
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
+_WEEKDAY = r"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _CLOCK = (
@@ -30,33 +30,22 @@ _SPELLINGS = (
 )
 
 
-def dates(texts: Any) -> np.ndarray:
+def _dates(spelling: str, texts: Any, _: bool) -> np.ndarray:
     """Read dates as microseconds since 1970, in two rows: with the month first, and with the day first.
 
-    The rows are equal where the spelling leaves no choice. What is no date gives NaN.
+    The rows are equal where the spelling leaves no choice. A day that does not exist gives NaN.
     """
-    readings = np.full((2, len(texts)), np.nan)
-    open_rows = np.flatnonzero(matches(texts, rf"(?i).*(\d[-/. ]\d|{_MONTH}).*"))
-    lowered = pc.utf8_lower(texts.take(from_numbers(open_rows)))
-    for spelling in _SPELLINGS:
-        if not len(open_rows):
-            break
-        pattern = _WEEKDAY + spelling + _CLOCK
-        fits = matches(lowered, pattern)
-        if fits.any():
-            part = captured(lowered.filter(from_numbers(fits)), pattern)
-            month, day = _month_numbers(part["month"]), np.nan_to_num(number_in(part["day"]), nan=1)
-            first = _midnights(part["year"], month, day)
-            second = _midnights(part["year"], day, month) if spelling == _EITHER_ORDER else first
-            readings[:, open_rows[fits]] = np.array([first, second]) + _time_of_day(part)
-            lowered, open_rows = lowered.filter(from_numbers(~fits)), open_rows[~fits]
-    return readings
+    part = captured(texts, _WEEKDAY + spelling + _CLOCK)
+    month = looked_up(
+        part["month"], lambda word: int(word) if word.isdigit() else _MONTHS.index(word[:3]) + 1
+    )
+    day = np.nan_to_num(number_in(part["day"]), nan=1)
+    first = _midnights(part["year"], month, day)
+    second = _midnights(part["year"], day, month) if spelling == _EITHER_ORDER else first
+    return np.array([first, second]) + _time_of_day(part)
 
 
-def _month_numbers(months: Any) -> np.ndarray:
-    for number, name in enumerate(_MONTHS, 1) if matches(months, _MONTH).any() else ():
-        months = pc.replace_substring_regex(months, f"^{name}.*", str(number))
-    return number_in(months)
+DATES: Readers = {_WEEKDAY + spelling + _CLOCK: partial(_dates, spelling) for spelling in _SPELLINGS}
 
 
 def _midnights(years: Any, month: np.ndarray, day: np.ndarray) -> np.ndarray:

@@ -16,9 +16,6 @@ from ironsieve.parallel.chunks import Chunks
 
 HASHES_PER_PASS = 2**21
 
-Tally = tuple[np.ndarray, np.ndarray]
-"""Sorted distinct hashes, and the rows that have each."""
-
 
 @helper
 def scrambled(bits: np.uint64) -> np.uint64:
@@ -41,15 +38,12 @@ def stand_ins(column: np.ndarray | Factor) -> np.ndarray:
     values = column.values
     if not fits_float(values):
         listed = values.tolist()
-        is_all_text = set(map(type, listed)) == {str}
-        texts = from_texts(listed if is_all_text else list(map(str, listed)))
-        hashes = (text_hashes(texts) >> np.uint64(2)).view(np.float64)
-        values = hashes if is_all_text else np.where(list(map(_is_exact_as_float, listed)), values, hashes)
+        hashes = (text_hashes(from_texts(list(map(str, listed)))) >> np.uint64(2)).view(np.float64)
+        is_exact = [
+            not isinstance(each, str) and (isinstance(each, float) or abs(each) <= 2**53) for each in listed
+        ]
+        values = np.where(is_exact, values, hashes) if any(is_exact) else hashes
     return np.append(values.astype(np.float64), np.nan)[column.partition.codes]
-
-
-def _is_exact_as_float(value: Any) -> bool:
-    return not isinstance(value, str) and (isinstance(value, float) or abs(value) <= 2**53)
 
 
 def value_hashes(column: np.ndarray | Factor) -> np.ndarray:
@@ -83,36 +77,21 @@ def _text_hashes(characters: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return hashes
 
 
-def tallies(hashes: Chunks[np.ndarray], doing: str) -> Iterator[Tally]:
-    """Count each hash's rows, one range of hashes at a time. Hashes with the same upper half come together."""
-    for shares in _by_range(hashes.map(lambda own: runs(np.sort(own))), doing):
-        distinct, counts = map(np.concatenate, zip(*shares, strict=True))
-        yield merged_runs(distinct, counts)
+def tallies(hashes: Chunks[np.ndarray], doing: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield sorted distinct hashes and the rows of each, one range at a time. Equal upper halves come together."""
+    chunks = hashes.map(lambda own: runs(np.sort(own))).stored(doing)
+    ranges = chunks.map(lambda own: len(own[0])).reduce(int.__add__, doing) // HASHES_PER_PASS + 1
+    for number in range(ranges):
+        low, high = (2**32 * end // ranges << 32 for end in (number, number + 1))
+        shares = chunks.map(partial(_between, np.uint64(low), np.uint64(high - 1))).listed(doing)
+        yield shares[0] if len(shares) == 1 else merged_runs(*map(np.concatenate, zip(*shares, strict=True)))
 
 
 def count_distinct(hashes: Chunks[np.ndarray], doing: str) -> int:
     """Count the distinct hashes."""
-    ranges = _by_range(hashes.map(lambda own: (_distinct(own),)), doing)
-    return sum(
-        len(own[0][0] if len(own) == 1 else _distinct(np.concatenate([each for (each,) in own])))
-        for own in ranges
-    )
+    return sum(len(distinct) for distinct, _ in tallies(hashes, doing))
 
 
-def _distinct(hashes: np.ndarray) -> np.ndarray:
-    ordered = np.sort(hashes)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
-
-
-def _by_range(chunks: Chunks[Any], doing: str) -> Iterator[list[Any]]:
-    """Yield each chunk's share of one range after another. A chunk is sorted hashes, and any arrays beside them."""
-    chunks = chunks.stored(doing)
-    ranges = chunks.map(lambda own: len(own[0])).reduce(int.__add__, doing) // HASHES_PER_PASS + 1
-    for number in range(ranges):
-        low, high = (2**32 * end // ranges << 32 for end in (number, number + 1))
-        yield chunks.map(partial(_between, np.uint64(low), np.uint64(high - 1))).listed(doing)
-
-
-def _between(low: np.uint64, high: np.uint64, arrays: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
-    inside = slice(arrays[0].searchsorted(low), arrays[0].searchsorted(high, "right"))
-    return tuple(array[inside].copy() for array in arrays)
+def _between(low: np.uint64, high: np.uint64, tally: tuple[np.ndarray, np.ndarray]) -> Any:
+    inside = slice(tally[0].searchsorted(low), tally[0].searchsorted(high, "right"))
+    return tuple(array[inside].copy() for array in tally)

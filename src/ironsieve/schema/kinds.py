@@ -1,9 +1,8 @@
 """Decide what a column holds, by what most of its values are."""
 
 import math
-from collections import Counter
-from collections.abc import Hashable
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -34,11 +33,10 @@ def find_kind(name: Hashable, summary: ColumnSummary, day_first: bool | None) ->
     rows, half = summary.rows, summary.present / 2
     if not summary.present:
         # Whatever is added, its rows stay alike, unless a word turns their ways to say "no value" into names.
-        return Typing(NUMBERS, (Decision(name, "kind", "no value", 1),) * (summary.gap_spellings > 1))
+        return Typing(NUMBERS, (Decision(name, "kind", "no value", 1),) * (len(summary.gaps) > 1))
     if summary.is_numbers:
         return Typing(NUMBERS, (Decision(name, "kind", Kind.NUMBER.value, math.ceil(half)),))
-    is_declared = above(rows["declared"] + rows["codes"], half)
-    if is_declared.holds:
+    if (is_declared := above(rows["declared"] + rows["codes"], half)).holds:
         kind = Kind.NAME if rows["declared"] else Kind.CODE
         has_dates = any(pa.types.is_temporal(getattr(each, "value_type", each)) for each in summary.types)
         return Typing(
@@ -69,27 +67,23 @@ def as_codes(summary: ColumnSummary, column: ColumnSchema) -> ColumnSchema:
 
 
 def _numbers(name: Hashable, summary: ColumnSummary, decision: Decision) -> Typing:
-    rows = summary.rows
-    note = misfits(name, summary, NUMBERS)
+    rows, note = summary.rows, misfits(name, summary, NUMBERS)
     if not rows["either mark"]:
         return Typing(NUMBERS, (decision,), note)
     # 1,234 is a fraction if a fair share of the values, such as 2,5, can only be read that way.
     second = above(rows["other mark"], 0.1 * (rows["other mark"] + rows["either mark"]))
     spelling = Decision(name, "spelling", "decimals" if second.holds else "thousands", second.margin)
-    typing = Typing(ColumnSchema(second_reading=second.holds), (decision, spelling), note)
     shows_points = rows["own mark"] or any(map(pa.types.is_floating, summary.types))
-    if summary.doubt and not (second.holds or shows_points):
-        problem = (
+    if is_fatal := bool(summary.doubt and not (second.holds or shows_points)):
+        note = (
             f"{summary.doubt} in column {name!r} has a comma that could mark decimals or thousands. Save the file "
             "with decimal points and no thousands marks."
         )
-        return typing._replace(problem=problem, is_fatal=True)
-    return typing
+    return Typing(ColumnSchema(second_reading=second.holds), (decision, spelling), note, is_fatal)
 
 
 def _dates(name: Hashable, summary: ColumnSummary, decision: Decision, day_first: bool | None) -> Typing:
-    rows = summary.rows
-    note = misfits(name, summary, ColumnSchema(Kind.DATE))
+    rows, note = summary.rows, misfits(name, summary, ColumnSchema(Kind.DATE))
     either, days, months = rows["either order"], rows["day first"], rows["month first"]
     if day_first is not None:
         return Typing(ColumnSchema(Kind.DATE, day_first), (decision,), note)
@@ -116,7 +110,11 @@ def misfits(name: Hashable, summary: ColumnSummary, column: ColumnSchema) -> str
         or (column.kind == Kind.CODE and column.has_words)
     ):
         return ""
-    words = summary.words or Counter()
-    examples = sorted(words, key=lambda word: (-words[word], word))[:3]
-    such_as = f", such as {', '.join(repr(word[:30]) for word in examples)}," * bool(examples)
+    such_as = f", such as {examples(summary.words)}," if summary.words else ""
     return f"Column {name!r}: {count:,} value(s) among the {sort}{such_as} are read as missing."
+
+
+def examples(rows: Mapping[Any, int]) -> str:
+    """Quote the three commonest values."""
+    commonest = sorted(rows, key=lambda value: (-rows[value], str(value)))[:3]
+    return ", ".join(repr(str(value)[:30]) for value in commonest)

@@ -3,127 +3,106 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from functools import partial
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.errors import InputError, unknown
 from ironsieve.io.chunk import LABEL_NAMES, MISSING
-from ironsieve.io.limits import MOST_CLASSES
-from ironsieve.parallel.chunks import Chunks
 from ironsieve.schema.cells import Cells
 from ironsieve.schema.kinds import as_codes, find_kind
-from ironsieve.schema.names import spelling_key
-from ironsieve.schema.rulings import Ruling
-from ironsieve.schema.schema import ColumnSchema, Decision, Kind, LabelSchema, Roles, Task
-from ironsieve.schema.summary import ColumnSummary
+from ironsieve.schema.layouts import Layout
+from ironsieve.schema.names import are_placeholders, find_column, spelling_key
+from ironsieve.schema.schema import Decision, Kind, LabelSchema, Roles, Task
+from ironsieve.schema.survey import Survey
 from ironsieve.schema.task import is_amount
 
-_FEW_CLASSES = 30
-_TASKS = get_args(Task)
 _UNLABELLED = set(MISSING) - {"-", "None"}  # Those two also name classes.
 _CASE_MATTERS = re.compile(r"(?i)(?!no|ok|on)[a-z]{1,2}|(([a-z])[/|]?\2[ ;]?)+")
 
 
-class ValueCounts(NamedTuple):
-    """A column's distinct values, and the rows of each."""
-
-    values: np.ndarray
-    rows: np.ndarray
-
-
-def count_values(chunks: Chunks[Cells], position: int, column: ColumnSchema) -> ValueCounts | None:
-    """Count the rows of each value. None if there are more values than there can be classes."""
-    return chunks.map(partial(_counts, position, column)).reduce(_merged, "Counting classes")
-
-
-def _counts(position: int, column: ColumnSchema, cells: Cells) -> ValueCounts | None:
-    partition, values, _ = cells.distinct(position, column)
-    return ValueCounts(values, partition.sizes()[: len(values)]) if len(values) <= MOST_CLASSES else None
+def label_position(survey: Survey, wanted: Hashable, layout: Layout | None) -> int | None:
+    """Find the label among a file's columns."""
+    names = survey.names or ()
+    if wanted is not None:
+        return find_column(wanted, names)
+    position = layout.label_position(names) if layout else None
+    position = _named_label(names) if position is None and not survey.is_indexed else position
+    if position is None and survey.label is not None:
+        return names.index(survey.label)
+    is_unnamed, last = position is None and are_placeholders(names), len(names) - 1
+    return last if is_unnamed and survey.has_few_values(last) and not survey.has_few_values(0) else position
 
 
-def _merged(first: ValueCounts | None, second: ValueCounts | None) -> ValueCounts | None:
-    if first is None or second is None:
-        return None
-    values = [*first.values.tolist(), *second.values.tolist()]
-    partition, distinct, _ = from_dictionary(np.arange(len(values)), values)
-    rows = partition.sizes(np.append(first.rows, second.rows)).astype(np.int64)
-    return ValueCounts(distinct, rows) if len(distinct) <= MOST_CLASSES else None
-
-
-def named_label(names: Sequence[Hashable]) -> int | None:
-    """Find the one column whose name says that it is the label."""
+def _named_label(names: Sequence[Hashable]) -> int | None:
+    """Find the one column whose name says most clearly that it is the label."""
     lowered = [str(name).lower() for name in names]
     for pattern in (
         "|".join(LABEL_NAMES),
         "y" if "x" not in lowered else "",
         r"(attack|binary|class|is)[\W_]?(label|attack)",
+        r".*[\W_]label|label[\W_].*",
     ):
-        test = re.compile(pattern).fullmatch
-        if found := [position for position, name in enumerate(lowered) if test(name)]:
-            return found[0] if len(found) == 1 else None
-    found = [
-        position for position, name in enumerate(lowered) if re.fullmatch(r".*[\W_]label|label[\W_].*", name)
-    ]
-    return found[0] if len(found) == 1 else None
-
-
-def has_few_values(counts: ValueCounts | None) -> bool:
-    """Whether a few values, but more than one, make up nearly all of a column."""
-    if counts is None or len(counts.values) < 2:
-        return False
-    total = counts.rows.sum()
-    return np.sort(counts.rows)[::-1][: min(_FEW_CLASSES, total // 2)].sum() > 0.95 * total
+        if found := list(filter(re.compile(pattern).fullmatch, lowered)):
+            return lowered.index(found[0]) if len(found) == 1 else None
+    return None
 
 
 def find_label(
-    chunks: Chunks[Cells],
+    survey: Survey,
     position: int,
-    name: Hashable,
-    summary: ColumnSummary,
     roles: Roles,
+    layout: Layout | None,
+    decisions: list[Decision],
     notes: list[str],
-) -> tuple[LabelSchema, list[Decision]]:
-    """Judge the label's column."""
-    if roles.task not in _TASKS:
-        raise unknown("task", roles.task, _TASKS)
+) -> LabelSchema:
+    """Decide the task and the classes."""
+    if roles.task not in get_args(Task):
+        raise unknown("task", roles.task, get_args(Task))
+    name, summary = survey.name(position), survey.summary(position)
     typing = find_kind(name, summary, roles.day_first)
-    column, decisions = typing.column, list(typing.decisions)
+    column, regression = typing.column, roles.task == "regression"
+    decisions += typing.decisions
     if column.kind == Kind.NESTED:
         raise InputError("The label must hold one value in each row, but it holds lists or records.")
-    is_ordered = column.kind in (Kind.NUMBER, Kind.DATE)
-    if roles.task == "regression" and not is_ordered:
+    if regression and column.is_category:
         raise InputError("Regression needs a label that is numbers.")
-    counts = None if roles.task == "regression" else count_values(chunks, position, column)
-    regression = roles.task == "regression"
-    if roles.task == "auto" and is_ordered and not roles.benign:
-        regression, margin = Ruling(True, 1) if counts is None else is_amount(name, *counts)
+    counts = None if regression else survey.counts(position, column)
+    if roles.task == "auto" and not (column.is_category or roles.benign):
+        regression, margin = is_amount(name, *counts) if counts else (True, 1)
         decisions.append(Decision(name, "task", "regression" if regression else "classification", margin))
     if regression:
         typing.check(notes)
-        return LabelSchema(position, name, column, True, None), decisions
-    if is_ordered and (column := as_codes(summary, column)).is_text:
-        counts = count_values(chunks, position, column)
-    classes = None if counts is None else _classes(counts, notes)
-    benign = roles.benign and tuple(
-        {find_class(each, classes or (), "benign label"): 0 for each in roles.benign}
-    )
+        return LabelSchema(position, name, column, True, None)
+    if not column.is_category and (column := as_codes(summary, column)).is_text:
+        counts = survey.counts(position, column)
+    classes = _classes(*counts, notes) if counts else None
+    benign = tuple({find_class(each, classes or (), "benign label"): 0 for each in roles.benign})
+    label = LabelSchema(position, name, column, False, classes, benign, bool(benign))
+    # "a" means the class "A" only until a row has "a".
     spellings = {_key(each) for each in benign if isinstance(each, str)}
-    if spellings and not spellings.issuperset(_key(_trimmed(str(each))) for each in roles.benign):
-        # "a" means the class "A" only until a row has "a".
-        decisions.append(Decision(name, "classes", "", 1))
-    return LabelSchema(position, name, column, False, classes, benign, bool(benign)), decisions
+    is_firm = not spellings or spellings.issuperset(_key(_trimmed(str(each))) for each in roles.benign)
+    if (
+        not benign
+        and layout
+        and layout.label_is_flag
+        and position == layout.label_position(survey.names or ())
+    ):
+        flag = tuple(each for each in classes or () if str(each).removesuffix(".0") in ("0", "1"))
+        is_firm = flag == classes  # A row of 0 or 1 that comes or goes could merge the others or part them.
+        label = label._replace(classes=flag, closed=True) if len(flag) == 2 else label
+    decisions += [Decision(name, "classes", "", 1)] * (not is_firm)
+    return label
 
 
-def _classes(counts: ValueCounts, notes: list[str]) -> tuple[Any, ...]:
+def _classes(values: np.ndarray, sizes: np.ndarray, notes: list[str]) -> tuple[Any, ...]:
     """List the classes. Labels that differ only in case, spacing or a last period take their commonest spelling."""
-    if counts.values.dtype != object:
-        return tuple(counts.values.tolist())
+    if values.dtype != object:
+        return tuple(values.tolist())
     rows = Counter[Any]()
-    for value, count in zip(counts.values.tolist(), counts.rows.tolist(), strict=True):
-        rows[_trimmed(value)] += count
+    for value, size in zip(values.tolist(), sizes.tolist(), strict=True):
+        rows[_trimmed(value)] += size
     spelling: dict[Hashable, Any] = {}
     for value in sorted(rows.keys() - _UNLABELLED, key=lambda value: (-rows[value], str(value))):
         if spelling.setdefault(_key(value), value) != value:
@@ -181,8 +160,6 @@ def read_label(label: LabelSchema, cells: Cells, merge_attacks: bool = True) -> 
     elif label.closed and not label.benign:  # A flag is raised by anything but its first class.
         harmless, raised = label.classes or ()
         values = [value if value in (None, harmless) else raised for value in values]
-    if written.values.dtype == object and not written.ordered and values == written.values.tolist():
-        return written
     return from_dictionary(written.partition.codes, [*values, None])
 
 

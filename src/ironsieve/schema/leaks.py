@@ -1,162 +1,176 @@
 """Columns that tell how the data was gathered, not what the rows are like.
 
 A name alone misleads (`id.resp_p` is no id) and so does content alone (durations are nearly unique), so most
-rules ask for both. A rule yields its conditions, the cheapest first, and holds if they all do. Each condition
-rests on a share of the rows, so that a few rows cannot overturn it.
+rules ask for both. Each test of the content rests on a share of the rows, so that a few cannot overturn it.
 """
 
-from collections.abc import Callable, Iterator
 from functools import partial
 
+import numpy as np
+
+from ironsieve.schema import screen
 from ironsieve.schema import set_aside as reasons
-from ironsieve.schema import vocabulary as names
-from ironsieve.schema.evidence import Suspect
-from ironsieve.schema.rulings import Ruling, above, every, some
-from ironsieve.schema.schema import Kind, reach
-from ironsieve.schema.screen import BLOCK, FEWEST_NUMBERED, may_be_numbered, rules_out_counter
-from ironsieve.schema.set_aside import Reason
-
-Conditions = Iterator[Ruling]
-
-
-def _named_and_no_flag(anywhere: str, in_traffic: str, column: Suspect) -> Conditions:
-    yield column.named(anywhere, in_traffic)
-    yield column.is_no_flag()
-
-
-def _named_and_varied(pattern: str, share: float, count: int, column: Suspect) -> Conditions:
-    yield column.named(pattern)
-    yield column.distinct_above(share, count)
-
-
-def _saved_index(column: Suspect) -> Conditions:
-    yield column.named(names.SAVED_INDEX)
-
-
-def _numbered_label(column: Suspect) -> Conditions:
-    yield column.named(names.NUMBERED_LABEL)
-    yield Ruling(bool(column.label and names.is_named(column.label.name, names.NUMBERED_LABEL)))
-
-
-def _second_label(column: Suspect) -> Conditions:
-    is_named = column.named(names.LABEL).holds
-    yield Ruling(bool(column.label and (is_named or column.name == column.label.name)))
-    yield ~column.seldom_repeats()  # Such values would fix any label.
-    # A label that was worked out from an honest column often keeps that column's name.
-    yield (some if is_named else every)((column.fixes_label(), column.is_fixed_by_label()))
-
-
-def _dated(column: Suspect) -> Conditions:
-    yield Ruling(column.kind == Kind.DATE)
-    if not column.named(rf"{names.TIMESTAMP}|date|day|time|ts", names.TIME).holds:
-        in_order = every((~column.share("falls", 0.1, 2), above(column.rows, 19)))
-        yield some((in_order, column.share("clocks", 0.5) if column.in_traffic else Ruling(False)))
-
-
-def _timed(column: Suspect) -> Conditions:
-    yield column.named(names.TIME)
-    yield Ruling(column.kind == Kind.NUMBER)
-    yield some(
-        (
-            column.share("epochs", 0.75),
-            every((column.named(names.DATE), column.share("day numbers", 0.75))),
-            every((column.named("time|ts"), column.mostly_rises())),
-            every((column.named("time"), column.share("measures", 0.5))),
-        )
-    )
-
-
-def _holds_addresses(column: Suspect) -> Conditions:
-    yield column.share("addresses", 0.125)
-    yield Ruling(not names.is_named(column.name, ".*(version|mask).*"))
-
-
-def _source_port(column: Suspect) -> Conditions:
-    yield from _named_and_no_flag(f"{names.SOURCE_PORT}|{names.SOURCE_PORT_IN_TRAFFIC}", names.NEVER, column)
-    if not column.named(names.SOURCE_PORT, names.SOURCE_PORT_IN_TRAFFIC).holds:
-        yield every((column.share("high ports", 0.25), column.named(".*port")))
-    elif not column.in_traffic:  # A ship's source port is a place.
-        yield column.share("numbers", 0.25)
-
-
-def _holds_flow_ids(column: Suspect) -> Conditions:
-    yield column.share("flow ids", 0.125)
-
-
-def _running_count(column: Suspect) -> Conditions:
-    yield column.named(names.RUNNING_COUNT)
-    yield column.mostly_rises()
-
-
-def _counter(column: Suspect) -> Conditions:
-    if rules_out_counter(column.summary.rows["odd steps"], column.rows):
-        yield Ruling(False, reach(column.rows))
-    yield Ruling(not names.is_named(column.name, ".*rank.*"))
-    yield above(column.rows, 19)
-    yield column.share("small steps", 0.85, 2)
-    # Hours and years count up too, but start again sooner.
-    yield some((column.distinct_above(0.9), column.distinct_above(0.02, 60)))
-
-
-def _named_id(column: Suspect) -> Conditions:
-    yield Ruling(names.is_id_name(column.name))
-    yield column.distinct_above(0.2, 20)
-
-
-def _subject_id(column: Suspect) -> Conditions:
-    yield Ruling(bool(column.label) and (names.is_id_name(column.name) or column.named(names.SUBJECT).holds))
-    yield column.has_many_groups()
-    yield column.fixes_label()
-
-
-def _unique_words(column: Suspect) -> Conditions:
-    yield column.share("words", 0.5)
-    yield above(column.rows, 9)
-    yield column.distinct_above(0.9)
-
-
-def _numbering(column: Suspect) -> Conditions:
-    """Whole numbers that lie too densely to avoid repeats by chance were handed out, unless they are ranks."""
-    yield Ruling(may_be_numbered(column.position, column.survey.width, column.rows))
-    yield Ruling(not names.is_named(column.name, ".*rank.*"))
-    yield above(column.rows, FEWEST_NUMBERED - 1)
-    yield column.share("numbers", 0.5)
-    yield column.distinct_above(0.95)
-    yield column.is_crowded()
-    yield some((~column.looks_like_ranks(), column.fixes_label(BLOCK, 0.05)))
-
-
-RULES: tuple[tuple[Reason, Callable[[Suspect], Conditions]], ...] = (
-    (reasons.SAVED_INDEX, _saved_index),
-    (reasons.SECOND_LABEL, _numbered_label),
-    (reasons.SECOND_LABEL, _second_label),
-    (reasons.TIMESTAMP, _dated),
-    (reasons.TIMESTAMP, partial(_named_and_no_flag, names.TIMESTAMP, names.TIMESTAMP_IN_TRAFFIC)),
-    (reasons.TIMESTAMP, _timed),
-    (reasons.ADDRESS, _holds_addresses),
-    (reasons.ADDRESS, partial(_named_and_no_flag, names.ADDRESS, names.ADDRESS_IN_TRAFFIC)),
-    (reasons.SOURCE_PORT, _source_port),
-    (reasons.FLOW_ID, _holds_flow_ids),
-    (reasons.FLOW_ID, partial(_named_and_varied, names.FLOW_ID, 0.02, 20)),
-    (reasons.SEQUENCE_NUMBER, partial(_named_and_no_flag, names.SEQUENCE, names.SEQUENCE_IN_TRAFFIC)),
-    (reasons.CHECKSUM, partial(_named_and_no_flag, names.CHECKSUM, names.NEVER)),
-    (reasons.ROW_NUMBER, partial(_named_and_no_flag, names.PACKET_NUMBER, names.NEVER)),
-    (reasons.ROW_NUMBER, partial(_named_and_varied, names.ROW_NUMBER, 0.6, 5)),
-    (reasons.ROW_NUMBER, _running_count),
-    (reasons.ROW_NUMBER, _counter),
-    (reasons.IDENTIFIER, _named_id),
-    (reasons.IDENTIFIER, _unique_words),
-    (reasons.SUBJECT_ID, _subject_id),
-    (reasons.IDENTIFIER, _numbering),
+from ironsieve.schema.evidence import (
+    Suspect,
+    Test,
+    all_of,
+    any_of,
+    distinct_above,
+    given,
+    has_many_groups,
+    holds,
+    is_crowded,
+    looks_like_ranks,
+    named,
+    no,
+    predicts,
+    rows_from,
+    seldom_repeats,
+    share,
+    spelled,
 )
+from ironsieve.schema.schema import Kind, reach
+from ironsieve.schema.set_aside import Reason
+from ironsieve.schema.survey import Survey
+from ironsieve.schema.vocabulary import IN_TRAFFIC, NAMES, is_id_name, is_named
+
+
+def _is_epoch(value: np.ndarray, _: np.ndarray) -> np.ndarray:
+    return np.any([(value > 9e8 * unit) & (value < 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)], axis=0)
+
+
+def _is_day_number(value: np.ndarray, _: np.ndarray) -> np.ndarray:
+    return (value > 32_874) & (value < 55_000)  # A spreadsheet's, from 1990 to 2050.
+
+
+def _is_high_port(value: np.ndarray, _: np.ndarray) -> np.ndarray:
+    return (value == np.floor(value)) & (value >= 1024) & (value < 2**16)
+
+
+def _is_small_step(value: np.ndarray, before: np.ndarray) -> np.ndarray:
+    return (value == np.floor(value)) & (value > before) & (value <= before + screen.SMALL_STEP)
+
+
+def is_doubtful(survey: Survey, position: int) -> bool:
+    """Whether the screen leaves it open that a column is a counter or holds serial numbers."""
+    rows, is_open = survey.summary(position).rows, screen.may_be_numbered(position, survey.width, survey.rows)
+    return screen.is_doubtful(rows["odd steps"], rows["stale"], survey.rows, is_open)
+
+
+_NUMBERED_LABEL = r"(class|label|target)\d.*"
+_NO_FLAG = no(share(lambda value, _: (value == 0) | (value == 1), 0.875))
+_RISES = all_of(rows_from(20), share(np.greater, 0.75, 2))
+_IN_TRAFFIC = given(lambda column: column.in_traffic)
+_ID_NAME = given(lambda column: is_id_name(column.name))
+_LABEL_TELLS_IT = partial(predicts, is_given=False)
+_MAY_BE_NUMBERED = all_of(
+    given(lambda column: is_doubtful(column.survey, column.position)),
+    no(spelled(".*rank.*")),
+    holds("numbers", 0.5),
+)
+
+RULES: tuple[tuple[Reason, Test], ...] = (
+    (reasons.SAVED_INDEX, named("saved index")),
+    (
+        reasons.SECOND_LABEL,
+        all_of(
+            spelled(_NUMBERED_LABEL),
+            given(lambda column: column.label and is_named(column.label.name, _NUMBERED_LABEL)),
+        ),
+    ),
+    # Values that seldom repeat would predict any label.
+    (reasons.SECOND_LABEL, all_of(named("label"), no(seldom_repeats), any_of(predicts, _LABEL_TELLS_IT))),
+    # A label that was worked out from an honest column often keeps that column's name.
+    (
+        reasons.SECOND_LABEL,
+        all_of(
+            given(lambda column: column.label and column.name == column.label.name),
+            no(seldom_repeats),
+            predicts,
+            _LABEL_TELLS_IT,
+        ),
+    ),
+    (
+        reasons.TIMESTAMP,
+        all_of(
+            given(lambda column: column.holds_dates),
+            any_of(
+                spelled(f"{NAMES['timestamp']}|date|day|time|ts", NAMES["time"]),
+                all_of(rows_from(20), share(np.greater_equal, 0.9, 2)),
+                all_of(_IN_TRAFFIC, share(lambda microseconds, _: microseconds % 86_400e6 > 0, 0.5)),
+            ),
+        ),
+    ),
+    (reasons.TIMESTAMP, all_of(named("timestamp"), _NO_FLAG)),
+    (
+        reasons.TIMESTAMP,
+        all_of(
+            named("time"),
+            given(lambda column: column.schema.kind == Kind.NUMBER),
+            any_of(
+                share(_is_epoch, 0.75),
+                all_of(spelled(r"date.*|.*[^p]date|day|time"), share(_is_day_number, 0.75)),
+                all_of(spelled("time|ts"), _RISES),
+                all_of(spelled("time"), holds("measures", 0.5)),
+            ),
+        ),
+    ),
+    (reasons.ADDRESS, all_of(holds("addresses", 0.125), no(spelled(".*(version|mask).*")))),
+    (reasons.ADDRESS, all_of(named("address"), _NO_FLAG)),
+    # A ship's source port is a place.
+    (
+        reasons.SOURCE_PORT,
+        all_of(named("source port"), _NO_FLAG, any_of(_IN_TRAFFIC, holds("numbers", 0.25))),
+    ),
+    (
+        reasons.SOURCE_PORT,
+        all_of(spelled(IN_TRAFFIC["source port"]), spelled(".*port"), share(_is_high_port, 0.25)),
+    ),
+    (reasons.FLOW_ID, any_of(holds("flow ids", 0.125), all_of(named("flow id"), distinct_above(0.02, 20)))),
+    (reasons.SEQUENCE_NUMBER, all_of(named("sequence number"), _NO_FLAG)),
+    (reasons.CHECKSUM, all_of(named("checksum"), _NO_FLAG)),
+    (reasons.ROW_NUMBER, all_of(named("packet number"), _NO_FLAG)),
+    (reasons.ROW_NUMBER, all_of(named("row number"), distinct_above(0.6, 5))),
+    (reasons.ROW_NUMBER, all_of(named("running count"), _RISES)),
+    (
+        reasons.ROW_NUMBER,
+        all_of(
+            _MAY_BE_NUMBERED,
+            rows_from(20),
+            share(_is_small_step, 0.85, 2),
+            # Hours and years count up too, but start again sooner.
+            any_of(distinct_above(0.9), distinct_above(0.02, 60)),
+        ),
+    ),
+    (reasons.IDENTIFIER, all_of(_ID_NAME, distinct_above(0.2, 20))),
+    (reasons.IDENTIFIER, all_of(holds("words", 0.5), rows_from(10), distinct_above(0.9))),
+    (reasons.SUBJECT_ID, all_of(any_of(_ID_NAME, named("subject")), has_many_groups, predicts)),
+    # Whole numbers that lie too densely to avoid repeats by chance were handed out, unless they are ranks.
+    (
+        reasons.IDENTIFIER,
+        all_of(
+            _MAY_BE_NUMBERED,
+            given(
+                lambda column: screen.may_be_numbered(
+                    column.position, column.survey.width, column.survey.rows
+                )
+            ),
+            rows_from(screen.FEWEST_NUMBERED),
+            distinct_above(0.95),
+            is_crowded,
+            any_of(no(looks_like_ranks), partial(predicts, block=screen.BLOCK, most_errors=0.05)),
+        ),
+    ),
+)
+"""Each reason, with a test that is enough for it."""
 
 
 def find_leak(column: Suspect) -> tuple[Reason | None, float]:
     """Find the first rule that holds, if any, and the fewest rows that could change whether one does."""
-    margin = enough = float(reach(column.rows))
-    for reason, rule in RULES:
-        ruling = every(rule(column), enough)
-        if ruling.holds:
-            return reason, ruling.margin
-        margin = min(margin, ruling.margin)
-    return None, margin
+    least = float(reach(column.survey.rows))
+    for reason, test in RULES:
+        is_leak, margin = test(column)
+        if is_leak:
+            return reason, margin
+        least = min(least, margin)
+    return None, least

@@ -1,12 +1,19 @@
 """Numbers as people write them: with grouped thousands, decimal commas, percent signs, currencies and units."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ironsieve.io.arrow import blanked, captured, matches, to_floats
+from ironsieve.io.arrow import blanked, captured, from_numbers, from_texts, matches, to_dictionary, to_floats
+
+Readers = dict[str, Callable[[Any, bool], Any]]
+"""For each pattern, what reads the texts that match it, given whether the file has decimal commas.
+
+It gives each text a number or NaN, in one row or, if the texts can be read in two ways, in two.
+"""
 
 _APOSTROPHE = "\N{RIGHT SINGLE QUOTATION MARK}"
 _CURRENCY = r"(?:us|r|c|a)?[$¢-¥₠-₿฿]|usd|eur|gbp|chf|jpy|cny|inr|cad|aud"
@@ -44,36 +51,36 @@ def bare_numerals(texts: Any, decimal_comma: bool) -> Any:
         rf"[1-9]\d{{0,2}}(([{group} '{_APOSTROPHE}]\d{{3}})+|([{group}]\d\d)+[{group}]\d{{3}})([{point}]\d*)?"
     )
     numerals = blanked(texts, ~matches(texts, rf"(?i)[+-]?({plain}|{grouped}|inf|infinity)"))
-    if numerals.null_count == len(numerals):
-        return numerals
     bare = pc.replace_substring_regex(numerals, rf"^\+|[{group} '{_APOSTROPHE}]", "")
     return pc.replace_substring(bare, ",", ".")
 
 
-def measures(texts: Any, decimal_comma: bool) -> np.ndarray:
-    """Read percentages, money, sizes such as 2.1 M, "3+", and a ledger's "144.48-". Any other text gives NaN."""
-    if not matches(texts, _MEASURE).any():
-        return np.full(len(texts), np.nan)
+def _numerals(texts: Any, decimal_comma: bool) -> list[np.ndarray]:
+    return [
+        to_floats(bare_numerals(texts, each).cast(pa.float64()))
+        for each in (decimal_comma, not decimal_comma)
+    ]
+
+
+def _measures(texts: Any, decimal_comma: bool) -> np.ndarray:
+    """Read percentages, money, sizes such as 2.1 M, "3+", and a ledger's "144.48-"."""
     part = captured(texts, _MEASURE)
-    powers = np.zeros(len(texts), np.int8)
-    units = pc.utf8_lower(part["unit"])
-    for unit in filter(None, units.unique().to_pylist()):
-        powers[matches(units, unit.replace("+", r"\+"))] = _POWERS.get(unit, 0)
-    powers[matches(units, "b") & matches(part["money"], ".+")] = 9
-    digits = bare_numerals(part["digits"], decimal_comma)
-    values = np.full(len(texts), np.nan)
-    for power in np.unique(powers).tolist():
-        # As an exponent, so that 12.3% is exactly the number 0.123.
-        scaled = pc.replace_substring_regex(digits, r"^(.+)$", rf"\1e{power}")
-        values = np.where(powers == power, to_floats(scaled.cast(pa.float64())), values)
+    powers = looked_up(part["unit"], lambda unit: _POWERS.get(unit, 0))
+    powers[matches(part["unit"], "[bB]") & matches(part["money"], ".+")] = 9
+    # As an exponent, so that 12.3% is exactly the number 0.123.
+    exponents, mark = from_numbers(powers).cast(pa.large_string()), from_texts(["e"])[0]
+    values = np.array(
+        [
+            to_floats(pc.binary_join_element_wise(digits, exponents, mark).cast(pa.float64()))
+            for digits in (bare_numerals(part["digits"], each) for each in (decimal_comma, not decimal_comma))
+        ]
+    )
     is_negative = matches(part["sign"], "[(-]") | matches(part["minus"], "-") | matches(part["end"], "-")
     return np.where(is_negative, -values, values)
 
 
-def durations(texts: Any) -> np.ndarray:
-    """Read durations and times of day, in seconds. Any other text gives NaN."""
-    if not matches(texts, _DURATION).any():
-        return np.full(len(texts), np.nan)
+def _durations(texts: Any, _: bool) -> np.ndarray:
+    """Read durations and times of day, in seconds."""
     part = captured(texts, _DURATION)
     names = [*(f"amount{place}" for place in range(len(_SECONDS))), "hours", "minutes", "seconds"]
     amounts = np.array([number_in(part[name]) for name in names])
@@ -83,6 +90,20 @@ def durations(texts: Any) -> np.ndarray:
     amounts = np.where(is_negative, -np.abs(amounts), amounts)
     seconds = np.nansum(amounts * np.array([*_SECONDS.values(), 3600, 60, 1])[:, None], axis=0)
     return np.where(np.isnan(amounts).all(axis=0), np.nan, seconds)
+
+
+NUMERALS: Readers = {rf"(?i)[-+\d.,e '{_APOSTROPHE}]+|[+-]?inf(inity)?": _numerals}
+MEASURES: Readers = {
+    "(?i)true|false": lambda texts, _: matches(texts, "(?i)true"),
+    _MEASURE: _measures,
+    _DURATION: _durations,
+}
+
+
+def looked_up(words: Any, number_of: Callable[[str], int]) -> np.ndarray:
+    """Turn a captured group into numbers, by asking once about each word, in lower case."""
+    codes, distinct = to_dictionary(words)
+    return np.array([number_of(word.lower()) for word in distinct])[codes]
 
 
 def number_in(digits: Any) -> np.ndarray:

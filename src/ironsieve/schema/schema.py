@@ -54,6 +54,10 @@ class ColumnSchema(NamedTuple):
     def is_text(self) -> bool:
         return self.kind == Kind.NAME or self.has_words
 
+    @property
+    def is_category(self) -> bool:
+        return self.kind in (Kind.NAME, Kind.CODE)
+
 
 class LabelSchema(NamedTuple):
     """Which column is predicted, and what its values mean."""

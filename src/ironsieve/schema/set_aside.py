@@ -1,8 +1,7 @@
 """Columns that are not candidates, and why."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from operator import eq
 from typing import Any, NamedTuple
 
@@ -98,9 +97,6 @@ class SetAsideColumns(Sequence[SetAside]):
         inside = index - len(self.outside)
         return self.outside[index] if inside < 0 else self._described(int(self._columns[inside]))
 
-    def __iter__(self) -> Iterator[SetAside]:
-        return chain(self.outside, map(self._described, self._columns.tolist()))
-
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, tuple | SetAsideColumns)
@@ -120,7 +116,7 @@ class SetAsideColumns(Sequence[SetAside]):
         """Leave out the columns at these positions in X."""
         is_candidate = self.is_candidate.copy()
         is_candidate[columns] = True
-        return SetAsideColumns(self.outside, self.names, is_candidate, self.reasons, self.copies)
+        return replace(self, is_candidate=is_candidate)
 
     def widened(self, columns: np.ndarray, names: Sequence[Hashable], stand_in: int) -> "SetAsideColumns":
         """Restate it for a wider X, in which ours are these `columns` and all others are like our `stand_in`."""

@@ -2,16 +2,23 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
+import numpy as np
+
+from ironsieve.counting.factors import from_dictionary
 from ironsieve.errors import InputError
+from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.parallel.chunks import Chunks
 from ironsieve.schema.cells import Cells
 from ironsieve.schema.kinds import find_kind
-from ironsieve.schema.labels import count_values, has_few_values
 from ironsieve.schema.names import Columns, find_columns, listed_references, name_at, names_or_placeholders
-from ironsieve.schema.schema import GIVEN_LABEL
+from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema
 from ironsieve.schema.summary import ColumnSummary, Summaries, summarise
+
+Counts = tuple[np.ndarray, np.ndarray] | None
+"""A column's sorted distinct values and the rows of each. None if there are more than there can be classes."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,28 @@ class Survey:
         hint = f" Columns with few values: {listed}." * bool(listed)
         return InputError(f"It is not clear which column is the label. Name it with --label.{hint}")
 
+    def counts(self, position: int, column: ColumnSchema) -> Counts:
+        """Count the rows of each value."""
+        return self.chunks.map(partial(_counts, position, column)).reduce(_merged, "Counting classes")
+
     def has_few_values(self, position: int) -> bool:
-        column = find_kind(None, self.summary(position), False).column
-        return has_few_values(count_values(self.chunks, position, column))
+        """Whether more than one value, but at most thirty, make up nearly all of a column."""
+        _, rows = self.counts(position, find_kind(None, self.summary(position), False).column) or (
+            0,
+            np.zeros(0),
+        )
+        return len(rows) > 1 and np.sort(rows)[::-1][: min(30, rows.sum() // 2)].sum() > 0.95 * rows.sum()
+
+
+def _counts(position: int, column: ColumnSchema, cells: Cells) -> Counts:
+    partition, values, _ = cells.distinct(position, column)
+    return (values, partition.sizes()[: len(values)]) if len(values) <= MOST_CLASSES else None
+
+
+def _merged(first: Counts, second: Counts) -> Counts:
+    if first is None or second is None:
+        return None
+    values = [*first[0].tolist(), *second[0].tolist()]
+    partition, distinct, _ = from_dictionary(np.arange(len(values)), values)
+    rows = partition.sizes(np.append(first[1], second[1])).astype(np.int64)
+    return (distinct, rows) if len(distinct) <= MOST_CLASSES else None

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 
 from ironsieve.schema.rulings import Ruling, above, every, some
-from ironsieve.schema.vocabulary import CLASSES, is_named
+from ironsieve.schema.vocabulary import is_named
 
-_FEW_VALUES = 20
-"""Measures take more values than this."""
+_CLASSES = r".*(class|categor|type|digit|cluster).*"
+"""Numbers with such a name stand for classes, even if they are spread as counts are."""
 
 
 def is_amount(name: Hashable, values: np.ndarray, rows: np.ndarray) -> Ruling:
@@ -25,7 +25,7 @@ def is_amount(name: Hashable, values: np.ndarray, rows: np.ndarray) -> Ruling:
 def _like_measures(values: np.ndarray, rows: np.ndarray, sizes: list[int]) -> Iterator[Ruling]:
     """Measures take many values, which are fractions or too many to be classes."""
     total, distinct, others = sum(sizes), len(sizes), sum(sizes[1:])
-    yield every((above(distinct, _FEW_VALUES), above(sum(sizes[10:]), 0.25 * others, 1.25)))
+    yield every((above(distinct, 20), above(sum(sizes[10:]), 0.25 * others, 1.25)))
     numbers = values.astype(float)
     has_fractions = above(int(rows[numbers != np.floor(numbers)].sum()), 0.1 * others, 1.1)
     breaks = np.flatnonzero(np.concatenate([[True], numbers[1:] != numbers[:-1] + 1, [True]]))
@@ -36,8 +36,10 @@ def _like_measures(values: np.ndarray, rows: np.ndarray, sizes: list[int]) -> It
 def _like_counts(name: Hashable, values: np.ndarray, rows: np.ndarray, sizes: list[int]) -> Iterator[Ruling]:
     """The rows of counts rise to one peak and then thin out gently. Those of classes jump about, or end at once."""
     yield above(sum(sizes[3:]), 0.25 * sum(sizes[1:]), 1.25)
-    yield Ruling(not is_named(name, CLASSES))
-    yield above(sum(sizes[5:]), 0.03 * sum(sizes) + 5, 1.03)  # A rating of up to five stars stays classes.
+    yield Ruling(not is_named(name, _CLASSES))
+    yield above(sum(sizes[5:]), 0.03 * sum(sizes) + 5, 1.03)
+    # Eight classes can rise and fall by chance, and lose nothing as classes if they are counts after all.
+    yield above(sum(sizes[8:]), 0.01 * sum(sizes), 1.01)
     is_positive = values > 0  # Zero may be far commoner than one.
     numbers, rows = values[is_positive].astype(float), rows[is_positive]
     following = np.append(np.where(numbers[1:] == numbers[:-1] + 1, rows[1:], 0), 0)

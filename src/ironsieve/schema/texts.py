@@ -1,6 +1,6 @@
 """A column of text, with what each of its distinct values can be read as."""
 
-from collections.abc import Callable
+import re
 from contextlib import suppress
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -14,8 +14,8 @@ from ironsieve.io.arrow import blanked, from_numbers, is_among, matches, to_code
 from ironsieve.io.chunk import MISSING, Chunk
 from ironsieve.io.cleaning import clean_texts
 from ironsieve.io.missing import is_missing
-from ironsieve.schema.dates import dates
-from ironsieve.schema.numerals import bare_numerals, durations, measures
+from ironsieve.schema.dates import DATES
+from ironsieve.schema.numerals import MEASURES, NUMERALS, bare_numerals
 
 IPV4 = r"(\d{1,3}\.){3}\d{1,3}"
 
@@ -82,58 +82,41 @@ class Texts(NamedTuple):
         )
 
     def _read_values(self) -> None:
+        """Give each text the form and the readings of the first spelling that fits it."""
         texts = pc.utf8_trim_whitespace(self.texts)
-        self.forms[is_among(texts, (*MISSING, "NaT", "<NA>"))] = Form.MISSING
-        open_rows = np.flatnonzero((self.forms == Form.WORD) & matches(texts, _MAY_BE_A_VALUE))
-        if not len(open_rows):
-            return
-        texts = texts.take(from_numbers(open_rows))
+        self.forms[matches(texts, _NO_VALUE)] = Form.MISSING
+        places = np.flatnonzero((self.forms == Form.WORD) & matches(texts, _MAY_BE_A_VALUE))
+        texts, comma = texts.take(from_numbers(places)), self.decimal_comma
         with suppress(pa.ArrowInvalid):  # Most often a few words are all that kept it text.
-            if not self.decimal_comma:
-                self.readings[:, open_rows] = numbers = to_floats(texts.cast(pa.float64()))
-                self.forms[open_rows] = np.where(np.isnan(numbers), Form.MISSING, Form.NUMERAL)
+            if not (comma and len(places)):
+                self.readings[:, places], self.forms[places] = (
+                    to_floats(texts.cast(pa.float64())),
+                    Form.NUMERAL,
+                )
                 return
-        self.forms[open_rows[matches(texts, "(?i)[+-]?nan")]] = Form.MISSING
         # 192.168.100.200 is a number only where points group thousands.
-        is_open = ~matches(texts, rf".*{IPV4}.*") | (self.decimal_comma & matches(texts, r"[\d.,-]*"))
-        for form, read in _READERS:
-            if not is_open.any():
-                break
-            texts, open_rows = texts.filter(from_numbers(is_open)), open_rows[is_open]
-            texts = _normalised(texts) if read is _numerals else texts
-            self.readings[:, open_rows] = read(texts, self.decimal_comma)
-            is_open = np.isnan(self.readings[:, open_rows]).all(axis=0)
-            self.forms[open_rows[~is_open]] = form
+        is_address = matches(texts, rf".*{IPV4}.*") & ~(comma & matches(texts, r"[\d.,-]*"))
+        texts = _normalised(blanked(texts, is_address))
+        for form, pattern, read in _SPELLINGS:
+            if texts.null_count < len(texts) and (fits := matches(texts, pattern)).any():
+                self.readings[:, places[fits]] = read(texts.filter(from_numbers(fits)), comma)
+                fits &= ~np.isnan(self.readings[:, places]).all(axis=0)
+                self.forms[places[fits]], texts = form, blanked(texts, fits)
         # The file's own decimal mark is never doubted, since a parser reads such numbers before we see them.
-        is_sure = (self.forms >= Form.NUMERAL) & ~matches(
-            self.texts, r".*\..*" if self.decimal_comma else ".*,.*"
-        )
+        is_sure = (self.forms >= Form.NUMERAL) & ~matches(self.texts, r".*\..*" if comma else ".*,.*")
         self.readings[1, is_sure] = self.values(False)[is_sure]
 
 
-def _numerals(texts: Any, decimal_comma: bool) -> list[np.ndarray]:
-    return [
-        to_floats(bare_numerals(texts, each).cast(pa.float64()))
-        for each in (decimal_comma, not decimal_comma)
-    ]
-
-
-def _truths(texts: Any, _: bool) -> np.ndarray:
-    return np.where(matches(texts, "(?i)true|false"), matches(texts, "(?i)true"), np.nan)
-
-
-_READERS: tuple[tuple[Form, Callable[[Any, bool], Any]], ...] = (
-    (Form.NUMERAL, _numerals),
-    (Form.MEASURE, _truths),
-    (Form.DATE, lambda texts, _: dates(texts)),
-    (Form.MEASURE, lambda texts, comma: [measures(texts, comma), measures(texts, not comma)]),
-    (Form.MEASURE, lambda texts, _: durations(texts)),
-)
-"""Each gives one reading or two of every text, and is tried on those that the earlier ones leave."""
+_SPELLINGS = [
+    (form, pattern, read)
+    for form, readers in ((Form.NUMERAL, NUMERALS), (Form.DATE, DATES), (Form.MEASURE, MEASURES))
+    for pattern, read in readers.items()
+]
+_NO_VALUE = "|".join((*map(re.escape, MISSING), "NaT|<NA>|(?i:[+-]?nan)"))
 _MAY_BE_A_VALUE = (
     r"(?is)([^a-z/#:_@<>]*|(usd|eur|gbp|chf|jpy|cny|inr|cad|aud)[^a-z]*|(us|r|c|a)[$][^a-z]*|pt?"
     r"|(mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[^a-z].*)"
-    "[0-9\N{FULLWIDTH DIGIT ZERO}-\N{FULLWIDTH DIGIT NINE}].{0,60}|[+-]?(inf|infinity|nan)|true|false"
+    "[0-9\N{FULLWIDTH DIGIT ZERO}-\N{FULLWIDTH DIGIT NINE}].{0,60}|[+-]?(inf|infinity)|true|false"
 )
 
 
