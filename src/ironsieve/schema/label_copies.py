@@ -19,7 +19,6 @@ from ironsieve.schema.schema import Kind, LabelSchema
 _DOING = "Looking for the label"
 _MOST_DISORDER = 0.05
 _PACE = 4 + 2 * _MOST_DISORDER  # A row has two neighbours, and a step the wrong way counts twice.
-_SLAB_CELLS = 2**18
 
 
 def label_copies(
@@ -53,12 +52,12 @@ def _screened(label: LabelSchema, cells: Cells) -> tuple[np.ndarray, int]:
     """Find at least how much disorder each column has, and at most how often the label moves."""
     steps = _steps(_numbers(label, cells))
     moves = int(np.count_nonzero(steps)) + 1
-    if not isinstance(cells.columns, Matrix):
-        return np.array([_disorder(as_numbers(each, Kind.NUMBER), steps) for each in cells.columns]), moves
-    matrix = cells.columns.numbers
-    size = cells.rows if cells.columns.sparse else max(256, _SLAB_CELLS // matrix.shape[1])
+    if not isinstance(matrix := cells.columns, Matrix):
+        return np.array([_disorder(as_numbers(each, Kind.NUMBER), steps) for each in matrix]), moves
+    size = cells.rows if matrix.sparse else max(256, 2**18 // len(matrix))  # Slabs of rows fit in the cache.
     slabs = (
-        _disorder(matrix[top : top + size + 1], steps[top : top + size]) for top in range(0, cells.rows, size)
+        _disorder(matrix.numbers[top : top + size + 1], steps[top : top + size])
+        for top in range(0, cells.rows, size)
     )
     return np.asarray(sum(slabs)), moves
 

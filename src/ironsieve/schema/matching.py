@@ -1,7 +1,7 @@
 """Find a saved schema's columns in another table, by name, and restate the schema for that table."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from ironsieve.errors import InputError
@@ -42,9 +42,8 @@ def places_of(
     own = _columns_of_array(schema)
     if (names is None or schema.names is None) and width == len(own):
         return list(map(own.index, positions))
-    if isinstance(names, Ranges) and schema.names is not None:
-        with suppress(ValueError):
-            return [names.index(schema.names[position]) for position in positions]
+    if isinstance(names, Ranges) and schema.names and all(schema.names[each] in names for each in positions):
+        return [names.index(schema.names[position]) for position in positions]
     places = matched(schema, names, width, positions)
     return [places[position] for position in positions]
 
@@ -68,31 +67,27 @@ def matched(
     if list(names) == list(schema.names):
         return {position: position for position in range(width)}
     found: dict[int, int] = {}
-    repeated: set[int] = set()
     for spell in (str, name_key):
-        if len(found) < schema.width:
-            theirs = _by_spelling(map(spell, names), set(found.values()))
-            for spelling, own in _by_spelling(map(spell, schema.names), {*found, *repeated}).items():
-                others = theirs.get(spelling, []) if spelling or spell is str else []
-                if len(own) == len(others) == 1:
-                    found[own[0]] = others[0]
-                elif others and spell is str:
-                    repeated.update(own)
-    if absent := [position for position in needed if position not in found]:
-        name = schema.names[absent[0]]
-        if absent[0] in repeated:
-            raise InputError(f"Several columns are named {name!r}, so it cannot be found by name.")
+        own, theirs = (
+            _by_spelling(schema.names, spell, set(found)),
+            _by_spelling(names, spell, set(found.values())),
+        )
+        found |= {own[each]: theirs[each] for each in own.keys() & theirs if each or spell is str}
+    if absent := [schema.names[position] for position in needed if position not in found]:
+        if str(absent[0]) in map(str, names):
+            raise InputError(f"Several columns are named {absent[0]!r}, so it cannot be found by name.")
         more = f" (nor {len(absent) - 1:,} more)" * (len(absent) > 1)
-        raise InputError(f"The table has no column {name!r}{more}, which the selection needs.")
+        raise InputError(f"The table has no column {absent[0]!r}{more}, which the selection needs.")
     return found
 
 
-def _by_spelling(spellings: Iterable[str], taken: set[int]) -> dict[str, list[int]]:
-    positions: dict[str, list[int]] = {}
-    for position, spelling in enumerate(spellings):
-        if position not in taken:
-            positions.setdefault(spelling, []).append(position)
-    return positions
+def _by_spelling(
+    names: Sequence[Hashable], spell: Callable[[Hashable], str], taken: set[int]
+) -> dict[str, int]:
+    """Give the position of each name that is not taken yet, and that no other is spelled like."""
+    spellings = {position: spell(name) for position, name in enumerate(names) if position not in taken}
+    counts = Counter(spellings.values())
+    return {spelling: position for position, spelling in spellings.items() if counts[spelling] == 1}
 
 
 def restated(schema: Schema, survey: Survey, own_label: int | None = None) -> Schema:
@@ -100,12 +95,16 @@ def restated(schema: Schema, survey: Survey, own_label: int | None = None) -> Sc
     if survey.is_file:
         schema = for_files(schema, None if own_label is None else survey.name(own_label))
     set_aside, label = schema.set_aside, schema.label
-    needed = (position for position in columns_of_x(schema) if position not in set_aside)
     if (schema.names, schema.width, schema.is_file) == (survey.names, survey.width, survey.is_file):
         own = (*schema.columns, label.position if label else GIVEN_LABEL)
         places, strangers = {position: position for position in own if position != GIVEN_LABEL}, set()
     else:
-        places = matched(schema, survey.names, survey.width, needed)
+        places = matched(
+            schema,
+            survey.names,
+            survey.width,
+            (each for each in columns_of_x(schema) if each not in set_aside),
+        )
         strangers = set(range(survey.width)).difference(places.values())
     columns = dict.fromkeys(strangers, ColumnSchema(set_aside=UNUSED if survey.is_file else UNKNOWN))
     columns |= {places[position]: each for position, each in schema.columns.items() if position in places}

@@ -45,13 +45,9 @@ def find_columns(references: Columns, names: Sequence[Hashable]) -> list[int]:
 
 def listed_references(references: Any) -> list[Any]:
     """List one reference, several, or none."""
-    if references is None:
-        return []
-    return (
-        list(references)
-        if hasattr(references, "__iter__") and not isinstance(references, str)
-        else [references]
-    )
+    if hasattr(references, "__iter__") and not isinstance(references, str):
+        return list(references)
+    return [] if references is None else [references]
 
 
 def find_column(reference: Hashable, names: Sequence[Hashable]) -> int:

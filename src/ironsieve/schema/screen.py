@@ -29,7 +29,7 @@ def screen(matrix: np.ndarray) -> np.ndarray:
     counts[1] = -small  # Small whole numbers count as stale, but so many of them can be new.
     early = min(rows, int(0.45 * rows) + 50)  # Fractions pass by then.
     count(cells, 1, early, small, counts)
-    if is_doubtful(*counts.min(axis=1, initial=rows).tolist(), rows, True):
+    if is_doubtful(counts[0], counts[1], rows, True).any():
         count(cells, early, rows, small, counts)
     return counts
 

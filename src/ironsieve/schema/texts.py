@@ -88,7 +88,7 @@ class Texts(NamedTuple):
         places = np.flatnonzero((self.forms == Form.WORD) & matches(texts, _MAY_BE_A_VALUE))
         texts, comma = texts.take(from_numbers(places)), self.decimal_comma
         with suppress(pa.ArrowInvalid):  # Most often a few words are all that kept it text.
-            if not (comma and len(places)):
+            if not len(places) or not comma:
                 self.readings[:, places], self.forms[places] = (
                     to_floats(texts.cast(pa.float64())),
                     Form.NUMERAL,

@@ -4,7 +4,7 @@ import os
 import zlib
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -34,61 +34,26 @@ Profiles = Sequence[Profile | None] | None
 """The saved spread of each pick, if the picks are to be encoded as numbers."""
 
 
-class _Saved(NamedTuple):
-    """What a selection remembers of one pick."""
-
-    name: Hashable
-    column: ColumnSchema
-    categories: Sequence[Any]
-
-    def encoded(self, cells: Any) -> np.ndarray:
-        """Give a float for each of a prepared column's cells, from that cell alone. NaN stands for no value."""
-        kind = self.column.kind
-        if kind in (Kind.NUMBER, Kind.DATE):
-            numbers = as_numbers(cells, kind, self.column.second_reading)
-            return numbers / 1e6 if kind == Kind.DATE else numbers.clip(-_LARGEST, _LARGEST)
-        partition, values, _ = as_factor(read_column(cells, self.column))
-        known = {_text(category): code for code, category in enumerate(self.categories)}
-        # Only common categories are saved. A hash keeps the others apart, of which a column may wholly consist.
-        codes = [
-            known.get(text, len(self.categories) + zlib.crc32(text.encode()) % _OTHER_CODES)
-            for text in map(_text, values.tolist())
-        ]
-        return np.array([*codes, np.nan])[partition.codes]
-
-    def notes(self, summary: ColumnSummary) -> list[str]:
-        """Word what was lost of a column, and whether it is empty."""
-        huge = 0 if self.column.is_text else summary.rows["huge"]
-        found = [
-            misfits(self.name, summary, self.column),
-            f"Column {self.name!r}: {huge:,} long whole number(s) are rounded to 16 digits." * bool(huge),
-            f"Column {self.name!r} has no value in any row." * (not summary.present),
-        ]
-        return list(filter(None, found))
-
-
 def take_picked(X: Any, schema: Schema, positions: Sequence[int], profiles: Profiles = None) -> Any:
     """Take the columns at these positions of the schema from any container, in that order."""
-    picks, encode = _saved(schema, positions, profiles), profiles is not None
+    picked = partial(_picked, schema, positions, profiles)
     if isinstance(X, Table):
         places = places_of(for_files(schema), X.survey.names, X.survey.width, positions)
-        return pa.concat_tables(map(partial(_picked, picks, places, encode), X.cells()))
-    X = X if family_of(X) == "dask" and not encode else as_container(X)
+        return pa.concat_tables(picked(places, cells) for cells in X.cells())
+    X = X if family_of(X) == "dask" and profiles is None else as_container(X)
     taken, family = take_columns(X, places_of(schema, column_names(X), X.shape[1], positions)), family_of(X)
-    if not (encode and picks) or (
-        family == "scipy" and all(pick.column.kind == Kind.NUMBER for pick in picks)
+    if not profiles or (
+        family == "scipy" and all(schema.column(each).kind == Kind.NUMBER for each in positions)
     ):
         return taken
-    (cells,) = survey_frame(taken, None, False, schema.missing).chunks
-    table = _picked(picks, range(len(picks)), encode, cells)
+    table = picked(range(len(positions)), *survey_frame(taken, None, False, schema.missing).chunks)
     if family == "arrow":
         return like_container(X, table)
-    matrix = np.column_stack(list(map(to_floats, table.columns)))
-    return (
-        type(X)(matrix, index=X.index, columns=[pick.name for pick in picks])
-        if family == "pandas"
-        else matrix
+    matrix, names = (
+        np.column_stack(list(map(to_floats, table.columns))),
+        [name_at(schema.names, each) for each in positions],
     )
+    return type(X)(matrix, index=X.index, columns=names) if family == "pandas" else matrix
 
 
 def read_picked(
@@ -102,7 +67,6 @@ def read_picked(
 ) -> tuple[Iterator[Any], list[str]]:
     """Read those columns from files of any size. Returns Arrow tables, and notes on the cells that did not fit."""
     inputs, schema = Inputs(paths), for_files(schema)
-    picks, encode = _saved(schema, positions, profiles), profiles is not None
     known, places, label = schema.names or [], list(positions), schema.label
     options = ReadOptions(missing=(*schema.missing, *missing), keeps_rows=True, **reading)
     source, _ = open_blocks(inputs, options, stream)
@@ -111,39 +75,60 @@ def read_picked(
         own = first_names(inputs, options)
         if own and known[-1] not in own:
             known, places = known[:-1], [place - (place > label.position) for place in places]
+    columns = dict(zip(places, map(schema.column, positions), strict=True))
     as_text: set[Any] = {
-        known[place]
-        for place, pick in zip(places, picks, strict=True)
-        if pick.column.is_text or pick.column.kind == Kind.CODE
+        known[place] for place, column in columns.items() if column.is_text or column.is_category
     }
     notes: list[str] = []
     survey = survey_files(source, options.missing, as_text, known, places, notes)
-    for place, pick in zip(places, picks, strict=True):
-        notes += pick.notes(survey.summary(place))
-    return iter(survey.chunks.map(partial(_picked, picks, places, encode))), [*inputs.notes, *notes]
-
-
-def _saved(schema: Schema, positions: Sequence[int], profiles: Profiles) -> list[_Saved]:
-    return [
-        _Saved(
-            name_at(schema.names, position), schema.column(position), profile.cuts.values if profile else ()
-        )
-        for position, profile in zip(positions, profiles or [None] * len(positions), strict=True)
+    for position, place in zip(positions, places, strict=True):
+        notes += _losses(name_at(schema.names, position), survey.summary(place), columns[place])
+    return iter(survey.chunks.map(partial(_picked, schema, positions, profiles, places))), [
+        *inputs.notes,
+        *notes,
     ]
 
 
-def _picked(picks: Sequence[_Saved], places: Sequence[int], encode: bool, cells: Cells) -> Any:
+def _losses(name: Hashable, summary: ColumnSummary, column: ColumnSchema) -> Iterator[str]:
+    """Word what was lost of a column, and whether it is empty."""
+    huge = 0 if column.is_text else summary.rows["huge"]
+    return filter(
+        None,
+        [
+            misfits(name, summary, column),
+            f"Column {name!r}: {huge:,} long whole number(s) are rounded to 16 digits." * bool(huge),
+            f"Column {name!r} has no value in any row." * (not summary.present),
+        ],
+    )
+
+
+def _picked(
+    schema: Schema, positions: Sequence[int], profiles: Profiles, places: Sequence[int], cells: Cells
+) -> Any:
     """Give the picks, which stand at these places, as an Arrow table whose types no row can change."""
     if isinstance(cells.columns, Matrix):
-        cells.columns.check_dense(len(picks))
-    arrays = []
-    for pick, column in zip(picks, map(cells.column, places), strict=True):
-        if encode:
-            numbers = pick.encoded(column)
-            arrays.append(from_numbers(numbers, np.isnan(numbers)))
-        else:
-            arrays.append(in_fixed_type(column, pick.column))
-    return pa.Table.from_arrays(arrays, [str(pick.name) for pick in picks])
+        cells.columns.check_dense(len(places))
+    given = map(cells.column, places), map(schema.column, positions)
+    arrays = map(in_fixed_type, *given) if profiles is None else map(_encoded, *given, profiles)
+    return pa.Table.from_arrays(list(arrays), [str(name_at(schema.names, each)) for each in positions])
+
+
+def _encoded(cells: Any, column: ColumnSchema, profile: Profile | None) -> Any:
+    """Give a float for each of a prepared column's cells, from that cell alone."""
+    if column.is_category:
+        partition, values, _ = as_factor(read_column(cells, column))
+        saved = profile.cuts.values if profile else ()
+        known = {_text(category): code for code, category in enumerate(saved)}
+        # Only common categories are saved. A hash keeps the others apart, of which a column may wholly consist.
+        codes = [
+            known.get(text, len(saved) + zlib.crc32(text.encode()) % _OTHER_CODES)
+            for text in map(_text, values.tolist())
+        ]
+        numbers = np.array([*codes, np.nan])[partition.codes]
+    else:
+        numbers = as_numbers(cells, column.kind, column.second_reading)
+        numbers = numbers / 1e6 if column.kind == Kind.DATE else numbers.clip(-_LARGEST, _LARGEST)
+    return from_numbers(numbers, np.isnan(numbers))
 
 
 def _text(category: object) -> str:

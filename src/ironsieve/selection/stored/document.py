@@ -42,17 +42,15 @@ def write_document(content: Mapping[str, Any], path: str | os.PathLike) -> None:
 def read_document(path: str | os.PathLike, interpret: Callable[[dict[str, Any]], Content]) -> Content:
     """Read the file and `interpret` its fields. Whatever is wrong with it becomes an error that names it."""
     with naming(path), Path(path).open("rb") as stream:
-        start = stream.read(2**12)
-        if b"{" not in start[:100] or os.fstat(stream.fileno()).st_size > MOST_BYTES:
+        if b"{" not in stream.peek(100)[:100] or os.fstat(stream.fileno()).st_size > MOST_BYTES:
             raise InputError(_NOT_SAVED)
         try:
-            return interpret(_verified(json.loads(start + stream.read(MOST_BYTES))))
+            return interpret(_verified(json.loads(stream.read(MOST_BYTES))))
         except InputError:
             raise
-        except KeyError as error:
-            raise InputError(f"The saved selection is damaged: {error} is missing or unknown.") from error
-        except (ValueError, TypeError, IndexError, ArithmeticError, RecursionError) as error:
-            raise InputError(f"The saved selection is damaged: {error}.") from error
+        except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
+            how = " is missing or unknown" * isinstance(error, KeyError)
+            raise InputError(f"The saved selection is damaged: {error}{how}.") from error
 
 
 def digest(document: Mapping[str, Any]) -> str:
@@ -74,8 +72,7 @@ def checksum(document: Mapping[str, Any]) -> str:
 def _verified(document: Any) -> dict[str, Any]:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(_NOT_SAVED)
-    found = document["version"]
-    if type(found) is not int or found < 1:
+    if type(found := document["version"]) is not int or found < 1:
         raise ValueError(f"{found!r} is no version")
     if found > VERSION:
         raise InputError(

@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -15,45 +15,37 @@ from ironsieve.io.ranges import Ranges
 
 _SHORTEST_RUN = 100
 _NUMBERED = re.compile(r"(.*?)(0|[1-9][0-9]{0,8})", re.DOTALL)
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "float": float,
-    "decimal": Decimal,
-    "bytes": bytes.fromhex,
-    "date": date.fromisoformat,
-    "time": time.fromisoformat,
-    "datetime": datetime.fromisoformat,
-    "microseconds": lambda count: timedelta(microseconds=count),
-    "tuple": lambda items: tuple(map(decoded, items)),
-    "set": lambda items: frozenset(map(decoded, items)),
+_TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "float": (float, str, float),
+    "decimal": (Decimal, str, Decimal),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "datetime": (datetime, lambda value: value.isoformat(), datetime.fromisoformat),
+    "date": (date, date.isoformat, date.fromisoformat),
+    "time": (time, time.isoformat, time.fromisoformat),
+    "microseconds": (
+        timedelta,
+        lambda value: value // timedelta(microseconds=1),
+        lambda count: timedelta(microseconds=count),
+    ),
+    "tuple": (tuple, lambda items: list(map(encoded, items)), lambda items: tuple(map(decoded, items))),
+    "set": (
+        frozenset,
+        lambda items: sorted(map(encoded, items), key=repr),
+        lambda items: frozenset(map(decoded, items)),
+    ),
 }
+"""By its name in the file, each type that JSON lacks, with how it is written and how it is read."""
 
 
 def encoded(value: Any) -> Any:
     """Give a value as JSON holds it. What JSON lacks becomes {type: text}, and an unknown type its text."""
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        value = value.astype(f"{value.dtype.kind}8[us]")
-    match value := value.item() if isinstance(value, np.generic) else value:
-        case float() if not math.isfinite(value):
-            return {"float": str(value)}
-        case None | bool() | int() | float() | str():
-            return value
-        case Decimal():
-            return {"decimal": str(value)}
-        case bytes():
-            return {"bytes": value.hex()}
-        case datetime() if value != value:  # NaT of pandas.
-            return str(value)
-        case datetime():
-            return {"datetime": value.isoformat()}
-        case date() | time():
-            return {"date" if isinstance(value, date) else "time": value.isoformat()}
-        case timedelta():
-            return {"microseconds": value // timedelta(microseconds=1)}
-        case tuple():
-            return {"tuple": list(map(encoded, value))}
-        case frozenset():
-            return {"set": sorted(map(encoded, value), key=repr)}
-    return str(value)
+    if isinstance(value, np.generic):
+        value = (value.astype(f"{value.dtype.kind}8[us]") if value.dtype.kind in "mM" else value).item()
+    if isinstance(value, int | str | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    is_no_time = isinstance(value, datetime) and value != value  # NaT of pandas.
+    forms = ({name: write(value)} for name, (kind, write, _) in _TYPES.items() if isinstance(value, kind))
+    return str(value) if is_no_time else next(forms, str(value))
 
 
 def decoded(value: Any) -> Any:
@@ -63,65 +55,59 @@ def decoded(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     ((kind, content),) = value.items()
-    return _READERS[kind](content)
+    return _TYPES[kind][2](content)
 
 
 def encoded_names(names: Iterable[Hashable]) -> list[Any]:
     """Give a table's names, with each long run such as x0, x1, x2 and so on as one entry."""
-
-    def run_of(place: int, name: Any) -> tuple[str | None, int] | None:
-        if type(name) is int:
-            return None, name - place
-        parts = _NUMBERED.fullmatch(name) if isinstance(name, str) else None
-        return (parts[1], int(parts[2]) - place) if parts else None
-
     entries: list[Any] = []
-    if isinstance(names, Ranges):
-        for part in names.parts:
-            is_long = isinstance(part, range) and len(part) >= _SHORTEST_RUN
-            entries += (
-                [{"prefix": "x", "first": part.start, "count": len(part)}]
-                if is_long
-                else Ranges([part], True)
-            )
-        return entries
-    for run, group in groupby(enumerate(names), lambda pair: run_of(*pair)):
-        members = list(group)
-        if run and len(members) >= _SHORTEST_RUN:
-            entries.append({"prefix": run[0], "first": run[1] + members[0][0], "count": len(members)})
-        else:
-            entries += (encoded(name) for _, name in members)
+    for prefix, first, run in _runs(names):
+        is_long = first is not None and len(run) >= _SHORTEST_RUN
+        entries += [{"prefix": prefix, "first": first, "count": len(run)}] if is_long else map(encoded, run)
     return entries
+
+
+def _runs(names: Iterable[Hashable]) -> Iterator[tuple[str | None, int | None, Sequence[Hashable]]]:
+    """Cut names into runs, each with its prefix and its first number, if it is numbered."""
+    if isinstance(names, Ranges):
+        yield from (("x", getattr(part, "start", None), Ranges([part], True)) for part in names.parts)
+        return
+    for (prefix, offset), group in groupby(enumerate(names), lambda pair: _numbering(*pair)):
+        places, run = zip(*group, strict=True)
+        yield prefix, None if offset is None else offset + places[0], run
+
+
+def _numbering(place: int, name: Hashable) -> tuple[str | None, int | None]:
+    """Give a name's prefix and how far its number is from its place, which stay the same along a run."""
+    if parts := isinstance(name, str) and _NUMBERED.fullmatch(name):
+        return parts[1], int(parts[2]) - place
+    return None, name - place if type(name) is int else None
 
 
 def decoded_names(entries: list[Any], width: int) -> Sequence[Hashable]:
     """Undo `encoded_names`, for a table of this many columns."""
-    counts = [
-        field(each, "count", int) if isinstance(each, dict) and "count" in each else None for each in entries
-    ]
-    if sum(1 if count is None else max(0, count) for count in counts) != width:
+    runs = [_decoded_run(each) for each in entries]
+    if sum(len(run) for _, run in runs) != width:
         raise ValueError("the number of names is not the number of columns")
     parts = [
-        [decoded(each)] if count is None else _decoded_run(each)
-        for each, count in zip(entries, counts, strict=True)
+        run if prefix == "x" and run.start >= 0 else run[0]
+        for prefix, run in runs
+        if prefix == "x" or isinstance(run, list)
     ]
-    is_numbered = [isinstance(part, Ranges) for part in parts]
-    is_text = (
-        isinstance(part, Ranges) or (isinstance(part, list) and type(part[0]) is str) for part in parts
-    )
-    if len(parts) <= 2 * _SHORTEST_RUN and any(is_numbered) and all(is_text):
-        return Ranges(chain.from_iterable(getattr(part, "parts", part) for part in parts), as_names=True)
+    kinds = set(map(type, parts))
+    if len(runs) == len(parts) <= 2 * _SHORTEST_RUN and range in kinds and kinds <= {range, str}:
+        return Ranges(parts, as_names=True)
     if width > MOST_MATRIX_COLUMNS:
         raise ValueError("it has more names than a table can have")
-    return list(chain.from_iterable(parts))
+    return [each if prefix is None else f"{prefix}{each}" for prefix, run in runs for each in run]
 
 
-def _decoded_run(entry: dict[str, Any]) -> Iterable[Any]:
-    prefix, first = field(entry, "prefix", str, None), field(entry, "first", int)
-    numbers = range(first, first + field(entry, "count", int))
-    if prefix == "x" and first >= 0:
-        return Ranges([numbers], as_names=True)
-    return numbers if prefix is None else (f"{prefix}{number}" for number in numbers)
+def _decoded_run(entry: Any) -> tuple[str | None, Any]:
+    """Give a run's prefix and its range of numbers, or None and a list of one name."""
+    if not (isinstance(entry, dict) and "count" in entry):
+        return None, [decoded(entry)]
+    first = field(entry, "first", int)
+    return field(entry, "prefix", str, None), range(first, first + field(entry, "count", int))
 
 
 def field(entry: Mapping[str, Any], key: str, *kinds: type | None) -> Any:
