@@ -234,6 +234,11 @@ def test_counts_are_amounts_and_numbered_classes_are_not(seed):
     assert not any(map(is_amount, [*classes, pd.Series(visits, name="class_id")]))
 
 
+def test_eight_classes_that_rise_and_fall_are_no_count():
+    y = np.repeat(np.arange(8), [30, 70, 110, 130, 110, 70, 50, 30])
+    assert not as_table(STEP[:, None] % 7, y, {}).schema.label.regression
+
+
 @pytest.mark.parametrize("shape", ["count", "ten classes", "three classes"])
 def test_fewer_labels_than_the_margin_leave_the_task(shape):
     random = np.random.default_rng(0)

@@ -6,13 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from ironsieve.lazy import lazy
 from ironsieve.schema.cells import Cells, as_numbers
 from ironsieve.schema.hashes import count_distinct, tallies, text_hashes, value_hashes
 from ironsieve.schema.labels import read_label
 from ironsieve.schema.rulings import Ruling, above, every, some
 from ironsieve.schema.schema import ColumnSchema, Kind, LabelSchema, reach
-from ironsieve.schema.screen import BLOCK
 from ironsieve.schema.summary import ColumnSummary
 from ironsieve.schema.survey import Survey
 from ironsieve.schema.texts import Form, Texts
@@ -20,6 +18,7 @@ from ironsieve.schema.vocabulary import IN_TRAFFIC, NAMES, is_named
 
 _DOING = "Looking for leaks"
 
+Hashing = Callable[[Cells], np.ndarray]
 Sort = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Tells which rows are of a sort, from their values and those of the rows before them."""
 
@@ -41,12 +40,9 @@ class Suspect:
         """Dates are dates here even if they are read as names, because their order of day and month is unknown."""
         return 2 * self.summary.rows["dates"] > self.summary.present
 
-    @lazy
-    def distinct(self) -> int:
-        """How many distinct words and whole numbers there are."""
-        if self.summary.words is not None and not self.summary.rows["numbers"]:
-            return len(self.summary.words)
-        return count_distinct(self.survey.chunks.map(partial(_hashes, self.position, 1, False)), _DOING)
+    def hashes(self, block: int = 1, every_row: bool = True) -> Hashing:
+        """Make a function that hashes the values or their blocks. It goes to the workers, without the table."""
+        return partial(_hashes, self.position, block, every_row)
 
     def count(self, sort: Sort) -> int:
         """Count the rows of a sort."""
@@ -102,27 +98,26 @@ def share(sort: Sort, least: float, pace: float = 1) -> Test:
     return lambda column: above(column.count(sort), least * column.survey.rows, pace)
 
 
-def distinct_above(least: float, more: int = 0) -> Test:
-    """Test whether the distinct words and whole numbers outnumber this share of the rows, and some more."""
-    return lambda column: above(column.distinct, least * column.survey.rows + more)
+def distinct_above(least: float, more: int = 0, block: int = 1, every_row: bool = False) -> Test:
+    """Test whether the distinct values outnumber this share of the rows, and some more.
 
+    Only words and whole numbers count, or their blocks, unless `every_row` is set.
+    """
 
-def seldom_repeats(column: Suspect) -> Ruling:
-    """Test whether there are more distinct values than half the rows."""
-    hashes = column.survey.chunks.map(partial(_hashes, column.position, 1, True))
-    return above(count_distinct(hashes, _DOING), 0.5 * column.survey.rows)
+    def test(column: Suspect) -> Ruling:
+        survey, words = column.survey, column.summary.words
+        if words and words.total() == column.summary.present and not every_row:
+            return above(len(words), least * survey.rows + more)
+        hashes = survey.chunks.map(column.hashes(block, every_row))
+        return above(count_distinct(hashes, _DOING), least * survey.rows + more)
 
-
-def is_crowded(column: Suspect) -> Ruling:
-    """Test whether the whole numbers lie so close that measured ones would often collide."""
-    blocks = column.survey.chunks.map(partial(_hashes, column.position, BLOCK, False))
-    return ~above(count_distinct(blocks, _DOING), 0.2 * column.survey.rows)
+    return test
 
 
 def has_many_groups(column: Suspect) -> Ruling:
     """Test whether a fair share of the rows lies outside the six commonest values."""
-    common = _commonest(column.survey, partial(_hashes, column.position, 1, True), 6)
-    return above(column.survey.rows - common, 0.2 * column.survey.rows)
+    rows = column.survey.rows
+    return above(rows - _commonest(column.survey, column.hashes(), 6), 0.2 * rows)
 
 
 def looks_like_ranks(column: Suspect) -> Ruling:
@@ -144,10 +139,8 @@ def predicts(column: Suspect, block: int = 1, most_errors: float = 0.1, is_given
     """
     if (label := column.label) is None:
         return Ruling(False)
-    known, guessed = (
-        partial(_hashes, column.position, block, True),
-        lambda cells: value_hashes(read_label(label, cells, merge_attacks=False)),
-    )[:: 1 if is_given else -1]
+    own, labels = column.hashes(block), partial(_label_hashes, label)
+    known, guessed = (own, labels) if is_given else (labels, own)
     survey, right = column.survey, 0
     for pairs, sizes in tallies(
         survey.chunks.map(lambda cells: known(cells) >> 32 << 32 | guessed(cells) >> 32), _DOING
@@ -157,7 +150,7 @@ def predicts(column: Suspect, block: int = 1, most_errors: float = 0.1, is_given
     return above(most_errors * errors, survey.rows - right, 1 + most_errors)
 
 
-def _commonest(survey: Survey, hashed: Callable[[Cells], np.ndarray], count: int) -> int:
+def _commonest(survey: Survey, hashed: Hashing, count: int) -> int:
     """Count the rows of the few commonest values."""
     largest = [np.sort(sizes)[-count:] for _, sizes in tallies(survey.chunks.map(hashed), _DOING)]
     return int(np.sort(np.concatenate(largest))[-count:].sum())
@@ -170,6 +163,10 @@ def _count(
     values = as_numbers(cells.column(position), kind, second_reading)
     values = np.where(np.isfinite(values), values, np.nan)
     return int(np.count_nonzero(sort(values[1:], values[:-1]))), values[0], values[-1]
+
+
+def _label_hashes(label: LabelSchema, cells: Cells) -> np.ndarray:
+    return value_hashes(read_label(label, cells, merge_attacks=False))
 
 
 def _hashes(position: int, block: int, every_row: bool, cells: Cells) -> np.ndarray:

@@ -19,13 +19,11 @@ from ironsieve.schema.evidence import (
     given,
     has_many_groups,
     holds,
-    is_crowded,
     looks_like_ranks,
     named,
     no,
     predicts,
     rows_from,
-    seldom_repeats,
     share,
     spelled,
 )
@@ -62,6 +60,7 @@ _NO_FLAG = no(share(lambda value, _: (value == 0) | (value == 1), 0.875))
 _RISES = all_of(rows_from(20), share(np.greater, 0.75, 2))
 _IN_TRAFFIC = given(lambda column: column.in_traffic)
 _ID_NAME = given(lambda column: is_id_name(column.name))
+_REPEATS = no(distinct_above(0.5, every_row=True))
 _LABEL_TELLS_IT = partial(predicts, is_given=False)
 _MAY_BE_NUMBERED = all_of(
     given(lambda column: is_doubtful(column.survey, column.position)),
@@ -79,13 +78,13 @@ RULES: tuple[tuple[Reason, Test], ...] = (
         ),
     ),
     # Values that seldom repeat would predict any label.
-    (reasons.SECOND_LABEL, all_of(named("label"), no(seldom_repeats), any_of(predicts, _LABEL_TELLS_IT))),
+    (reasons.SECOND_LABEL, all_of(named("label"), _REPEATS, any_of(predicts, _LABEL_TELLS_IT))),
     # A label that was worked out from an honest column often keeps that column's name.
     (
         reasons.SECOND_LABEL,
         all_of(
             given(lambda column: column.label and column.name == column.label.name),
-            no(seldom_repeats),
+            _REPEATS,
             predicts,
             _LABEL_TELLS_IT,
         ),
@@ -139,7 +138,7 @@ RULES: tuple[tuple[Reason, Test], ...] = (
             rows_from(20),
             share(_is_small_step, 0.85, 2),
             # Hours and years count up too, but start again sooner.
-            any_of(distinct_above(0.9), distinct_above(0.02, 60)),
+            any_of(distinct_above(0.02, 60), distinct_above(0.9)),
         ),
     ),
     (reasons.IDENTIFIER, all_of(_ID_NAME, distinct_above(0.2, 20))),
@@ -157,7 +156,7 @@ RULES: tuple[tuple[Reason, Test], ...] = (
             ),
             rows_from(screen.FEWEST_NUMBERED),
             distinct_above(0.95),
-            is_crowded,
+            no(distinct_above(0.2, block=screen.BLOCK)),
             any_of(no(looks_like_ranks), partial(predicts, block=screen.BLOCK, most_errors=0.05)),
         ),
     ),

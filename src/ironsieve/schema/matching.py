@@ -68,11 +68,11 @@ def matched(
         return {position: position for position in range(width)}
     found: dict[int, int] = {}
     for spell in (str, name_key):
-        own, theirs = (
+        ours, theirs = (
             _by_spelling(schema.names, spell, set(found)),
             _by_spelling(names, spell, set(found.values())),
         )
-        found |= {own[each]: theirs[each] for each in own.keys() & theirs if each or spell is str}
+        found |= {ours[each]: theirs[each] for each in ours.keys() & theirs if each or spell is str}
     if absent := [schema.names[position] for position in needed if position not in found]:
         if str(absent[0]) in map(str, names):
             raise InputError(f"Several columns are named {absent[0]!r}, so it cannot be found by name.")

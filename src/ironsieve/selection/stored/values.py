@@ -89,14 +89,13 @@ def decoded_names(entries: list[Any], width: int) -> Sequence[Hashable]:
     runs = [_decoded_run(each) for each in entries]
     if sum(len(run) for _, run in runs) != width:
         raise ValueError("the number of names is not the number of columns")
-    parts = [
-        run if prefix == "x" and run.start >= 0 else run[0]
+    texts = [
+        run[0] if prefix is None else run
         for prefix, run in runs
-        if prefix == "x" or isinstance(run, list)
+        if prefix is None or (prefix == "x" and run.start >= 0)
     ]
-    kinds = set(map(type, parts))
-    if len(runs) == len(parts) <= 2 * _SHORTEST_RUN and range in kinds and kinds <= {range, str}:
-        return Ranges(parts, as_names=True)
+    if len(texts) == len(runs) <= 2 * _SHORTEST_RUN and set(map(type, texts)) - {str} == {range}:
+        return Ranges(texts, as_names=True)  # Millions of x0, x1 and so on, among a few other texts.
     if width > MOST_MATRIX_COLUMNS:
         raise ValueError("it has more names than a table can have")
     return [each if prefix is None else f"{prefix}{each}" for prefix, run in runs for each in run]
