@@ -1,4 +1,7 @@
-"""Every method, attack, certificate and reader on six kinds of input, and beside the peers that do the same job."""
+"""Time every method, verb, attack, certificate and reader on six kinds of input, and print the grids as a page.
+
+`sphinx-build -t grids docs site` puts that page in the site.
+"""
 
 import gzip
 import io
@@ -12,7 +15,7 @@ import numpy as np
 import pandas as pd
 import scipy.io
 import scipy.sparse
-from common import best_seconds, planted_floats, print_header, print_row, timed
+from common import planted_floats, print_header, print_row, timed
 from sklearn.datasets import dump_svmlight_file
 
 import ironsieve as iv
@@ -84,7 +87,7 @@ def command(*arguments):
         try:
             main(list(map(str, arguments)))
         except SystemExit as end:
-            if end.code:
+            if end.code not in (0, None, 1):  # 1 is the verdict of a gate.
                 raise iv.InputError(errors.getvalue()) from end
 
 
@@ -131,7 +134,7 @@ def methods():
 
 def attacks():
     def calls_for(attack, kind):
-        order = iv.select(*data(kind), k=K + 1)
+        order = iv.select(*data(kind), method="jmi", k=K + 1)
         target = {"evict": order.indices[K - 1], "promote": order.indices[K]}.get(attack)
         name = (
             []
@@ -139,8 +142,21 @@ def attacks():
             else ["--target", f"x{target + 1}" if kind == "sparse" else data(kind)[0].columns[target]]
         )
         return [
-            partial(iv.attack, *data(kind), kind=attack, target=target, ratio=0.02, k=K),
-            partial(command, "attack", saved(kind), "--kind", attack, *name, "--ratio", 0.02, "-k", K),
+            partial(iv.attack, *data(kind), kind=attack, target=target, ratio=0.02, method="jmi", k=K),
+            partial(
+                command,
+                "attack",
+                saved(kind),
+                "--kind",
+                attack,
+                *name,
+                "--ratio",
+                0.02,
+                "--method",
+                "jmi",
+                "-k",
+                K,
+            ),
         ]
 
     table("2% poison: function / command", ATTACKS, calls_for)
@@ -173,44 +189,26 @@ def readers():
     )
 
 
-def peers():
-    import fast_select
-    import skrebate
-    from mrmr import mrmr_classif
-    from sklearn.feature_selection import f_classif, mutual_info_classif
-    from sklearn.tree import DecisionTreeClassifier
+def verbs():
+    def calls_for(verb, kind):
+        picks = Path(_folder.name) / f"{kind}.json"
+        if not picks.exists():
+            command("select", saved(kind), "--save", picks)
+        takes_picks = verb in ("check", "update", "evade")
+        first = [iv.select(*data(kind))] * takes_picks
+        return [
+            partial(getattr(iv, verb), *first, *data(kind)),
+            partial(command, verb, *[picks] * takes_picks, saved(kind)),
+        ]
 
-    def fitted(make, *arguments, **options):
-        return lambda X, y: make(*arguments, **options).fit(X, y)
+    table(
+        "No options: function / command",
+        ["select", "validate", "check", "update", "evade", "audit"],
+        calls_for,
+    )
 
-    def by_mrmr(X, y):
-        mrmr_classif(pd.DataFrame(X), pd.Series(y), K=K, n_jobs=1, show_progress=False)
 
-    tree = fitted(DecisionTreeClassifier, criterion="entropy")
-    fast_mrmr = fitted(fast_select.mRMR, K, backend="cpu")
-    fast_relieff = fitted(fast_select.ReliefF, K, n_neighbors=10, backend="cpu")
-    # The last number is the most cells that the peer is given, so that the run ends.
-    jobs = [
-        ("scikit-learn `mutual_info_classif`", mutual_info_classif, {"method": "mim"}, 2e6),
-        ("scikit-learn `f_classif`", f_classif, {"method": "fisher"}, 1e8),
-        ("scikit-learn's entropy tree", tree, {"method": "tree"}, 2e6),
-        ("mrmr-selection", by_mrmr, {"method": "mrmr"}, 1e7),
-        ("fast-select mRMR, on codes", fast_mrmr, {"method": "mrmr", "bins": None}, 1e7),
-        ("fast-select ReliefF", fast_relieff, {"method": "relieff"}, 2e6),
-        ("skrebate ReliefF", fitted(skrebate.ReliefF, K, 10), {"method": "relieff"}, 1e4),
-    ]
-    kinds = ["tiny", "tall", "wide", "many classes"]
-    print_header("The peer's seconds, and how many times faster we are", *kinds)
-    for name, peer, options, most in jobs:
-        cells = []
-        for X, y in map(data, kinds):
-            X, y = X.to_numpy(), pd.factorize(y)[0]
-            X = (X.clip(-2, 2) + 2).round().astype(np.int32) if "bins" in options else X
-            if X.size > most:
-                cells.append("-")
-                continue
-            theirs = best_seconds(partial(peer, X, y))
-            cells.append(
-                f"{theirs:.2g}: {theirs / best_seconds(partial(iv.select, X, y, k=K, **options)):,.1f}x"
-            )
-        print_row(name, *cells)
+if __name__ == "__main__":
+    print(f"---\norphan: true\n---\n\n# Grids\n\nEach cell gives seconds. Methods pick {K} columns.")
+    for grid in (verbs, methods, attacks, certificates, readers):
+        grid()

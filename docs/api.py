@@ -1,7 +1,4 @@
-"""Write api.md from the docstrings, as Markdown that reads well in the repository and on the built site.
-
-Run `python docs/api.py` after changing a public signature or docstring.
-"""
+"""Write api.md from the docstrings, which conf.py does for each build of the site."""
 
 import inspect
 import re
@@ -21,9 +18,7 @@ OPENING = """<!-- api.py writes this page from the docstrings. -->
 
 After `import ironsieve as iv`, everything on this page is reached as `iv.NAME`, and `help` shows the same text.
 Names that are not listed here may change."""
-FUNCTIONS = (
-    "read select validate load check update certify attack audit fit_bins Selector Options InputError".split()
-)
+FUNCTIONS = "read select validate load check update evade certify attack audit fit_bins Selector Options InputError".split()
 EXTENDING = "Criterion Pair ratio Auto Picker Problem Step Space".split()
 MADE_BY_USERS = ["Selector", "Auto", "Criterion", "Picker"]
 MODULES = ["info", "stability"]

@@ -84,9 +84,9 @@ def test_demo(run):
 
 
 def test_the_headline_command(run, shared):
-    out = run("select", shared / "data/ids/KDDTrain.zip", "--benign", "normal", "-k", 12)[1].splitlines()
+    out = run("select", shared / "data/ids/KDDTrain.zip", "--benign", "normal")[1].splitlines()
     assert out[0].startswith("NSL-KDD, 125,973 rows, 41 features, 2 classes")
-    assert [line.split()[1] for line in out[2:4]] == ["service", "src_bytes"]
+    assert out[2].split()[1] == "src_bytes" and "with all columns" in out[-1]
 
 
 @pytest.mark.parametrize(

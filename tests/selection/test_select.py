@@ -201,7 +201,7 @@ def test_constants_copies_and_identifiers_are_set_aside(planted):
 def test_long_row_numbers_are_set_aside_but_distinct_measurements_are_not():
     rows = np.arange(50_000)
     picked = iv.select(
-        np.column_stack([rows, np.random.default_rng(0).integers(0, 10**14, 50_000)]), rows > 20_000
+        np.column_stack([rows, np.random.default_rng(0).integers(0, 10**14, 50_000)]), rows > 20_000, k=1
     )
     assert picked.indices == [1]
 
