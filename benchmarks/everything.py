@@ -141,22 +141,10 @@ def attacks():
             if target is None
             else ["--target", f"x{target + 1}" if kind == "sparse" else data(kind)[0].columns[target]]
         )
+        flags = ["--kind", attack, *name, "--ratio", 0.02, "--method", "jmi", "-k", K]
         return [
             partial(iv.attack, *data(kind), kind=attack, target=target, ratio=0.02, method="jmi", k=K),
-            partial(
-                command,
-                "attack",
-                saved(kind),
-                "--kind",
-                attack,
-                *name,
-                "--ratio",
-                0.02,
-                "--method",
-                "jmi",
-                "-k",
-                K,
-            ),
+            partial(command, "attack", saved(kind), *flags),
         ]
 
     table("2% poison: function / command", ATTACKS, calls_for)
