@@ -16,7 +16,6 @@ import ironsieve as iv
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 IRONSIEVE = str(Path(sys.executable).with_name("ironsieve"))
 RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
-WEKA = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 
 
 class Run(NamedTuple):
@@ -37,13 +36,12 @@ def process(command, **options):
 def machine():
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    packages = "ironsieve numpy numba pyarrow scikit-learn fast-select mrmr-selection skrebate".split()
+    packages = "ironsieve numpy numba pyarrow scikit-learn lightgbm boruta ipss".split()
     praznik = process([RSCRIPT, "-e", "cat(format(packageVersion('praznik')))"]).output
-    weka = process(["java", "-cp", WEKA, "weka.core.Version"]).output.split()[0]
     print(
         f"{processor}, {len(os.sched_getaffinity(0))} cores, {memory:.0f} GiB, Linux, Python {sys.version.split()[0]}."
     )
-    print(*(f"{name} {version(name)}," for name in packages), f"praznik {praznik}, Weka {weka}.")
+    print(*(f"{name} {version(name)}," for name in packages), f"praznik {praznik}.")
 
 
 def timed(function):

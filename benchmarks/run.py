@@ -27,9 +27,8 @@ def measure(page, module, function):
 
 
 if __name__ == "__main__":
-    pages = [HERE.parent / "README.md", *sorted((HERE.parent / "docs").glob("*.md"))]
+    pages = sorted((HERE.parent / "docs").glob("*.md"))
     slots = [(page, *names) for page in pages for names in SLOT.findall(page.read_text("utf-8"))]
-    slots.sort(key=lambda slot: slot[1] == "summary")  # It reads the other tables.
     for wanted in sys.argv[1:] or [None]:
         chosen = [slot for slot in slots if wanted in (None, slot[1], ".".join(slot[1:]))]
         if not chosen:

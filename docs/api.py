@@ -18,7 +18,8 @@ OPENING = """<!-- api.py writes this page from the docstrings. -->
 
 After `import ironsieve as iv`, everything on this page is reached as `iv.NAME`, and `help` shows the same text.
 Names that are not listed here may change."""
-FUNCTIONS = "read select validate load check update evade certify attack audit fit_bins Selector Options InputError".split()
+FUNCTIONS = """read select validate load check update evade certify attack audit fit_bins
+    Selector Options InputError""".split()
 EXTENDING = "Criterion Pair ratio Auto Picker Problem Step Space".split()
 MADE_BY_USERS = ["Selector", "Auto", "Criterion", "Picker"]
 MODULES = ["info", "stability"]
