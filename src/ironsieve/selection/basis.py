@@ -99,6 +99,13 @@ class Memory(NamedTuple):
     coarse: bool
     """Whether rows repeat only because the columns allow so few, so that equal rows need not share a fold."""
 
+    @property
+    def is_possible(self) -> bool:
+        """Whether rows could have given these figures, which is asked of a saved file."""
+        figures = np.array([each[1:5] for each in (*self.overall, *self.classes)], float)
+        has_scale = self.scale is None or (len(self.scale) == 3 and self.scale[2] > 0)
+        return bool(self.overall and has_scale and np.all((figures >= 0) & (figures < np.inf)))
+
 
 class LazyMemory:
     """A `Memory` that is worked out when it is first called for. Its rows are then let go, and never pickled."""

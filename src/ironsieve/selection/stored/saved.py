@@ -1,8 +1,8 @@
 """A selection as the fields of its file, and back."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any
@@ -13,27 +13,36 @@ from ironsieve.schema.matching import columns_of_x
 from ironsieve.schema.set_aside import SetAside
 from ironsieve.selection.basis import (
     Basis,
-    Change,
     ColumnScores,
-    Guarantee,
     LazyMemory,
     ListedMeasures,
     Measures,
     Memory,
     Profile,
-    Remembered,
     Revision,
     Settings,
 )
-from ironsieve.selection.curve import Curve
 from ironsieve.selection.result import Pick, Selection
 from ironsieve.selection.stored.document import read_document, write_document
+from ironsieve.selection.stored.records import read, read_fields, written, written_fields
 from ironsieve.selection.stored.schemas import decoded_reason, decoded_schema, encoded_reason, encoded_schema
 from ironsieve.selection.stored.values import checked, decoded, encoded, field, fields
 from ironsieve.table.binning.bins import Cuts, SavedBins
 
 MOST_LISTED = 1000
 """Of a wider table, the file describes the picks and this many other columns."""
+_AT_THE_TOP = ("method", "notes", "certificate", "curve")
+_MADE_FROM = (
+    "rows",
+    "columns",
+    "classes",
+    "label",
+    "label_entropy",
+    "bins",
+    "n_bins",
+    "layout",
+    "distrusted",
+)
 _LISTS_OF_NAMES = ("include", "drop", "keep", "categorical", "forgeable", "growing")
 
 
@@ -58,148 +67,85 @@ def load(path: str | os.PathLike) -> Selection:
 
 def save(selection: Selection, path: str | os.PathLike) -> None:
     """Write a selection's file."""
-    basis, notes = selection.basis, list(selection.notes)
     # Constants and copies can be a million. What the schema sets aside is in the schema too.
     if (unlisted := len(selection.set_aside) - MOST_LISTED) > 0:
-        notes.append(f"The saved file does not list {unlisted:,} more columns that were set aside.")
+        note = f"The saved file does not list {unlisted:,} more columns that were set aside."
+        selection = replace(selection, notes=(*selection.notes, note))
+    basis = selection.basis
     content = {
-        "method": selection.method,
-        "picks": list(map(_encoded_pick, selection.features, basis.measures.profiles)),
+        **written_fields(Selection, selection, _AT_THE_TOP),
+        "picks": [
+            written(Pick, pick) | {"spread": profile and _encoded_cuts(profile.cuts) | {"rows": profile.rows}}
+            for pick, profile in zip(selection.features, basis.measures.profiles, strict=True)
+        ],
         "options": {name: _encoded_option(value) for name, value in basis.settings.options.items()},
-        "unsaved_options": list(basis.settings.unsaved),
-        "made_from": {
-            "files": list(basis.inputs),
-            "rows": selection.rows,
-            "columns": selection.columns,
-            "classes": selection.classes,
-            "label": encoded(selection.label),
-            "label_entropy": selection.label_entropy,
-            "bins": selection.bins,
-            "n_bins": encoded(selection.n_bins),
-            "layout": selection.layout,
-            "distrusted": list(selection.distrusted),
-        },
-        "notes": notes,
-        "certificate": selection.certificate and selection.certificate._asdict(),
-        "update": selection.revision and _encoded_revision(selection.revision),
-        "curve": selection.curve and selection.curve._asdict(),
-        "memory": _encoded_memory(basis.memory()),
-        "earlier_picks": [list(map(encoded, names)) for names in basis.earlier],
+        "unsaved_options": basis.settings.unsaved,
+        "made_from": {"files": basis.inputs, **written_fields(Selection, selection, _MADE_FROM)},
+        "update": written(Revision | None, selection.revision),
+        "memory": written(Memory | None, basis.memory()),
+        "earlier_picks": written(Basis.__annotations__["earlier"], basis.earlier),
         "schema": encoded_schema(basis.schema),
         "set_aside": [
             {"name": encoded(name), "reason": encoded_reason(reason)}
             for name, reason in selection.set_aside[:MOST_LISTED]
         ],
-        "bins": basis.bins and _encoded_bins(basis.bins),
+        "bins": basis.bins
+        and {
+            "most": encoded(basis.bins.most),
+            "columns": [{"index": index} | _encoded_cuts(cuts) for index, cuts in basis.bins.cuts.items()],
+        },
         "scores": _encoded_scores(basis.measures, selection.indices),
     }
     write_document(content, path)
 
 
 def _selection(document: dict[str, Any]) -> Selection:
-    made_from = field(document, "made_from", dict)
-    schema = decoded_schema(field(document, "schema", dict))
-    entries = fields(document, "picks", dict)
-    picks = tuple(map(_pick, entries))
+    made_from, entries = field(document, "made_from", dict), fields(document, "picks", dict)
     width = field(made_from, "columns", int)
-    if width != len(columns_of_x(schema)) or not all(0 <= pick.index < width for pick in picks):
-        raise ValueError("the picks do not fit the schema")
-    options = {name: _option(name, value) for name, value in field(document, "options", dict).items()}
-    certificate = field(document, "certificate", dict, None)
-    revision = field(document, "update", dict, None)
-    return Selection(
-        method=field(document, "method", str),
-        features=picks,
-        rows=field(made_from, "rows", int),
-        columns=width,
-        label=field(made_from, "label"),
-        classes=field(made_from, "classes", int),
-        label_entropy=field(made_from, "label_entropy", float),
-        bins=field(made_from, "bins", str),
-        n_bins=field(made_from, "n_bins", int, None),
+    selection = Selection(
+        **read_fields(Selection, document, _AT_THE_TOP),
+        **read_fields(Selection, made_from, _MADE_FROM),
+        features=read(tuple[Pick, ...], document["picks"], "picks"),
         set_aside=tuple(
             SetAside(field(entry, "name"), decoded_reason(field(entry, "reason", dict)))
             for entry in fields(document, "set_aside", dict)
         ),
-        notes=fields(document, "notes", str),
-        distrusted=fields(made_from, "distrusted", int),
-        layout=field(made_from, "layout", str, None),
-        certificate=_guarantee(certificate) if certificate else None,
-        revision=_revision(revision) if revision else None,
-        curve=_curve(field(document, "curve", dict), len(picks)) if document.get("curve") else None,
+        revision=read(Revision | None, document["update"], "update"),
         basis=Basis(
-            schema,
-            Settings(options, fields(document, "unsaved_options", str)),
+            decoded_schema(field(document, "schema", dict)),
+            Settings(
+                {name: _option(name, value) for name, value in field(document, "options", dict).items()},
+                fields(document, "unsaved_options", str),
+            ),
             _measures(field(document, "scores", dict), width, tuple(map(_profile, entries))),
             fields(made_from, "files", str),
-            tuple(tuple(map(decoded, names)) for names in fields(document, "earlier_picks", list)),
-            bins=_bins(field(document, "bins", dict), width) if document.get("bins") else None,
-            memory=LazyMemory(_memory(field(document, "memory", dict)) if document.get("memory") else None),
+            read(Basis.__annotations__["earlier"], document["earlier_picks"], "earlier_picks"),
+            _bins(field(document, "bins", dict)) if document.get("bins") else None,
+            LazyMemory(read(Memory | None, document.get("memory"), "memory")),
         ),
     )
+    _check_parts_fit(selection)
+    return selection
 
 
-def _curve(entry: dict[str, Any], picks: int) -> Curve:
-    scores, costs = fields(entry, "scores", float), entry.get("costs") and fields(entry, "costs", float)
-    if len(scores) != picks or len(costs or scores) != picks:
+def _check_parts_fit(selection: Selection) -> None:
+    basis, curve, width = selection.basis, selection.curve, selection.columns
+    indices = *selection.indices, *(basis.bins.cuts if basis.bins else ())
+    if width != len(columns_of_x(basis.schema)) or not all(0 <= index < width for index in indices):
+        raise ValueError("the picks or the bins do not fit the schema")
+    if curve and {len(curve.scores), len(curve.costs or curve.scores)} != {len(selection)}:
         raise ValueError("the curve does not fit the picks")
-    ends = field(entry, "no_columns", float), field(entry, "all_columns", float)
-    return Curve(field(entry, "scoring", str), scores, *ends, costs or None)
-
-
-def _encoded_memory(memory: Memory | None) -> dict[str, Any] | None:
-    def entry(each: Remembered) -> dict[str, Any]:
-        return each._asdict() | {"of": encoded(each.of), "needs": list(map(encoded, each.needs))}
-
-    if memory is None:
-        return None
-    return memory._asdict() | {
-        name: list(map(entry, getattr(memory, name))) for name in ("overall", "classes")
-    }
-
-
-def _memory(entry: dict[str, Any]) -> Memory:
-    def remembered(each: dict[str, Any]) -> Remembered:
-        share, with_picks, with_all = (
-            field(each, name, float) for name in ("share", "with_picks", "with_all")
-        )
-        rows, needs = field(each, "rows", int), fields(each, "needs")
-        if not all(0 <= figure < math.inf for figure in (rows, share, with_picks, with_all)):
-            raise ValueError("the memory holds an impossible figure")
-        return Remembered(field(each, "of"), rows, share, with_picks, with_all, needs)
-
-    overall, classes = (tuple(map(remembered, fields(entry, name, dict))) for name in ("overall", "classes"))
-    scale = fields(entry, "scale", float) if entry["scale"] else None
-    if not overall or (scale and not (len(scale) == 3 and scale[2] > 0)):
-        raise ValueError("the memory is not whole")
-    return Memory(overall, classes, scale, field(entry, "coarse", bool))
-
-
-def _encoded_pick(pick: Pick, profile: Profile | None) -> dict[str, Any]:
-    spread = profile and _encoded_cuts(profile.cuts) | {"rows": list(profile.rows)}
-    return {key: encoded(value) for key, value in pick._asdict().items()} | {"spread": spread}
-
-
-def _pick(entry: dict[str, Any]) -> Pick:
-    return Pick(
-        name=field(entry, "name"),
-        index=field(entry, "index", int),
-        score=field(entry, "score", float),
-        relevance=field(entry, "relevance", float),
-        lead=field(entry, "lead", float, None),
-        cumulative=field(entry, "cumulative", float, None),
-        file_column=field(entry, "file_column", int, None),
-        beats_chance=field(entry, "beats_chance", bool, None),
-    )
+    if (memory := basis.memory()) and not memory.is_possible:
+        raise ValueError("the memory holds an impossible figure")
 
 
 def _profile(pick: dict[str, Any]) -> Profile | None:
     if not (spread := field(pick, "spread", dict, None)):
         return None
-    cuts, rows = _cuts(spread), fields(spread, "rows", float)
-    if len(rows) != len(cuts.values) + 2:
+    profile = Profile(_cuts(spread), fields(spread, "rows", float))
+    if len(profile.rows) != len(profile.cuts.values) + 2:
         raise ValueError("a pick's counts do not fit its bins")
-    return Profile(cuts, rows)
+    return profile
 
 
 def _encoded_cuts(cuts: Cuts) -> dict[str, Any]:
@@ -215,15 +161,8 @@ def _cuts(entry: dict[str, Any]) -> Cuts:
     return Cuts(True, edges)
 
 
-def _encoded_bins(bins: SavedBins) -> dict[str, Any]:
-    columns = [{"index": index} | _encoded_cuts(cuts) for index, cuts in bins.cuts.items()]
-    return {"most": encoded(bins.most), "columns": columns}
-
-
-def _bins(entry: dict[str, Any], width: int) -> SavedBins:
+def _bins(entry: dict[str, Any]) -> SavedBins:
     cuts = {field(column, "index", int): _cuts(column) for column in fields(entry, "columns", dict)}
-    if not all(0 <= index < width for index in cuts):
-        raise ValueError("the bins name a column outside the table")
     return SavedBins(field(entry, "most", int, None), cuts)
 
 
@@ -268,32 +207,3 @@ def _measures(entry: dict[str, Any], width: int, profiles: Sequence[Profile | No
         if ((positions < 0) | (positions >= width)).any():
             raise ValueError(f"{name!r} names no column")
     return ListedMeasures(width, columns, scores, profiles)
-
-
-def _guarantee(entry: dict[str, Any]) -> Guarantee:
-    return Guarantee(
-        field(entry, "threat", str),
-        field(entry, "unit", str),
-        fields(entry, "safe_up_to", int, None),
-        fields(entry, "evicted_by", int, None),
-        fields(entry, "assumes", str),
-        fields(entry, "notes", str),
-    )
-
-
-def _encoded_revision(revision: Revision) -> dict[str, Any]:
-    changes = [change._asdict() | {"name": encoded(change.name)} for change in revision.changes]
-    return {key: changes if key == "changes" else encoded(own) for key, own in revision._asdict().items()}
-
-
-def _revision(entry: dict[str, Any]) -> Revision:
-    return Revision(
-        tuple(
-            Change(field(change, "name"), field(change, "action", str), field(change, "why", str))
-            for change in fields(entry, "changes", dict)
-        ),
-        field(entry, "hostile", int),
-        field(entry, "tolerance", float),
-        field(entry, "loss_at_most", float),
-        field(entry, "is_enough", bool),
-    )
