@@ -1,16 +1,18 @@
 """One line on standard error that says what is going on, once work has taken over a second on a terminal."""
 
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from threading import RLock, Timer
-from typing import Any, TypeVar
+from threading import Event, RLock, Thread
+from typing import TypeVar
 
 Item = TypeVar("Item")
 
 _QUIET_SECONDS = 1.0
+_TICK_SECONDS = 0.25
 _MOST_SHOWN = 3
 
 
@@ -28,10 +30,26 @@ class Task:
         return f"{self.doing} {self.done:,}" if self.done else str(self.doing)
 
 
-def working(doing: str | None, total: int | None = None) -> AbstractContextManager[Task]:
+_COMPILING = Task("Compiling, on the first run only")
+_tasks: list[Task] = []
+"""Those under way in all threads, outermost first."""
+_shown = ""
+_lock = RLock()
+
+
+@contextmanager
+def working(doing: str | None, total: int | None = None) -> Iterator[Task]:
     """Show this task while a `with` block runs. Tasks nest, and one whose `doing` is None hides them all."""
     task = Task(doing, total)
-    return _line.showing(task) if _is_watched() else nullcontext(task)
+    if _is_watched():
+        _tasks.append(task)
+    try:
+        if not doing:
+            _show("")
+        with _ticking() if doing and _tasks[:1] == [task] else nullcontext():
+            yield task
+    finally:
+        _end(task)
 
 
 def tracked(items: Iterable[Item], doing: str | None, total: int | None = None) -> Iterator[Item]:
@@ -55,85 +73,48 @@ def _is_watched() -> bool:
     return parent_process() is None  # Worker processes share the terminal, and leave it to their parent.
 
 
-class _Line:
-    """The tasks under way in all threads, and the display of them."""
-
-    def __init__(self) -> None:
-        self._tasks: list[Task] = []
-        self._lock = RLock()
-        self._began = 0.0
-        self._timer: Timer | None = None
-        self._display: Any = None
-
-    @contextmanager
-    def showing(self, task: Task) -> Iterator[Task]:
-        with self._lock:
-            is_outermost = not self._tasks
-            if is_outermost:
-                self._began = time.monotonic()
-            self._tasks.append(task)
-            self._refresh()
-        try:
-            with _naming_compilation() if is_outermost and task.doing else nullcontext():
-                yield task
-        finally:
-            with self._lock:
-                # An error can leave an inner loop unfinished, so the outermost task takes the others with it.
-                self._tasks = [] if is_outermost else [each for each in self._tasks if each is not task]
-                self._refresh()
-
-    def _refresh(self) -> None:
-        is_wanted = bool(self._tasks) and all(task.doing for task in self._tasks)
-        if is_wanted and not self._timer:
-            self._timer = Timer(_QUIET_SECONDS, self._appear)
-            self._timer.daemon = True
-            self._timer.start()
-        elif self._timer and not is_wanted:
-            self._timer.cancel()
-            if self._display:
-                self._display.stop()
-            self._timer = self._display = None
-
-    def _appear(self) -> None:
-        from rich.console import Console
-        from rich.live import Live
-
-        with self._lock:
-            if self._timer and not self._display:
-                self._display = Live(
-                    console=Console(stderr=True),
-                    get_renderable=self._text,
-                    transient=True,
-                    redirect_stdout=False,
-                    redirect_stderr=False,
-                )
-                self._display.start(refresh=True)
-
-    def _text(self) -> Any:
-        from rich.text import Text
-
-        tasks = {task.doing: task for task in self._tasks if task.doing}.values()
-        words = ": ".join(map(str, list(tasks)[-_MOST_SHOWN:]))
-        return Text(f"[{time.monotonic() - self._began:.0f} s] {words}", no_wrap=True, overflow="crop")
-
-
-def _naming_compilation() -> AbstractContextManager:
-    """Make a task of each kernel that is not in numba's cache."""
+@contextmanager
+def _ticking() -> Iterator[None]:
+    """Keep the line up to date from another thread, and erase it in the end."""
     from numba.core import event
 
-    class Listener(event.Listener):
-        def __init__(self) -> None:
-            self._open: list[AbstractContextManager] = []
+    class Compiling(event.Listener):
+        """Makes a task of each kernel that is not in numba's cache."""
 
         def on_start(self, _: object) -> None:
-            self._open.append(working("Compiling, on the first run only"))
-            self._open[-1].__enter__()
+            _tasks.append(_COMPILING)
 
         def on_end(self, _: object) -> None:
-            if self._open:
-                self._open.pop().__exit__(None, None, None)
+            _end(_COMPILING)
 
-    return event.install_listener("numba:compile", Listener())
+    def tick() -> None:
+        while not ended.wait(_TICK_SECONDS):
+            with _lock:
+                tasks, seconds = {task.doing: task for task in _tasks.copy()}, time.monotonic() - began
+                if seconds >= _QUIET_SECONDS and all(tasks) and not ended.is_set():
+                    _show(f"[{seconds:.0f} s] {': '.join(map(str, list(tasks.values())[-_MOST_SHOWN:]))}")
+
+    began, ended = time.monotonic(), Event()
+    Thread(target=tick, daemon=True).start()
+    try:
+        with event.install_listener("numba:compile", Compiling()):
+            yield
+    finally:
+        ended.set()
+        _tasks.clear()  # An error can leave an inner loop unfinished.
+        _show("")
 
 
-_line = _Line()
+def _end(task: Task) -> None:
+    with suppress(ValueError):
+        _tasks.remove(task)
+
+
+def _show(text: str) -> None:
+    """Write over the line with spaces and returns, which every terminal knows."""
+    global _shown
+    with _lock, suppress(OSError):
+        if text or _shown:
+            text = text[: ((os.isatty(2) and os.get_terminal_size(2).columns) or 80) - 1]
+            print(f"\r{text:{len(_shown) or 1}}\r", end="", file=sys.stderr, flush=True)
+            _shown = text

@@ -9,7 +9,7 @@ import pytest
 from ironsieve import progress
 from ironsieve.progress import paused, tracked, working
 
-ERASE = "\x1b[2K"
+ERASE = " " * 10 + "\r"
 
 
 class Terminal(io.StringIO):
@@ -30,6 +30,7 @@ def open_terminal(monkeypatch):
     def open_terminal(quiet_seconds=0):
         monkeypatch.setenv("TERM", "xterm")
         monkeypatch.setattr(progress, "_QUIET_SECONDS", quiet_seconds)
+        monkeypatch.setattr(progress, "_TICK_SECONDS", 0.01)
         monkeypatch.setattr(sys, "stderr", Terminal())
         return sys.stderr
 

@@ -13,7 +13,7 @@ from scipy.io import savemat
 
 import ironsieve as iv
 from ironsieve.io import blocks
-from ironsieve.io.formats.csv_lines import whole_rows
+from ironsieve.io.formats.delimited import whole_rows
 from ironsieve.io.formats.dialect import Dialect
 from ironsieve.table.loading import as_data, as_table, more_rows
 from ironsieve.table.rows import with_values

@@ -83,6 +83,12 @@ def from_texts(texts: Sequence[str | None]) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 
+def from_spans(text: bytes, edges: Any) -> Any:
+    """Make an Arrow array of the bytes between each two of these offsets."""
+    buffers = [None, pa.py_buffer(np.array(edges, np.int64)), pa.py_buffer(text)]
+    return pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
+
+
 def is_text(array: Any) -> bool:
     return pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
 

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,52 +29,54 @@ def blocks(inputs: Inputs, options: ReadOptions, by_path: bool = False) -> Itera
     """Yield every file's blocks. With `by_path` they point into the files, so that other machines can read them."""
     for file in inputs:
         file = file if by_path else file._replace(path=None)
-        with naming(file.name):
+        with _reading(file.name):
             binary = format_of(file.stream.peek(), BINARY_FORMATS)
             found = binary.blocks(file, options) if binary else _text_blocks(file, options)
             for labels in file.labels() if file.labels else ():
-                text = b"".join(iter(partial(_Utf8(labels, options.encoding).read, MOST_BLOCK_BYTES), b""))
-                found = labelled(found, text.decode(), labels.name, options.label_file_column)
+                text = _Utf8(labels, options.encoding).read(-1).decode()
+                found = labelled(found, text, labels.name, options.label_file_column)
             for block in found:
-                parse = partial(_with_partition, block.parse, file.partition)
-                yield block._replace(
-                    parse=partial(_renamed, parse, options.rename) if options.rename else parse
-                )
+                yield block._replace(parse=partial(_completed, block, file.partition, options.rename))
 
 
 def parsed(block: Block, as_text: Collection[str]) -> Chunk:
     """Parse a block. Any error names the file."""
-    with naming(block.file):
-        try:
-            return replace(block.parse(as_text), file=block.file)
-        except (pa.ArrowException, UnicodeError) as error:
-            if isinstance(error, MemoryError) or "launch worker thread" in str(error):
-                raise MemoryError from error
-            raise InputError(f"Cannot be read as a table: {error}") from error
+    with _reading(block.file):
+        return replace(block.parse(as_text), file=block.file)
 
 
 def table_bytes(inputs: Inputs) -> float:
     """Estimate how much text the files amount to."""
     total = 0.0
     for file in inputs:
-        with naming(file.name):
+        with _reading(file.name):
             measure = getattr(format_of(file.stream.peek(), BINARY_FORMATS), "text_bytes", None)
             total += measure(file) if measure else file.size
     return total
 
 
-def _with_partition(
-    parse: Callable[..., Chunk], keys: Mapping[str, str | None], as_text: Collection[str]
+@contextmanager
+def _reading(file: str) -> Iterator[None]:
+    """Do as `naming`, and also for whatever Arrow finds wrong, in any format."""
+    with naming(file):
+        try:
+            yield
+        except (pa.ArrowException, UnicodeError) as error:
+            if isinstance(error, MemoryError) or "launch worker thread" in str(error):
+                raise MemoryError from error
+            raise InputError(f"Cannot be read as a table: {error}") from error
+
+
+def _completed(
+    block: Block, partition: Mapping[str, str | None], rename: Mapping[str, str], as_text: Collection[str]
 ) -> Chunk:
-    chunk = parse(as_text)
-    for name, value in keys.items():
+    """Parse a block, add the columns that its folders give, and rename columns."""
+    chunk = block.parse({*as_text, *(old for old, new in rename.items() if new in as_text)})
+    for name, value in partition.items():
         if chunk.rows and isinstance(chunk.columns, list) and name not in (chunk.names or ()):
             chunk = chunk.with_column(name, pa.repeat(from_texts([value])[0], chunk.rows))
-    return chunk
-
-
-def _renamed(parse: Callable[..., Chunk], rename: Mapping[str, str], as_text: Collection[str]) -> Chunk:
-    chunk = parse({*as_text, *(old for old, new in rename.items() if new in as_text)})
+    if not rename:
+        return chunk
     names, index, unnamed, (label,) = (
         [rename.get(name, name) for name in each]  # type: ignore[arg-type]
         for each in (chunk.names or (), chunk.index, chunk.unnamed, [chunk.label])
@@ -90,61 +92,54 @@ class _Utf8:
     def __init__(self, file: InputFile, encoding: str | None) -> None:
         self._stream, self._encoding = file.stream, encoding
         self._decoder: codecs.IncrementalDecoder | None = None
-        self.is_unchanged = True
 
     def read(self, size: int) -> bytes:
         """Read this many bytes and on to the end of the line, so that most blocks need no further cutting."""
         raw = self._stream.read(size) + self._stream.readline(MOST_LINE_BYTES)
         if not self._encoding and raw.isascii():
             return raw
-        if not self._encoding:
-            from bs4.dammit import UnicodeDammit
-
-            line = next(re.finditer(rb"[\x80-\xff][^\r\n]*", raw))[0]
-            line += b" " * (len(line) % 2)  # UTF-16 comes in pairs of bytes.
-            self._encoding = UnicodeDammit(line, user_encodings=["utf-8", "cp1252"]).original_encoding
+        encoding = self._encoding = self._encoding or _encoding_of(raw)
         try:
-            " ".encode(str(self._encoding))  # Refuses the codecs that are not for text, such as "hex".
-            self._decoder = self._decoder or codecs.getincrementaldecoder(str(self._encoding))()
-            text = self._decoder.decode(raw, final=not raw).encode()
+            " ".encode(encoding)  # Refuses the codecs that are not for text, such as "hex".
+            self._decoder = self._decoder or codecs.getincrementaldecoder(encoding)()
+            return self._decoder.decode(raw, final=size < 0 or not raw).encode()
         except (LookupError, UnicodeError) as error:
-            raise InputError(f"Cannot read it as {self._encoding}: {error}. Check --encoding.") from error
-        self.is_unchanged &= text == raw
-        return text
+            raise InputError(f"Cannot read it as {encoding}: {error}. Check --encoding.") from error
+
+
+def _encoding_of(raw: bytes) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    line = next(re.finditer(rb"[\x80-\xff][^\r\n]*", raw))[0]
+    in_pairs = line + b" " * (len(line) % 2)  # As UTF-16 comes.
+    return str(UnicodeDammit(in_pairs, user_encodings=["utf-8", "cp1252"]).original_encoding)
 
 
 def _text_blocks(file: InputFile, options: ReadOptions) -> Iterator[Block]:
     stream = _Utf8(file, options.encoding)
     text, reader = _opened(stream, options)
-    offset, line = reader.start, 1 + count_lines(text[: reader.start])
-    text = text[offset:]
+    text, offset, line = text[reader.start :], reader.start, 1 + count_lines(text[: reader.start])
     least = LEAST_BLOCK_BYTES * max(1, text.find(b"\n") // 512)  # Each block costs some time for each column.
-    size = min(max(int(file.size) // (2 * cores()), least), MOST_BLOCK_BYTES)
-    while True:
-        more = stream.read(max(size - len(text), len(text)))
-        text += more
+    size, more = min(max(int(file.size) // (2 * cores()), least), MOST_BLOCK_BYTES), b"?"
+    while more:
+        text += (more := stream.read(max(size - len(text), len(text))))
         end = len(text) if not more else reader.whole_rows(text) if reader.whole_rows else 0
         if not end and reader.whole_rows and len(text) >= MOST_LINE_BYTES:
             raise line_too_long(line)
         if end or not more:
             rows, text = text[:end], text[end:]
-            path = file.path if stream.is_unchanged else None
-            content = partial(_read_span, path, offset, end) if path else rows.__bytes__
-            yield Block(file.name, partial(_parse, reader, content, line), 0 if path else end)
-            offset += end
-            line += count_lines(rows)
-        if not more:
-            return
+            in_file = partial(_read_span, file.path, offset, end) if file.path else bytes
+            content = in_file if in_file() == rows else rows.__bytes__  # Decoding may have changed them.
+            yield Block(file.name, partial(_parse, reader, content, line), end * (content is not in_file))
+            offset, line = offset + end, line + count_lines(rows)
 
 
 def _opened(stream: _Utf8, options: ReadOptions) -> tuple[bytes, TextReader]:
     """Read enough of a text to see how it is laid out."""
     text = b""
     while True:
-        more = stream.read(max(LEAST_BLOCK_BYTES, len(text)))
-        text += more
-        lines = count_lines(text)
-        if not lines and len(text) >= MOST_LINE_BYTES:
+        text += (more := stream.read(max(LEAST_BLOCK_BYTES, len(text))))
+        if not (lines := count_lines(text)) and len(text) >= MOST_LINE_BYTES:
             raise line_too_long(1)
         if not more or lines > SAMPLE_LINES or len(text) >= 2 * MOST_LINE_BYTES:
             head = text.removeprefix(codecs.BOM_UTF8)

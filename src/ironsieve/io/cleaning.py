@@ -1,9 +1,9 @@
 """Undo what saving a table as text does to its names and cells: padding, stray quotes and rounding."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -33,18 +33,11 @@ def unique_names(names: list[str] | None, width: int) -> list[str]:
         name if name.isalnum() and name.isascii() else clean_text(name) or f"x{index}"
         for index, name in enumerate(names or [""] * width)
     ]
-    if len(set(cleaned)) == len(cleaned):
-        return cleaned
-    taken, repeats, result = set(cleaned), Counter[str](), []
-    for name in cleaned:
-        unique = name
-        while repeats[name] and unique in taken:
-            unique = f"{name}.{repeats[name]}"
-            repeats[name] += unique in taken
-        repeats[name] += 1
-        taken.add(unique)
-        result.append(unique)
-    return result
+    taken, repeats = set(cleaned), defaultdict[str, Iterator[int]](count)
+    for index, name in enumerate(cleaned if len(taken) < len(cleaned) else ()):
+        numbered = (f"{name}.{number}" if number else name for number in repeats[name])
+        cleaned[index] = next(each for each in numbered if each == name or each not in taken)
+    return cleaned
 
 
 def clean_texts(texts: Any) -> Any:
@@ -65,18 +58,11 @@ def bracketed(lists: Any) -> Any:
 
 def rounded_columns(columns: Sequence[Any]) -> list[int]:
     """Find the columns with a parsed float so large that it may have been a whole number with more digits."""
-    kind = pa.float64()
-    floats = {place: column.chunks for place, column in enumerate(columns) if column.type == kind}
+    floats = {place: column for place, column in enumerate(columns) if column.type == pa.float64()}
+    pieces = list(chain.from_iterable(column.chunks for column in floats.values()))
     extremes = (
-        pc.min_max(pa.chunked_array(list(chain.from_iterable(floats.values())), kind)).as_py()
-        if floats
-        else {}
-    )
-    if not any(abs(each or 0) >= 2**53 for each in extremes.values()):
-        return []
-
-    def is_large(piece: Any) -> bool:
-        sizes = np.abs(to_floats(piece))
-        return bool(((sizes >= 2.0**53) & (sizes < np.inf)).any())
-
-    return [place for place, pieces in floats.items() if any(map(is_large, pieces))]
+        pc.min_max(pa.chunked_array(pieces)).as_py() if pieces else {}
+    )  # One call rules most tables out.
+    doubtful = floats if any(abs(each or 0) >= 2**53 for each in extremes.values()) else {}
+    sizes = ((place, np.abs(to_floats(column))) for place, column in doubtful.items())
+    return [place for place, own in sizes if ((own >= 2.0**53) & (own < np.inf)).any()]

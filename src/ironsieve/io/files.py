@@ -7,25 +7,18 @@ import sys
 import tarfile
 import weakref
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from ironsieve.errors import InputError
-from ironsieve.io.limits import MOST_NESTED_ARCHIVES
-from ironsieve.io.unpacking import (
-    Allowance,
-    Member,
-    decompressed,
-    is_archive,
-    members,
-    reopened,
-    scratch_copy,
-    seekable,
-)
+from ironsieve.io.limits import MOST_NESTED_ARCHIVES, check_unpacked
+from ironsieve.io.unpacking import ARCHIVE, Allowance, decompressor, members, scratch_copy, seekable
 from ironsieve.parallel.limits import EXHAUSTED
 
 _DOCUMENT = re.compile(
@@ -35,6 +28,7 @@ _HIDDEN = re.compile(r"\.|~\$|__MACOSX|_(SUCCESS|(common_|spark_)?metadata$|temp
 _VERSIONED = re.compile(
     r"(^|/)((?P<Delta>_delta_log)(/|$)|(?P<Hudi>\.hoodie)(/|$)|(?P<Iceberg>metadata/[^/]*\.metadata\.json$))"
 )
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "META-INF/manifest.xml"}
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
@@ -88,37 +82,35 @@ class Inputs:
 
     def __init__(self, paths: Paths, label_files: Paths = ()) -> None:
         self.notes: list[str] = []
-        self._partitions: dict[Path, Mapping[str, str | None]] = {}
         self._copies: dict[Path, IO[bytes]] = {}
-        seen = set()
-        for path in _listed(paths):
-            with naming(path):
-                for file, inner in self._files_at(path):
-                    if file.resolve() in seen:
-                        raise InputError(f"{file.name} is given twice.")
-                    seen.add(file.resolve())
-                    self._partitions[file] = _partition(inner)
-        files = list(self._partitions)
+        found = [file for path in _listed(paths) for file in self._files_at(path)]
+        for file, times in Counter(file.resolve() for file, _ in found).items():
+            if times > 1:
+                raise InputError(f"{file} is given twice.")
+        files = dict(found)
         labels = {file: beside for file in files if (beside := _labels_of(file, Path.is_file))}
         if named := _listed(label_files):
             if len(named) != len(files):
                 raise InputError(f"Give one file of labels for each of the {len(files):,} file(s) of rows.")
             labels = dict(zip(files, named, strict=True))
         self._labels = {file: Inputs(each).__iter__ for file, each in labels.items()}
-        for file in labels.values():
-            self._partitions.pop(file, None)
+        of_labels = set(labels.values())
+        self._files = {file: place for file, place in files.items() if file not in of_labels}
 
     def _files_at(self, path: Path) -> list[tuple[Path, PurePath]]:
         """List the files that a path stands for, each with its place in the folder."""
         is_piped = str(path) == "-"
-        if not is_piped and path.is_dir():
-            _refuse_versions(log for each in path.resolve().parents if (log := each / "_delta_log").exists())
-            inside = [file.relative_to(path) for file in path.rglob("*") if not file.is_dir()]
-            return [(path / inner, inner) for inner in self._tables_among(inside)]
-        if is_piped or not path.is_file():
-            with nullcontext(sys.stdin.buffer) if is_piped else path.open("rb") as pipe:
-                self._copies[path] = scratch_copy(pipe)
-            weakref.finalize(self, self._copies[path].close)
+        with naming(path):
+            if not is_piped and path.is_dir():
+                _refuse_versions(
+                    log for each in path.resolve().parents if (log := each / "_delta_log").exists()
+                )
+                inside = [file.relative_to(path) for file in path.rglob("*") if not file.is_dir()]
+                return [(path / inner, inner) for inner in self._tables_among(inside)]
+            if is_piped or not path.is_file():
+                with nullcontext(sys.stdin.buffer) if is_piped else path.open("rb") as pipe:
+                    self._copies[path] = scratch_copy(pipe)
+                weakref.finalize(self, self._copies[path].close)
         return [(path, PurePath())]
 
     def _tables_among(self, paths: list[AnyPath]) -> list[AnyPath]:
@@ -130,48 +122,50 @@ class Inputs:
         return [path for path in shown if not _DOCUMENT.fullmatch(path.name)]
 
     def __iter__(self) -> Iterator[InputFile]:
-        for path, partition in self._partitions.items():
+        for path, place in self._files.items():
             name, copy = "standard input" if str(path) == "-" else str(path), self._copies.get(path)
-            with naming(name), reopened(copy) if copy else path.open("rb") as stream:
-                size = os.fstat(stream.fileno()).st_size
+            with naming(name), open(copy.fileno() if copy else path, "rb", closefd=not copy) as stream:
+                size = stream.seek(0, os.SEEK_END)
+                stream.seek(0)
                 file = InputFile(
-                    name, stream, size, None if copy else path, partition, self._labels.get(path)
+                    name, stream, size, None if copy else path, _partition(place), self._labels.get(path)
                 )
                 yield from self._unpacked(file, Allowance(size), 0)
 
     def _unpacked(self, file: InputFile, allowance: Allowance, depth: int) -> Iterator[InputFile]:
         if depth > MOST_NESTED_ARCHIVES:
             raise InputError(f"It is packed more than the limit of {MOST_NESTED_ARCHIVES} times over.")
-        if inner := decompressed(file.stream, allowance):
+        if opener := decompressor(file.stream):
+            inner = allowance.open(opener)
             size = file.size * len(inner.peek()) / file.stream.tell()  # As well packed as its start.
             yield from self._unpacked(file._replace(stream=inner, size=size, path=None), allowance, depth + 1)
-        elif is_archive(file.stream):
-            with seekable(file.stream) as stream, members(stream, allowance) as found:
-                if found is not None:
-                    yield from self._members(file, found, allowance, depth + 1)
-                else:
-                    stream.seek(0)
-                    yield file._replace(stream=stream)
+        elif ARCHIVE.match(file.stream.peek()):
+            with seekable(file.stream) as stream:
+                yield from self._members(file._replace(stream=stream), allowance, depth + 1)
         else:
             yield file
 
-    def _members(
-        self, archive: InputFile, found: dict[str, Member], allowance: Allowance, depth: int
-    ) -> Iterator[InputFile]:
-        by_path = {PurePosixPath(name): member for name, member in found.items()}
+    def _members(self, archive: InputFile, allowance: Allowance, depth: int) -> Iterator[InputFile]:
+        found = members(archive.stream)
+        check_unpacked(sum(size for size, _ in found.values()), allowance.packed)
+        if not _WORKBOOK_PARTS.isdisjoint(map(str, found)):
+            archive.stream.seek(0)
+            return iter([archive])
 
         def opened(
             path: PurePosixPath, labels: Callable[[], Iterable[InputFile]] | None
         ) -> Iterator[InputFile]:
-            member, partition = by_path[path], {**archive.partition, **_partition(path)}
-            file = InputFile(f"{archive.name}/{path}", member.open(), member.size, None, partition, labels)
+            (size, opener), partition = found[path], {**archive.partition, **_partition(path)}
+            file = InputFile(f"{archive.name}/{path}", allowance.open(opener), size, None, partition, labels)
             return self._unpacked(file, allowance, depth)
 
-        tables = {path: _labels_of(path, by_path.__contains__) for path in self._tables_among(list(by_path))}
+        tables = {path: _labels_of(path, found.__contains__) for path in self._tables_among(list(found))}
         of_labels = set(tables.values())
-        for path, beside in tables.items():
-            if path not in of_labels:
-                yield from opened(path, partial(opened, beside, None) if beside else archive.labels)
+        return chain.from_iterable(
+            opened(path, partial(opened, beside, None) if beside else archive.labels)
+            for path, beside in tables.items()
+            if path not in of_labels
+        )
 
 
 def _listed(paths: Paths) -> list[Path]:

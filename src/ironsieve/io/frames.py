@@ -1,7 +1,6 @@
 """Arrays and data frames as chunks. Every frame but pandas' comes in through Arrow's interface."""
 
 import math
-from collections import defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
 from datetime import datetime
@@ -123,23 +122,9 @@ def chunk_of(X: Any) -> Chunk:
         elif is_plain and len(X) < _SHORT_ROWS and not (np.abs(floats := X.to_numpy(float)) >= 2**53).any():
             X = floats
         else:
-            return Chunk(_pandas_columns(X), names)
+            return Chunk([as_arrow(column) for _, column in X.items()], names)
     X = _native(X)
     return Chunk(Matrix(X) if fits_float(X) else list(map(as_arrow, X.T)), names)
-
-
-def _pandas_columns(X: Any) -> list[Any]:
-    """Convert each column. In a short frame, numbers of one type are taken together, since each visit is slow."""
-    by_type = defaultdict(list)
-    for position, dtype in enumerate(X.dtypes.tolist() if len(X) < _SHORT_ROWS else ()):
-        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-            by_type[dtype].append(position)
-    columns: dict[int, Any] = {}
-    for positions in by_type.values():
-        columns.update(
-            zip(positions, map(from_numbers, _native(X.iloc[:, positions].to_numpy()).T), strict=True)
-        )
-    return [columns[each] if each in columns else as_arrow(X.iloc[:, each]) for each in range(X.shape[1])]
 
 
 def as_arrow(values: Any) -> Any:

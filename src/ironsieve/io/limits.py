@@ -17,7 +17,7 @@ def check_width(columns: int, most: int) -> None:
         raise InputError(f"It has {columns:,} columns, which is past the limit of {most:,}.")
 
 
-def check_unpacked(size: int, packed: int) -> None:
+def check_unpacked(size: int, packed: float) -> None:
     if size > max(MOST_UNPACKED_BYTES, MOST_PACKING * packed):
         raise InputError(
             f"It unpacks to more than the limit of {MOST_UNPACKED_BYTES >> 30} GiB, and to over {MOST_PACKING} "

@@ -44,16 +44,8 @@ class Matrix(Sequence):
         parts = positions.parts if isinstance(positions, Ranges) else [positions]
         if len(parts) != 1 or not isinstance(run := parts[0], range):
             return self.numbers[:, np.array(positions, int)]
-        if copy:
-            return self.at(positions).copy()
-        if len(run) == len(self):
-            return self.numbers
-        if not self.sparse:
-            return self.numbers[:, run.start : run.stop]
-        ends = self.numbers.indptr[run.start : run.stop + 1]
-        stored = slice(ends[0], ends[-1])
-        arrays = self.numbers.data[stored], self.numbers.indices[stored], ends - ends[0]
-        return type(self.numbers)(arrays, (self.numbers.shape[0], len(run)))
+        numbers = self.numbers if len(run) == len(self) else self.numbers[:, run.start : run.stop]
+        return numbers.copy() if copy else numbers
 
     def appended(self, column: Any) -> "Matrix":
         """Add an Arrow column. Small whole numbers stay as they are, so that several matrices join."""
@@ -76,12 +68,7 @@ class Matrix(Sequence):
         return self.numbers.shape[1]
 
     def __getitem__(self, index: Any) -> Any:
-        if not self.sparse:
-            values = self.numbers[:, index]
-        else:
-            stored = slice(self.numbers.indptr[index], self.numbers.indptr[index + 1])
-            values = np.zeros(self.numbers.shape[0], self.numbers.dtype)
-            np.add.at(values, self.numbers.indices[stored], self.numbers.data[stored])
+        values = self.numbers[:, [index]].toarray()[:, 0] if self.sparse else self.numbers[:, index]
         missing = np.isnan(values)
         if index in self.levels:
             return from_codes(np.where(missing, -1, values.astype(float)).astype(int), self.levels[index])
@@ -103,10 +90,9 @@ def joined_matrices(matrices: Sequence[tuple[Any, Sequence[int]]], width: int) -
         )
     from scipy import sparse
 
-    blocks = []
-    for matrix, places in matrices:
-        cells = sparse.coo_array(matrix.numbers)
-        blocks.append(
-            sparse.coo_array((cells.data, (cells.row, np.array(places)[cells.col])), (cells.shape[0], width))
-        )
-    return Matrix(sparse.vstack(blocks, "csc"), levels[0])
+    listed = ((sparse.coo_array(matrix.numbers), np.array(places)) for matrix, places in matrices)
+    placed = [
+        sparse.coo_array((cells.data, (cells.row, places[cells.col])), (cells.shape[0], width))
+        for cells, places in listed
+    ]
+    return Matrix(sparse.vstack(placed, "csc"), levels[0])

@@ -89,9 +89,6 @@ class LocalChunks(Chunks[Piece]):
     def is_stored_apart(self) -> bool:
         return not self.in_memory
 
-    def map(self, function: Callable[[Piece], Result]) -> "LocalChunks[Result]":
-        return LocalChunks((*self.steps, function), self.origins, self.count, self.threads, self.in_memory)
-
     def limited(self, threads: int) -> "LocalChunks[Piece]":
         return replace(self, threads=min(self.threads, threads))
 

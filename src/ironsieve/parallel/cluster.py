@@ -51,15 +51,7 @@ class DaskChunks(Chunks[Piece]):
 
 def opaque(value: Any) -> Any:
     """Delayed, without Dask looking inside it."""
-    return delayed(_Box.open, pure=False)(_Box(value))
-
-
-class _Box:
-    def __init__(self, value: Any) -> None:
-        self._value = value
-
-    def open(self) -> Any:
-        return self._value
+    return delayed(lambda: value, pure=False)()
 
 
 def connect(address: str) -> Any:

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,64 +13,54 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ironsieve.counting.compiled import kernel
-from ironsieve.io.arrow import matches
+from ironsieve.io.arrow import from_spans, matches
 from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
 from ironsieve.io.cleaning import rounded_columns
-from ironsieve.io.formats.csv_lines import (
-    check_quotes,
-    line_of_row,
-    whole_rows,
-    without_fillers,
-    without_misfits,
-)
+from ironsieve.io.formats.csv_lines import count_lines, find_rows, whole_lines
 from ironsieve.io.formats.dialect import Dialect, find_dialect, squeezed
-from ironsieve.io.formats.footers import suspect_rows
+from ironsieve.io.formats.footers import NFDUMP_SUMMARY, are_all_data, only_data
 from ironsieve.io.limits import MOST_LINE_BYTES, MOST_TEXT_COLUMNS, check_width
 
 
-def reader(head: bytes, options: ReadOptions, delimiter: str | None = None) -> TextReader:
-    dialect = find_dialect(head, options, delimiter)
+def reader(head: bytes, options: ReadOptions) -> TextReader:
+    dialect = find_dialect(head, options)
     return TextReader(partial(parse, dialect), dialect.start, partial(whole_rows, dialect))
+
+
+def whole_rows(dialect: Dialect, text: bytes) -> int:
+    """Find how many bytes at the start are whole rows, which may have line breaks between quotes."""
+    end = int(find_rows(text, dialect.delimiter, True)[0][-1]) if b'"' in text else whole_lines(text)
+    # The three lines of nfdump's summary are only recognised together.
+    summaries = NFDUMP_SUMMARY.finditer(text, max(0, end - 200), end)
+    return next((summary.start() for summary in summaries if summary.end() == end), end)
 
 
 def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
     """Parse whole rows, without those that are no data. Numbers stay text if they would be written back otherwise."""
-    names, skipped = dialect.names, Counter[str]()
+    names = dialect.names
     check_width(len(names), MOST_TEXT_COLUMNS)
     if dialect.escapes_quotes:
         text = re.sub(rb'\\"(?=[^%b\r\n])' % dialect.delimiter.encode(), b'""', text)
     text = squeezed(text, dialect.delimiter) if dialect.is_aligned else text
-    texts = {*dialect.texts, *as_text}.intersection(names)
+    texts, skipped, columns = {*dialect.texts, *as_text}.intersection(names), Counter[str](), None
     step = min(MOST_LINE_BYTES, max(2**22, 2**11 * len(names)))
-    try:
+    with suppress(pa.ArrowInvalid):
         columns = _read(dialect, text, step, texts)
-        check_quotes(text, first_line, dialect, len(columns[0]))
-    except pa.ArrowInvalid:
-        check_quotes(text, first_line, dialect, 0)
-        text = without_misfits(text, first_line, dialect, skipped) + b"\n"  # Arrow refuses an empty text.
-        step = MOST_LINE_BYTES  # The rows are sound now, but one may be longer than a step.
-        columns = _read(dialect, text, step, texts)
-    if (suspects := suspect_rows(columns, dialect)).any():
-        kept = without_fillers(suspects, text, first_line, dialect, skipped)
-        if len(kept) < len(text):
-            columns = _read(dialect, text := kept + b"\n", step, texts)
+    if not (columns and are_all_data(columns, text, dialect)):
+        text = only_data(text + b"\n" * (not text.endswith(b"\r")), first_line, dialect, skipped)
+        columns = _read(dialect, text, step := len(text), texts)  # A row may be longer than the usual step.
     is_padded = _has_padded_number(text, dialect)
-    padded = [place for place, column in enumerate(columns) if column.type == pa.int64()] if is_padded else []
-    doubtful = {names[place]: place for place in (*padded, *rounded_columns(columns))}
-    again = _read(dialect, text, step, doubtful, include_columns=list(doubtful)) if doubtful else []
-    for position, column in zip(doubtful.values(), again, strict=True):
-        columns[position] = column
-    return Chunk(
-        columns,
-        names,
-        notes=list(dialect.notes),
-        skipped=skipped,
-        line_of=partial(line_of_row, text, first_line, dialect),
-        from_text=True,
-        decimal_comma=dialect.decimal_comma,
-        index=names[:1] if dialect.has_index else (),
-        unnamed=dialect.unnamed,
-        guessed_from_rows=dialect.is_short,
+    padded = [place for place, column in enumerate(columns) if is_padded and column.type == pa.int64()]
+    if doubtful := {names[place]: place for place in (*padded, *rounded_columns(columns))}:
+        again = _read(dialect, text, step, doubtful, include_columns=list(doubtful))
+        columns = list(map(dict(zip(doubtful, again, strict=True)).get, names, columns))
+
+    def line_of(row: int) -> int:
+        edges, _ = find_rows(text, dialect.delimiter, dialect.quoted)
+        return first_line + count_lines(text[: edges[row]])
+
+    return replace(
+        dialect.about, columns=columns, names=names, skipped=skipped, line_of=line_of, from_text=True
     )
 
 
@@ -82,7 +74,7 @@ def _read(dialect: Dialect, text: bytes, step: int, as_text: Collection[str], **
         null_values=dialect.missing,
         true_values=[],
         false_values=[],
-        decimal_point="," if dialect.decimal_comma else ".",
+        decimal_point="," if dialect.about.decimal_comma else ".",
         check_utf8=False,
         **converting,
     )
@@ -92,12 +84,12 @@ def _read(dialect: Dialect, text: bytes, step: int, as_text: Collection[str], **
 
 def _has_padded_number(text: bytes, dialect: Dialect) -> bool:
     """Whether some field is like 007 or 0x1f, which Arrow reads as a plain integer."""
-    if not _has_leading_zero(np.frombuffer(text, np.uint8), ord(dialect.delimiter)):
-        return False  # That rules most files out, far faster than the pattern can.
     edge = f"[{dialect.delimiter}\r\n]"
-    offsets = pa.py_buffer(np.array([0, len(text)], np.int64))
-    body = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(text)])
-    return bool(matches(body, rf'(?s)(.*{edge})?[ "]*0(\d+|[xX][[:xdigit:]]+)[ "]*({edge}.*)?')[0])
+    pattern = rf'(?s)(.*{edge})?[ "]*0(\d+|[xX][[:xdigit:]]+)[ "]*({edge}.*)?'
+    # The kernel rules most files out, far faster than the pattern can.
+    return _has_leading_zero(np.frombuffer(text, np.uint8), ord(dialect.delimiter)) and bool(
+        matches(from_spans(text, [0, len(text)]), pattern)[0]
+    )
 
 
 @kernel

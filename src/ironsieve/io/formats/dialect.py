@@ -3,29 +3,35 @@
 import csv
 import io
 import re
+from bisect import bisect
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 
 import numpy as np
 
 from ironsieve.errors import InputError
-from ironsieve.io.chunk import MISSING, NUMBER, ReadOptions
+from ironsieve.io.chunk import MISSING, NUMBER, Chunk, ReadOptions
 from ironsieve.io.cleaning import unique_names
 from ironsieve.io.formats.headers import is_header, is_numeral, is_units, names_label
 from ironsieve.io.formats.known_headers import known_names
-from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 from ironsieve.io.missing import is_missing
 
 SAMPLE_LINES = 100
+_SAMPLE_SIZE = 2**18
 _DELIMITERS = "\t;,| "  # By preference: where tabs or semicolons fit, commas are decimal ones.
 RULER = r"[-=+|:,;\s]*(--|==)[-=+|:,;\s]*"
-TOTAL = r"(?i:\s*((grand |sub)?totals?|sum|mean|average):?\s*)"
+_TOTALS = frozenset("total,totals,subtotal,subtotals,grand total,grand totals,sum,mean,average".split(","))
 _GAPS = {" ": rb"[ \t]+", "\t": rb"[ \t]{2,}|\t"}  # If values hold single spaces, wider gaps split them.
 _COMMENT = re.compile(r"#+ +(?![ ,;|\t]|of )")  # "#" and "# of bytes" are names.
 WORD = re.compile(r"[^\W\d]|#")
 _FRACTION = r"-?(\d+{point}(\d\d?|\d{{4,}})|(0|\d{{4,}}|\d+({group}\d{{3}})+){point}\d+)"
+
+_Row = tuple[list[str], int]
+"""A row's cells, and the number of lines up to its end."""
 
 
 @dataclass(frozen=True)
@@ -38,53 +44,33 @@ class Dialect:
     """The words that the parser takes for no value among numbers. Others only take a slower path."""
     texts: frozenset[str] = frozenset()
     """The columns that are not worth trying as numbers."""
-    header: list[str] | None = None
-    """As it is written, since joined files repeat it."""
-    notes: tuple[str, ...] = ()
-    """What was skipped at the top."""
+    about: Chunk = field(default_factory=lambda: Chunk([], None))
+    """What every chunk of the file declares."""
+    header: Sequence[str] = ()
+    """As it is written, since joined files repeat it. Empty if it could be a row of numbers."""
     start: int = 0
     """The offset in bytes of the first row of data."""
     quoted: bool = True
-    decimal_comma: bool | None = False
-    """None if a comma in a number could mark decimals or thousands."""
-    is_short: bool = False
-    """Whether appended rows would take part in a guess that could change how the present ones are read."""
+    escapes_quotes: bool = False
+    """Whether a quote inside quotes follows a backslash, as in R's write.table."""
     is_aligned: bool = False
     """Whether columns are split by gaps of any width, which `squeezed` turns into the delimiter."""
     is_guessed: bool = False
     """Whether no specification says what the lines are, so that some may be comments or footers."""
     starts_with_words: bool = False
     """Whether most of the first column's values are words."""
-    unsummed: tuple[int, ...] = ()
-    """The columns that a row of totals would leave blank, although the other rows fill them."""
-    categories: frozenset[str] = frozenset()
-    """The first cells of rows that fill those columns, and so are data even if they say "Average"."""
-    unnamed: tuple[str, ...] = ()
-    """The columns that may only come of spare delimiters."""
-    escapes_quotes: bool = False
-    """Whether a quote inside quotes follows a backslash, as in R's write.table."""
+    totals: frozenset[str] = frozenset()
+    """The first cells that mark a row of totals, if it leaves the `unsummed` columns blank."""
+    unsummed: Sequence[int] = ()
     keeps_rows: bool = False
     """As in `ReadOptions`."""
-
-    @property
-    def has_index(self) -> bool:
-        """Whether the first column has no name and the second has one, as pandas and R save an index."""
-        return bool(self.header and not self.header[0] and self.header[1])
 
 
 def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None) -> Dialect:
     """Work out a file's layout from its first lines, so that rows appended later cannot change it."""
     lines = _first_lines(text)
-    if not any(line.strip() for line in lines):
-        raise InputError("The file is empty.")
-    if "\0" in lines[0]:
-        raise InputError(
-            "This is not a text file. If it is UTF-16 without a byte-order mark, give --encoding."
-        )
-    is_aligned, plain_header = False, _plain_header(lines, options) if delimiter in (None, ",") else None
-    delimiter = "," if plain_header else delimiter
-    if not delimiter:
-        delimiter, is_aligned = _find_delimiter(lines)
+    plain_header = None if delimiter else _plain_header(lines, options)
+    delimiter, is_aligned = (delimiter or ",", False) if delimiter or plain_header else _find_delimiter(lines)
     everything = _rows(lines, delimiter, is_aligned)
     rows = [row for row in everything if not _COMMENT.match(lines[row[1] - 1])] or everything
     width = len(plain_header) if plain_header else _usual_width(rows)
@@ -99,11 +85,10 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
             top, header = _find_header(rows, width, options)
     # With no header to end them, titles cannot be told from data.
     consumed = rows[top][1] if header else 0
-    if header and re.fullmatch(RULER, "".join(lines[consumed : consumed + 1])):
-        consumed += 1
-    body = [cells for cells, end in rows if len(cells) == width and end > consumed]
-    titles = sum(end < rows[top][1] for _, end in everything) if header else 0
+    titles = sum(end < consumed for _, end in everything)
     notes = [f"Skipped {titles} line(s) above the header."] * bool(titles)
+    consumed += bool(header and re.fullmatch(RULER, "".join(lines[consumed : consumed + 1])))
+    body = [cells for cells, end in rows if len(cells) == width and end > consumed]
     if header and body and not options.keeps_rows and is_units(body[0], body[1:]):
         consumed = next(end for cells, end in rows if cells is body[0])
         notes.append(f"Skipped line {consumed}, which holds units or a second header.")
@@ -112,39 +97,46 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
     cells = set[str]().union(*body)
     missing = ["", *options.missing, *cells.intersection(MISSING)]
     words = {cell for cell in cells if cell[:1].isalpha() and cell not in missing and not is_numeral(cell)}
-    gaps = set(missing)
-    if options.missing:
-        numerals = np.array([cell for cell in cells if re.fullmatch(NUMBER, cell)], object)
-        gaps.update(numerals[is_missing(numerals.astype(float), options.missing)])
+    numerals = np.array([cell for cell in cells if options.missing and re.fullmatch(NUMBER, cell)], object)
+    gaps = {*missing, *numerals[is_missing(numerals.astype(float), options.missing)]}
+    columns = zip(names, *body, strict=True)
+    texts = frozenset(name for name, *own in columns if not words.isdisjoint(own) or gaps.issuperset(own))
     starts = [row[0] for row in body if row[0]]
     # A word or two in a column that is otherwise blank can be the heads of totals.
     starts_with_words = 2 * sum(map(bool, map(WORD.match, starts))) > min(len(body), len(starts) + 2)
-    unsummed = _unsummed(body, words, gaps) if starts_with_words else ()
+    totals, unsummed = _totals_among_words(body, words, gaps) if starts_with_words else (_TOTALS, ())
+    is_short = len(lines) < SAMPLE_LINES and sum(map(len, lines)) <= _SAMPLE_SIZE
+    about = Chunk(
+        [],
+        names,
+        notes=notes,
+        decimal_comma=delimiter != "," and has_decimal_comma(cells, delimiter == ";"),
+        index=names[:1] if header and not header[0] and header[1] else (),  # As pandas and R save an index.
+        unnamed=_unnamed(names, header, body),
+        guessed_from_rows=is_short
+        and not (plain_header and all(_is_plain_row(cells, width) for cells, _ in everything)),
+    )
     return Dialect(
         delimiter,
         names,
         missing,
-        frozenset(
-            name
-            for name, *own in zip(names, *body, strict=True)
-            if not words.isdisjoint(own) or gaps.issuperset(own)
-        ),
-        header,
-        tuple(notes),
+        texts,
+        about,
+        header if header and any(name and not is_numeral(name) for name in header) else (),
         sum(len(line.encode()) for line in lines[:consumed]),
-        decimal_comma=delimiter != "," and has_decimal_comma(cells, delimiter == ";"),
-        is_short=len(lines) < SAMPLE_LINES
-        and sum(map(len, lines)) <= 2**18
-        and not (plain_header and all(_is_plain_row(cells, width) for cells, _ in everything)),
+        escapes_quotes=bool(header and len(rows[top][0]) < width and not header[0]),
         is_aligned=is_aligned,
         is_guessed=True,
         starts_with_words=starts_with_words,
+        totals=totals,
         unsummed=unsummed,
-        categories=frozenset(row[0] for row in body if any(row[each] for each in unsummed)),
-        unnamed=_unnamed(names, header, body),
-        escapes_quotes=bool(header and len(rows[top][0]) < width and not header[0]),
         keeps_rows=options.keeps_rows,
     )
+
+
+def as_head(cell: str) -> str:
+    """Spell a first cell as `Dialect.totals` does."""
+    return cell.lower().removesuffix(":")
 
 
 def _plain_header(lines: list[str], options: ReadOptions) -> list[str] | None:
@@ -164,15 +156,26 @@ def _plain_header(lines: list[str], options: ReadOptions) -> list[str] | None:
 
 def _is_plain_row(cells: list[str], width: int) -> bool:
     """Whether a row could not be taken for a remark or a total, whatever is guessed of the other rows."""
-    is_marked = cells[0].startswith("#") or re.fullmatch(TOTAL, cells[0])
+    is_marked = cells[0].startswith("#") or as_head(cells[0]) in _TOTALS
     return len(cells) == width and not is_marked and not set(cells[1:]).issubset(MISSING)
 
 
-def _unsummed(body: list[list[str]], words: set[str], gaps: set[str]) -> tuple[int, ...]:
-    """List the columns after the first that hold words and no gap, or else the last column that has no gap."""
-    rows = [row for row in body if not re.fullmatch(TOTAL, row[0])] or body
+def _totals_among_words(
+    body: list[list[str]], words: set[str], gaps: set[str]
+) -> tuple[frozenset[str], Sequence[int]]:
+    """Find what tells a row of totals from one whose category is "Average": its first cell, and its blank columns.
+
+    Those are the columns that hold words and no gap, or else the last that has no gap.
+    """
+    rows = [row for row in body if as_head(row[0]) not in _TOTALS] or body
     full = {place: own for place, own in enumerate(zip(*rows, strict=True)) if place and gaps.isdisjoint(own)}
-    return tuple(place for place, own in full.items() if not words.isdisjoint(own)) or tuple(full)[-1:]
+    worded = [place for place, own in full.items() if not words.isdisjoint(own)]
+    unsummed = worded or list(full)[-1:]
+    heads = frozenset(
+        head for head in _TOTALS if worded or "total" in head
+    )  # One gap is too little to go by.
+    categories = {as_head(row[0]) for row in body if any(row[place] for place in unsummed)}
+    return heads - categories, unsummed or range(1, len(body[0]))
 
 
 def _unnamed(names: list[str], header: list[str] | None, body: list[list[str]]) -> tuple[str, ...]:
@@ -222,9 +225,7 @@ def _find_delimiter(lines: list[str]) -> tuple[str, bool]:
     return (gap, True) if wins else (best, False)
 
 
-def _find_header(
-    rows: list[tuple[list[str], int]], width: int, options: ReadOptions
-) -> tuple[int, list[str] | None]:
+def _find_header(rows: list[_Row], width: int, options: ReadOptions) -> tuple[int, list[str] | None]:
     """Find the first row that is no title, and its cells if it is the header."""
     filled = [sum(map(bool, cells)) for cells, _ in rows]
     usual = sorted(filled)[len(filled) // 2]
@@ -249,32 +250,26 @@ def _find_header(
 
 
 def _first_lines(text: bytes) -> list[str]:
-    stream = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
-    size = 0
-    lines: list[str] = []
-    for line in islice(iter(lambda: stream.readline(MOST_LINE_BYTES), ""), SAMPLE_LINES):
-        if len(line) == MOST_LINE_BYTES:
-            raise line_too_long(len(lines) + 1)
-        lines.append(line)
-        if (size := size + len(line)) > 2**18 and len(lines) >= 12:
-            break
-    return lines
+    """List the lines that the layout is guessed from. Of very long ones, a dozen will do."""
+    lines = list(islice(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), SAMPLE_LINES))
+    if not any(line.strip() for line in lines):
+        raise InputError("The file is empty.")
+    if "\0" in lines[0]:
+        raise InputError(
+            "This is not a text file. If it is UTF-16 without a byte-order mark, give --encoding."
+        )
+    return lines[: max(12, bisect(list(accumulate(map(len, lines))), _SAMPLE_SIZE) + 1)]
 
 
-def _rows(lines: list[str], delimiter: str, is_aligned: bool) -> list[tuple[list[str], int]]:
-    """List each row that is not blank, and the number of lines up to its end."""
-    if is_aligned:
-        lines = [squeezed(line.encode(), delimiter).decode() for line in lines]
-    reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " "), []
-    try:
-        for cells in reader:
-            if any(trimmed := list(map(str.strip, cells))):
-                rows.append((trimmed, reader.line_num))
-    except csv.Error:
-        pass  # The wrong delimiter makes a whole line one overlong field.
-    return rows
+def _rows(lines: list[str], delimiter: str, is_aligned: bool) -> list[_Row]:
+    """List the rows that are not blank."""
+    lines = [squeezed(line.encode(), delimiter).decode() for line in lines] if is_aligned else lines
+    reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " "), list[_Row]()
+    with suppress(csv.Error):  # The wrong delimiter makes a whole line one overlong field.
+        rows.extend((list(map(str.strip, cells)), reader.line_num) for cells in reader)
+    return [row for row in rows if any(row[0])]
 
 
-def _usual_width(rows: list[tuple[list[str], int]]) -> int:
+def _usual_width(rows: list[_Row]) -> int:
     widths = Counter(len(cells) for cells, _ in rows)
     return max(widths, key=lambda width: (widths[width], width), default=0)

@@ -4,21 +4,26 @@ Each line is judged by itself, so rows that follow a footer are read, and it doe
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from functools import cache, partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import from_numbers, is_among, is_text, matches, to_codes, to_mask
+from ironsieve.io.arrow import from_spans, is_among, is_text, matches, to_mask
 from ironsieve.io.chunk import MISSING
 from ironsieve.io.cleaning import clean_text, clean_texts
-from ironsieve.io.formats.dialect import RULER, TOTAL, WORD, Dialect
+from ironsieve.io.formats.csv_lines import count_lines, find_rows, whole_lines
+from ironsieve.io.formats.dialect import RULER, WORD, Dialect, as_head
 from ironsieve.io.formats.headers import is_numeral
 
-BLANK_ROW = "blank row"
-FOOTER = "comment or footer line"
 NFDUMP_SUMMARY = re.compile(rb"Summary(?<![^\r\n]Summary)[\r\n]+(?:flows,bytes,.*?[\r\n]+(?:[\d,.]+|\Z)|\Z)")
+_FOOTER = "comment or footer line"
+_STRAY_QUOTE = "opens a quote that is not closed in that row."
+_QUOTED = r'"(?:[^"]++|"")*+"'
 _COUNT = r"\W?\d[\d,]*\s(?:rows?|records?|lines?)\b"
 _TOOLS_COUNT = rf"(?i)(?=[(\[]){_COUNT}( x \d+ columns)?[)\]]|{_COUNT} (in set( \([\d.]+ sec\))?|selected\.)"
 _MARKED = re.compile(
@@ -28,110 +33,115 @@ _MARKED = re.compile(
 _PROSE = re.compile(r'[\s"]*[^\W\d]+ [^\W\d]+ ')
 
 
-def kind_of_misfit(line: str, cells: list[str], dialect: Dialect) -> str:
-    """Tell what a line is that has too few or too many cells. A damaged row is an error."""
-    if not any(cell.strip("\x1a") for cell in cells):
-        return BLANK_ROW
-    if dialect.is_guessed and _is_remark(line, cells, dialect):
-        return FOOTER
-    raise InputError(f"has {len(cells)} fields, but the table has {len(dialect.names)}: {line[:60]!r}")
+def are_all_data(columns: list[Any], text: bytes, dialect: Dialect) -> bool:
+    """Whether the columns that Arrow made of a text show that `only_data` would leave it as it is."""
+    if dialect.quoted and b'"' in text:  # A stray quote joins lines, or is still open in the last one.
+        lines = text[:-1]
+        if text.count(b'"', whole_lines(lines)) % 2 or len(columns[0]) <= count_lines(lines):
+            return False
+    if is_text(columns[0]) and matches(pc.unique(columns[0]), rf'(?is)[\s"]*{_odd_start(dialect)}.*').any():
+        return False
+    if dialect.delimiter == " " and len(columns) > 1 and is_text(columns[1]):  # As in "12 rows".
+        return False
+    # Blank rows, remarks and the header leave a gap or a name in each later column that is not named by a number.
+    names = ["", *dialect.missing, *map(clean_text, dialect.header)]
+    named = [
+        each for each, name in zip_longest(columns[1:], dialect.header[1:]) if not is_numeral(name or "")
+    ]
+    return any(
+        not (is_among(clean_texts(pc.unique(column)), names).any() if is_text(column) else column.null_count)
+        for column in sorted(named, key=is_text)
+    )
 
 
-def kind_of_filler(line: str, cells: list[str], dialect: Dialect) -> str | None:
-    """Tell what a line is that fills the columns. None if it is data."""
-    header = list(map(clean_text, dialect.header or ()))
-    if _named(dialect) and sorted(cells) == sorted(header):
+def only_data(text: bytes, first_line: int, dialect: Dialect, skipped: Counter[str]) -> bytes:
+    """Blank and count the rows that are no data, keeping their line ends. A damaged row is an error."""
+    edges, cells = find_rows(text, dialect.delimiter, dialect.quoted)
+    suspects = (cells != len(dialect.names)) | _look_odd(from_spans(text, edges), dialect)
+    kind_of = cache(partial(_kind_of, dialect))  # A spreadsheet can end in a million blank rows.
+    pieces, done = [], 0
+    try:
+        for start, stop in zip(edges[:-1][suspects].tolist(), edges[1:][suspects].tolist(), strict=True):
+            summary = NFDUMP_SUMMARY.match(text, start)
+            if start >= done and (kind := _FOOTER if summary else kind_of(text[start:stop])):
+                row = summary[0] if summary else text[start:stop]
+                skipped[kind] += len(row.split()) if summary else 1
+                pieces += [text[done:start], re.sub(rb"[^\r\n]+", b"", row)]
+                done = start + len(row)
+        if (start := edges[-1]) < len(text):
+            raise InputError(_STRAY_QUOTE)
+    except InputError as error:
+        raise InputError(f"Line {first_line + count_lines(text[:start]):,} {error}") from None
+    return b"".join([*pieces, text[done:]])
+
+
+def _odd_start(dialect: Dialect) -> str:
+    """Make a pattern for the starts of totals, comments and counts of rows."""
+    return rf"(#( |$)|{_COUNT}|({'|'.join(dialect.totals or ['total'])})\b)"
+
+
+def _look_odd(rows: Any, dialect: Dialect) -> np.ndarray:
+    """Find the few rows that `_kind_of` has to look at, without a step of Python for each row."""
+    mark = rf"\x{ord(dialect.delimiter):02x}"
+    one_cell, two_lines = rf'("[^"]*"|[^{mark}]*)[\s"\x00\xc2\xa0{mark}]*', r".*[\r\n][^\r\n].*"
+    found = matches(rows, rf'(?is)[\s"]*({_odd_start(dialect)}.*|{one_cell}|{two_lines})')
+    name = max(re.findall(r"[^\W\d]+", " ".join(dialect.header)), key=len, default="")
+    return found | to_mask(pc.match_substring(rows, name)) if dialect.header else found
+
+
+def _kind_of(dialect: Dialect, row: bytes) -> str | None:
+    """Tell what a row is. None if it is data."""
+    line, mark = row.decode().lstrip("\ufeff").rstrip("\r\n"), re.escape(dialect.delimiter)
+    written = re.findall(rf"{mark}((?:{_QUOTED * dialect.quoted})?[^{mark}]*)", dialect.delimiter + line)
+    if _swallows_rows(line, written, dialect):
+        raise InputError(_STRAY_QUOTE)
+    cells, header = list(map(clean_text, written)), list(map(clean_text, dialect.header))
+    fits = len(cells) == len(dialect.names)
+    if sorted(cells) == sorted(header):
         if cells != header:  # The rows after it would go to the wrong columns.
             raise InputError(
                 "repeats the header in another order. Give the files that were joined one by one, and their "
                 "columns are matched by name."
             )
         return "repeated header"
-    if dialect.keeps_rows:
+    if fits and dialect.keeps_rows:
         return None
-    if not any(cells):
-        return BLANK_ROW
-    if not dialect.is_guessed:
-        return None
+    if not any(cell.strip("\x1a") for cell in cells):
+        return "blank row"
+    if fits:
+        return _kind_of_full_row(line, cells, dialect) if dialect.is_guessed else None
+    if dialect.is_guessed and _is_remark(line, cells, dialect):
+        return _FOOTER
+    raise InputError(f"has {len(cells)} fields, but the table has {len(dialect.names)}: {line[:60]!r}")
+
+
+def _swallows_rows(line: str, written: list[str], dialect: Dialect) -> bool:
+    """Whether a row spans lines only because of a stray quote: it ends within a word, or the lines would be rows."""
+    if len(lines := re.split(r"\r?\n|\r", line)) == 1:
+        return False
+    numeric = [place for place, name in enumerate(dialect.names) if name not in dialect.texts]
+    rows = sum(
+        len(cells := each.split(dialect.delimiter)) == len(dialect.names)
+        and (not numeric or any(is_numeral(cells[place].strip()) for place in numeric))
+        for each in lines
+    )
+    ends_in_word = any(re.match(rf"(?=.*[\r\n]){_QUOTED}[^\W_]", cell) for cell in written)
+    return ends_in_word or rows > max(0.75 * len(lines), 1 if numeric else 3)
+
+
+def _kind_of_full_row(line: str, cells: list[str], dialect: Dialect) -> str | None:
     is_gap = [  # Among words, NA is a word.
         not cell or (cell in dialect.missing and name not in dialect.texts)
-        for name, cell in zip(dialect.names, cells, strict=False)
+        for name, cell in zip(dialect.names, cells, strict=True)
     ]
-    if re.fullmatch(TOTAL, cells[0]) and _is_total(cells[0], is_gap, dialect):
+    if as_head(cells[0]) in dialect.totals and all(is_gap[place] for place in dialect.unsummed):
         return "total row"
     is_remark = (
-        (all(is_gap[1:]) and " " in cells[0] and _is_remark(cells[0], cells[:1], dialect))
+        (not any(cells[1:]) and " " in cells[0] and _is_remark(cells[0], cells[:1], dialect))
         or (re.match(rf'(?i)"?# |{_COUNT}\D*$', line) and not _suit_columns(cells, dialect))
         or re.fullmatch(_TOOLS_COUNT, line)
     )
-    return FOOTER if is_remark else None
-
-
-def suspect_rows(columns: Sequence[Any], dialect: Dialect) -> np.ndarray:
-    """Find the few rows that `kind_of_filler` has to look at, without a step of Python for each row."""
-    first, *others = columns
-    found = np.zeros(len(first), bool)
-    named = [columns[place] for place in _named(dialect)]
-    if any(map(is_text, named)) and all(map(_may_be_blank, named)):
-        names = [mark + clean_text(name) for name in dialect.header or () for mark in ("", "\ufeff")]
-        found |= _holds(next(filter(is_text, reversed(named))), names)
-    if dialect.keeps_rows:
-        return found
-    alone = _blank_in(others, np.arange(len(first)), dialect)
-    starts = first.take(from_numbers(alone))
-    found[alone] |= _is_like(starts, r'(?s)[\s"\x00]*|.* .*') | to_mask(starts.is_null())
-    if dialect.is_guessed:
-        marked = np.flatnonzero(_is_like(first, f"{TOTAL}|#( .*)?"))
-        is_total = _is_like(first.take(from_numbers(marked)), TOTAL)
-        found[marked[~is_total]] = True
-        found[_blank_in([columns[place] for place in dialect.unsummed], marked[is_total], dialect)] = True
-        found |= dialect.delimiter == " " and _is_like(others[0], "(?i:row|record|line).*")
-    return found
-
-
-def _may_be_blank(column: Any) -> bool:
-    return is_text(column) or column.null_count > 0
-
-
-def _holds(column: Any, values: list[str]) -> np.ndarray:
-    codes, texts = to_codes(column)
-    return is_among(clean_texts(texts), values)[codes]
-
-
-def _is_like(column: Any, pattern: str) -> np.ndarray:
-    if not is_text(column):
-        return np.zeros(len(column), bool)
-    codes, texts = to_codes(column)
-    found = matches(texts, pattern)
-    return found[codes] if found.any() else np.zeros(len(column), bool)
-
-
-def _blank_in(columns: Sequence[Any], rows: np.ndarray, dialect: Dialect) -> np.ndarray:
-    """Keep those of the rows that have no value in any of these columns."""
-    rows = rows if all(map(_may_be_blank, columns)) else rows[:0]
-    for column in reversed(columns):
-        if not len(rows):
-            break
-        cells = column.take(from_numbers(rows))
-        rows = rows[_holds(cells, dialect.missing) if is_text(cells) else to_mask(cells.is_null())]
-    return rows
-
-
-def _named(dialect: Dialect) -> list[int]:
-    """List the columns whose names could not be numbers in a row."""
-    return [place for place, name in enumerate(dialect.header or ()) if name and not is_numeral(name)]
-
-
-def _is_total(start: str, is_gap: list[bool], dialect: Dialect) -> bool:
-    """Whether a row that starts with a word such as "Total" or "Average" sums the others, or is of that category."""
-    if not dialect.starts_with_words:
-        return True
-    # One missing number is too little to go by.
-    is_telling = "total" in start.lower() or any(
-        dialect.names[each] in dialect.texts for each in dialect.unsummed
-    )
-    is_blank = all(is_gap[place] for place in dialect.unsummed or range(1, len(is_gap)))
-    return is_telling and is_blank and start not in dialect.categories
+    return _FOOTER if is_remark else None
 
 
 def _is_remark(line: str, cells: list[str], dialect: Dialect) -> bool:

@@ -1,12 +1,14 @@
 """Arrow's own files and streams, which include Feather."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
+from contextlib import nullcontext
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
 
-from ironsieve.errors import InputError
 from ironsieve.io.chunk import Block, Chunk, ReadOptions
 from ironsieve.io.cleaning import unique_names
 from ironsieve.io.extensions import extension_of, without_extension
@@ -17,33 +19,20 @@ _BLOCK_BYTES = 2**24
 
 
 def blocks(file: InputFile, _: ReadOptions) -> Iterator[Block]:
-    held: list[Any] = []
-    size = 0
-    for batch in _batches(file):  # A writer may have made a batch of every few rows.
-        if size >= _BLOCK_BYTES:
-            yield Block(file.name, partial(as_chunk, pa.Table.from_batches(held)), size)
-            held, size = [], 0
-        held.append(batch)
-        size += batch.nbytes
-    if held:
-        yield Block(file.name, partial(as_chunk, pa.Table.from_batches(held)), size)
+    # A writer may have made a batch of every few rows.
+    for _number, batches in groupby(_batches(file), itemgetter(0)):
+        table = pa.Table.from_batches(batch for _, batch in batches)
+        yield Block(file.name, partial(as_chunk, table), table.nbytes)
 
 
-def _batches(file: InputFile) -> Iterable[Any]:
-    try:
-        if not file.stream.peek().startswith(b"ARROW1"):
-            yield from map(_checked, pa.ipc.open_stream(file.stream))
-            return
-        with seekable(file.stream) as stream:
-            reader = pa.ipc.open_file(stream)
-            yield from (_checked(reader.get_batch(number)) for number in range(reader.num_record_batches))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise InputError(f"Cannot be read as an Arrow file: {error}") from error
-
-
-def _checked(batch: Any) -> Any:
-    batch.validate(full=True)  # Arrow trusts the offsets in a file, and damaged ones would crash it.
-    return batch
+def _batches(file: InputFile) -> Iterator[tuple[int, Any]]:
+    """Yield each batch, after the number of its block."""
+    size, is_stream = 0, not file.stream.peek().startswith(b"ARROW1")
+    with nullcontext(file.stream) if is_stream else seekable(file.stream) as stream:
+        reader = pa.ipc.open_stream(stream) if is_stream else pa.ipc.open_file(stream)
+        for batch in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
+            batch.validate(full=True)  # Arrow trusts the offsets in a file, and damaged ones would crash it.
+            yield (size := size + batch.nbytes) // _BLOCK_BYTES, batch
 
 
 def as_chunk(table: Any, _: Collection[str] = ()) -> Chunk:

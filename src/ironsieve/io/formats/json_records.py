@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -35,19 +35,13 @@ def reader(head: bytes, options: ReadOptions) -> TextReader:
 
 
 def _parse(is_array: bool, text: bytes, first_line: int, as_text: Collection[str]) -> Chunk:
-    if first_line == 1 and not is_array and (record := _only_record(text.decode())):
-        text = _as_rows(record) or text
+    first = list(islice(_records(text.decode(), 1), 2)) if first_line == 1 and not is_array else []
+    text = (len(first) == 1 and _as_rows(first[0])) or text
     fields = _typed_fields(text, is_array, as_text) or _written_fields(text.decode(), first_line)
     names = list(dict.fromkeys(name for name, _ in fields))
     unique = dict(zip(names, unique_names(names, len(names)), strict=True))
     columns = [_joined(_dated(column)) for _, column in fields]
     return Chunk(columns, [unique[name] for name, _ in fields], from_text=True, omitted="missing")
-
-
-def _only_record(text: str) -> dict[str, Any] | None:
-    records = _records(text, 1)
-    first = next(records, None)
-    return first if next(records, None) is None else None
 
 
 def _as_rows(record: dict[str, Any]) -> bytes | None:
@@ -108,25 +102,21 @@ def _written_fields(text: str, first_line: int) -> list[tuple[str, Any]]:
     """Parse with Python, and keep each value as it is written, so that a field may change its type."""
     cells: dict[str, dict[int, Any]] = defaultdict(dict)
     rows = 0
-    for record in _records(text, first_line):
+    for rows, record in enumerate(_records(text, first_line), 1):
         for name, value in _flattened(record):
-            cells[name][rows] = value
-        rows += 1
+            cells[name][rows - 1] = value
     check_width(len(cells), MOST_TEXT_COLUMNS)
-    fields, second_fields = [], []
+    fields = []
     for name, own in cells.items():
         nested = {row: json.dumps(value) for row, value in own.items() if _is_nested(value)}
         texts = {row: _as_text(value) for row, value in own.items() if row not in nested}
-        name = _as_text(name) or ""
-        if nested and not any(texts.values()):
-            fields.append((name, _as_records(_spread(nested, rows))))
-            continue
-        column = _spread(texts, rows)
         is_flag = {type(value) for value in own.values()} - {type(None)} == {bool}
-        fields.append((name, column.cast(pa.bool_()) if is_flag else column))
+        if any(texts.values()) or not nested:
+            fields.append((name, _spread(texts, rows).cast(pa.bool_() if is_flag else pa.large_string())))
         if nested:
-            second_fields.append((name, _as_records(from_texts(list(nested.values())))))
-    return fields + second_fields
+            column = _spread(nested, rows)
+            fields.append((name, pa.StructArray.from_arrays([column], ["json"], mask=column.is_null())))
+    return fields
 
 
 def _records(text: str, first_line: int) -> Iterator[dict[str, Any]]:
@@ -143,10 +133,8 @@ def _records(text: str, first_line: int) -> Iterator[dict[str, Any]]:
 
 def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
+        path = prefix + name.encode(errors="replace").decode()
+        yield from _flattened(value, f"{path}.") if isinstance(value, dict) else [(path, value)]
 
 
 def _is_nested(value: Any) -> bool:
@@ -167,10 +155,6 @@ def _spread(texts: dict[int, Any], rows: int) -> Any:
     positions = np.full(rows, -1)
     positions[list(texts)] = range(len(texts))
     return from_texts(list(texts.values())).take(from_numbers(positions, positions < 0))
-
-
-def _as_records(texts: Any) -> Any:
-    return pa.StructArray.from_arrays([texts], ["json"], mask=texts.is_null())
 
 
 def _dated(column: Any) -> Any:

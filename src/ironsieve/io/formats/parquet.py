@@ -1,7 +1,6 @@
 """Parquet, a few row groups at a time."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from ironsieve.errors import InputError
 from ironsieve.io.chunk import Block, Chunk, ReadOptions
 from ironsieve.io.extensions import in_seconds
 from ironsieve.io.files import InputFile
@@ -20,10 +18,13 @@ from ironsieve.parallel.limits import cores
 BLOCK_CELLS = 2**22
 _SMALL_BYTES = 2**26
 _THREADED_ROWS = 2**11  # A shorter column is decoded sooner than it is handed to a thread.
+# In nanoseconds, the times that Spark and Hive write as INT96 would overflow after the year 2262.
+_opened = partial(ParquetFile, buffer_size=2**18, coerce_int96_timestamp_unit="us", pre_buffer=False)
 
 
 def blocks(file: InputFile, _: ReadOptions) -> Iterator[Block]:
-    with seekable(file.stream) as stream, _opened(stream, file.size <= _SMALL_BYTES) as parquet:
+    with seekable(file.stream) as stream:
+        parquet = _opened(stream, pre_buffer=file.size <= _SMALL_BYTES)
         intervals = [column.path for column in parquet.schema if column.converted_type == "INTERVAL"]
         if file.path:
             for group in range(parquet.num_row_groups):
@@ -37,22 +38,13 @@ def blocks(file: InputFile, _: ReadOptions) -> Iterator[Block]:
 
 def text_bytes(file: InputFile) -> float:
     """Estimate the size of the same table as text, at four bytes a value."""
-    with seekable(file.stream) as stream, _opened(stream) as parquet:
-        return max(file.size, 4 * parquet.metadata.num_rows * parquet.metadata.num_columns)
-
-
-@contextmanager
-def _opened(source: Any, in_one_read: bool = False) -> Iterator[Any]:
-    try:
-        # In nanoseconds, the times that Spark and Hive write as INT96 would overflow after the year 2262.
-        yield ParquetFile(source, buffer_size=2**18, pre_buffer=in_one_read, coerce_int96_timestamp_unit="us")
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise InputError(f"Cannot be read as Parquet: {error}") from error
+    with seekable(file.stream) as stream:
+        metadata = _opened(stream).metadata
+    return max(file.size, 4 * metadata.num_rows * metadata.num_columns)
 
 
 def _read_group(path: Path, group: int, intervals: list[str], _: Collection[str]) -> Chunk:
-    with _opened(path) as parquet:
-        return _as_chunk(parquet.read_row_group(group, use_threads=False), intervals, _)
+    return _as_chunk(_opened(path).read_row_group(group, use_threads=False), intervals, _)
 
 
 def _as_chunk(table: Any, intervals: list[str], _: Collection[str]) -> Chunk:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -29,7 +28,7 @@ def blocks(file: InputFile, options: ReadOptions) -> Iterator[Block]:
     dialect = find_dialect(content, options, "\t")
     if errors := sum(isinstance(value, CellError) for row in rows for value in row):
         notes.append(f"{errors:,} cell(s) hold an error, and are read as missing.")
-    dialect = replace(dialect, decimal_comma=comma, notes=(*notes, *dialect.notes))
+    dialect.about.decimal_comma, dialect.about.notes = comma, [*notes, *dialect.about.notes]
     coded = {name for name, *cells in zip(dialect.names, *sample, strict=False) if _holds_codes(cells)}
     yield Block(file.name, partial(_parse, dialect, content, coded), len(content))
 
