@@ -13,8 +13,9 @@ from scipy.io import savemat
 
 import ironsieve as iv
 from ironsieve.io import blocks
-from ironsieve.io.formats.delimited import whole_rows
-from ironsieve.io.formats.dialect import Dialect
+from ironsieve.io.chunk import ReadOptions
+from ironsieve.io.formats.delimited import parse, whole_rows
+from ironsieve.io.formats.dialect import Dialect, find_dialect
 from ironsieve.table.loading import as_data, as_table, more_rows
 from ironsieve.table.rows import with_values
 
@@ -248,3 +249,36 @@ def test_a_type_that_arrow_lacks_is_refused():
             [0, 1, 0, 1],
             method="jmi",
         )
+
+
+@pytest.mark.parametrize("delimiter", ",\t ")
+@pytest.mark.parametrize("sound", ["1,2", "a,2", "a,b", "1,b,2", "a,,b"])
+def test_a_row_is_judged_alike_whether_or_not_its_block_looks_odd(delimiter, sound):
+    def outcome(text):
+        try:
+            return [column.to_pylist() for column in parse(dialect, text.encode(), 1, ()).columns]
+        except iv.InputError as error:
+            return str(error)
+
+    random, names = np.random.default_rng(0), ["size", "kind", "label"][: sound.count(",") + 1]
+    rows = f"{sound}\n".replace(",", delimiter) * 3
+    dialect = find_dialect(f"{delimiter.join(names)}\n{rows}".encode(), ReadOptions(), delimiter)
+    cells = [
+        *names,
+        "",
+        "",
+        " ",
+        "7",
+        "(1",
+        "200 rows)",
+        "rows",
+        "Total",
+        "#",
+        "# a",
+        "Made by us",
+        '"',
+        '"a"',
+    ]
+    for _ in range(60):
+        text = rows + delimiter.join(random.choice(cells, len(names))) + "\n"
+        assert outcome(text) == outcome(text + "\x1a\n"), text  # That mark is no row, and Arrow refuses it.

@@ -7,16 +7,13 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 _ALIGNMENT = 64
 _MOST_MAPS = 64
 
-
-class Place(NamedTuple):
-    offset: int
-    spans: list[tuple[int, int]]
-    """From the offset: the pickle, and then each array's buffer."""
+Place = list[tuple[int, int]]
+"""Where a value's pickle starts and stops, and then each array's buffer."""
 
 
 @contextmanager
@@ -42,27 +39,26 @@ class Scratch:
     def store(self, value: Any) -> Place:
         buffers: list[pickle.PickleBuffer] = []
         pickled = pickle.dumps(value, 5, buffer_callback=buffers.append)
+        place = []
         with self._lock, writing_scratch():
-            place = Place(self._end + -self._end % mmap.ALLOCATIONGRANULARITY, [])
-            self._end = place.offset
             for block in (memoryview(pickled), *(buffer.raw() for buffer in buffers)):
-                start = self._file.seek(self._end + (-self._end % _ALIGNMENT if block else 0))
-                self._end = start
+                alignment = (_ALIGNMENT if block else 1) if place else mmap.ALLOCATIONGRANULARITY
+                start = self._end = self._file.seek(self._end + -self._end % alignment)
                 while self._end < start + len(block):
                     self._end += self._file.write(block[self._end - start :])
-                place.spans.append((start - place.offset, self._end - place.offset))
+                place.append((start, self._end))
         return place
 
     def load(self, place: Place) -> Any:
         """Arrays are mapped, so a pass reads only the columns that it uses."""
         content: Any
-        size = place.spans[-1][1]
+        offset, size = place[0][0], place[-1][1] - place[0][0]
         with self._lock:
             if len(self._maps) < _MOST_MAPS:  # Each holds a file descriptor while its arrays are in use.
-                content = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=place.offset)
+                content = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=offset)
                 self._maps.add(content)
             else:
-                self._file.seek(place.offset)
+                self._file.seek(offset)
                 content = self._file.read(size)
-        pickled, *buffers = (memoryview(content)[start:stop] for start, stop in place.spans)
+        pickled, *buffers = (memoryview(content)[start - offset : stop - offset] for start, stop in place)
         return pickle.loads(pickled, buffers=buffers)

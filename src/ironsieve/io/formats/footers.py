@@ -39,10 +39,10 @@ def are_all_data(columns: list[Any], text: bytes, dialect: Dialect) -> bool:
         lines = text[:-1]
         if text.count(b'"', whole_lines(lines)) % 2 or len(columns[0]) <= count_lines(lines):
             return False
-    if is_text(columns[0]) and matches(pc.unique(columns[0]), rf'(?is)[\s"]*{_odd_start(dialect)}.*').any():
-        return False
-    if dialect.delimiter == " " and len(columns) > 1 and is_text(columns[1]):  # As in "12 rows".
-        return False
+    starts = rf'(?is)[\s"]*({_odd_start(dialect)}.*|[(\[]\d+)', r"(?is)(\d+ )?(row|record|line)s?\b.*"
+    for column, start in zip(columns, starts, strict=False):  # A delimiter can split "1,200 rows".
+        if is_text(column) and matches(pc.unique(column), start).any():
+            return False
     # Blank rows, remarks and the header leave a gap or a name in each later column that is not named by a number.
     names = ["", *dialect.missing, *map(clean_text, dialect.header)]
     named = [
@@ -136,9 +136,10 @@ def _kind_of_full_row(line: str, cells: list[str], dialect: Dialect) -> str | No
     ]
     if as_head(cells[0]) in dialect.totals and all(is_gap[place] for place in dialect.unsummed):
         return "total row"
+    starts = rf'(?i)"?# |{_COUNT}\D*$' if dialect.delimiter == " " else '"?# '
     is_remark = (
         (not any(cells[1:]) and " " in cells[0] and _is_remark(cells[0], cells[:1], dialect))
-        or (re.match(rf'(?i)"?# |{_COUNT}\D*$', line) and not _suit_columns(cells, dialect))
+        or (re.match(starts, line) and not _suit_columns(cells, dialect))
         or re.fullmatch(_TOOLS_COUNT, line)
     )
     return _FOOTER if is_remark else None
