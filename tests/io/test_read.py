@@ -275,6 +275,8 @@ def test_a_line_past_the_limit_is_refused(read):
     assert len(read(rows + "x" * 2**24 + ",y\n").X["a"][-1].as_py()) == 2**24
     with pytest.raises(iv.InputError, match="Line 1 is longer than the limit"):
         read(b"x" * (limits.MOST_LINE_BYTES + 1))
+    with pytest.raises(iv.InputError, match="Line 302 is longer than the limit"):
+        read(rows + "x" * limits.MOST_LINE_BYTES + ",y\n")
 
 
 def test_duplicates_are_counted_or_merged(read):

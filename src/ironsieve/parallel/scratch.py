@@ -39,7 +39,7 @@ class Scratch:
     def store(self, value: Any) -> Place:
         buffers: list[pickle.PickleBuffer] = []
         pickled = pickle.dumps(value, 5, buffer_callback=buffers.append)
-        place = []
+        place: Place = []
         with self._lock, writing_scratch():
             for block in (memoryview(pickled), *(buffer.raw() for buffer in buffers)):
                 alignment = (_ALIGNMENT if block else 1) if place else mmap.ALLOCATIONGRANULARITY

@@ -19,6 +19,7 @@ from ironsieve.io.cleaning import clean_text, clean_texts
 from ironsieve.io.formats.csv_lines import count_lines, find_rows, whole_lines
 from ironsieve.io.formats.dialect import RULER, WORD, Dialect, as_head
 from ironsieve.io.formats.headers import is_numeral
+from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 
 NFDUMP_SUMMARY = re.compile(rb"Summary(?<![^\r\n]Summary)[\r\n]+(?:flows,bytes,.*?[\r\n]+(?:[\d,.]+|\Z)|\Z)")
 _FOOTER = "comment or footer line"
@@ -57,6 +58,8 @@ def are_all_data(columns: list[Any], text: bytes, dialect: Dialect) -> bool:
 def only_data(text: bytes, first_line: int, dialect: Dialect, skipped: Counter[str]) -> bytes:
     """Blank and count the rows that are no data, keeping their line ends. A damaged row is an error."""
     edges, cells = find_rows(text, dialect.delimiter, dialect.quoted)
+    if len(too_long := edges[:-1][np.diff(edges) > MOST_LINE_BYTES]):
+        raise line_too_long(first_line + count_lines(text[: too_long[0]]))
     suspects = (cells != len(dialect.names)) | _look_odd(from_spans(text, edges), dialect)
     kind_of = cache(partial(_kind_of, dialect))  # A spreadsheet can end in a million blank rows.
     pieces, done = [], 0
