@@ -27,7 +27,7 @@ from ironsieve.io.arrow import (
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.frames import fits_float
 from ironsieve.io.matrix import Matrix
-from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Kind
+from ironsieve.schema.schema import GIVEN_LABEL, NUMBERS, ColumnSchema, Kind
 from ironsieve.schema.texts import Form, Texts
 
 Column = np.ndarray | Factor
@@ -200,6 +200,8 @@ def read_column(column: Any, schema: ColumnSchema) -> Column:
 
 
 def _distinct(column: Any, schema: ColumnSchema) -> Factor:
+    if schema == NUMBERS and not isinstance(column, Texts) and is_number(column) and not column.null_count:
+        return as_factor(to_numbers(column)[0])  # The label of a NumPy matrix, in the fewest passes.
     if schema.kind != Kind.CODE or schema.has_words:
         return as_factor(read_column(column, schema))
     # Among numbered classes a word is one more class, and leaves the numbers as they are.

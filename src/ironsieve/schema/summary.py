@@ -19,6 +19,7 @@ from ironsieve.schema.texts import IPV4, Form, Texts
 _IPV6 = r"([\da-f]{1,4}:){7}[\da-f]{1,4}|[\da-f:]*::[\da-f:.]*"
 _ADDRESS = rf"(?i)\[?({IPV4}|{_IPV6})\]?(:\d+)?|([\da-f]{{2}}[:-]){{5}}[\da-f]{{2}}"
 _MOST_WORDS = 1000
+_LONG_INTEGERS = (pa.int64(), pa.uint64())
 
 
 class ColumnSummary(NamedTuple):
@@ -107,7 +108,6 @@ def _of_array(column: Any, chunk: Chunk | None) -> ColumnSummary:
     types = frozenset([column.type] * (present > 0))
     if pa.types.is_floating(column.type):
         present = length - int(np.count_nonzero(np.isnan(to_floats(column))))
-    is_long = pa.types.is_integer(column.type) and column.type.byte_width == 8
     rows = {
         "all": length,
         "parsed": length * bool(chunk and chunk.from_text),
@@ -115,9 +115,14 @@ def _of_array(column: Any, chunk: Chunk | None) -> ColumnSummary:
         {Kind.DATE: "dates", Kind.NESTED: "nested"}.get(kind, "numbers"): present,
         "measures": present * pa.types.is_time(column.type),  # As when it is written 12:30.
         "codes": present * (kind == Kind.CODE),
-        "huge": int(np.count_nonzero(np.abs(to_numbers(column)[0]) >= 2**53)) if is_long else 0,
+        "huge": _count_huge(to_numbers(column)[0]) if column.type in _LONG_INTEGERS else 0,
     }
     return ColumnSummary(Counter(rows), Counter(), types)
+
+
+def _count_huge(integers: np.ndarray) -> int:
+    is_small = max(-int(integers.min(initial=0)), int(integers.max(initial=0))) < 2**53
+    return 0 if is_small else int(np.count_nonzero(np.abs(integers) >= 2**53))
 
 
 def _of_texts(column: Texts, chunk: Chunk | None) -> ColumnSummary:

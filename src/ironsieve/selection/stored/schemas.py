@@ -4,6 +4,7 @@ from typing import Any
 
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Decision, Kind, LabelSchema, Schema
 from ironsieve.schema.set_aside import UNUSED, Reason
+from ironsieve.selection.stored.records import read, written
 from ironsieve.selection.stored.values import decoded_names, encoded, encoded_names, field, fields
 
 MOST_COLUMNS = 2**28
@@ -32,10 +33,7 @@ def encoded_schema(schema: Schema) -> dict[str, Any]:
         "layout": schema.layout,
         "missing": list(schema.missing),
         "dedupe": bool(schema.dedupe),
-        "decisions": [
-            {"column": encoded(column), "question": question, "answer": answer, "margin": encoded(margin)}
-            for column, question, answer, margin in schema.decisions
-        ],
+        "decisions": written(tuple[Decision, ...], schema.decisions),
     }
 
 
@@ -60,7 +58,7 @@ def decoded_schema(entry: dict[str, Any]) -> Schema:
         label=label or None,
         layout=field(entry, "layout", str, None),
         missing=fields(entry, "missing", str),
-        decisions=tuple(map(_decoded_decision, fields(entry, "decisions", dict))),
+        decisions=read(tuple[Decision, ...], entry["decisions"], "decisions"),
         dedupe=field(entry, "dedupe", bool),
         is_file=field(entry, "from_file", bool),
     )
@@ -107,13 +105,4 @@ def _decoded_label(entry: dict[str, Any]) -> LabelSchema:
         None if entry["classes"] is None else fields(entry, "classes"),
         fields(entry, "benign"),
         field(entry, "closed", bool),
-    )
-
-
-def _decoded_decision(entry: dict[str, Any]) -> Decision:
-    return Decision(
-        field(entry, "column"),
-        field(entry, "question", str),
-        field(entry, "answer", str),
-        field(entry, "margin", float),
     )
