@@ -39,7 +39,8 @@ def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
     own_label = label_position(survey, roles.label, layout) if survey.is_file else None
     position = GIVEN_LABEL if survey.has_y else own_label
     label = None if position is None else find_label(survey, position, roles, layout, decisions, notes)
-    columns = _columns(survey, roles, layout, label, own_label, decisions, notes)
+    known = _known_reasons(survey, roles, layout, label, own_label, decisions)
+    columns = _columns(survey, roles, layout, label, known, decisions, notes)
     decisions += [SHORT_FILE] * survey.guessed_from_rows
     decisions += [Decision(None, "new columns", "", 1)] * survey.has_open_columns
     # Nothing past the reach was examined, so what is firmer than that must not tell containers apart.
@@ -65,32 +66,41 @@ def infer_schema(survey: Survey, roles: Roles, notes: list[str]) -> Schema:
     )
 
 
-def _columns(
+def _known_reasons(
     survey: Survey,
     roles: Roles,
     layout: Layout | None,
     label: LabelSchema | None,
     own_label: int | None,
     decisions: list[Decision],
-    notes: list[str],
-) -> dict[int, ColumnSchema]:
-    """Judge the columns that their names, their values or the user single out. All others are plain numbers."""
-    categorical, dropped, kept = (
-        set(survey.find(each)) for each in (roles.categorical, roles.drop, roles.keep)
-    )
+) -> dict[int, Reason]:
+    """Find what the format, the data set or the user sets aside, and the copies of the label."""
+    dropped, kept = set(survey.find(roles.drop)), set(survey.find(roles.keep))
     if both := dropped & kept:
         raise InputError(f"Column {survey.name(min(both))!r} is both dropped and kept.")
-    known = dict.fromkeys(survey.index, reasons.SAVED_INDEX) | (
-        layout.reasons(survey.names or ()) if layout else {}
-    )
+    known = dict.fromkeys(survey.index, reasons.SAVED_INDEX)
+    known |= layout.reasons(survey.names or ()) if layout else {}
     known = {position: why for position, why in known.items() if position not in kept}
-    known |= dict.fromkeys(dropped, reasons.DROPPED) | (
-        {} if own_label is None else {own_label: reasons.SECOND_LABEL}
-    )
+    known |= dict.fromkeys(dropped, reasons.DROPPED)
+    known |= {} if own_label is None else {own_label: reasons.SECOND_LABEL}  # If another was given beside it.
     if label and label.regression and not roles.as_written:
         for position, (is_copy, margin) in label_copies(survey.chunks, label, [*kept, *known]):
             decisions.append(_on_leak(survey.name(position), reasons.LABEL_COPY if is_copy else None, margin))
             known |= {position: reasons.LABEL_COPY} if is_copy else {}
+    return known
+
+
+def _columns(
+    survey: Survey,
+    roles: Roles,
+    layout: Layout | None,
+    label: LabelSchema | None,
+    known: dict[int, Reason],
+    decisions: list[Decision],
+    notes: list[str],
+) -> dict[int, ColumnSchema]:
+    """Judge the columns that their names, their values or the user single out. All others are plain numbers."""
+    categorical, kept = set(survey.find(roles.categorical)), set(survey.find(roles.keep))
     names = () if roles.as_written or survey.is_indexed else survey.names or ()
     suggestive = vocabulary.suggestive(names)
     suggestive += [position for position, name in enumerate(names) if label and name == label.name]
