@@ -82,7 +82,7 @@ def test_focus_is_the_smallest_consistent_subset(seed, branching, monkeypatch):
     subsets = (each for size in range(1, 8) for each in combinations(range(7), size))
     smallest = next(each for each in subsets if naive.measure("consistency", X, y, each, weights) >= goal)
     if not branching:
-        monkeypatch.setattr(searches, "smallest_reaching", lambda _, known, __: (known, False))
+        monkeypatch.setattr(searches, "proves_smallest", lambda *_: False)
     for method in ("focus", "lvf"):
         picked = iv.select(X, y, method=method, tolerance=tolerance, bins=None, sample_weight=weights)
         assert naive.measure("consistency", X, y, picked.indices, weights) >= goal

@@ -48,3 +48,31 @@ def test_the_default_stops_soon_after_the_drivers_and_a_sample_finds_the_same(pl
     picks = iv.select(*planted, method="wrapper").indices
     assert picks[:3] == [5, 2, 6] and len(picks) <= 5
     assert iv.select(*planted, method="wrapper", sample=300, k=2).indices == [5, 2]
+
+
+@pytest.mark.parametrize("sample", [300, 5000])
+def test_a_table_of_few_distinct_rows_is_learned_in_every_fold(sample):
+    X = np.random.default_rng(0).integers(0, 2, (2000, 4))
+    picked = iv.select(X, X[:, 1] & X[:, 3], method="wrapper", sample=sample)
+    assert sorted(picked.indices) == [1, 3] and picked.scores[-1] > 0.99
+
+
+def test_rows_that_agree_only_in_the_candidates_are_dealt_to_all_folds():
+    random = np.random.default_rng(0)
+    X = random.random((900, 300)) * (random.random((900, 300)) < 0.03)
+    picked = iv.select(X, X[:, :4].any(axis=1) | (random.random(900) < 0.05), method="wrapper", candidates=8)
+    assert sorted(picked.indices) == [0, 1, 2, 3] and picked.scores[-1] > 0.5
+
+
+def test_the_lazy_search_scores_fewer_subsets_for_the_same_picks():
+    X = np.random.default_rng(0).random((50, 40))
+    found, counts = {}, {}
+    for search in ("forward", "lazy"):
+        scored = counts[search] = []
+
+        def measure(_, subset, scored=scored):
+            scored.append(subset)
+            return sum(subset) - 30.5 * len(subset)
+
+        found[search] = iv.select(X, X[:, 0] > 0.5, method="search", search=search, measure=measure).indices
+    assert found["lazy"] == found["forward"] and len(counts["lazy"]) < len(counts["forward"])

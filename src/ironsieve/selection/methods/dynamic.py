@@ -5,10 +5,10 @@ import numpy as np
 from ironsieve.counting.codes import Codes
 from ironsieve.counting.partition import Partition
 from ironsieve.info.entropies import Entropies, Sample
+from ironsieve.info.joint import Known
 from ironsieve.selection.greedy import TIE, next_step
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.pairwise import pair_with
-from ironsieve.selection.subset_search.blocks import MixedBlocks
 from ironsieve.table.problem import Problem
 
 _MOST_PAIRED = 100
@@ -25,10 +25,14 @@ def dmifs_interaction() -> Picker:
 
 
 def _steps(problem: Problem, with_interaction: bool) -> Steps:
-    blocks, open_, forced = MixedBlocks.of(problem), problem.usable.copy(), list(problem.preparation.include)
+    known, open_, forced = (
+        Known.nothing(problem.sample),
+        problem.usable.copy(),
+        list(problem.preparation.include),
+    )
     picked: list[int] = []
     while open_.any():
-        rows, scores = blocks.after(picked).rows, np.zeros(len(open_))
+        rows, scores = known.rows, np.zeros(len(open_))
         if len(rows):
             entropies = Entropies(_part(problem.sample, rows), np.arange(len(open_)), problem.workers)
             scores = entropies.relevance
@@ -45,6 +49,7 @@ def _steps(problem: Problem, with_interaction: bool) -> Steps:
         step = next_step(scores, open_, forced.pop(0) if forced else None)
         picked.append(step.column)
         yield step
+        known = known.after(problem.sample.codes.column(step.column))
     return None
 
 

@@ -1,92 +1,90 @@
 """The wrapper's measure of a subset: the held-out score of a detector that is trained on it."""
 
 import math
-from dataclasses import dataclass, replace
-from numbers import Integral
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ironsieve.counting.factors import as_factor
-from ironsieve.errors import InputError, check_number
-from ironsieve.heldout.engine import FOLDS, HeldOut
-from ironsieve.heldout.sample import draw_sample
+from ironsieve.errors import InputError
+from ironsieve.heldout.boosting.trees import Growth
+from ironsieve.heldout.engine import BOOSTED, FOLDS, HeldOut
+from ironsieve.heldout.sample import Keyed, draw_sample
 from ironsieve.heldout.scores import EXPLAINED, Scoring
-from ironsieve.selection.methods.screening import check_candidates, screened
-from ironsieve.selection.subset_search.measures import Measure, Subset
-from ironsieve.table.features import only_columns
+from ironsieve.selection.methods.screening import screened
+from ironsieve.selection.subset_search.measures import OneByOne
+from ironsieve.selection.subset_search.space import Measure, Subset
+from ironsieve.table.data import Data
 from ironsieve.table.problem import Problem
 from ironsieve.table.split import Split
 
+_FEW_TREES = Growth(trees=8, leaves=12, rate=0.5, caution=6.0)
 _LEAST_GAIN = 0.001
+_LEAST_ROWS_GAINED = 3
 
 
-@dataclass(frozen=True)
-class CrossValidation:
-    """The wrapper's options. Call it with a problem to make the measure."""
+def is_own_classifier(model: Any) -> bool:
+    """Whether the user gave a classifier, which gets the bins of a numeric label."""
+    if isinstance(model, str):
+        return False
+    from sklearn.base import BaseEstimator, is_classifier
 
-    model: Any
-    scoring: Scoring
-    folds: Any
-    """A number of folds, or a scikit-learn splitter."""
-    most_rows: int
-    most_columns: int | None
+    return isinstance(model, BaseEstimator) and is_classifier(model)
 
-    def __post_init__(self) -> None:
-        check_candidates(self.most_columns)
-        if not hasattr(self.folds, "split"):
-            check_number("folds", self.folds, 2, 100, whole=True)
-        check_number("sample", self.most_rows, 4, whole=True)
 
-    @property
-    def can_regress(self) -> bool:
-        """False for a classifier of the user's, which gets the bins of a numeric label."""
-        if isinstance(self.model, str):
-            return True
-        from sklearn.base import BaseEstimator, is_classifier
+def cross_validated(
+    model: Any, scoring: Scoring, folds: Any, most_rows: int, most_columns: int | None, problem: Problem
+) -> Measure:
+    """Make the measure from the wrapper's options. `folds` is a number, or a scikit-learn splitter."""
+    columns, given = screened(problem, most_columns), problem.preparation
+    data = replace(problem.data, weights=problem.sample.weights)
+    if data.regression and is_own_classifier(model):
+        data = replace(data, raw_label=data.label, regression=False)
+    if hasattr(folds, "split"):
+        # A splitter gets the rows in the user's order, which may be that of time.
+        order = np.arange(data.rows) if data.positions is None else data.positions.argsort()
+        groups = data.sources and as_factor(data.sources.codes[order])
+        split = Split.of(folds, groups, None, data.label.take(order), None)
+        data, folds = replace(data, split=split and split.take(order.argsort())), FOLDS
+    usable = np.flatnonzero(problem.usable)
+    drawn = _sample(data, usable.tolist(), most_rows, given.seed)
+    held_out = HeldOut(
+        drawn.data,
+        usable.searchsorted(columns).tolist(),
+        problem.workers,
+        categorical=np.flatnonzero(np.isin(usable, given.categorical)).tolist(),
+        classifier=_FEW_TREES if model == BOOSTED else model,
+        weights=drawn.weights,
+        folds=int(folds),
+        seed=given.seed,
+    )
+    # Rows that agree only in the candidates, as most do in a sparse table, are no copies.
+    held_out.copies = held_out.copies and as_factor(drawn.hashes).partition
+    scorer, rows = held_out.scorer(scoring or given.scoring), held_out.data.rows
 
-        return not (isinstance(self.model, BaseEstimator) and is_classifier(self.model))
+    def score(subset: Subset) -> float:
+        found = held_out.score(held_out.predict(usable.searchsorted(subset).tolist()), scorer)
+        if not math.isfinite(found):
+            raise InputError(f"The score {scorer.name} has no value on these folds. Try another.")
+        return found
 
-    def __call__(self, problem: Problem) -> Measure:
-        columns = screened(problem, self.most_columns)
-        held_out = self._held_out(problem, columns)
-        if not isinstance(self.folds, Integral):
-            held_out.copies = None  # The user's folds are taken as they are.
-        scorer = held_out.scorer(self.scoring or problem.preparation.scoring)
+    measure = OneByOne(score, len(held_out.folds) * (1e-3 + 5e-7 * rows))
+    # Unlike a count of errors, the default score moves a little with every column.
+    price = max(_LEAST_GAIN, _LEAST_ROWS_GAINED / rows) if scorer.name == EXPLAINED else 0.0
+    measure.columns, measure.price = columns, price
+    return measure
 
-        def score(subset: Subset) -> float:
-            found = held_out.score(held_out.predict(columns.searchsorted(subset).tolist()), scorer)
-            if not math.isfinite(found):
-                raise InputError(f"The score {scorer.name} has no value on these folds. Try another.")
-            return found
 
-        measure = Measure(score, len(held_out.folds) * (1e-3 + 5e-7 * held_out.data.rows), columns)
-        # Unlike a count of errors, this score moves a little with every column.
-        measure.price = _LEAST_GAIN if scorer.name == EXPLAINED else 0.0
-        return measure
+def _sample(data: Data, columns: list[int], most_rows: int, seed: int) -> Keyed:
+    """Draw about so many rows of these columns, the same whether rows are repeated or weighted.
 
-    def _held_out(self, problem: Problem, columns: np.ndarray) -> HeldOut:
-        """Deal a sample of the rows into folds. Its columns are the candidates alone."""
-        data, seed = replace(problem.data, weights=problem.sample.weights), problem.preparation.seed
-        if data.regression and not self.can_regress:
-            data = replace(data, raw_label=data.label, regression=False)
-        if not isinstance(self.folds, Integral):
-            # A splitter gets the rows in the user's order, which may be that of time.
-            order = np.arange(data.rows) if data.positions is None else data.positions.argsort()
-            groups = data.sources and as_factor(data.sources.codes[order])
-            split = Split.of(self.folds, groups, None, data.label.take(order), None)
-            data = replace(data, split=split and split.take(order.argsort()))
-        if data.rows > self.most_rows:
-            sample = draw_sample(data, columns.tolist(), self.most_rows, seed)
-            data = replace(sample.data, weights=sample.weights)
-        else:
-            data = replace(data, features=only_columns(data.features, columns.tolist()))
-        return HeldOut(
-            data,
-            range(len(columns)),
-            problem.workers,
-            categorical=np.flatnonzero(np.isin(columns, problem.preparation.categorical)).tolist(),
-            classifier=self.model,
-            folds=int(self.folds) if isinstance(self.folds, Integral) else FOLDS,
-            seed=seed,
-        )
+    The draw merges equal rows. They are parted again, or the folds of a table of few values would share none.
+    """
+    drawn = draw_sample(data, columns, most_rows, seed)
+    one_row = 1 if data.weights is None else min(1, float(np.median(data.weights)))
+    repeats = np.maximum(
+        1, (drawn.weights / max(one_row, drawn.weights.sum() / most_rows)).round().astype(int)
+    )
+    rows = np.arange(len(repeats)).repeat(repeats)
+    return drawn.take(rows, (drawn.weights / repeats)[rows])

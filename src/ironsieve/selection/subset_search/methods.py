@@ -12,19 +12,12 @@ from ironsieve.heldout.scores import Scoring
 from ironsieve.progress import working
 from ironsieve.selection.greedy import next_step
 from ironsieve.selection.method import Picker, Steps
-from ironsieve.selection.subset_search.cross_validation import CrossValidation
-from ironsieve.selection.subset_search.measures import (
-    MEASURES,
-    Measure,
-    Subset,
-    distance,
-    supplied,
-)
+from ironsieve.selection.methods.screening import check_candidates
+from ironsieve.selection.subset_search.cross_validation import cross_validated, is_own_classifier
+from ironsieve.selection.subset_search.measures import MEASURES, distance, supplied
 from ironsieve.selection.subset_search.searches import SEARCHES, Search, at_random, best_first, exhaustive
-from ironsieve.selection.subset_search.space import Space
+from ironsieve.selection.subset_search.space import Measure, Space, Subset
 from ironsieve.table.problem import Problem
-
-_TOLERANCE_NEEDS = "A tolerance needs the measure 'information', 'consistency' or 'dependence'."
 
 
 def subset_search(
@@ -35,18 +28,14 @@ def subset_search(
     draws: int = 500,
 ) -> Picker:
     """any search with any measure of subsets"""
-    if measure == "classifier" and not tolerance:
-        return wrapper(search=search, patience=patience, draws=draws)
-    make: Callable[[Problem], Measure]
-    if measure == "classifier":
-        raise InputError(_TOLERANCE_NEEDS)
-    if callable(measure):
-        make = partial(supplied, measure)
-    elif isinstance(measure, str) and measure in MEASURES:
-        make = MEASURES[measure]
-    else:
-        raise unknown("measure", measure, [*MEASURES, "classifier"])
     check_number("tolerance", tolerance, 0)
+    if tolerance and measure not in ("information", "consistency", "dependence"):
+        raise InputError("A tolerance needs the measure 'information', 'consistency' or 'dependence'.")
+    if measure == "classifier":
+        return wrapper(search=search, patience=patience, draws=draws)
+    make = partial(supplied, measure) if callable(measure) else MEASURES.get(str(measure))
+    if make is None:
+        raise unknown("measure", measure, [*MEASURES, "classifier"])
     return Picker(
         partial(_steps, _as_search(search, patience, draws), make, tolerance),
         finds_size=True,
@@ -57,8 +46,7 @@ def subset_search(
 
 def cfs(patience: int = 5) -> Picker:
     """best-first search for sum SU(f,Y) / sqrt(k + 2 sum SU(i,j))"""
-    method = _whatever_k(subset_search("best-first", "merit", patience=patience))
-    return replace(method, runs_in_chunks=True)
+    return replace(_whatever_k(subset_search("best-first", "merit", patience=patience)), runs_in_chunks=True)
 
 
 def focus(tolerance: float = 0) -> Picker:
@@ -73,21 +61,24 @@ def lvf(tolerance: float = 0, draws: int = 500) -> Picker:
 
 def wrapper(
     classifier: Any = "boosted",
-    search: str | Search = "forward",
+    search: str | Search = "lazy",
     scoring: Scoring = None,
     folds: Any = 3,
     sample: int = 5000,
     patience: int = 5,
     draws: int = 500,
-    candidates: int | None = 500,
+    candidates: int | None = 100,
 ) -> Picker:
     """a search for the best cross-validated score of a classifier or regressor"""
-    make = CrossValidation(classifier, scoring, folds, sample, candidates)
+    check_candidates(candidates)
+    check_number("folds", 2 if hasattr(folds, "split") else folds, 2, 100, whole=True)
+    check_number("sample", sample, 4, whole=True)
+    make = partial(cross_validated, classifier, scoring, folds, sample, candidates)
     return Picker(
         partial(_steps, _as_search(search, patience, draws), make, 0),
         finds_size=True,
         reads_values=True,
-        reads_numeric_label=make.can_regress,
+        reads_numeric_label=not is_own_classifier(classifier),
         runs_on_sparse=True,
     )
 
@@ -112,10 +103,7 @@ def _steps(
     search: Search, make: Callable[[Problem], Measure], tolerance: float, problem: Problem, k: int
 ) -> Steps:
     """Run a search, and yield the members of its subset in the order in which they add most to its score."""
-    measure = make(problem)
-    if tolerance and not measure.monotone:
-        raise InputError(_TOLERANCE_NEEDS)
-    space = Space(problem, measure, k, tolerance)
+    space = Space(problem, make(problem), k, tolerance)
     with working("Searching subsets"):
         members = {*space.start, *search(space)}
     if stray := members - {*space.start, *space.candidates.tolist()}:
@@ -124,7 +112,7 @@ def _steps(
     open_[list(members)] = True
     picked: Subset = ()
     for position in range(len(members)):
-        scores[open_] = measure.adding(picked, np.flatnonzero(open_))
+        scores[open_] = space.measure.adding(picked, np.flatnonzero(open_))
         step = next_step(scores, open_, space.start[position] if position < len(space.start) else None)
         picked += (step.column,)
         yield step
