@@ -11,6 +11,7 @@ import pytest
 
 import ironsieve as iv
 from ironsieve.io import blocks, limits
+from ironsieve.io.formats import odd_rows
 from ironsieve.io.write import write_table
 
 COLUMNS = {
@@ -270,13 +271,14 @@ def test_written_tables_keep_values_and_types(read, tmp_path, name):
     ]
 
 
-def test_a_line_past_the_limit_is_refused(read):
+def test_a_line_past_the_limit_is_refused(read, monkeypatch):
     rows = "a,label\n" + "x,y\n" * 300
     assert len(read(rows + "x" * 2**24 + ",y\n").X["a"][-1].as_py()) == 2**24
     with pytest.raises(iv.InputError, match="Line 1 is longer than the limit"):
         read(b"x" * (limits.MOST_LINE_BYTES + 1))
+    monkeypatch.setattr(odd_rows, "MOST_LINE_BYTES", 2**23)
     with pytest.raises(iv.InputError, match="Line 302 is longer than the limit"):
-        read(rows + "x" * limits.MOST_LINE_BYTES + ",y\n")
+        read(rows + "x" * 2**23 + ",y\n")
 
 
 def test_duplicates_are_counted_or_merged(read):

@@ -18,7 +18,7 @@ from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
 from ironsieve.io.cleaning import rounded_columns
 from ironsieve.io.formats.csv_lines import count_lines, find_rows, whole_lines
 from ironsieve.io.formats.dialect import Dialect, find_dialect, squeezed
-from ironsieve.io.formats.footers import NFDUMP_SUMMARY, are_all_data, only_data
+from ironsieve.io.formats.odd_rows import NFDUMP_SUMMARY, are_all_data, only_data
 from ironsieve.io.limits import MOST_LINE_BYTES, MOST_TEXT_COLUMNS, check_width
 
 

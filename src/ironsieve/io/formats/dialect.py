@@ -15,7 +15,7 @@ import numpy as np
 
 from ironsieve.errors import InputError
 from ironsieve.io.chunk import MISSING, NUMBER, Chunk, ReadOptions
-from ironsieve.io.cleaning import unique_names
+from ironsieve.io.cleaning import clean_text, unique_names
 from ironsieve.io.formats.headers import is_header, is_numeral, is_units, names_label
 from ironsieve.io.formats.known_headers import known_names
 from ironsieve.io.missing import is_missing
@@ -47,7 +47,7 @@ class Dialect:
     about: Chunk = field(default_factory=lambda: Chunk([], None))
     """What every chunk of the file declares."""
     header: Sequence[str] = ()
-    """As it is written, since joined files repeat it. Empty if it could be a row of numbers."""
+    """Its cells, which joined files repeat. Empty if it could be a row of numbers."""
     start: int = 0
     """The offset in bytes of the first row of data."""
     quoted: bool = True
@@ -122,7 +122,9 @@ def find_dialect(text: bytes, options: ReadOptions, delimiter: str | None = None
         missing,
         texts,
         about,
-        header if header and any(name and not is_numeral(name) for name in header) else (),
+        list(map(clean_text, header))
+        if header and any(name and not is_numeral(name) for name in header)
+        else (),
         sum(len(line.encode()) for line in lines[:consumed]),
         escapes_quotes=bool(header and len(rows[top][0]) < width and not header[0]),
         is_aligned=is_aligned,
