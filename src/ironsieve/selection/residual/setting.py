@@ -107,7 +107,7 @@ class Setting:
     def relevant(self) -> np.ndarray:
         """Whether each column tells something alone."""
         log_p = log_p_alone(self.table)
-        sure, likely = discoveries(log_p, LEVEL), discoveries(log_p, _LOOSE_LEVEL)
+        sure, likely = log_p < math.log(LEVEL / len(log_p)), discoveries(log_p, _LOOSE_LEVEL)
         # A doubtful column is trusted only among many more such columns than chance would give.
         are_many = (likely & ~sure).sum() >= 3 + 2 * _LOOSE_LEVEL * likely.sum()
         return likely if are_many and sure.any() else sure
