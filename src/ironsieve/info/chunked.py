@@ -1,7 +1,7 @@
 """The back end for a table in parts. Each part keeps its codes, and sends back count tables."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -43,13 +43,9 @@ class ChunkedCodes:
 
 
 class ChunkedSample(Sample):
-    codes: Any
+    """Its label and its columns are `Elsewhere`."""
 
-    @staticmethod
-    def of(
-        codes: ChunkedCodes, class_weights: np.ndarray | None = None, debias: bool = False
-    ) -> "ChunkedSample":
-        return ChunkedSample(codes, Elsewhere(None, len(codes.class_rows)), None, class_weights, debias)  # type: ignore[arg-type]
+    codes: Any
 
     @lazy
     def class_sizes(self) -> np.ndarray:
@@ -66,26 +62,27 @@ class ChunkedSample(Sample):
         for most in (2**62, MOST_JOINT_CELLS):
             taken = sum(math.prod(shape[: size + 1]) <= most for size in range(1, len(shape)))
             counting = partial(_joint_cells, columns[:taken], shape[: taken + 1])
-            if found := self.codes.parts.map(counting).reduce(_add_cells, "Counting the picks jointly"):
+            cells, rows = self.codes.parts.map(counting).reduce(_added, "Counting the picks jointly")
+            if len(cells) <= MOST_JOINT_CELLS:
                 break
-        label, *partitions = map(Partition.of, np.unravel_index(found[0], shape[: taken + 1]), shape)
+        label, *partitions = map(Partition.of, np.unravel_index(cells, shape[: taken + 1]), shape)
         codes = Codes.of_partitions([label])
-        return Sample(codes, label, found[1].astype(float), self.class_weights, self.debias), partitions
+        return Sample(codes, label, rows.astype(float), self.class_weights, self.debias), partitions
 
 
-def _joint_cells(columns: list[int], shape: list[int], part: Sample) -> tuple[np.ndarray, np.ndarray] | None:
-    cells = np.ravel_multi_index(
-        [part.label.codes, *(part.codes.column(each).codes for each in columns)], shape
-    )
-    found = np.unique(cells, return_counts=True)
-    return found if len(found[0]) <= MOST_JOINT_CELLS else None
+_Cells = tuple[np.ndarray, np.ndarray]
+"""The numbers of the cells that have rows, and the rows of each."""
 
 
-def _add_cells(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray] | None:
-    if first is None or second is None:
-        return None
-    cells, counts = merged_runs(np.append(first[0], second[0]), np.append(first[1], second[1]))
-    return (cells, counts) if len(cells) <= MOST_JOINT_CELLS else None
+def _joint_cells(columns: list[int], shape: list[int], part: Sample) -> _Cells:
+    levels = [part.label.codes, *(part.codes.column(each).codes for each in columns)]
+    return np.unique(np.ravel_multi_index(levels, shape), return_counts=True)
+
+
+def _added(first: _Cells, second: _Cells) -> _Cells:
+    """Keep at most one cell past the limit, which is enough to show that it was passed."""
+    cells, rows = merged_runs(np.append(first[0], second[0]), np.append(first[1], second[1]))
+    return cells[: MOST_JOINT_CELLS + 1], rows[: MOST_JOINT_CELLS + 1]
 
 
 class ChunkedBackend(Backend):
@@ -95,13 +92,14 @@ class ChunkedBackend(Backend):
     sample: ChunkedSample
 
     def entropies(self, given: Any, with_class: bool) -> np.ndarray:
-        sample = self.sample
-        with_class = with_class or sample.class_weights is not None
-        found = []
-        for levels, table in self._tables(given, with_class):
-            weighed = table if sample.class_weights is None else table * sample.class_weights[:, None]
-            found.append(table_entropies(weighed, levels, sample.total))
-        return np.hstack(found)
+        sample, weights = self.sample, self.sample.class_weights
+        tables = (
+            [(sample.codes.levels[self.columns], self.by_class[None])]
+            if given.column is None and sample.debias
+            else self._counted(given, with_class or weights is not None)
+        )
+        by_class = 1 if weights is None else weights[:, None]
+        return np.hstack([table_entropies(table * by_class, own, sample.total) for own, table in tables])
 
     def level_sizes(self) -> np.ndarray:
         return self.by_class.sum(axis=0)
@@ -118,11 +116,6 @@ class ChunkedBackend(Backend):
         """The rows by (class, level of every column in turn). It is kept, since each count is a pass."""
         return np.hstack([table[0] for _, table in self._counted(self.sample.whole, True)])
 
-    def _tables(self, given: Elsewhere, with_class: bool) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-        if given.column is None and self.sample.debias:
-            return [(self.sample.codes.levels[self.columns], self.by_class[None])]
-        return self._counted(given, with_class)
-
     def _counted(self, given: Elsewhere, with_class: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Count the columns in groups whose tables are small, and yield each group's levels and table."""
         levels = self.sample.codes.levels
@@ -137,10 +130,8 @@ class ChunkedBackend(Backend):
             yield levels[columns], self._summed(columns, given.column, with_class)
 
     def _summed(self, columns: np.ndarray, given: int | None, with_class: bool) -> np.ndarray:
-        counting = partial(_count_part, columns, given, with_class)
-        return self.sample.codes.parts.map(counting).reduce(np.add, "Counting")
+        def counted(part: Sample) -> np.ndarray:
+            partition = part.whole if given is None else part.codes.column(given)
+            return DenseBackend(part, columns, Workers(1)).against(partition, with_class)
 
-
-def _count_part(columns: np.ndarray, given: int | None, with_class: bool, part: Sample) -> np.ndarray:
-    partition = part.whole if given is None else part.codes.column(given)
-    return DenseBackend(part, columns, Workers(1)).against(partition, with_class)
+        return self.sample.codes.parts.map(counted).reduce(np.add, "Counting")

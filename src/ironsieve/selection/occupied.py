@@ -15,7 +15,7 @@ from ironsieve.selection.basis import ListedMeasures
 from ironsieve.selection.criterion import Criterion
 from ironsieve.selection.procedure import Procedure
 from ironsieve.selection.result import Selection
-from ironsieve.table.binning.rules import Quantile, Unbinned, rule_for
+from ironsieve.table.binning.rules import rule_for
 from ironsieve.table.data import Data
 from ironsieve.table.features import Features
 from ironsieve.table.problem import Problem
@@ -35,7 +35,7 @@ def occupied_columns(data: Data, procedure: Procedure) -> np.ndarray | None:
         or {"method", "stop", "options"} & {*procedure.settings.unsaved}
     ):
         return None
-    if not isinstance(rule := rule_for(preparation.bins), Quantile | Unbinned):
+    if (rule := rule_for(preparation.bins)).name not in ("quantile", "none"):
         return None
     # On exact values, empty columns are candidates too.
     if rule.is_textbook and not isinstance(procedure.unstopped, Criterion):

@@ -11,7 +11,6 @@ from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
 from ironsieve.schema.names import Columns
 from ironsieve.table.binning.coding import frozen_cuts
-from ironsieve.table.binning.rules import Frozen
 from ironsieve.table.features import Features
 from ironsieve.table.problem import Problem
 
@@ -53,7 +52,7 @@ def bundled(problem: Problem, bundles: Bundles) -> tuple[Problem, dict[int, list
         columns[first] = Factor(joint, np.arange(joint.levels), False)
     old, rule = problem.preparation, problem.rule
     bins = old.bins
-    if isinstance(rule, Frozen):  # Nothing was frozen for the combinations, so they are pooled on these rows.
+    if rule.bins:  # Nothing was frozen for the combinations, so they are pooled on these rows.
         cuts = list(frozen_cuts(features, rule.bins))
         for first in members:
             cuts[first] = rule.fit(as_factor(columns[first]), None, problem.sample.row_weights)

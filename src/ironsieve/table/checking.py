@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,11 @@ from ironsieve.parallel.chunks import Chunks
 from ironsieve.parallel.threads import Workers
 from ironsieve.schema.cells import Cells, Column, to_column
 from ironsieve.schema.kinds import as_codes, find_kind
-from ironsieve.schema.labels import read_label
-from ironsieve.schema.names import listed_references
-from ironsieve.schema.schema import Schema, Task
+from ironsieve.schema.names import Columns, listed_references
+from ironsieve.schema.schema import Task
 from ironsieve.schema.summary import summarise, summarise_all
-from ironsieve.table.data import Apart, Data, bins_of_label
-from ironsieve.table.features import Features, features_of, typed_column
+from ironsieve.table.data import Data, bins_of_label, labelled_chunks
+from ironsieve.table.features import Features, typed_column
 from ironsieve.table.frame_survey import one_column
 from ironsieve.table.labels import check_classes, check_unlabelled, label_notes, labelled_rows
 from ironsieve.table.source_caps import capped
@@ -62,43 +60,35 @@ def data_of(table: Table, options: Mapping[str, Any], needs_label: bool = True) 
 
 def data_apart(table: Table, task: Task, workers: Workers) -> Data:
     """Check a large table's labels and count its classes, and leave its rows in their chunks."""
-    schema, in_x = table.schema, table.file_columns
+    schema, chunks = table.schema, table.survey.chunks.limited(workers.count)
     if schema.label is None:
         raise table.survey.no_label()
-    chunks = table.survey.chunks.limited(workers.count)
-
-    def read(columns: Sequence[int]) -> Chunks[Data]:
-        return chunks.map(partial(_labelled_chunk, schema, [in_x[column] for column in columns]))
 
     def labels(_: Sequence[int]) -> Chunks[list[Column]]:
-        return read(()).map(lambda rows: [rows.raw_label])
+        return labelled_chunks(chunks, table, ()).map(lambda rows: [rows.raw_label])
 
     (tally,) = tallies(labels, [0], MOST_CLASSES, "Counting classes")
     rows, regression = int(tally.counts.sum()), bool(schema.label.regression)
     check_unlabelled(table.rows - rows, table.rows)
     if rows < table.rows:
-        chunks = chunks.only(read(()).map(lambda own: own.rows).listed("Counting classes"))
+        chunks = chunks.only(
+            labelled_chunks(chunks, table, ()).map(lambda own: own.rows).listed("Counting classes")
+        )
     if not (tally.exact or regression):
         raise too_many_classes()
     check_classes(tally.values, rows, regression, task)
     tally = sharpened(labels, {0: tally}, bins_of_label(rows), "Binning the label")[0]
     return Data(
-        Features(rows, len(in_x), None if schema.names is None else table.names),
-        tally.factor,
+        Features(rows, len(table.file_columns), None if schema.names is None else table.names),
+        Factor(Partition.of(np.arange(len(tally.values)), len(tally.values)), tally.values, tally.ordered),
         None,
         regression,
         origin=table,
         schema=schema,
         notes=table.notes + label_notes(table.rows, table.rows - rows, regression),
-        apart=Apart(read, tally.counts),
+        apart=chunks,
+        label_rows=tally.counts,
     )
-
-
-def _labelled_chunk(schema: Schema, positions: Sequence[int], cells: Cells) -> Data:
-    assert schema.label
-    label = read_label(schema.label, cells)
-    rows = Data(features_of([cells], schema, positions).dense(), label, None, bool(schema.label.regression))
-    return rows.take(np.flatnonzero(label.partition.codes < len(label.values))) if label.has_missing else rows
 
 
 def _judged_with_caps(table: Table, sources: Partition, cap: int, vouched: tuple[Any, ...]) -> Table:
@@ -110,7 +100,7 @@ def _judged_with_caps(table: Table, sources: Partition, cap: int, vouched: tuple
     rank, own = np.arange(len(order)) - (sizes.cumsum() - sizes).repeat(sizes), sizes.repeat(sizes)
     survey = table.take(np.sort(order[rank * cap % own < cap])).survey
     survey = replace(survey, summaries=summarise_all(survey.chunks, survey.rows, survey.width))
-    keep = [f"index:{position}" for position in (*survey.find(table.roles.keep), *table.locate(vouched))]
+    keep = with_positions(table.roles.keep, table.locate(vouched))
     # These rows may lack the benign class, but naming one has settled the task.
     task = "classification" if table.roles.benign else table.roles.task
     fair = table.revised(survey, benign=(), task=task, keep=keep).schema
@@ -136,11 +126,14 @@ def column_or_values(table: Table, given: Any, option: str) -> tuple[Factor, Has
     column = find_kind(name, summary, table.roles and table.roles.day_first).column
     is_mixed = summary.rows["words"] or (summary.rows["dates"] and summary.rows["numbers"])
     column = as_codes(summary, column) if is_mixed else column
-    return as_factor(
-        to_column(typed_column(chunks, Schema(None, 0, {position: column}, None), position))
-    ), name
+    return as_factor(to_column(typed_column(chunks, position, column))), name
 
 
 def vouched_for(options: Mapping[str, Any]) -> tuple[Any, ...]:
     """List the columns that the user wants as candidates, whatever they look like."""
     return (*listed_references(options.get("keep")), *listed_references(options.get("include")))
+
+
+def with_positions(references: Columns, positions: list[int]) -> tuple[Any, ...]:
+    """Add some positions in the file to a user's references to columns."""
+    return (*listed_references(references), *(f"index:{position}" for position in positions))

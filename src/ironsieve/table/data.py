@@ -1,8 +1,7 @@
 """The checked rows that every method works from."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,32 +9,24 @@ from ironsieve.counting.factors import Factor, joined_factors
 from ironsieve.counting.partition import Partition
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import Chunks, LocalChunks
-from ironsieve.schema.cells import Column
+from ironsieve.schema.cells import Cells, Column
+from ironsieve.schema.labels import read_label
 from ironsieve.schema.names import Columns
 from ironsieve.schema.schema import Schema
 from ironsieve.schema.set_aside import DROPPED, SOURCES, Reason
 from ironsieve.table.binning.bins import Cuts, binned
 from ironsieve.table.binning.cuts import auto_bins, quantile_starts
-from ironsieve.table.features import Features, join_features, only_columns
+from ironsieve.table.features import Features, features_of, join_features, only_columns
 from ironsieve.table.split import Split
 from ironsieve.table.table import Table, set_aside_in_x
-
-
-class Apart(NamedTuple):
-    """How to reach rows that stay in scratch files or on a cluster."""
-
-    read: Callable[[Sequence[int]], Chunks["Data"]]
-    """Gives these columns of each chunk, with its labels."""
-    label_rows: np.ndarray
-    """How many rows have each value of the label."""
 
 
 @dataclass(frozen=True)
 class Data:
     """Rows that each have a label and a weight above zero. A column is known by its index in X.
 
-    Rows in memory are their own only chunk. Rows that stay `apart` are reached only through `chunks`: their
-    `features` have just names and sizes, and their `raw_label` has each value once.
+    Rows in memory are their own only chunk. Rows that stay `apart` are reached only through `chunks_of`:
+    their `features` have just names and sizes, and their `raw_label` has each value once.
     """
 
     features: Features
@@ -56,7 +47,10 @@ class Data:
     """Which rows belong together in folds, if the user said so."""
     label_bins: int | None = None
     """How many classes a numeric label is cut into. By default that follows from the number of rows."""
-    apart: Apart | None = field(default=None, repr=False)
+    apart: Chunks[Cells] | None = field(default=None, repr=False)
+    """The cells, if they stay in scratch files or on a cluster."""
+    label_rows: np.ndarray | None = None
+    """How many of those rows have each value of the label."""
 
     @property
     def rows(self) -> int:
@@ -72,7 +66,7 @@ class Data:
         label = self.raw_label
         if not self.regression:
             return label
-        sizes = label.partition.sizes(self.apart.label_rows if self.apart else self.weights)
+        sizes = label.partition.sizes(self.label_rows if self.apart else self.weights)
         starts = quantile_starts(sizes, self.label_bins or bins_of_label(sizes.sum()))
         return Factor(binned(label, label.values[starts].tolist()), label.values[[0, *starts]], True)
 
@@ -84,7 +78,7 @@ class Data:
     @lazy
     def class_sizes(self) -> np.ndarray:
         """The weight of each class."""
-        return self.label.partition.sizes(self.apart.label_rows if self.apart else self.weights)
+        return self.label.partition.sizes(self.label_rows if self.apart else self.weights)
 
     @property
     def label_name(self) -> Hashable:
@@ -117,15 +111,10 @@ class Data:
     def in_chunks(self) -> bool:
         return self.apart is not None
 
-    @property
-    def chunks(self) -> "Chunks[Data]":
-        """The rows in pieces that each fit in memory."""
-        return self.apart.read(range(self.features.width)) if self.apart else LocalChunks.of([self])
-
     def chunks_of(self, columns: Sequence[int]) -> "Chunks[Data]":
-        """Give the same with these columns alone, so that a pass reads no others."""
-        if self.apart:
-            return self.apart.read(columns)
+        """Give the rows in pieces that each fit in memory, with these columns alone, so that a pass reads no others."""
+        if self.apart and self.origin:
+            return labelled_chunks(self.apart, self.origin, columns)
         return LocalChunks.of([replace(self, features=only_columns(self.features, columns))])
 
     def values_of(self, columns: Sequence[int]) -> Chunks[list[Column]]:
@@ -161,6 +150,23 @@ class Data:
             sources=sources,
             split=self.split and self.split.extended(more.rows),
         )
+
+
+def labelled_chunks(chunks: Chunks[Cells], table: Table, columns: Sequence[int]) -> Chunks[Data]:
+    """Read some columns of X from each of a table's chunks, without the rows that lack a label."""
+    schema, positions = table.schema, [table.file_columns[column] for column in columns]
+
+    def read(cells: Cells) -> Data:
+        assert schema.label
+        label = read_label(schema.label, cells)
+        rows = Data(features_of([cells], schema, positions).dense(), label, None, schema.label.regression)
+        return (
+            rows.take(np.flatnonzero(label.partition.codes < len(label.values)))
+            if label.has_missing
+            else rows
+        )
+
+    return chunks.map(read)
 
 
 def bins_of_label(rows: float) -> int:

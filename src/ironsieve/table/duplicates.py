@@ -23,10 +23,10 @@ def row_hashes(features: Features) -> np.ndarray:
     """Hash each row's values into 64 bits, alike for any container and any chunking."""
     hashes = np.zeros(features.rows, np.uint64)
     if features.sparse is not None:
-        cells = features.sparse if features.sparse.has_canonical_format else features.sparse.tocoo().tocsc()
-        columns = np.flatnonzero(cells.indptr[1:] > cells.indptr[:-1])
-        ends = cells.indptr[columns + 1].astype(np.int64)
-        _add_cells(cells.data.astype(np.float64), cells.indices.astype(np.int64), columns, ends, hashes)
+        summed = features.sparse.tocsr()
+        summed.sum_duplicates()
+        cells = summed.tocoo()
+        _add_cells(cells.data.astype(float), cells.row.astype(np.int64), cells.col.astype(np.int64), hashes)
     elif features.matrix is not None:
         step = 1 + 2**16 // features.width
         for top in range(0, features.rows, step):
@@ -62,20 +62,18 @@ def _add_columns(columns: np.ndarray, first: int, hashes: np.ndarray) -> None:
 
 
 @kernel
-def _add_cells(
-    values: np.ndarray, rows: np.ndarray, columns: np.ndarray, ends: np.ndarray, hashes: np.ndarray
-) -> None:
-    start = 0
-    for place in range(len(columns)):
-        key = _key(columns[place])
-        for cell in range(start, ends[place]):
-            hashes[rows[cell]] += _cell_hash(values[cell], key)
-        start = ends[place]
+def _add_cells(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, hashes: np.ndarray) -> None:
+    for cell in range(len(values)):
+        hashes[rows[cell]] += _cell_hash(values[cell], _key(columns[cell]))
 
 
 def with_duplicates_counted(table: Table) -> Table:
     """Add a note on how many rows repeat an earlier row, if any do."""
-    if count := count_duplicates(table):
+    if table.in_chunks:
+        hashes = table.survey.chunks.map(partial(_chunk_hashes, table.schema, table.file_columns))
+    else:
+        hashes = LocalChunks.of([_with_label(table.features, table.labels() if table.schema.label else None)])
+    if count := table.rows - count_distinct(hashes, "Counting duplicates"):
         # In place, to keep the features that the count has made.
         vars(table)["reading_notes"] += (
             f"{count:,} of {table.rows:,} rows repeat an earlier row. {_ADVICE}",
@@ -98,15 +96,6 @@ def notes_after_merging(notes: tuple[str, ...], rows: int, distinct: int) -> tup
     """Say how many rows were merged, in the place of any advice to merge them."""
     merged = f"Merged {rows - distinct:,} of {rows:,} rows into the earlier rows that they repeat."
     return (*(note for note in notes if not note.endswith(_ADVICE)), *[merged] * (distinct < rows))
-
-
-def count_duplicates(table: Table) -> int:
-    """Count the rows that repeat an earlier row."""
-    if table.in_chunks:
-        hashes = table.survey.chunks.map(partial(_chunk_hashes, table.schema, table.file_columns))
-    else:
-        hashes = LocalChunks.of([_with_label(table.features, table.labels() if table.schema.label else None)])
-    return table.rows - count_distinct(hashes, "Counting duplicates")
 
 
 def compared(features: Features, schema: Schema | None) -> Features:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.parallel.limits import cores
 from ironsieve.schema.cells import Cells, Column, read_column, to_column, typed
 from ironsieve.schema.names import Columns, find_columns, name_at, names_at, names_or_placeholders
-from ironsieve.schema.schema import Kind, Schema
+from ironsieve.schema.schema import ColumnSchema, Kind, Schema
 
 _SPARSE_SHARE = 0.01  # Denser than this, the dense kernels are faster.
 _THREADED_ROWS = 50_000
@@ -46,8 +45,6 @@ class Features:
 
     def find(self, references: Columns) -> list[int]:
         """Find the positions of columns that are given by name or position."""
-        if isinstance(references, tuple) and not references:
-            return []
         return find_columns(references, names_or_placeholders(self.given_names, self.width))
 
     def column(self, index: int) -> Column:
@@ -80,50 +77,48 @@ def only_columns(features: Features, columns: Sequence[int]) -> Features:
     return narrowed if every else replace(narrowed, matrix=features.matrix.take(wanted, axis=1))
 
 
-def join_columns(first: Column, second: Column) -> Column:
-    if isinstance(first, Factor) or isinstance(second, Factor):
-        return joined_factors([as_factor(first), as_factor(second)])
-    return np.concatenate([first, second])
-
-
 def join_features(first: Features, second: Features) -> Features:
     """Put the rows of the second after those of the first."""
     rows = first.rows + second.rows
     if first.matrix is not None and second.matrix is not None:
         return replace(first, rows=rows, matrix=np.concatenate([first.matrix, second.matrix]))
-    columns = list(map(join_columns, first, second))
-    return replace(first, rows=rows, matrix=None, columns=columns)
+    return replace(first, rows=rows, matrix=None, columns=list(map(_joined, first, second)))
+
+
+def _joined(first: Column, second: Column) -> Column:
+    if isinstance(first, Factor) or isinstance(second, Factor):
+        return joined_factors([as_factor(first), as_factor(second)])
+    return np.concatenate([first, second])
 
 
 def features_of(chunks: Sequence[Cells], schema: Schema, positions: Sequence[int]) -> Features:
     """Read these columns of some chunks as the schema says."""
-    rows = sum(cells.rows for cells in chunks)
-    is_all = positions == range(schema.width)
-    names = schema.names if is_all or schema.names is None else names_at(schema.names, positions)
-    features = Features(rows, len(positions), names)
-    matrix = chunks[0].columns
-    special = [position for position, column in schema.columns.items() if column.kind != Kind.NUMBER]
-    if (
-        len(chunks) == 1
-        and isinstance(matrix, Matrix)
-        and not any(each in positions for each in (*special, *matrix.levels))
-    ):
-        numbers = matrix.at(positions)
-        cells = rows * len(positions)
-        if matrix.sparse and (
-            numbers.nnz < _SPARSE_SHARE * cells or cells * numbers.dtype.itemsize > MOST_DENSE_BYTES
-        ):
-            return replace(features, sparse=numbers)
-        return replace(features, matrix=Matrix(numbers).dense())
+    rows, width, matrix = sum(cells.rows for cells in chunks), len(positions), chunks[0].columns
+    is_all = schema.names is None or positions == range(schema.width)
+    names = schema.names if is_all else names_at(schema.names or (), positions)
     if isinstance(matrix, Matrix):
+        coded = (position for position, column in schema.columns.items() if column.kind != Kind.NUMBER)
+        if len(chunks) == 1 and not any(position in positions for position in (*coded, *matrix.levels)):
+            return _of_numbers(matrix.at(positions), names)
         matrix.check_dense()
     if len(chunks) == 1:
         columns = [read_column(chunks[0].column(position), schema.column(position)) for position in positions]
-        return replace(features, columns=columns)
+        return Features(rows, width, names, columns=columns)
     each = LocalChunks.of(positions, cores() if rows >= _THREADED_ROWS else 1)
-    return replace(features, columns=list(each.map(partial(typed_column, chunks, schema)).map(to_column)))
+    arrays = each.map(lambda position: typed_column(chunks, position, schema.column(position)))
+    return Features(rows, width, names, columns=list(arrays.map(to_column)))
 
 
-def typed_column(chunks: Sequence[Cells], schema: Schema, position: int) -> Any:
+def _of_numbers(numbers: Any, names: Sequence[Hashable] | None) -> Features:
+    """Hold a NumPy or SciPy matrix. The latter stays sparse if few of its cells are set, or if it has to."""
+    rows, width = numbers.shape
+    if isinstance(numbers, np.ndarray):
+        return Features(rows, width, names, numbers)
+    features = Features(rows, width, names, sparse=numbers)
+    fits = rows * width * numbers.dtype.itemsize <= MOST_DENSE_BYTES
+    return features.dense() if fits and numbers.nnz >= _SPARSE_SHARE * rows * width else features
+
+
+def typed_column(chunks: Sequence[Cells], position: int, column: ColumnSchema) -> Any:
     """Read one column of some chunks as one Arrow array."""
-    return concatenated([typed(cells.column(position), schema.column(position)) for cells in chunks])
+    return concatenated([typed(cells.column(position), column) for cells in chunks])

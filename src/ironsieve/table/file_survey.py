@@ -24,37 +24,18 @@ from ironsieve.schema.survey import Survey
 from ironsieve.table.headers import Header, Places, matched_headers
 
 
-class _Seen(NamedTuple):
-    """What the blocks with one header showed."""
-
-    about: Chunk
-    """One of their chunks, without its columns. If possible it is one that had rows."""
-    summaries: Summaries
-    rows: int
-
-
-class _Report(NamedTuple):
-    """What some blocks showed. Reports add up."""
-
-    seen: dict[Header, _Seen]
-    rows: list[int]
-    matrices: int
-
-    def merged(self, other: "_Report") -> "_Report":
-        seen = self.seen | other.seen
-        for header in self.seen.keys() & other.seen.keys():
-            first, second = self.seen[header], other.seen[header]
-            about = replace(
-                (first if first.rows else second).about, skipped=first.about.skipped + second.about.skipped
-            )
-            seen[header] = _Seen(about, first.summaries.merged(second.summaries), first.rows + second.rows)
-        return _Report(seen, self.rows + other.rows, self.matrices + other.matrices)
-
-
 class _Parsed(NamedTuple):
+    """One block, with its columns as its file has them."""
+
     header: Header
+    about: Chunk
+    """What the format declares about it, without the columns and their names."""
     cells: Cells
-    report: _Report
+    summaries: Summaries
+
+
+_Seen = dict[Header, tuple[Chunk, Summaries]]
+"""For each header, what its first block declares and what all its blocks show."""
 
 
 def survey_files(
@@ -69,27 +50,29 @@ def survey_files(
 
     The table starts with the `known` columns, of which every file must have those at the `needed` positions.
     """
-    chunks = blocks.map(partial(_parse, missing, frozenset(map(name_key, as_text)), as_text)).stored(
-        "Reading"
-    )
-    report = chunks.map(lambda block: block.report).reduce(_Report.merged, "Checking types")
-    about = {header: seen.about for header, seen in report.seen.items() if seen.rows}
-    if not about:
-        raise InputError(f"{next(iter(report.seen))[0]}: The table has no rows.")
+    chunks = blocks.map(partial(_parse, missing, as_text)).stored("Reading")
+    outlines = chunks.map(lambda own: (own.about, own.cells.rows, isinstance(own.cells.columns, Matrix)))
+    declared, sizes, are_matrices = zip(*outlines.listed("Checking types"), strict=True)
+    if not (rows := sum(sizes)):
+        raise InputError(f"{declared[0].file}: The table has no rows.")
+    chunks = chunks.only(sizes)
+    seen = chunks.map(lambda own: {own.header: (own.about, own.summaries)}).reduce(_merged, "Checking types")
+    about = {header: chunk for header, (chunk, _) in seen.items()}
     names, places = matched_headers(about, known, needed)
-    notes += _notes(report.seen)
-    rows, width, chunks = sum(report.rows), len(names), chunks.only(report.rows)
-    cells = chunks.map(partial(_aligned, places, about, width))
-    if report.matrices == len(report.rows):
+    notes += _notes(about.values(), declared, sizes)
+    cells = chunks.map(partial(_aligned, places, width := len(names)))
+    if all(are_matrices):
         matrix = joined_matrices([(chunk.cells.columns, places[chunk.header]) for chunk in chunks], width)
         cells = cells if matrix is None else LocalChunks.of([Cells(matrix, rows)])
-    by_header = ((report.seen[header].summaries, places[header]) for header in about)
+    by_header = ((summaries, places[header]) for header, (_, summaries) in seen.items())
     return Survey(
         cells,
         rows,
         width,
         names,
-        summarise_all(cells, rows, width) if report.matrices else Summaries.gathered(by_header, rows, width),
+        summarise_all(cells, rows, width)
+        if any(are_matrices)
+        else Summaries.gathered(by_header, rows, width),
         missing,
         is_file=True,
         label=next(iter(about.values())).label,
@@ -112,8 +95,8 @@ def _positions(places: Places, names: dict[Header, Collection[Any]]) -> set[int]
     }
 
 
-def _parse(missing: tuple[str, ...], keys: frozenset[str], as_text: Collection[str], block: Block) -> _Parsed:
-    chunk = parsed(block, as_text)
+def _parse(missing: tuple[str, ...], as_text: Collection[str], block: Block) -> _Parsed:
+    chunk, keys = parsed(block, as_text), set(map(name_key, as_text))
     names = chunk.names if isinstance(chunk.names, Ranges) else tuple(chunk.names or ())
     written = names if keys and not isinstance(names, Ranges) else ()
     if respelled := {name for name in written if name not in as_text and name_key(name) in keys}:
@@ -122,28 +105,34 @@ def _parse(missing: tuple[str, ...], keys: frozenset[str], as_text: Collection[s
     if chunk.rows and not isinstance(columns, Matrix):
         columns = [prepared(column, chunk, missing) for column in columns]
         summaries = Summaries.of(columns, chunk)
-    header, seen = (block.file, names), _Seen(replace(chunk, columns=[], line_of=None), summaries, chunk.rows)
-    report = _Report({header: seen}, [chunk.rows], isinstance(columns, Matrix))
-    return _Parsed(header, Cells(columns, chunk.rows), report)
+    about = replace(chunk, file=block.file, columns=[], names=None, line_of=None)
+    return _Parsed((block.file, names), about, Cells(columns, chunk.rows), summaries)
 
 
-def _aligned(places: Places, about: dict[Header, Chunk], width: int, chunk: _Parsed) -> Cells:
-    cells, place = chunk.cells, places[chunk.header]
+def _merged(first: _Seen, second: _Seen) -> _Seen:
+    both = {each: (first[each][0], first[each][1].merged(second[each][1])) for each in first.keys() & second}
+    return first | second | both
+
+
+def _aligned(places: Places, width: int, block: _Parsed) -> Cells:
+    """Put a block's columns where they stand in the whole table, and fill in those that it lacks."""
+    cells, place = block.cells, places[block.header]
     if Ranges([range(width)]) == place and not isinstance(cells.columns, Matrix):
         return cells
-    is_zero = about[chunk.header].omitted == "zero"
+    is_zero = block.about.omitted == "zero"
     columns = [from_numbers(np.zeros(cells.rows, np.int8)) if is_zero else pa.nulls(cells.rows)] * width
     for own, position in reversed(list(enumerate(place))):  # Of a name that comes twice, the first counts.
         columns[position] = cells.column(own)
     return Cells(columns, cells.rows)
 
 
-def _notes(seen: dict[Header, _Seen]) -> list[str]:
+def _notes(firsts: Collection[Chunk], blocks: Sequence[Chunk], sizes: Sequence[int]) -> list[str]:
+    """Word what the first block of each header noticed, and what all the blocks skipped."""
     rows, skipped = Counter[str](), Counter[tuple[str, str]]()
-    for (file, _), each in seen.items():
-        rows[file] += each.rows
-        skipped += Counter({(file, kind): count for kind, count in each.about.skipped.items()})
-    own = [(file, note) for (file, _), each in seen.items() if each.rows for note in each.about.notes]
+    for block, size in zip(blocks, sizes, strict=True):
+        rows[block.file] += size
+        skipped += Counter({(block.file, kind): count for kind, count in block.skipped.items()})
+    own = [(block.file, note) for block in firsts for note in block.notes]
     own += [(file, f"Skipped {count:,} {kind}(s).") for (file, kind), count in skipped.items()]
     if len(rows) == 1:
         return [note for _, note in dict.fromkeys(own)]

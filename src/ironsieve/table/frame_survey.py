@@ -1,9 +1,8 @@
 """Survey an array, a frame or a Dask collection, with its labels beside it."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -65,8 +64,6 @@ def one_column(values: Any, rows: int, what: str = "y") -> Any:
     """Prepare values that were given one for each row, in any container."""
     if (family := family_of(values)) == "dask":
         family = family_of(values := values.compute())
-    if isinstance(values, list) and values and isinstance(values[0], str):
-        values = np.fromiter(values, object, len(values))  # Spares the detour through texts of fixed width.
     if family == "arrow" and getattr(values, "shape", ())[1:] == (1,):
         values = pa.table(values).column(0)
     elif family == "numpy" or len(getattr(values, "shape", ())) == 2:
@@ -79,27 +76,10 @@ def one_column(values: Any, rows: int, what: str = "y") -> Any:
     return prepared(as_arrow(values))
 
 
-class _Prepared(Sequence):
-    """Columns that are prepared when first asked for, since Dask makes a chunk anew in each pass."""
-
-    def __init__(self, columns: Sequence[Any], prepare: Callable[[Any], Any]) -> None:
-        self._columns = columns
-        self._prepare = prepare
-        self._done: dict[int, Any] = {}
-
-    def __len__(self) -> int:
-        return len(self._columns)
-
-    def __getitem__(self, position: Any) -> Any:
-        if position not in self._done:
-            self._done[position] = self._prepare(self._columns[position])
-        return self._done[position]
-
-
 def _cells(as_written: bool, missing: tuple[str, ...], chunk: Chunk, y: Any) -> Cells:
     columns, rows = without_missing(chunk.columns, missing), chunk.rows
     if not isinstance(columns, Matrix):
-        columns = _Prepared(columns, partial(prepared, missing=missing, as_written=as_written))
+        columns = [prepared(column, missing=missing, as_written=as_written) for column in columns]
     return Cells(columns, rows, None if y is None else one_column(y, rows))
 
 

@@ -11,9 +11,9 @@ from ironsieve.io.frames import as_container, collected, column_names, computed,
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.schema.apply import applied
 from ironsieve.schema.matching import restated, schema_of
-from ironsieve.schema.names import Columns, find_column, names_or_placeholders
+from ironsieve.schema.names import find_column, names_or_placeholders
 from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema
-from ironsieve.table.checking import data_of, vouched_for
+from ironsieve.table.checking import data_of, vouched_for, with_positions
 from ironsieve.table.data import Data
 from ironsieve.table.frame_survey import survey_frame, with_labels
 from ironsieve.table.labels import labelled_rows
@@ -70,16 +70,12 @@ def _revised(table: Table, y: Any, options: Mapping[str, Any]) -> Table:
         return table
     if roles is None:
         return table.revised() if revived else as_table(table.X, y, options)
-
-    def with_more(references: Columns, positions: list[int]) -> tuple[str, ...]:
-        return tuple(f"index:{position}" for position in (*table.survey.find(references), *positions))
-
     return table.revised(
         table.survey if y is None else with_labels(table.survey, table.cells("Another label"), y),
         task=task,
         benign=roles.benign if y is None else (),
-        keep=with_more(roles.keep, revived),
-        categorical=with_more(roles.categorical, retyped),
+        keep=with_positions(roles.keep, revived),
+        categorical=with_positions(roles.categorical, retyped),
     )
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ironsieve.counting.codes import BYTE_LEVELS, Codes
 from ironsieve.counting.partition import Partition
-from ironsieve.info.chunked import ChunkedCodes, ChunkedSample
+from ironsieve.info.chunked import ChunkedCodes, ChunkedSample, Elsewhere
 from ironsieve.info.sample import Sample
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.parallel.memory import NeedsMemory, most_bytes
@@ -18,7 +18,7 @@ from ironsieve.parallel.threads import Workers
 from ironsieve.table import tallies
 from ironsieve.table.binning.bins import Bins, ColumnCuts, Cuts
 from ironsieve.table.binning.coding import code_features, frozen_cuts
-from ironsieve.table.binning.rules import Frozen, Quantile, Rule
+from ironsieve.table.binning.rules import Rule, rule_for
 from ironsieve.table.binning.sparse import code_by_rule
 from ironsieve.table.data import Data
 
@@ -32,8 +32,8 @@ def coded(
     features, label = data.features, data.label.partition
     if data.in_chunks:
         cuts = cuts_over_chunks(data, rule, categorical)
-        frozen = Frozen(0, bins=Bins("frozen", None, None, cuts))
-        parts = data.chunks.map(partial(_coded_part, frozen, data.label_cuts))
+        frozen = rule_for(Bins("frozen", None, None, cuts))
+        parts = data.chunks_of(range(len(cuts))).map(partial(_coded_part, frozen, data.label_cuts))
         most_levels = max(len(each.values) for each in cuts) + 2
         return joined(parts, data, len(cuts), most_levels), ColumnCuts.of(cuts)
     codes: Any
@@ -46,7 +46,7 @@ def coded(
 
 def cuts_over_chunks(data: Data, rule: Rule, categorical: Collection[int]) -> tuple[Cuts, ...]:
     """Find from tallies exactly the cuts that each column would get in memory."""
-    if isinstance(rule, Frozen):
+    if rule.bins:
         return frozen_cuts(data.features, rule.bins)
     cuts: list[Cuts] = []
     width, step = data.features.width, max(1, tallies.VALUES_PER_PASS // tallies.MOST_TALLIED)
@@ -63,7 +63,7 @@ def cuts_over_chunks(data: Data, rule: Rule, categorical: Collection[int]) -> tu
                 "without bins for a table in chunks."
             )
         # Bins of equal width need only the ends of a column, which a sketch has.
-        vague = {key: own for key, own in found.items() if isinstance(rule, Quantile) or not own.ordered}
+        vague = {key: own for key, own in found.items() if rule.name == "quantile" or not own.ordered}
         found |= tallies.sharpened(data.values_of, vague, rule.count, "Finding bins")
         cuts += (rule.cuts(own.values, own.counts, own.ordered, data.rows) for own in found.values())
     return tuple(cuts)
@@ -74,7 +74,7 @@ def classes_of(label_cuts: Cuts, rows: Data) -> Partition:
     return Partition.of(label_cuts.apply(rows.raw_label).codes, len(label_cuts.values) + label_cuts.ordered)
 
 
-def _coded_part(frozen: Frozen, label_cuts: Cuts, rows: Data) -> Sample:
+def _coded_part(frozen: Rule, label_cuts: Cuts, rows: Data) -> Sample:
     codes = code_features(rows.features, frozen, None, None, (), Workers(1)).codes
     return Sample(codes, classes_of(label_cuts, rows))
 
@@ -89,7 +89,8 @@ def joined(parts: Chunks[Sample], data: Data, width: int, most_levels: int) -> S
     parts = parts.stored("Binning")
     levels = parts.map(lambda part: part.codes.levels).reduce(np.maximum, "Binning")
     parts = parts.map(lambda part: replace(part, codes=part.codes.widened(levels)))
-    return ChunkedSample.of(ChunkedCodes(parts, data.rows, levels, data.class_sizes))
+    codes = ChunkedCodes(parts, data.rows, levels, data.class_sizes)
+    return ChunkedSample(codes, Elsewhere(None, len(data.class_sizes)))  # type: ignore[arg-type]
 
 
 def _gathered(parts: Chunks[Sample], rows: int, width: int) -> Sample:

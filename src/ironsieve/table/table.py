@@ -129,21 +129,16 @@ class Table:
 
     def cells(self, job: str = "This") -> list[Cells]:
         """Bring the chunks into memory, if they fit. `job` says what needs them."""
-        if "_cells" not in vars(self):
-            if self.in_chunks:
-                check_fits(2 * self.rows * self.schema.width, job)
-            vars(self)["_cells"] = list(self.survey.chunks)
-        return vars(self)["_cells"]
+        if self.in_chunks:
+            check_fits(2 * self.rows * self.schema.width, job)
+        return list(self.survey.chunks)
 
     def take(self, rows: np.ndarray) -> "Table":
         """Keep the rows at these rising positions, and the schema."""
-        starts = np.cumsum([0, *(cells.rows for cells in self.cells())])
-        shares = np.split(rows, rows.searchsorted(starts[1:-1]))
-        taken = [
-            cells.take(own - start)
-            for cells, own, start in zip(self.cells(), shares, starts, strict=False)
-            if len(own)
-        ]
+        chunks = self.cells()
+        starts = np.cumsum([0, *(cells.rows for cells in chunks)])
+        shares = zip(chunks, np.split(rows, rows.searchsorted(starts[1:-1])), starts, strict=False)
+        taken = [cells.take(own - start) for cells, own, start in shares if len(own)]
         return replace(
             self, survey=replace(self.survey, chunks=LocalChunks.of(taken), rows=len(rows)), in_chunks=False
         )
@@ -161,13 +156,13 @@ class Table:
 
     @lazy
     def X(self) -> Any:
-        matrix = self.cells()[0].columns
-        if isinstance(matrix, Matrix):
+        chunks = self.cells()
+        if isinstance(matrix := chunks[0].columns, Matrix):
             return matrix.at(self.file_columns, copy=True)
-        return pa.Table.from_arrays(list(map(self._candidate, self.file_columns)), self.names)
+        return pa.Table.from_arrays([self._candidate(chunks, each) for each in self.file_columns], self.names)
 
-    def _candidate(self, position: int) -> Any:
-        column = typed_column(self.cells(), self.schema, position)
+    def _candidate(self, chunks: list[Cells], position: int) -> Any:
+        column = typed_column(chunks, position, self.schema.column(position))
         summary = self.survey.summary(position)
         if (
             not summary.rows["declared"]

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ironsieve.counting.factors import Factor, as_factor, from_dictionary
-from ironsieve.counting.partition import Partition
 from ironsieve.counting.runs import merged_runs, runs
 from ironsieve.io.frames import fits_float
 from ironsieve.parallel.chunks import Chunks
@@ -42,12 +41,7 @@ class Tally(NamedTuple):
         if isinstance(column, Factor) or weights is not None:
             partition, values, ordered = as_factor(column)
             return Tally(values, partition.sizes(weights)[: len(values)], ordered)
-        if column.itemsize <= 2:  # Counting every possible value is quicker than sorting.
-            bits = column.view(f"u{column.itemsize}")
-            counts = Partition.of(bits, 256**column.itemsize).sizes()
-            values = np.sort(counts.nonzero()[0].astype(bits.dtype).view(column.dtype))
-            return Tally(values, counts[values.view(bits.dtype)], True)
-        rising = np.sort(column)
+        rising = np.sort(column, kind="stable" if column.itemsize <= 2 else None)  # That is a radix sort.
         present = rising.searchsorted(np.nan) if rising.dtype.kind == "f" else len(rising)
         return Tally(*runs(rising[:present]), True)
 
@@ -71,12 +65,6 @@ class Tally(NamedTuple):
         is_kept = np.zeros(len(ranks), bool)
         is_kept[ranks.searchsorted(np.arange(most) * int(ranks[-1]) // most)] = is_kept[[0, 1, -2, -1]] = True
         return Tally(self.values[is_kept], np.diff(ranks[is_kept], prepend=0), self.ordered, False)
-
-    @property
-    def factor(self) -> Factor:
-        """A column that has each value once."""
-        count = len(self.values)
-        return Factor(Partition.of(np.arange(count), count), self.values, self.ordered)
 
 
 def alike(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,15 +106,11 @@ def _asked(
     def merged(first: list[Tally], second: list[Tally]) -> list[Tally]:
         return [one.merged(other).thinned(most) for one, other in zip(first, second, strict=True)]
 
-    for start in range(0, len(columns), step):
-        batch = columns[start : start + step]
-        yield from (
-            read(batch).map(partial(_answers, [asks[each] for each in batch], most)).reduce(merged, doing)
-        )
+    def answers(batch: list[int], own: list[Column]) -> list[Tally]:
+        return [asks[column](values).thinned(most) for column, values in zip(batch, own, strict=True)]
 
-
-def _answers(asks: list[Callable[[Column], Tally]], most: float, columns: list[Column]) -> list[Tally]:
-    return [ask(column).thinned(most) for ask, column in zip(asks, columns, strict=True)]
+    for batch in (columns[start : start + step] for start in range(0, len(columns), step)):
+        yield from read(batch).map(partial(answers, batch)).reduce(merged, doing)
 
 
 def _opens_beside_cuts(tops: np.ndarray, is_open: np.ndarray, tally: Tally, bins: int) -> bool:

@@ -1,7 +1,6 @@
 """Columns by their exact values, for proofs that must follow the rows into any bins."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from ironsieve.info.sample import Sample
 from ironsieve.parallel.memory import NeedsMemory
 from ironsieve.table.binning.bins import Cuts
 from ironsieve.table.data import Data
-from ironsieve.table.features import Features
 from ironsieve.table.samples import classes_of, joined
 from ironsieve.table.tallies import Tally, alike, tallies
 
@@ -33,14 +31,13 @@ def by_value(
     data: Data, weights: np.ndarray | None, columns: list[int], categorical: Collection[int]
 ) -> ByValue:
     """Number the distinct values of these columns, alike in every chunk."""
-    chunks = data.chunks_of(columns).map(_factorised)
-    if data.in_chunks:
-        found = _exact_tallies(data, columns)
-    else:
-        (rows,) = chunks = chunks.stored("Numbering values")
-        found = [Tally.of(column, weights) for column in rows.features]
+    found = (
+        _exact_tallies(data, columns)
+        if data.in_chunks
+        else [Tally.of(data.features.column(column), weights) for column in columns]
+    )
     numbering = partial(_numbered, [tally.values for tally in found], data.label_cuts)
-    numbered = chunks.map(numbering).stored("Numbering values")
+    numbered = data.chunks_of(columns).map(numbering).stored("Numbering values")
 
     def regroup(look_ups: list[Partition]) -> Sample:
         parts = numbered.map(lambda own: _regrouped(*own, weights, look_ups))
@@ -65,20 +62,12 @@ def _exact_tallies(data: Data, columns: list[int]) -> list[Tally]:
     return found
 
 
-def _factorised(rows: Data) -> Data:
-    factors = list(map(as_factor, rows.features))
-    return replace(rows, features=Features(rows.rows, len(factors), None, columns=factors))
-
-
 def _numbered(known: list[np.ndarray], label_cuts: Cuts, rows: Data) -> tuple[list[np.ndarray], Partition]:
     def numbers(values: np.ndarray, own: Factor) -> np.ndarray:
-        if len(values) == len(own.values):
-            return own.partition.codes
         places = np.append(np.searchsorted(*alike(values, own.values)), len(values))
         return Partition.of(places, len(values) + 1).codes[own.partition.codes]
 
-    columns = list(map(numbers, known, map(as_factor, rows.features)))
-    return columns, classes_of(label_cuts, rows)
+    return list(map(numbers, known, map(as_factor, rows.features))), classes_of(label_cuts, rows)
 
 
 def _regrouped(

@@ -12,7 +12,7 @@ from ironsieve.errors import InputError
 from ironsieve.parallel.threads import Workers
 from ironsieve.table.binning.bins import UNCUT, Bins, ColumnCuts, Cuts, fits_bytes_and_floats, padded_edges
 from ironsieve.table.binning.numbers import NumberBins, code_numbers
-from ironsieve.table.binning.rules import Frozen, Quantile, Rule
+from ironsieve.table.binning.rules import Rule
 from ironsieve.table.features import Features
 
 
@@ -33,8 +33,8 @@ def code_features(
     width = features.width
     if rule.is_textbook and (ready := _ready_bytes(features)) is not None:
         return Coded(Codes.of_bytes(ready, workers), ColumnCuts.of(()))
-    frozen = frozen_cuts(features, rule.bins) if isinstance(rule, Frozen) else ()
-    plain = np.full(width, bool(frozen) or (isinstance(rule, Quantile) and weights is None))
+    frozen = frozen_cuts(features, rule.bins) if rule.bins else ()
+    plain = np.full(width, bool(frozen) or (rule.name == "quantile" and weights is None))
     if categorical:
         plain[list(categorical)] = False
     if features.matrix is None:

@@ -9,7 +9,7 @@ from ironsieve.counting.sparse import SparseCodes
 from ironsieve.table.binning.bins import ColumnCuts, padded_edges
 from ironsieve.table.binning.coding import frozen_cuts
 from ironsieve.table.binning.cuts import quantile_starts
-from ironsieve.table.binning.rules import Frozen, Rule
+from ironsieve.table.binning.rules import Rule
 from ironsieve.table.features import Features
 
 
@@ -20,7 +20,7 @@ def code_by_rule(
     codes, values, owners = sparse_by_value(features.sparse)
     if rule.is_textbook:
         return codes, ColumnCuts.of(())
-    if isinstance(rule, Frozen):
+    if rule.bins:
         edges = padded_edges(frozen_cuts(features, rule.bins))
     else:
         edges = _quantile_edges(
