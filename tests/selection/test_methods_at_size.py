@@ -10,7 +10,7 @@ from ironsieve.selection.subset_search import searches
 from ironsieve.table import features
 
 SEARCHES = [{"method": "search", "measure": each} for each in ("information", "dependence", "merit")]
-OTHERS = "wrapper focus lvf lasso ridge elastic-net relieff mici".split()
+OTHERS = "wrapper focus lvf lasso ridge elastic-net relieff mici fisher correlation".split()
 
 
 @pytest.mark.parametrize("seed", range(3))

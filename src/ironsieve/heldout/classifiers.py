@@ -1,7 +1,7 @@
 """Any scikit-learn classifier or regressor on raw columns: names, missing values and infinities included."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +9,12 @@ from ironsieve.counting.factors import as_factor
 from ironsieve.errors import InputError, unknown
 from ironsieve.heldout.detectors import Cells, Model, gathered
 from ironsieve.table.features import Features
-from ironsieve.table.floats import as_floats, origin_and_unit, well_scaled
+from ironsieve.table.floats import as_floats
 
 MODELS = ("forest", "tree", "logistic", "linear", "bayes")
+_NARROW = 2**-12
+LARGEST = 1e30
+"""Scikit-learn's trees read 32-bit floats, and need room to add them up."""
 
 
 class Classifier:
@@ -30,13 +33,13 @@ class Classifier:
         self.name = type(
             self._estimator[-1] if hasattr(self._estimator, "steps") else self._estimator
         ).__name__
-        self._numbers = Numbers.of(features.dense(), categorical)
+        self._features, self._categorical = features.dense(), categorical
         self._truth, self._classes, self._seed = truth, classes, seed
 
     def fit(self, columns: Sequence[int], rows: np.ndarray, weights: np.ndarray, cells: Cells) -> Model:
-        matrix = self._numbers.encoded(columns, rows)
+        matrix = encoded(self._features, columns, self._categorical, rows)
         places, y = range(matrix.shape[1]), self._truth[rows]
-        origin, unit = (0, 1) if self._classes else origin_and_unit(y)
+        origin, unit = (0, 1) if self._classes else _origin_and_unit(y)
         y = y if self._classes else (y - origin) / unit
         uneven = weights if np.ptp(weights) > 0 else None
         model = fitted(self._estimator, gathered(matrix, places, cells), y, uneven, self._seed)
@@ -99,50 +102,52 @@ def as_classifier(classifier: Any, regression: bool = False) -> Any:
     return pipeline.make_pipeline(squeeze, preprocessing.StandardScaler(), model)
 
 
-def as_float32(values: np.ndarray) -> np.ndarray:
-    """What scikit-learn's trees take, with room to add the values up."""
-    return values.clip(-1e30, 1e30).astype(np.float32)
+def encoded(
+    features: Features, columns: Sequence[int], categorical: Collection[int], train: np.ndarray
+) -> np.ndarray:
+    """Give rows x columns of finite numbers, by rules that only the training rows shape.
+
+    A name becomes its rank by frequency, with new ones last. Missing goes just below the lowest value.
+    """
+    result = np.zeros((max(1, len(columns)), features.rows), np.float32)
+    for position, column in enumerate(columns):
+        if (values := as_floats(features, column, categorical)) is None:
+            codes, levels = as_factor(features.column(column)).partition
+            sizes = np.bincount(codes[train], minlength=levels)
+            result[position] = np.minimum((-sizes).argsort(kind="stable").argsort(), np.count_nonzero(sizes))[
+                codes
+            ]
+            continue
+        origin, unit = _origin_and_unit(values[train])
+        with np.errstate(over="ignore"):
+            values = np.where(np.isinf(values), values, ((values - origin) / unit).clip(-LARGEST, LARGEST))
+        known = values[train][np.isfinite(values[train])]
+        low, high = (known.min(), known.max()) if len(known) else (0, 0)
+        gap = (high - low) / 100 or max(1, abs(low))
+        result[position] = np.nan_to_num(values, nan=low - 2 * gap, neginf=low - gap, posinf=high + gap)
+    return result.T
 
 
-class Numbers(NamedTuple):
-    """Columns as the rows of a matrix, in which a name is its place in the alphabet."""
+def _origin_and_unit(values: np.ndarray) -> tuple[float, float]:
+    """Find where most of the numbers start and how far they range, if that is tiny or tiny beside their size.
 
-    values: np.ndarray
-    names: np.ndarray
-    """Which columns hold names."""
+    A tree would take them for equal: it reads 32-bit floats, and also ignores small differences.
+    Other numbers get 0 and 1, which leave them as they are.
+    """
+    finite = np.sort(values[np.isfinite(values)])
+    for outer in (len(finite) // 20, 0) if len(finite) else ():
+        low, high = float(finite[outer]), float(finite[-1 - outer])
+        if low < high:
+            return (low, high - low) if high - low < _NARROW * max(1, abs(low)) else (0.0, 1.0)
+    return 0.0, 1.0
 
-    @staticmethod
-    def of(features: Features, categorical: Collection[int]) -> "Numbers":
-        values, names = np.empty((features.width, features.rows), np.float32), np.zeros(features.width, bool)
-        for index in range(features.width):
-            numbers = as_floats(features, index, categorical)
-            if numbers is None:
-                names[index] = True
-                values[index] = as_factor(features.column(index)).partition.codes
-            else:
-                values[index] = np.where(np.isinf(numbers), numbers, as_float32(well_scaled(numbers)))
-        return Numbers(values, names)
 
-    def encoded(self, columns: Sequence[int], train: np.ndarray) -> np.ndarray:
-        """Rows x columns of finite numbers, by rules that only the training rows shape.
-
-        A name becomes its rank by frequency, with new ones last. Missing goes just below the lowest value.
-        """
-        result = np.zeros((max(1, len(columns)), self.values.shape[1]), np.float32)
-        for position, column in enumerate(columns):
-            values = self.values[column]
-            if self.names[column]:
-                codes = values.astype(np.int64)
-                sizes = np.bincount(codes[train], minlength=codes.max() + 1)
-                ranks = (-sizes).argsort(kind="stable").argsort()
-                values = np.minimum(ranks, np.count_nonzero(sizes))[codes]
-            elif not np.isfinite(values).all():
-                known = values[train][np.isfinite(values[train])]
-                low, high = (known.min(), known.max()) if len(known) else (0, 0)
-                gap = (high - low) / 100 or max(1, abs(low))
-                values = np.nan_to_num(values, nan=low - 2 * gap, neginf=low - gap, posinf=high + gap)
-            result[position] = values
-        return result.T
+def with_short_indices(matrix: Any) -> Any:
+    """Give a sparse matrix 32-bit indices, since scikit-learn's trees and solvers take no others."""
+    if hasattr(matrix, "nnz"):
+        matrix = matrix.tocsc()
+        matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    return matrix
 
 
 def fitted(classifier: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, seed: int) -> Any:

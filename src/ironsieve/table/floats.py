@@ -1,8 +1,7 @@
 """Columns as floats, for the methods that measure distances or fit lines instead of counting."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,19 +14,14 @@ from ironsieve.table.features import Features
 from ironsieve.table.problem import Problem
 
 MOST_DESIGN_BYTES = 2**33
-_NARROW = 2**-12
 
 
 def as_floats(features: Features, index: int, categorical: Collection[int]) -> np.ndarray | None:
     """Copy a column as floats, with NaN where it is missing. A column of names gives None."""
     column = features.column(index)
-    if index in categorical or _holds_names(column):
+    if index in categorical or (isinstance(column, Factor) and not column.ordered):
         return None
     return column.spelled_out() if isinstance(column, Factor) else column.astype(float)
-
-
-def _holds_names(column: np.ndarray | Factor) -> bool:
-    return isinstance(column, Factor) and not column.ordered
 
 
 def quantity(problem: Problem, column: int) -> np.ndarray | None:
@@ -48,29 +42,6 @@ def _finite(values: np.ndarray) -> np.ndarray:
         varies = len(finite) and finite.min() < finite.max()
         values = values.clip(finite.min(), finite.max()) if varies else np.sign(values) * np.isinf(values)
     return values
-
-
-def origin_and_unit(values: np.ndarray) -> tuple[float, float]:
-    """Find where most of the numbers start and how far they range, if that is tiny or tiny beside their size.
-
-    A tree would take them for equal: it reads 32-bit floats, and scikit-learn's also ignores small differences.
-    Other numbers get 0 and 1, which leave them as they are.
-    """
-    finite = np.sort(values[np.isfinite(values)])
-    for outer in (len(finite) // 20, 0) if len(finite) else ():
-        low, high = float(finite[outer]), float(finite[-1 - outer])
-        if low < high:
-            return (low, high - low) if high - low < _NARROW * max(1, abs(low)) else (0.0, 1.0)
-    return 0.0, 1.0
-
-
-def well_scaled(values: np.ndarray) -> np.ndarray:
-    """Give numbers in the terms of their `origin_and_unit`."""
-    origin, unit = origin_and_unit(values)
-    if (origin, unit) == (0, 1):
-        return values
-    with np.errstate(over="ignore"):
-        return (values - origin) / unit
 
 
 def to_unit_range(values: np.ndarray, which: np.ndarray | None = None) -> None:
@@ -104,100 +75,98 @@ def row_shares(problem: Problem) -> np.ndarray:
     return np.full(problem.data.rows, 1 / problem.data.rows) if weights is None else weights / weights.sum()
 
 
-def class_sums(problem: Problem, factors: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """For each term of the usable columns, its column and its weighted sum in each class. Sparse rows stay sparse.
+def centred(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Scale each row to a range of 1 and take off its mean, which leaves 0 where a value is missing. In place."""
+    to_unit_range(values)
+    missing = np.isnan(values)
+    values[missing] = 0
+    values -= (values @ shares / np.einsum("cr,r->c", ~missing, shares).clip(1e-300))[:, None]
+    values[missing] = 0
+    return values
 
-    With `factors`, one for each row, the sum of the products over all rows instead.
+
+def thin_columns(problem: Problem, columns: np.ndarray) -> tuple[np.ndarray, Any]:
+    """Mark the columns that can stay sparse, and give them as the rows of a matrix, scaled to a range of 1.
+
+    They are mostly zero, so their variance can be found without taking off their mean.
     """
-    columns, sparse, shares = (
-        np.flatnonzero(problem.usable),
-        problem.data.features.sparse,
-        row_shares(problem),
-    )
-    groups, weights = (
-        (problem.sample.label, shares) if factors is None else (problem.sample.whole, shares * factors)
-    )
-    if sparse is not None and np.isfinite(sparse.data).all():
-        return columns, _sparse_sums(sparse[:, columns].astype(float), shares, groups, weights)
-    named = {*problem.preparation.categorical}
-    named |= {index for index, column in enumerate(problem.data.features.columns) if _holds_names(column)}
-    is_named = np.isin(columns, list(named))
-    numbers, names = columns[~is_named], columns[is_named]
-    codes = problem.sample.codes
-    sums = [_category_sums(codes.column(column), shares, groups, weights) for column in names.tolist()]
-    return (
-        np.concatenate([numbers, names.repeat(codes.levels[names])]),
-        np.concatenate([Design.of(problem, numbers).sums(groups, weights), *sums]),
-    )
+    if (sparse := problem.data.features.sparse) is None:
+        return np.zeros(len(columns), bool), np.empty((0, problem.data.rows))
+    from scipy.sparse import csr_array
+
+    halves = csr_array(sparse[:, columns].T, dtype=float) / 2
+    ranges = (halves.max(axis=1).toarray().clip(0) - halves.min(axis=1).toarray().clip(max=0)).ravel()
+    is_thin = np.isfinite(ranges) & (2 * np.diff(halves.indptr) <= problem.data.rows)
+    return is_thin, halves[is_thin] / ranges[is_thin, None].clip(1e-300)
 
 
-def _category_sums(
-    column: Partition, shares: np.ndarray, groups: Partition, weights: np.ndarray
-) -> np.ndarray:
-    """Sum each category's standardised indicator from a table of counts, without making the indicators."""
-    sums = column.against(groups, weights)
-    means = column.sizes(shares)[:, None]
-    variances = means * (1 - means)
-    return (sums - means * groups.sizes(weights)) / np.sqrt(np.where(variances > 1e-12, variances, np.inf))
+def indicators(groups: Partition) -> Any:
+    """Give a sparse matrix of groups by rows, with a 1 for each row of a group."""
+    from scipy.sparse import csc_array
+
+    rows = len(groups.codes)
+    return csc_array((np.ones(rows), groups.codes, np.arange(rows + 1)), (groups.levels, rows))
 
 
-def _sparse_sums(matrix: Any, shares: np.ndarray, groups: Partition, weights: np.ndarray) -> np.ndarray:
-    """The cells that are set and the zeros are summed apart, each about the mean."""
-    matrix.sum_duplicates()
-    width, rows = matrix.shape[1], matrix.indices
-    owners, sizes = np.arange(width).repeat(np.diff(matrix.indptr)), np.full(width, np.finfo(float).tiny)
-    np.maximum.at(sizes, owners, np.abs(matrix.data))
-    values, has_zeros = matrix.data / sizes[owners], np.diff(matrix.indptr) < len(shares)
-    means = np.bincount(owners, values * shares[rows], width)
-    values, zeros = values - means[owners], -means * has_zeros
-
-    def summed(values: np.ndarray, zeros: np.ndarray, groups: Partition, weights: np.ndarray) -> np.ndarray:
-        cells = owners * groups.levels + groups.codes[rows]
-        sums = np.bincount(cells, (values - zeros[owners]) * weights[rows], width * groups.levels)
-        return sums.reshape(width, -1) + np.outer(zeros, groups.sizes(weights))
-
-    spread = np.sqrt(summed(values**2, zeros**2, Partition.whole(len(shares)), shares).clip(0))
-    return summed(values, zeros, groups, weights) / np.where(spread > 1e-14, spread, np.inf)
+def variances(matrix: Any, shares: np.ndarray) -> np.ndarray:
+    """Find the variance of each row of a dense or sparse matrix."""
+    return matrix**2 @ shares - (matrix @ shares) ** 2
 
 
-@dataclass(frozen=True)
-class Design:
-    """Standardised terms: one for each quantity (its mean where missing), and one for each category."""
+def as_dense(matrix: Any) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
-    terms: np.ndarray
-    """Terms x rows."""
+
+class Design(NamedTuple):
+    """Terms of variance 1: one for each quantity (its mean where missing), and one for each category."""
+
+    terms: Any
+    """Terms x rows. They are centred, unless the matrix is sparse."""
     owners: np.ndarray
     """The column of each term. A column's terms are adjacent."""
     is_category: np.ndarray
     shares: np.ndarray
     """The rows' weights, adding up to 1."""
 
-    def sums(self, groups: Partition, weights: np.ndarray) -> np.ndarray:
-        """Terms x groups: each term's weighted sum over each group's rows."""
-        sums = [groups.sizes(term * weights) for term in self.terms]
-        return np.array(sums).reshape(len(self.terms), groups.levels)
+    @staticmethod
+    def parts(problem: Problem, columns: np.ndarray) -> Iterator["Design"]:
+        """Yield the terms of these columns in parts, each sparse where that is smaller."""
+        shares = row_shares(problem)
+
+        def part(terms: Any, owners: np.ndarray, is_category: bool) -> Design:
+            spreads = variances(terms, shares)
+            # The floor is what rounding can leave to the indicator of a column's only category.
+            spreads = np.where(spreads > 1e-12 * is_category, spreads, np.inf)
+            return Design(
+                terms / np.sqrt(spreads)[:, None], owners, np.full(len(owners), is_category), shares
+            )
+
+        is_thin, thin = thin_columns(problem, columns)
+        values, names = quantities(problem, others := columns[~is_thin])
+        yield part(centred(values[~names] if names.any() else values, shares), others[~names], False)
+        yield part(thin, columns[is_thin], False)
+        for column in others[names]:
+            categories = problem.sample.codes.column(column)
+            yield part(indicators(categories), column.repeat(categories.levels), True)
 
     @staticmethod
-    def of(problem: Problem, columns: np.ndarray) -> "Design":
-        values, names = quantities(problem, columns)
-        levels = problem.sample.codes.levels[columns[names]]
-        if 8 * problem.data.rows * (len(columns) + levels.sum()) > MOST_DESIGN_BYTES:
+    def of(problem: Problem, columns: np.ndarray, may_be_sparse: bool = False) -> "Design":
+        """Give all the terms of these columns in one matrix."""
+        parts, owners, kinds, (shares, *_) = zip(*Design.parts(problem, columns), strict=True)
+        if may_be_sparse and problem.data.features.sparse is not None:
+            from scipy.sparse import vstack
+
+            terms = vstack(parts, "csr")
+        elif 8 * problem.data.rows * sum(map(len, owners)) > MOST_DESIGN_BYTES:
             raise InputError(
                 f"With a term for each category, this method needs over {MOST_DESIGN_BYTES >> 30} GiB."
             )
-        indicators = [
-            codes == np.arange(count)[:, None] for codes, count in zip(values[names], levels, strict=True)
-        ]
-        to_unit_range(values, ~names)
-        terms = np.concatenate([values[~names], *indicators]) if indicators else values
-        shares = row_shares(problem)
-        for term in np.flatnonzero(np.isnan(terms.sum(axis=1))):
-            present = ~np.isnan(terms[term])
-            terms[term, ~present] = (
-                np.average(terms[term, present], weights=shares[present]) if present.any() else 0
-            )
-        terms -= (terms @ shares)[:, None]
-        spread = np.sqrt(np.einsum("tr,tr,r->t", terms, terms, shares))
-        terms /= np.where(spread > 1e-14, spread, np.inf)[:, None]
-        owners = np.concatenate([columns[~names], columns[names].repeat(levels)])
-        return Design(terms, owners, np.arange(len(terms)) >= np.count_nonzero(~names), shares)
+        else:
+            terms = np.concatenate(list(map(as_dense, parts)))
+            terms -= (terms @ shares)[:, None]
+        return Design(terms, np.concatenate(owners), np.concatenate(kinds), shares)
+
+    def sums(self, factors: Any) -> np.ndarray:
+        """Find the covariance of each term with each row of a dense or sparse matrix, as terms x those."""
+        sums = as_dense(self.terms @ (factors * self.shares).T)
+        return sums - np.outer(self.terms @ self.shares, factors @ self.shares)

@@ -1,20 +1,22 @@
 """Cluster the columns, and keep one of each cluster."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ironsieve.errors import InputError, unknown
 from ironsieve.progress import tracked
 from ironsieve.selection.criterion import ratio
-from ironsieve.selection.method import Picker, Steps
+from ironsieve.selection.greedy import Step
+from ironsieve.selection.method import Picker
 from ironsieve.selection.methods.ranking import by_score
 from ironsieve.selection.methods.screening import check_candidates, screened
 from ironsieve.selection.pairwise import pair_with
-from ironsieve.table.floats import quantities, row_shares, to_unit_range
+from ironsieve.table.floats import centred, quantities, row_shares, thin_columns, variances
 from ironsieve.table.problem import Problem
 
 MOST_COLUMNS = 10_000
 _CANDIDATES = 2000
-_CELLS_AT_ONCE = 2**22
 _DISSIMILARITIES = ("eigenvalue", "correlation", "regression")
 
 
@@ -22,14 +24,15 @@ def cmi_cluster(candidates: int | None = _CANDIDATES) -> Picker:
     """the most relevant column of each cluster, by the distance I(i;Y|j) + I(j;Y|i)"""
     check_candidates(candidates)
 
-    def steps(problem: Problem, k: int) -> Steps:
-        columns, relevance = _within_limit(screened(problem, candidates, k)), problem.entropies.relevance
-        one_way = _conditional_relevance(problem, columns)
-        scores = np.full(len(relevance), -np.inf)
-        for members in _clusters(one_way + one_way.T, k, "ward"):
-            _nominate(problem, columns[members], relevance[columns[members]], relevance, scores)
-        yield from by_score(problem, scores)
-        return None
+    def steps(problem: Problem, k: int) -> Iterator[Step]:
+        columns = _within_limit(screened(problem, candidates, k))
+        entropies, each = (
+            problem.entropies.among(columns),
+            tracked(columns, "Comparing columns", len(columns)),
+        )
+        one_way = np.array([pair_with(entropies, column).conditional_relevance for column in each])
+        relevance = problem.entropies.relevance[columns]
+        return _one_of_each(problem, columns, _clusters(one_way + one_way.T, k, "ward"), relevance, relevance)
 
     return Picker(steps, needs_size=True, runs_in_chunks=True, runs_on_sparse=True)
 
@@ -40,15 +43,14 @@ def mici(dissimilarity: str = "eigenvalue", candidates: int | None = _CANDIDATES
         raise unknown("dissimilarity", dissimilarity, _DISSIMILARITIES)
     check_candidates(candidates)
 
-    def steps(problem: Problem, k: int) -> Steps:
+    def steps(problem: Problem, k: int) -> Iterator[Step]:
         columns = _within_limit(screened(problem, candidates, k, "variance", _variances))
-        distances = _linear_distances(_centred(problem, columns), dissimilarity)
-        scores = np.full(len(problem.usable), -np.inf)
-        for members in _clusters(distances, k, "average"):
-            centrality = -distances[np.ix_(members, members)].sum(axis=1)
-            _nominate(problem, columns[members], centrality, np.full(len(scores), len(members)), scores)
-        yield from by_score(problem, scores)
-        return None
+        distances = _linear_distances(
+            _centred(problem, columns) * np.sqrt(row_shares(problem)), dissimilarity
+        )
+        clusters = _clusters(distances, k, "average")
+        centrality = -distances.sum(axis=1, where=clusters[:, None] == clusters)
+        return _one_of_each(problem, columns, clusters, centrality, np.bincount(clusters)[clusters])
 
     return Picker(steps, needs_size=True, reads_values=True, needs_label=False, runs_on_sparse=True)
 
@@ -61,77 +63,55 @@ def _within_limit(columns: np.ndarray) -> np.ndarray:
     return columns
 
 
-def _conditional_relevance(problem: Problem, columns: np.ndarray) -> np.ndarray:
-    """Find I(i;Y|j) for each pair of these columns, with a row for each j."""
-    entropies = problem.entropies.among(columns)
-    table = np.empty((len(columns), len(columns)))
-    for slot, column in enumerate(tracked(columns.tolist(), "Comparing columns", len(columns))):
-        table[slot] = pair_with(entropies, column).conditional_relevance
-    return table
-
-
-def _nominate(
-    problem: Problem, members: np.ndarray, claims: np.ndarray, worth: np.ndarray, scores: np.ndarray
-) -> None:
-    """Give its worth to the member with the best claim, or to those that are to be included."""
-    chosen = np.intersect1d(members, problem.preparation.include).astype(int)
-    chosen = chosen if len(chosen) else members[claims.round(9).argmax()]
-    scores[chosen] = worth[chosen]
-
-
-def _clusters(distances: np.ndarray, count: int, linkage: str) -> list[np.ndarray]:
+def _clusters(distances: np.ndarray, count: int, linkage: str) -> np.ndarray:
+    """Sort the columns into so many clusters, and give the number of each one's."""
     from scipy.cluster import hierarchy
     from scipy.spatial.distance import squareform
 
-    size = len(distances)
-    clusters = {position: [position] for position in range(size)}
-    if size > count:
-        # Rounded, so that the last bits, which depend on the order of the rows, break no tie.
-        merges = hierarchy.linkage(squareform(distances.clip(0).round(10), checks=False), linkage)
-        for merged, (a, b) in enumerate(merges[: size - count, :2].astype(int).tolist(), size):
-            clusters[merged] = clusters.pop(a) + clusters.pop(b)
-    return [np.sort(members) for members in clusters.values()]
+    if len(distances) <= count:
+        return np.arange(len(distances))
+    # Rounded, so that the last bits, which depend on the order of the rows, break no tie.
+    merges = hierarchy.linkage(squareform(distances.clip(0).round(10), checks=False), linkage)
+    merges[:, 2] = np.arange(len(merges))  # With equal heights there would be no cut for some counts.
+    return hierarchy.fcluster(merges, len(merges) - count + 0.5, "distance")
+
+
+def _one_of_each(
+    problem: Problem, columns: np.ndarray, clusters: np.ndarray, claims: np.ndarray, worth: np.ndarray
+) -> Iterator[Step]:
+    """Rank by their worth the included columns and, of each other cluster, the member with the best claim."""
+    is_chosen = np.isin(columns, problem.preparation.include)
+    order = np.lexsort((-claims.round(9), ~is_chosen))
+    is_chosen[order[np.unique(clusters[order], return_index=True)[1]]] = True
+    scores = np.full(len(problem.usable), -np.inf)
+    scores[columns[is_chosen]] = worth[is_chosen]
+    return by_score(problem, scores)
 
 
 def _variances(problem: Problem) -> np.ndarray:
     """Find the variance of every column, as `_centred` scales it."""
-    sparse = problem.data.features.sparse
-    if sparse is not None and np.isfinite(sparse.data).all():
-        sparse, shares = sparse.astype(float), row_shares(problem)
-        ranges = (sparse.max(axis=0) - sparse.min(axis=0)).toarray().reshape(1, -1)
-        scaled = sparse.multiply(1 / np.where(ranges > 0, ranges, np.inf))
-        return shares @ scaled.power(2) - (shares @ scaled) ** 2
-    columns = np.arange(len(problem.usable))
-    parts = np.array_split(columns, min(len(columns), len(columns) * problem.data.rows // _CELLS_AT_ONCE + 1))
-    return np.concatenate([np.square(_centred(problem, part)).sum(axis=1) for part in parts])
+    found, shares = np.empty(len(problem.usable)), row_shares(problem)
+    is_thin, thin = thin_columns(problem, np.arange(len(found)))
+    found[is_thin] = variances(thin, shares)
+    found[~is_thin] = variances(_centred(problem, np.flatnonzero(~is_thin)), shares)
+    return found
 
 
 def _centred(problem: Problem, columns: np.ndarray) -> np.ndarray:
-    """Scale columns to run from 0 to 1, and centre and weigh them so that their products are covariances.
-
-    A name stands for the share of the rows that have it.
-    """
+    """Give columns with a range of 1 and a mean of 0. A name stands for the share of the rows that have it."""
     values, names = quantities(problem, columns)
-    weights = problem.sample.weights
-    shares = row_shares(problem)
     for position in np.flatnonzero(names):
         levels = problem.sample.codes.column(columns[position])
-        values[position] = levels.sizes(weights)[levels.codes]
-    to_unit_range(values)
-    missing = np.isnan(values)
-    values[missing] = 0
-    values -= ratio(values @ shares, np.einsum("cr,r->c", ~missing, shares))[:, None]
-    values[missing] = 0
-    return values * np.sqrt(shares)
+        values[position] = levels.sizes(problem.sample.weights)[levels.codes]
+    return centred(values, row_shares(problem))
 
 
-def _linear_distances(centred: np.ndarray, dissimilarity: str) -> np.ndarray:
-    covariance = centred @ centred.T
-    variances = covariance.diagonal()
-    mean, spreads = np.add.outer(variances, variances) / 2, np.sqrt(variances)
-    correlation = ratio(covariance, np.outer(spreads, spreads))
+def _linear_distances(weighed: np.ndarray, dissimilarity: str) -> np.ndarray:
+    covariance = weighed @ weighed.T
+    own = covariance.diagonal()
+    mean, correlation = np.add.outer(own, own) / 2, ratio(covariance, np.outer(own**0.5, own**0.5))
     if dissimilarity == "eigenvalue":
-        distances = mean - np.hypot(np.subtract.outer(variances, variances) / 2, covariance)
+        distances = mean - np.hypot(np.subtract.outer(own, own) / 2, covariance)
     else:
         distances = 1 - np.abs(correlation) if dissimilarity == "correlation" else mean * (1 - correlation**2)
     np.fill_diagonal(distances, 0)

@@ -6,11 +6,13 @@ import numpy as np
 
 from ironsieve.counting.compiled import helper, kernel
 from ironsieve.errors import check_number, unknown
-from ironsieve.io.matrix import Matrix
 from ironsieve.progress import working
+from ironsieve.selection.criterion import ratio
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.method import Picker
 from ironsieve.selection.methods.ranking import by_score
+from ironsieve.table.duplicates import row_hashes
+from ironsieve.table.features import Features
 from ironsieve.table.floats import quantities, to_unit_range
 from ironsieve.table.problem import Problem
 
@@ -18,7 +20,6 @@ _MOST_COMPARISONS = 3e10
 _COMPARISONS_PER_NEIGHBOUR = 2000
 """Keeping and scoring a neighbour takes as long as this many, which tells when there are many classes."""
 _PROBES_PER_BLOCK = 128
-_CELLS_AT_ONCE = 2**19
 _TILE = 256
 
 
@@ -36,12 +37,15 @@ def relieff(neighbours: int = 10, probes: int | None = None, scale: str = "range
 
     def steps(problem: Problem, _: int) -> Iterator[Step]:
         columns = np.flatnonzero(problem.usable)
-        values, names = _as_float32(problem, columns, scale == "range")
+        values, names = quantities(problem, columns)
+        if scale == "range":
+            to_unit_range(values, ~names)
+        else:  # Without a scale, no one number lies equally far from all the present values.
+            for column in np.flatnonzero(np.isnan(values).any(axis=1) & ~np.isnan(values).all(axis=1)):
+                values[column, np.isnan(values[column])] = np.nanmedian(values[column])
         # Differences are capped at 1, so that distinct codes, and missing against present, differ by 1.
-        caps, values[np.isnan(values)] = (
-            np.where(names | (scale == "range"), 1, np.inf).astype(np.float32),
-            -1,
-        )
+        caps = np.where(names | (scale == "range"), 1, np.inf).astype(np.float32)
+        values = np.nan_to_num(values.astype(np.float32), copy=False, nan=-1)
         scores = np.zeros(len(problem.usable))
         scores[columns] = _scores(problem, values, caps, neighbours, probes)
         return by_score(problem, scores)
@@ -49,111 +53,44 @@ def relieff(neighbours: int = 10, probes: int | None = None, scale: str = "range
     return Picker(steps, reads_values=True, runs_on_sparse=True)
 
 
-def _as_float32(problem: Problem, columns: np.ndarray, scaled: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Give the columns as the rows of a matrix, and say which hold names. A few at a time stay in the cache."""
-    rows = problem.data.rows
-    if (sparse := problem.data.features.sparse) is not None:
-        Matrix(sparse).check_dense()
-    values, names = np.empty((len(columns), rows), np.float32), np.empty(len(columns), bool)
-    step = max(16, _CELLS_AT_ONCE // rows)
-    for first in range(0, len(columns), step):
-        part = slice(first, first + step)
-        exact, names[part] = quantities(problem, columns[part])
-        if scaled:
-            to_unit_range(exact, ~names[part])
-        else:
-            _fill_with_medians(exact)
-        values[part] = exact
-        values[part] += np.float32(0)  # No -0, which would hash apart from 0.
-    return values, names
-
-
-def _fill_with_medians(values: np.ndarray) -> None:
-    """Fill the gaps in each row. Without a scale, no one number lies equally far from all the present values."""
-    missing = np.isnan(values)
-    for position in np.flatnonzero(missing.any(axis=1) & ~missing.all(axis=1)):
-        values[position, missing[position]] = np.nanmedian(values[position])
-
-
 def _scores(
     problem: Problem, values: np.ndarray, caps: np.ndarray, neighbours: int, probes: int | None
 ) -> np.ndarray:
     # Equal rows merge into one weight. Their hash then fixes the order of ties and the choice of probes,
     # which so depend on no row's position.
-    sample, row_weights = problem.sample, problem.sample.row_weights
-    hashes = _hashes(values.view(np.uint32), sample.label.codes, problem.preparation.seed % 2**32)
-    _, rows, merged = np.unique(hashes, return_index=True, return_inverse=True)
-    order = sample.label.codes[rows].argsort(kind="stable")
-    repeats = np.bincount(merged, row_weights).astype(float)[order]
-    influence = np.bincount(merged, sample.weights).astype(float)[order]
-    classes = sample.label.codes[rows[order]].astype(np.int64)
-    by_column = values.take(rows[order], axis=1)
+    sample, label = problem.sample, problem.sample.label
+    labelled = np.vstack([values, label.codes], dtype=np.float32)
+    hashes = row_hashes(Features(len(label.codes), len(labelled), None, labelled.T))
+    mixer = np.random.default_rng(problem.preparation.seed).integers(2**64, dtype=np.uint64) | np.uint64(1)
+    _, rows, merged = np.unique(hashes * mixer, return_index=True, return_inverse=True)
+    order = label.codes[rows].argsort(kind="stable")
+    repeats, influence = (np.bincount(merged, each)[order] for each in (sample.row_weights, sample.weights))
+    classes, by_column = label.codes[rows[order]], values.take(rows[order], axis=1)
     by_row = np.ascontiguousarray(by_column.T)
-    per_probe = by_row.size + _COMPARISONS_PER_NEIGHBOUR * neighbours * max(0, sample.label.levels - 2)
+    per_probe = by_row.size + _COMPARISONS_PER_NEIGHBOUR * neighbours * max(0, label.levels - 2)
     chosen = np.flatnonzero(order < (probes or max(500, _MOST_COMPARISONS // per_probe)))
-    starts = np.searchsorted(classes, np.arange(sample.label.levels + 1))
-    priors = sample.class_sizes / sample.total
-    blocks = np.array_split(chosen, -(-len(chosen) // _PROBES_PER_BLOCK))
+    starts, priors = classes.searchsorted(np.arange(label.levels + 1)), sample.class_sizes / sample.total
+    count = (
+        int(neighbours / np.clip(repeats.min(), 0.1, 1)) + 2
+    )  # So many rows weigh enough, without the probe.
 
     def sum_block(block: np.ndarray) -> np.ndarray:
-        sums = _sum_differences(
-            by_column, by_row, caps, starts, classes, repeats, influence, priors, block, neighbours
-        )
+        sums, own = np.zeros(len(caps)), by_row[block]
+        for other, prior in enumerate(priors):
+            nearest = _nearest(by_row, by_column, caps, block, starts[other], starts[other + 1], count)
+            available = (repeats[nearest] - (nearest == block[:, None])).clip(0) * (nearest >= 0)
+            taken = np.minimum(available.cumsum(axis=1), neighbours)
+            pulls = np.where(classes[block] == other, -1, ratio(prior, 1 - priors[classes[block]]))
+            weights = np.diff(taken, prepend=0).T * ratio(influence[block] * pulls, taken[:, -1])
+            for rank in np.flatnonzero(weights.any(axis=1)):
+                sums += weights[rank] @ np.minimum(np.abs(by_row[nearest[:, rank]] - own), caps)
         task.done += len(block)
         return sums
 
+    blocks = np.array_split(chosen, -(-len(chosen) // _PROBES_PER_BLOCK))
     with working("Finding neighbours", len(chosen)) as task:
         sums = problem.workers.map(sum_block, blocks, problem.workers.worth(len(chosen) * per_probe / 20))
     return np.sum(sums, axis=0) / influence[chosen].sum()
-
-
-@kernel
-def _hashes(bits: np.ndarray, label: np.ndarray, seed: int) -> np.ndarray:
-    hashes = np.empty(len(label), np.uint64)
-    for row in range(len(label)):
-        hashes[row] = (np.uint64(seed) << np.uint64(32)) + (np.uint64(label[row]) << np.uint64(48))
-    for column in bits:
-        for row in range(len(label)):
-            mixed = (hashes[row] ^ np.uint64(column[row])) * np.uint64(0x9E3779B97F4A7C15)
-            hashes[row] = mixed ^ (mixed >> np.uint64(29))
-    return hashes
-
-
-@kernel
-def _sum_differences(
-    by_column: np.ndarray,
-    by_row: np.ndarray,
-    caps: np.ndarray,
-    starts: np.ndarray,
-    classes: np.ndarray,
-    repeats: np.ndarray,
-    influence: np.ndarray,
-    priors: np.ndarray,
-    probes: np.ndarray,
-    neighbours: int,
-) -> np.ndarray:
-    sums = np.zeros(by_row.shape[1])
-    shares = np.empty(int(neighbours / min(1.0, max(repeats.min(), 0.1))) + 2)
-    for own_class in range(len(priors)):
-        nearest = _nearest(
-            by_row, by_column, caps, probes, starts[own_class], starts[own_class + 1], len(shares)
-        )
-        for position in range(len(probes)):
-            probe, found = probes[position], 0.0
-            for rank, row in enumerate(nearest[position]):
-                shares[rank] = (
-                    min(max(0.0, repeats[row] - (row == probe)), neighbours - found) if row >= 0 else 0.0
-                )
-                found += shares[rank]
-            pull = -1.0 if classes[probe] == own_class else priors[own_class] / (1 - priors[classes[probe]])
-            for rank in range(len(shares)):
-                if shares[rank] > 0:
-                    weight = influence[probe] * pull * shares[rank] / found
-                    near, own = by_row[nearest[position, rank]], by_row[probe]
-                    for column in range(len(sums)):
-                        gap = abs(near[column] - own[column])
-                        sums[column] += weight * min(gap, caps[column])
-    return sums
 
 
 @kernel

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from ironsieve.errors import check_number
-from ironsieve.heldout.classifiers import Numbers, as_float32, fitted
+from ironsieve.heldout.classifiers import LARGEST, encoded, fitted, with_short_indices
 from ironsieve.progress import working
 from ironsieve.selection.method import Picker, Steps
 from ironsieve.selection.methods.ranking import by_score
-from ironsieve.table.features import only_columns
 from ironsieve.table.problem import Problem
 
 
@@ -34,12 +33,11 @@ def tree(depth: int | None = None) -> Picker:
 
 
 def _matrix(problem: Problem, columns: np.ndarray) -> Any:
-    features = only_columns(problem.data.features, columns.tolist())
+    features = problem.data.features
     if features.sparse is not None and np.isfinite(features.sparse.data).all():
-        matrix = features.sparse.tocsc(copy=True)
-        matrix.data = as_float32(matrix.data.astype(float))
-        # scikit-learn's trees take no 64-bit indices.
-        matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
-        return matrix
-    named = np.flatnonzero(np.isin(columns, problem.preparation.categorical)).tolist()
-    return Numbers.of(features.dense(), named).encoded(range(len(columns)), np.arange(features.rows))
+        matrix = features.sparse[:, columns].astype(float)
+        matrix.data = matrix.data.clip(-LARGEST, LARGEST)
+        return with_short_indices(matrix)
+    return encoded(
+        features.dense(), columns.tolist(), problem.preparation.categorical, np.arange(features.rows)
+    )

@@ -13,7 +13,7 @@ from ironsieve.selection.criterion import ratio
 from ironsieve.selection.pairwise import uncertainty_with, uncertainty_with_class
 from ironsieve.selection.subset_search.purity import Loss, purity
 from ironsieve.selection.subset_search.space import Measure, Subset
-from ironsieve.table.floats import Design
+from ironsieve.table.floats import Design, indicators
 from ironsieve.table.problem import Problem
 
 
@@ -59,7 +59,7 @@ class Merit(Measure):
 def distance(problem: Problem) -> Measure:
     """The weighted mean squared Mahalanobis distance of the class means from the mean of all rows."""
     design, label = Design.of(problem, np.flatnonzero(problem.usable)), problem.sample.label
-    means = ratio(design.sums(label, design.shares), np.sqrt(label.sizes(design.shares)))
+    means = ratio(design.sums(indicators(label)), np.sqrt(label.sizes(design.shares)))
     products = cache(lambda term: design.terms @ (design.terms[term] * design.shares))
     terms_of = cache(lambda column: np.flatnonzero(design.owners == column).tolist())
 
