@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.feature_selection import r_regression
-from sklearn.neighbors import KNeighborsClassifier
 
 import ironsieve as iv
 from ironsieve.selection.method import as_picker
@@ -231,7 +230,6 @@ def test_own_parts(planted):
         ({"measure": lambda *_: np.nan}, "finite number"),
         ({"search": lambda _: [100]}, "not among its candidates"),
         ({"method": "wrapper", "classifier": "oracle"}, "Unknown classifier"),
-        ({"method": "wrapper", "classifier": KNeighborsClassifier(), "balance": True}, "cannot weigh rows"),
         ({"method": "mici", "k": "auto"}, "k must be a count"),
         ({"method": iv.Criterion(lambda pair: pair.h_f * np.nan)}, "NaN"),
     ],

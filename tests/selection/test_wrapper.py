@@ -4,6 +4,7 @@ from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 
 import ironsieve as iv
 
@@ -76,3 +77,13 @@ def test_the_lazy_search_scores_fewer_subsets_for_the_same_picks():
 
         found[search] = iv.select(X, X[:, 0] > 0.5, method="search", search=search, measure=measure).indices
     assert found["lazy"] == found["forward"] and len(counts["lazy"]) < len(counts["forward"])
+
+
+def test_a_model_that_takes_no_weights_still_heeds_a_sample_and_balance(planted):
+    options = {"method": "wrapper", "classifier": KNeighborsClassifier(25), "k": 1}
+    assert iv.select(*planted, sample=300, **options).indices == [5]
+    X, is_rare = planted[0][:, :1], planted[0][:, 0] + 2 * planted[0][:, 1] > 3
+    plain, balanced = (
+        iv.select(X, is_rare, scoring="recall", balance=each, **options) for each in (False, True)
+    )
+    assert plain.scores[0] < 0.1 and balanced.scores[0] > 0.4

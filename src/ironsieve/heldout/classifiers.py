@@ -151,23 +151,29 @@ def with_short_indices(matrix: Any) -> Any:
 
 
 def fitted(classifier: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, seed: int) -> Any:
-    """Fit a copy of the model, seeded wherever the original was not."""
+    """Fit a copy of the model, seeded wherever the original was not.
+
+    One that takes no weights gets rows that are drawn in proportion to them.
+    """
     from sklearn.base import clone, is_regressor
     from sklearn.dummy import DummyClassifier, DummyRegressor
     from sklearn.utils.validation import has_fit_parameter
 
-    varies = hasattr(X, "nnz") or np.ptp(X, axis=0).any()
-    constant = DummyRegressor if is_regressor(classifier) else DummyClassifier
-    model = clone(classifier) if y.min() < y.max() and varies else constant()
+    step, last = classifier.steps[-1] if hasattr(classifier, "steps") else (None, classifier)
+    given = {}
+    if weights is not None:
+        # Scaling leaves last bits that depend on the order of the rows, and they would break a tree's ties.
+        weights = weights.astype(np.float32).astype(float)
+        if has_fit_parameter(last, "sample_weight"):
+            given[f"{step}__sample_weight" if step else "sample_weight"] = weights
+        else:
+            rows = weights.cumsum().searchsorted((np.arange(len(y)) + 0.5) * weights.mean())
+            X, y = X[rows], y[rows]
+    if y.min() == y.max() or not (hasattr(X, "nnz") or np.ptp(X, axis=0).any()):
+        constant = DummyRegressor() if is_regressor(classifier) else DummyClassifier()
+        return constant.fit(X, y, *given.values())
+    model = clone(classifier)
     unseeded = [
         name for name, value in model.get_params().items() if name.endswith("random_state") and value is None
     ]
-    model.set_params(**dict.fromkeys(unseeded, seed % 2**32))
-    if weights is None:
-        return model.fit(X, y)
-    # Scaling leaves last bits that depend on the order of the rows, and they would break a tree's ties.
-    weights = weights.astype(np.float32).astype(float)
-    step, last = model.steps[-1] if hasattr(model, "steps") else (None, model)
-    if not has_fit_parameter(last, "sample_weight"):
-        raise InputError(f"{type(last).__name__} cannot weigh rows, which weights, balance and groups need.")
-    return model.fit(X, y, **{f"{step}__sample_weight" if step else "sample_weight": weights})
+    return model.set_params(**dict.fromkeys(unseeded, seed % 2**32)).fit(X, y, **given)
