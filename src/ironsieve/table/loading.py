@@ -9,7 +9,6 @@ import numpy as np
 from ironsieve.errors import InputError
 from ironsieve.io.frames import as_container, collected, column_names, computed, family_of, take_columns
 from ironsieve.parallel.chunks import LocalChunks
-from ironsieve.schema.apply import applied
 from ironsieve.schema.matching import restated, schema_of
 from ironsieve.schema.names import find_column, names_or_placeholders
 from ironsieve.schema.schema import GIVEN_LABEL, Kind, Roles, Schema
@@ -84,21 +83,18 @@ def _like(X: Any, y: Any, schema: Schema, options: Mapping[str, Any]) -> Table:
     task = "regression" if schema.label and schema.label.regression else "classification"
     if options.get("task", "auto") not in ("auto", task):
         raise InputError(f"With like=, the task stays {task}.")
-    notes: list[str] = []
     if not isinstance(X, Table) or y is not None:
         as_written = options.get("bins", "auto") is None
         survey = survey_frame(X.X if isinstance(X, Table) else X, y, as_written, schema.missing)
-        own = applied(restated(schema, survey), survey, notes)
-        return Table(survey, own, None, tuple(notes), in_chunks=family_of(X) == "dask")
+        return Table.under(survey, restated(schema, survey), in_chunks=family_of(X) == "dask")
     if not set(schema.missing) <= set(X.survey.missing):
         raise InputError(
             "The saved schema has its own words for no value, so read with read(path, like=...)."
         )
     own = restated(schema, X.survey, X.schema.label and X.schema.label.position)
-    own = replace(applied(own, X.survey, notes), dedupe=X.schema.dedupe)
-    if X.roles is None and own == X.schema:
-        return X
-    return Table(X.survey, own, None, tuple(dict.fromkeys((*X.reading_notes, *notes))), in_chunks=X.in_chunks)
+    table = Table.under(X.survey, own, X.reading_notes, X.in_chunks)
+    own = replace(table.schema, dedupe=X.schema.dedupe)
+    return X if X.roles is None and own == X.schema else replace(table, schema=own)
 
 
 def in_memory(X: Any, job: str) -> Any:
@@ -125,7 +121,7 @@ def more_rows(other: Any, data: Data, whose: str) -> Data:
             X, y = X.X, X.y if y is None else y
         survey = survey_frame(X, y, False, schema.missing)
         fits = data.features.names == names_or_placeholders(survey.names, survey.width)
-        other = Table(survey, applied(restated(schema, survey), survey, []), None) if fits else None
+        other = Table.under(survey, restated(schema, survey)) if fits else None
     elif not isinstance(other, Table):
         raise InputError(f"The {whose} rows must be (X, y), or what read(path, like=table) returned.")
     elif schema.label and schema.label.position != GIVEN_LABEL:

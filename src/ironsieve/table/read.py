@@ -13,7 +13,6 @@ from ironsieve.io.files import Inputs, Paths
 from ironsieve.parallel.chunks import Chunks, LocalChunks
 from ironsieve.parallel.memory import check_fits, most_bytes, most_threads
 from ironsieve.progress import tracked
-from ironsieve.schema.apply import applied
 from ironsieve.schema.kinds import find_kind
 from ironsieve.schema.matching import columns_of_x, for_files, schema_of
 from ironsieve.schema.names import Columns, find_columns, listed_references
@@ -177,8 +176,7 @@ def _table_like(given: Schema, source: Chunks[Block], inputs: Inputs, missing: t
     as_text: set[Any] = {known[position] for position in (*given.held_as_text(), *codes)}
     notes: list[str] = []
     survey = survey_files(source, missing, as_text, known, columns_of_x(given), notes)
-    notes = [*inputs.notes, *notes]
-    return Table(survey, applied(given, survey, notes), None, tuple(notes))
+    return Table.under(survey, given, [*inputs.notes, *notes])
 
 
 def _judged(

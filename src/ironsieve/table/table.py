@@ -15,6 +15,7 @@ from ironsieve.io.ranges import Ranges
 from ironsieve.lazy import lazy
 from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.parallel.memory import check_fits
+from ironsieve.schema.apply import applied
 from ironsieve.schema.cells import Cells
 from ironsieve.schema.infer import infer_schema
 from ironsieve.schema.labels import read_label, two_classes
@@ -70,8 +71,15 @@ class Table:
 
     @staticmethod
     def judged(survey: Survey, roles: Roles, **others: Any) -> "Table":
+        """Make a table whose schema is inferred from its own rows."""
         notes: list[str] = []
         return Table(survey, infer_schema(survey, roles, notes), roles, schema_notes=tuple(notes), **others)
+
+    @staticmethod
+    def under(survey: Survey, schema: Schema, notes: Iterable[str] = (), in_chunks: bool = False) -> "Table":
+        """Make a table under a given schema, whose positions are the survey's. Cells that do not fit are noted."""
+        schema = applied(schema, survey, notes := list(notes))
+        return Table(survey, schema, None, tuple(dict.fromkeys(notes)), in_chunks=in_chunks)
 
     def revised(self, survey: Survey | None = None, **roles: Any) -> "Table":
         """Judge the table again, with other roles for its columns."""
