@@ -74,6 +74,12 @@ STORIES = [
 
 def _lines(random, honest, missed, earlier, picks, count):
     """Copy rows that the picks miss, or others, and then change their cells and their labels in one way each."""
+    if (
+        random.random() < 0.15
+    ):  # Near-copies under their true label teach a detector the very rows that it missed.
+        rows = honest[missed].iloc[np.arange(count) % missed.sum()]
+        blur = random.normal(0, 10 ** random.uniform(-3, -1), (count, rows.shape[1] - 1))
+        return (rows.iloc[:, :-1] + blur).round(4).assign(label=rows.label.to_numpy())
     source = [honest[missed], honest[missed], honest, earlier][random.integers(4)]
     rows = source.iloc[np.resize(random.permutation(len(source)), count)].astype(object)
     features = list(honest.columns[:-1])

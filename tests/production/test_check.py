@@ -306,5 +306,53 @@ def test_the_memory_needs_the_rows_no_longer(container, tmp_path):
     memory = iv.load(tmp_path / "picks.json").basis.memory()
     assert memory == pickle.loads(pickled).basis.memory()
     scan = next(each for each in memory.classes if each.of == "scan")
-    assert (scan.rows, scan.with_all < 0.1, scan.share) == (40, True, pytest.approx(40 / 90_040))
+    assert (scan.rows, scan.with_all < 0.1, scan.share) == (40, True, pytest.approx(40 / 90_040, 0.05))
     assert {"scan", "x1"} & set(scan.needs)
+
+
+@pytest.mark.parametrize("method", ["jmi", "residual"])
+def test_the_memory_of_a_large_file_ignores_order_and_streaming(method, tmp_path):
+    X, y = families(0, 36_000, flood=3000, scan=40)
+    X["flood"] /= 1 + 3 * (y == "flood")  # So that the figures depend on the sample.
+    memories = [
+        iv.select(
+            iv.read(written(tmp_path / "rows.csv", *rows), benign="normal", stream=stream), method=method, k=2
+        ).basis.memory()
+        for rows, stream in (((X, y), False), ((X.iloc[::-1, ::-1], y[::-1]), True))
+    ]
+    assert memories[0] == memories[1]
+    assert [each.of for each in memories[0].classes] == ["flood", "normal", "scan"]
+    assert memories[0].overall[0].rows < 20_000 and memories[0].overall[0].with_all > 0.01
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_near_copies_that_teach_the_picks_a_family(is_named):
+    """A family that the labels name cannot be taught. One that they hide can, and the bound then holds as worded."""
+    X, kinds = families(0, flood=900, worm=0, a=0, b=0, c=0)
+    picked = picks_of(X, kinds if is_named else kinds != "normal", "flood", "a", "b", "c", "noise")
+    X, kinds = families(1, flood=900, worm=25, a=0, b=0, c=0)
+    copies = pd.concat([X[kinds == "worm"]] * 24)
+    X, kinds = joined(
+        X, kinds, copies + np.random.default_rng(0).normal(0, 0.001, copies.shape), ["worm"] * 600
+    )
+    gate = iv.check(picked, X, kinds if is_named else kinds != "normal", hostile=600, suggest=False)
+    assert (gate.wrong_with_picks[2900:2925].mean() > 0.5, gate.verdict == "failed") == (is_named, is_named)
+    assert gate.wrong_with_picks[:2925].mean() - gate.wrong_with_all[:2925].mean() <= gate.shortfall_at_most
+    assert not gate.passed or "learned from any poison" in gate.answer
+
+
+@pytest.mark.parametrize("is_numeric", [False, True])
+@pytest.mark.parametrize("options", [{}, {"method": "jmi", "k": 2}], ids=["no picks", "two"])
+def test_pure_noise_is_inconclusive_and_adds_nothing(is_numeric, options):
+    def noise(seed):
+        cells = np.random.default_rng(seed).normal(size=(600, 7))
+        return cells[:, 1:], cells[:, 0] if is_numeric else cells[:, 0] > 0
+
+    picked = iv.select(*noise(0), **options)
+    assert len(picked) == options.get("k", 0)
+    for seed in (1, 2):
+        gate = iv.check(picked, *noise(seed))
+        assert (gate.verdict, "guessing" in gate.reason) == ("inconclusive", True)
+    assert iv.update(picked, *noise(1)).names == picked.names
+    X, y = noise(1)
+    assert iv.update(picked, np.c_[X[:, :-1], y], y).indices.count(5) == 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ _PATTERN_ROWS = 10
 """A detector learns from so many copies of a row, or the root of their number. From all, it would learn to tell
 the row by its exact value in any column."""
 _MOST_SHUFFLED_ROWS = 2000
-_MOST_SHUFFLED_CELLS = 2**26
+_MOST_SHUFFLED_CELLS = 2**24
 
 
 class LabelScale(NamedTuple):
@@ -65,6 +66,10 @@ class Losses(NamedTuple):
     misjudged: np.ndarray
     overlooked: np.ndarray
     belief: np.ndarray = np.zeros(0)
+
+    @staticmethod
+    def alike(wrong: np.ndarray) -> "Losses":
+        return Losses(wrong, wrong, wrong)
 
 
 class Part(NamedTuple):
@@ -129,19 +134,17 @@ class Judge(HeldOut):
 
     def _with_finer_tails(self) -> CodedTable:
         """Add bins at both ends of each amount, where a rare family would share a quantile bin with other rows."""
-        table = self.table
-        codes, levels = table.codes.copy(), table.levels.copy()
+        table = replace(self.table, codes=self.table.codes.copy(), levels=self.table.levels.copy())
 
         def refine(place: int) -> None:
-            values = as_floats(self.data.features, self.columns[place], ())
-            assert values is not None
-            edges = _tail_edges(np.sort(values[values == values]).clip(-1e300, 1e300))
-            codes[:, place] += np.searchsorted(edges, values, "right").astype(np.uint8)
-            levels[place] += len(edges)
+            if (values := as_floats(self.data.features, self.columns[place], ())) is not None:
+                edges = _tail_edges(np.sort(values[values == values]).clip(-1e300, 1e300))
+                table.codes[:, place] += np.searchsorted(edges, values, "right").astype(np.uint8)
+                table.levels[place] += len(edges)
 
-        amounts = np.flatnonzero(~table.named & (levels > 2)).tolist()
+        amounts = np.flatnonzero(~table.named & (table.levels > 2)).tolist()
         self.workers.map(refine, amounts, self.workers.worth(20 * table.rows * len(amounts)))
-        return replace(table, codes=codes, levels=levels)
+        return table
 
     @lazy
     def _equals(self) -> Partition:
@@ -159,11 +162,9 @@ class Judge(HeldOut):
     @lazy
     def contradicted(self) -> np.ndarray:
         """Whether each row has a copy of another class."""
-        if self.scale:
-            return np.zeros(self.data.rows, bool)
-        equals, some_class = self._equals, np.zeros(self._equals.levels, np.intp)
-        some_class[equals.codes] = self.truth
-        return (equals.sizes(some_class[equals.codes] != self.truth) > 0)[equals.codes]
+        equals, some_label = self._equals, np.zeros(self._equals.levels, self.truth.dtype)
+        some_label[equals.codes] = self.truth
+        return (equals.sizes(some_label[equals.codes] != self.truth) > 0)[equals.codes] & (not self.scale)
 
     @lazy
     def _fold_of(self) -> np.ndarray:
@@ -174,24 +175,27 @@ class Judge(HeldOut):
         return fold_of
 
     @lazy
+    def tested(self) -> np.ndarray:
+        """The rows that some fold tests."""
+        return self.order[self._fold_of[self.order] >= 0]
+
+    @lazy
     def overall(self) -> list[Part]:
         """All tested rows and, if a class is harmless, the others and then its own."""
-        rows = self.order[self._fold_of[self.order] >= 0]
-        if self.benign is None:
-            return [Part("unexplained variance" if self.scale else "errors", rows)]
-        is_benign = self.truth[rows] == self.benign
-        return [
-            Part("errors", rows),
+        rows, is_benign = self.tested, self.truth[self.tested] == self.benign
+        parts = [
+            Part("unexplained variance" if self.scale else "errors", rows),
             Part("missed positives", rows[~is_benign], "misjudged"),
             Part("false positives", rows[is_benign], "misjudged"),
         ]
+        return parts[:1] if self.benign is None else parts
 
     @lazy
     def families(self) -> list[Part]:
         """The tested rows of each family. Of very many families, the tiny ones are left out."""
         if self.scale:
             return []
-        (codes, levels), rows = self._families.partition, self.overall[0].rows
+        (codes, levels), rows = self._families.partition, self.tested
         shares = np.split(rows[codes[rows].argsort(kind="stable")], np.bincount(codes[rows]).cumsum()[:-1])
         fewest = 1 if levels <= MOST_CLASSES else FEW_ROWS
         names = [*self._families.values.tolist(), None]
@@ -203,8 +207,7 @@ class Judge(HeldOut):
 
         def sampled(rows: np.ndarray) -> np.ndarray:
             if not self.is_coarse:  # Copies stand together, and even steps keep the shares of their labels.
-                sets = self._equals.codes[rows]
-                sizes = np.bincount(sets)[sets]
+                sizes = np.bincount(sets := self._equals.codes[rows])[sets]
                 most = np.maximum(_PATTERN_ROWS, np.sqrt(sizes).astype(int))
                 rows = rows[np.arange(len(rows)) * most % sizes < most]
             return rows[
@@ -213,25 +216,19 @@ class Judge(HeldOut):
 
         return self.workers.map(sampled, [fold.train for fold in self.folds], self.workers.count)
 
-    def train(self, *sets: Iterable[int]) -> None:
-        """Fit the detectors of several sets at once, which keeps all threads busy."""
-        new = [key for key in dict.fromkeys(map(frozenset, sets)) if key not in self._models]
-        tasks = [(sorted(key), rows) for key in new for rows in self._training]
-        with working("Training"):
-            models = self.workers.map(lambda task: self.fit(*task), tasks, self.workers.count)
-        for place, key in enumerate(new):
-            self._models[key] = models[place * len(self.folds) : (place + 1) * len(self.folds)]
-
     def values(self, columns: Iterable[int], rows: np.ndarray, cells: np.ndarray | None = None) -> np.ndarray:
-        """Predict tested rows, or other `cells` in their place, each by the detector that has not seen it."""
-        self.train(key := frozenset(columns))
-        values = np.empty((len(rows), self.table.classes or 1), float if self.scale else np.float32)
-        cells, fold_of = rows if cells is None else cells, self._fold_of[rows]
+        """Predict rows, or other `cells` in their place, each by the detector that has not seen it, if any."""
+        if (key := frozenset(columns)) not in self._models:
+            with working("Training"):
+                fit = partial(self.fit, sorted(key))
+                self._models[key] = self.workers.map(fit, self._training, self.workers.count)
+        values = np.zeros((len(rows), self.table.classes or 1), float if self.scale else np.float32)
 
         def predict(start: int, stop: int) -> None:
+            fold_of = self._fold_of[rows[start:stop]]
             for number, model in enumerate(self._models[key]):
-                own = start + np.flatnonzero(fold_of[start:stop] == number)
-                values[own] = model(cells[own])
+                own = start + np.flatnonzero(fold_of == number)
+                values[own] = model((rows if cells is None else cells)[own])
 
         self.workers.split(predict, len(rows), 200 * len(rows))
         return values
@@ -239,56 +236,56 @@ class Judge(HeldOut):
     def losses(self, columns: Iterable[int]) -> Losses:
         """Find what the detector on these columns gets wrong."""
         if (key := frozenset(columns)) not in self._losses:
-            rows = np.flatnonzero(self._fold_of >= 0)
-            self._losses[key] = self.losses_of(rows, self.values(key, rows))
+            self._losses[key] = self.losses_of(self.values(key, np.arange(self.data.rows)))
         return self._losses[key]
 
-    def losses_of(self, rows: np.ndarray, values: np.ndarray) -> Losses:
-        """Find the losses of any predictions for these rows."""
-        truth, labels = self.truth[rows], labels_of(values)
+    def losses_of(self, values: np.ndarray) -> Losses:
+        """Find the losses of any predictions for all the rows."""
+        truth, labels, is_tested = self.truth, labels_of(values), self._fold_of >= 0
         if self.scale:
-            every = np.zeros((3, self.data.rows))
-            every[:, rows] = np.square((labels - truth) / self.scale.spread)
-            return Losses(*every)
-        sizes, places = np.bincount(self.truth), np.arange(len(rows))
-        favour = np.maximum(1, sizes.max() / (2 * sizes[truth]))
-        flags = np.zeros((3, self.data.rows), bool)
-        flags[0, rows] = labels != truth
-        flags[1, rows] = (labels == self.benign) != (truth == self.benign)
-        belief = np.zeros(self.data.rows, np.float32)
-        belief[rows] = values[places, truth]
-        flags[2, rows] = favour * belief[rows] < values[places, labels]
-        return Losses(flags[0], flags[1], flags[2], belief)
+            return Losses.alike(np.square((labels - truth) / self.scale.spread) * is_tested)
+        sizes, rows = np.bincount(truth), np.arange(len(truth))
+        belief, favour = values[rows, truth], np.maximum(1, sizes.max() / (2 * sizes[truth]))
+        return Losses(
+            wrong=is_tested & (labels != truth),
+            misjudged=is_tested & ((labels == self.benign) != (truth == self.benign)),
+            overlooked=favour * belief < values[rows, labels],
+            belief=belief,
+        )
 
-    def reliance(self, columns: Iterable[int], groups: Sequence[np.ndarray]) -> np.ndarray:
-        """Measure how much worse each group of rows is told when a column's cells come from other rows.
+    @lazy
+    def beats_guessing(self) -> bool:
+        """Whether all columns tell the label better than no column does."""
+        every, truth = self.losses(self.columns), self.truth[self.tested]
+        if self.scale:
+            return bool(every.wrong[self.tested].mean() < (truth / self.scale.spread).var())
+        shares = np.bincount(truth)[truth] / len(truth)
+        return bool(np.square(1 - every.belief[self.tested]).sum() < np.square(1 - shares).sum())
+
+    def reliance(self, columns: Iterable[int], rows: np.ndarray) -> dict[int, float]:
+        """Measure how much worse some tested rows are told when a column's cells come from other rows.
 
         Returns:
-            Groups by columns, in rising order: the mean harm, less what chance could explain of a slight one.
+            For each column the mean harm, less what chance could explain of a slight one.
         """
         columns = sorted(columns)
-        most = _MOST_SHUFFLED_CELLS // (len(groups) * len(columns) ** 2 + 1)
-        groups = [rows[: min(max(most, 10), _MOST_SHUFFLED_ROWS)] for rows in groups]
-        rows, sizes = np.concatenate(groups), np.array(list(map(len, groups))).clip(1)
-        group_of = np.arange(len(groups)).repeat(list(map(len, groups)))
+        rows = rows[: np.clip(_MOST_SHUFFLED_CELLS // (len(columns) ** 2 + 1), 10, _MOST_SHUFFLED_ROWS)]
         donors = np.random.default_rng(self.seed).choice(self.order, len(rows))
-        cells = rows[:, None].repeat(len(columns), axis=1)
 
-        def doubt() -> np.ndarray:
+        def doubt(shuffled: int) -> np.ndarray:
+            cells = np.where(np.equal(columns, shuffled), donors[:, None], rows[:, None])
             values = self.values(columns, rows, cells)
             if self.scale:
                 return np.abs(values[:, 0] - self.truth[rows]) / self.scale.spread
             # The root shows a column on which the detector leans, even if others would still carry the vote.
             return np.sqrt(1 - values[np.arange(len(rows)), self.truth[rows]].clip(0, 1))
 
-        before, found = doubt(), np.empty((len(groups), len(columns)))
-        for place in range(len(columns)):
-            cells[:, place] = donors
-            harm = doubt() - before
-            cells[:, place] = rows
-            mean, square = (np.bincount(group_of, each, len(groups)) / sizes for each in (harm, harm**2))
-            found[:, place] = mean - np.minimum(0.05, 2 * np.sqrt((square - mean**2).clip(0) / sizes))
-        return found
+        before = doubt(-1)
+        harms = {column: doubt(column) - before if len(rows) else np.zeros(1) for column in columns}
+        return {
+            column: float(harm.mean() - min(0.05, 2 * harm.std() / len(harm) ** 0.5))
+            for column, harm in harms.items()
+        }
 
 
 def _tail_edges(ordered: np.ndarray) -> np.ndarray:

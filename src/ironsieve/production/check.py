@@ -46,8 +46,9 @@ def check(
     """Ask whether a selection's picks are still enough on new, labelled rows, of which some may be hostile.
 
     One detector is fitted to the picks and one to all columns, and each row is predicted by models that have not
-    seen it. The check passes only if, whichever `hostile` rows are poison, the first does about as well on the other
-    rows as the second, and not far worse than all columns did when the picks were made.
+    seen it. Both learn from any poison too. The check passes only if, whichever `hostile` rows are poison, the
+    first does about as well on the other rows as the second, and not far worse than all columns did when the picks
+    were made.
 
     Args:
         selection: From `select`, `update` or `load`. Its schema is applied to the rows, by column name.
@@ -77,40 +78,41 @@ def check(
     given = cast(Options, {name: value for name, value in asked.items() if value is not None})
     try:
         new = NewRows.of(selection, X, y, families, given)
+        with Workers(jobs) as workers, working("Checking"):
+            gate = new.gate(Problem(new.data, new.preparation, workers), hostile, tolerance, class_tolerance)
+            return _checked(new, gate, predictions, suggest)
     except NothingToJudge as nothing:
         table = nothing.table
         drift = drift_of(selection, table.features, picks_in(table, selection), None)
         notes = (*table.notes, *_on_drift(selection, drift))
         return Check(tuple(selection.names), table.rows, selection.columns, drift, notes, (nothing.reason,))
-    data, picks = new.data, new.picks
 
+
+def _checked(new: NewRows, gate: Gate, predictions: Any, suggest: bool) -> Check:
     def place(picked: list[int], more: list[int]) -> list[int] | None:
         return picked + more if len(picked + more) <= len(picks) + _MOST_SUGGESTED else None
 
-    with Workers(jobs) as workers, working("Checking"):
-        problem = Problem(data, new.preparation, workers)
-        gate = new.gate(problem, hostile, tolerance, class_tolerance)
-        running = () if predictions is None else sum(running_beside_retrained(gate, picks, predictions), ())
-        found, doubts = gate.shortfalls(picks), gate.doubts(picks)
-        wider = closed(gate, picks, place) if suggest else picks
-        drift, suspects = drift_of(selection, data.features, picks, problem), gate.suspects(doubts)
-        return Check(
-            names=tuple(selection.names),
-            rows=data.rows,
-            columns=len(gate.judge.columns),
-            drift=drift,
-            notes=(*data.notes, *_notes(new, gate), *_on_drift(selection, drift)),
-            doubts=tuple(each.reason for each in doubts),
-            hostile=gate.hostile,
-            overall=found.overall,
-            classes=found.classes,
-            running=running,
-            would_close=tuple(map(data.features.name, wider[len(picks) :])),
-            passes_with_them=not gate.shortfalls(wider).failures,
-            suspects=suspects if data.positions is None else data.positions[suspects],
-            wrong_with_picks=_for_each_row_of_x(gate.judge.losses(picks).wrong, data),
-            wrong_with_all=_for_each_row_of_x(gate.judge.losses(gate.judge.columns).wrong, data),
-        )
+    data, picks, found, doubts = new.data, new.picks, gate.shortfalls(new.picks), gate.doubts(new.picks)
+    running = () if predictions is None else sum(running_beside_retrained(gate, picks, predictions), ())
+    wider = closed(gate, picks, place) if suggest else picks
+    drift, suspects = drift_of(new.saved, data.features, picks, gate.problem), gate.suspects(doubts)
+    return Check(
+        names=tuple(new.saved.names),
+        rows=data.rows,
+        columns=len(gate.judge.columns),
+        drift=drift,
+        notes=(*data.notes, *_notes(new, gate), *_on_drift(new.saved, drift)),
+        doubts=tuple(each.reason for each in doubts),
+        hostile=gate.hostile,
+        overall=found.overall,
+        classes=found.classes,
+        running=running,
+        would_close=tuple(map(data.features.name, wider[len(picks) :])),
+        passes_with_them=not gate.shortfalls(wider).failures,
+        suspects=suspects if data.positions is None else data.positions[suspects],
+        wrong_with_picks=_for_each_row_of_x(gate.judge.losses(picks).wrong, data),
+        wrong_with_all=_for_each_row_of_x(gate.judge.losses(gate.judge.columns).wrong, data),
+    )
 
 
 def _for_each_row_of_x(losses: np.ndarray, data: Data) -> np.ndarray:
@@ -127,7 +129,7 @@ def _notes(new: NewRows, gate: Gate) -> list[str]:
     unsaved = [
         f"{name}=" for name in new.saved.basis.settings.unsaved if name in _OF_FOLDS and name not in new.given
     ]
-    untested = new.data.rows - len(gate.judge.overall[0].rows)
+    untested = new.data.rows - len(gate.judge.tested)
     notes = {
         f'"All columns" are the picks and the {MOST_COLUMNS:,} others that were most relevant when the picks were '
         "made.": new.saved.columns > MOST_COLUMNS + len(new.picks),

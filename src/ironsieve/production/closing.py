@@ -1,5 +1,6 @@
 """Find the columns that close the gap between a set and all columns."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import chain
 
@@ -9,6 +10,7 @@ from ironsieve.production.gate import Gate
 from ironsieve.selection.together import Bundles
 
 _PATIENCE = 3
+_MOST_WEIGHED = 6
 _LEAST_PROGRESS = 0.1
 """A column must close this share of the gap, and of the tolerance, or noise would pass for progress."""
 
@@ -24,33 +26,33 @@ def with_its_bundle(column: int, bundles: Bundles) -> tuple[int, ...]:
 def closed(gate: Gate, picks: Sequence[int], place: Placing, bundles: Bundles = ()) -> list[int]:
     """Add columns until the gate passes, or until the most promising ones bring it no closer."""
     picks, offered = list(picks), set(picks)
-    while excess := gate.shortfalls(picks).excess:
-        bar = max(0.0, excess - _LEAST_PROGRESS * max(excess, gate.tolerance))
-        promising = [column for column in _promising(gate, picks) if column not in offered][:_PATIENCE]
-        # Columns may tell only together, so they are also tried two and three at a time.
-        for columns in (*zip(promising), *(promising[:size] for size in range(2, len(promising) + 1))):
-            members = dict.fromkeys(chain(*(with_its_bundle(column, bundles) for column in columns)))
-            new = [column for column in members if column in gate.judge.columns and column not in picks]
-            if gate.shortfalls([*picks, *new]).excess <= bar:
-                offered.update(new)
-                picks = place(picks, new) or picks
-                break
-        else:
-            break
-        if len(offered) - len(picks) > 2 * _PATIENCE:
-            break
+    while len(offered) - len(picks) <= 2 * _PATIENCE and (new := _helpful(gate, picks, offered, bundles)):
+        picks, offered = place(picks, new) or picks, offered.union(new)
     return picks
+
+
+def _helpful(gate: Gate, picks: list[int], offered: set[int], bundles: Bundles) -> list[int]:
+    """Find columns that narrow the gap, and that were not offered before."""
+    excess = gate.shortfalls(picks).excess
+    bar = max(0.0, excess - _LEAST_PROGRESS * max(excess, gate.tolerance))
+    promising = [column for column in _promising(gate, picks) if column not in offered][:_PATIENCE]
+    # Columns may tell only together, so they are also tried two and three at a time.
+    for columns in (*zip(promising), *(promising[:size] for size in range(2, len(promising) + 1))):
+        members = dict.fromkeys(chain(*(with_its_bundle(column, bundles) for column in columns)))
+        new = [column for column in members if column in gate.judge.columns and column not in picks]
+        if gate.shortfalls([*picks, *new]).excess <= bar:
+            return new
+    return []
 
 
 def _promising(gate: Gate, picks: list[int]) -> list[int]:
     """Rank the columns by how much the detector on all relies on them, in the rows that only it gets right."""
-    judge, found = gate.judge, gate.shortfalls(picks)
-    own, every = judge.losses(picks), judge.losses(judge.columns)
-    worse = np.max([one > other for one, other in zip(own[:3], every[:3], strict=True)], axis=0)
+    judge, found, merits = gate.judge, gate.shortfalls(picks), Counter[int]()
+    worse = np.greater(judge.losses(picks)[:3], judge.losses(judge.columns)[:3]).any(axis=0)
     # A score has no rows of its own, so all rows stand for it.
     parts = [*(*judge.overall, judge.overall[0])[: len(found.overall)], *judge.families]
-    lines = [each for each in zip(chain(*found), parts, strict=True) if not each[0].passed]
-    groups = [part.rows[worse[part.rows]][:500] for _, part in lines]
-    merit = np.array([line.excess for line, _ in lines]) @ judge.reliance(judge.columns, groups)
-    merits = dict(zip(sorted(judge.columns), merit.tolist(), strict=True))
-    return sorted((column for column in judge.columns if merits[column] > 0), key=lambda each: -merits[each])
+    failing = [each for each in zip(chain(*found), parts, strict=True) if not each[0].passed]
+    for line, part in sorted(failing, key=lambda each: -each[0].excess)[:_MOST_WEIGHED]:
+        reliance = judge.reliance(judge.columns, part.rows[worse[part.rows]][:500])
+        merits.update({column: line.excess * reliance[column] for column in judge.columns})
+    return [column for column, merit in merits.most_common() if merit > 0]

@@ -162,9 +162,6 @@ class Check(Result, Reported):
     def __bool__(self) -> bool:
         return self.passed
 
-    def _is_running(self, line: Shortfall) -> bool:
-        return any(line is each for each in self.running)
-
     @property
     def reason(self) -> str:
         """Why the verdict is what it is, as a clause."""
@@ -172,10 +169,10 @@ class Check(Result, Reported):
             return self.doubts[0]
         line = self._shown or (*self.failures, self.overall[0])[0]
         if not self._shown and not line.passed:
-            whose = " with the running detector" * self._is_running(line)
+            whose = " with the running detector" * (line in self.running)
             return f"if {self.hostile:,} rows are hostile, {line}{whose}"
         own, other = f"{line.with_picks:.1%} {line.title}", f"{line.with_all:.1%}"
-        if self._is_running(line):
+        if line in self.running:
             return f"the running detector gives {own}, and one trained again on these rows gives {other}"
         return f"trained again on these rows, a detector on the picks gives {own}, and one on all columns {other}"
 
@@ -183,17 +180,16 @@ class Check(Result, Reported):
     def answer(self) -> str:
         """The verdict and its reason, in words."""
         if self.passed:
-            at_worst = f" Whichever {self.hostile:,} rows are hostile, {self.overall[0]}." * bool(
-                self.hostile
-            )
+            at_worst = (
+                f" Both learned from any poison. Whichever {self.hostile:,} rows are hostile, with these two "
+                f"detectors {self.overall[0]}."
+            ) * bool(self.hostile)
             running = "keeps up too" if self.running else "was not tested"
             return f"Passed. The picks are still enough: {self.reason}.{at_worst} The running detector {running}."
         if not self._shown:
             return f"Inconclusive. These rows cannot show that the picks are enough: {self.reason}."
         what = (
-            "The detector is out of date"
-            if self._is_running(self._shown)
-            else "The picks are no longer enough"
+            "The detector is out of date" if self._shown in self.running else "The picks are no longer enough"
         )
         return f"Failed. {what}: {self.reason}."
 

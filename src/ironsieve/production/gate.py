@@ -27,6 +27,8 @@ from ironsieve.table.floats import numeric_label
 from ironsieve.table.problem import Problem
 
 _MOST_NEW_CLASSES = 16
+_LEAST_WEIGHT = 20
+"""So many rows teach a detector a family that the picks really set apart."""
 _BLIND = 0.75
 """A detector that overlooks more of a class than this does not see it."""
 _MOST_HARDER = 0.25
@@ -109,11 +111,14 @@ class Gate:
             if compared is None
             else compared
         )
+        families = families or data.raw_label
+        if self.hostile and not scale:
+            data = replace(data, weights=_discounted(data, families, memory, self.hostile))
         self.judge = Judge(
             data if data.regression or self.label.closed else _with_few_new_classes(data, self.label.classes),
             sorted({*(column for column in among if problem.eligible[column]), *also}),
             problem.workers,
-            families or data.raw_label,
+            families,
             scale,
             preparation.categorical,
             preparation.seed,
@@ -126,7 +131,6 @@ class Gate:
         """Judge a set beside another, by default all columns."""
         sets = frozenset(columns), frozenset(self.judge.columns if beside is None else beside)
         if sets not in self._shortfalls:
-            self.judge.train(*sets)
             overall, classes = self.compare(*map(self.judge.losses, sets))
             scoring = self.problem.preparation.scoring
             scored = scoring and in_score(self.judge, scoring, sets, self.hostile, self.tolerance)
@@ -206,7 +210,7 @@ class Gate:
     def _is_harder(self, losses: np.ndarray, then: Remembered, tolerance: float, hostile: int) -> bool:
         """Weeks differ, so losses may double, and grow further if there are fewer rows to learn from."""
         assert self.memory
-        rows = len(self.judge.overall[0].rows)
+        rows = len(self.judge.tested)
         rate = (then.with_all * then.rows + 1) / (then.rows + 2)
         slack = rate * (2 * max(1, self.memory.overall[0].rows / rows) ** 0.5 - 1)
         # Rows beyond a part's usual share may have been planted to thin its losses out.
@@ -214,7 +218,7 @@ class Gate:
         return is_above(losses, rate + min(slack, _MOST_HARDER) + tolerance, honest_rows)
 
     def _doubts_of_label(self) -> Iterator[Doubt]:
-        judge, memory, rows = self.judge, self.memory, self.judge.overall[0].rows
+        judge, memory, rows = self.judge, self.memory, self.judge.tested
         if judge.scale:
             beyond = np.flatnonzero(numeric_label(self.problem.data) != judge.truth)
             if len(beyond) > self.hostile + self.class_tolerance * len(rows):
@@ -231,7 +235,7 @@ class Gate:
 
     def suspects(self, doubts: list[Doubt]) -> np.ndarray:
         """Find the rows that doubts rest on, those that pass for them under another label, and contradicted rows."""
-        judge, tested = self.judge, self.judge.overall[0].rows
+        judge, tested = self.judge, self.judge.tested
         is_suspect = judge.contradicted & (not judge.is_coarse)
         missed = np.concatenate([np.empty(0, int), *(each.rows for each in doubts)])
         is_suspect[missed] = True
@@ -244,6 +248,18 @@ class Gate:
             )
             is_suspect[tested[~is_hidden & (odds > bar)]] = True
         return np.flatnonzero(is_suspect)
+
+
+def _discounted(data: Data, families: Factor, memory: Memory | None, hostile: int) -> np.ndarray:
+    """Weigh each family as if the hostile rows were not among it, but no less than is usual for it.
+
+    At full weight, planted near-copies of a small family's rows would teach a detector those very rows.
+    """
+    shares = {each.of: each.share for each in memory.classes} if memory else {}
+    usual = [shares.get(each, 0) * data.rows for each in (*families.values.tolist(), None)]
+    sizes = np.bincount(families.partition.codes, minlength=len(usual)).clip(1)
+    factors = (np.maximum(sizes - hostile, usual).clip(_LEAST_WEIGHT) / sizes).clip(max=1)
+    return factors[families.partition.codes] * (1 if data.weights is None else data.weights)
 
 
 def _with_few_new_classes(data: Data, saved: tuple[Hashable, ...] | None) -> Data:

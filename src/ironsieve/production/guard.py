@@ -132,7 +132,7 @@ class _Evidence:
     ) -> None:
         self._gate, self._saved, self._references, self._names = gate, saved, [saved, *earlier], names
         judge, memory = gate.judge, gate.memory
-        rows, classes = judge.overall[0].rows, [] if judge.scale else judge.data.label.values.tolist()
+        rows, classes = judge.tested, [] if judge.scale else judge.data.label.values.tolist()
         self._rows = {name: rows[judge.truth[rows] == code] for code, name in enumerate(classes)}
         self._rows |= {part.of: part.rows for part in judge.families or judge.overall}
         known = {each.of: each for each in memory.classes or memory.overall} if memory else {}
@@ -161,11 +161,10 @@ class _Evidence:
             rows = self._rows.get(then.of, judge.order[:0])
             if len(rows) < gate.hostile + FEW_ROWS:
                 return f"{then.of} may need it, and only {len(rows):,} such row(s) came"
-            if self._may_hide_families and len(then.needs) > 1:
-                # The class may hold several families. The one that needed it has come if rows still lean on it.
-                reliance = judge.reliance(self._saved, [rows])[0, sorted(self._saved).index(column)]
-                if reliance * len(rows) <= gate.hostile:
-                    return "the kind of row that needed it does not seem to be among these"
+            # The class may hold several families. The one that needed it has come if rows still lean on it.
+            may_hide = self._may_hide_families and len(then.needs) > 1
+            if may_hide and judge.reliance(self._saved, rows)[column] * len(rows) <= gate.hostile:
+                return "the kind of row that needed it does not seem to be among these"
         return None
 
     def objection(self, picks: list[int], trial: list[int]) -> str | None:

@@ -33,7 +33,7 @@ FEWEST_ROWS = 20
 
 
 class NothingToJudge(InputError):
-    """The labels of a table are too few, or too many, to try a detector on."""
+    """The labels of a table are too few, too many or too random to try a detector on."""
 
     def __init__(self, reason: str, table: Table) -> None:
         super().__init__(f"No detector can be judged, since {reason}.")
@@ -113,7 +113,7 @@ class NewRows:
         # What is remembered says nothing about rows that another attacker has disguised.
         memory = None if self.given.keys() & {"rewrites", "forgeable"} else basis.memory()
         attacker = Attacker.of(self.data, self.options["rewrites"], self.options["forgeable"])
-        return Gate(
+        gate = Gate(
             problem,
             hostile,
             *tolerances,
@@ -124,6 +124,10 @@ class NewRows:
             memory=memory,
             attacker=attacker,
         )
+        if not gate.judge.beats_guessing:
+            assert self.data.origin
+            raise NothingToJudge("even all columns tell the label no better than guessing", self.data.origin)
+        return gate
 
 
 def picks_in(table: Table, saved: Selection) -> list[int]:

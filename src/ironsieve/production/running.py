@@ -16,14 +16,14 @@ _FLAGS = {"0": False, "1": True, "false": False, "true": True}
 
 def running_beside_retrained(gate: Gate, picks: list[int], predictions: Any) -> Shortfalls:
     """Compare these predictions with those of a detector that is trained again on the picks."""
-    judge, label, rows = gate.judge, gate.label, gate.judge.overall[0].rows
+    judge, label = gate.judge, gate.label
     said = values_for_rows(gate.problem.data, predictions, "predictions")[0]
     retrained = judge.losses(picks)
     if said.has_missing or (judge.scale and not said.ordered):
         raise InputError(f"predictions must hold a {'number' if judge.scale else 'class'} for every row.")
     if judge.scale:
         numbers = said.spelled_out().clip(judge.scale.low, judge.scale.high)
-        return gate.compare(judge.losses_of(rows, numbers[rows, None]), retrained)
+        return gate.compare(judge.losses_of(numbers[:, None]), retrained)
     keys, classes = (list(map(_key, each.values.tolist())) for each in (said, judge.data.label))
     known = {
         *classes,
@@ -38,11 +38,11 @@ def running_beside_retrained(gate: Gate, picks: list[int], predictions: Any) -> 
     if judge.benign is None:
         codes = np.array([classes.index(key) if key in classes else -1 for key in keys])
         wrong = codes[said.partition.codes] != judge.truth
-        return gate.compare(Losses(wrong, wrong, wrong), Losses(*[retrained.wrong] * 3))
+        return gate.compare(Losses.alike(wrong), Losses.alike(retrained.wrong))
     harmless = {classes[judge.benign], *map(_key, label.benign)}
     alarms = np.array([_FLAGS[key] if are_flags else key not in harmless for key in keys])
     wrong = alarms[said.partition.codes] == (judge.truth == judge.benign)
-    return gate.compare(Losses(wrong, wrong, wrong), Losses(*[retrained.misjudged] * 3))
+    return gate.compare(Losses.alike(wrong), Losses.alike(retrained.misjudged))
 
 
 def _key(value: object) -> str:

@@ -22,7 +22,7 @@ def in_score(
     and chance from blocks of the rows. For a numeric label, the unit is all that there is to gain over a constant.
     """
     assert judge.data.schema and judge.data.schema.label
-    label, classes, rows = judge.data.schema.label, judge.data.label.values, judge.overall[0].rows
+    label, classes, rows = judge.data.schema.label, judge.data.label.values, judge.tested
     rows = rows[judge.truth[rows].argsort(kind="stable")]  # So that each block has its share of every class.
     if judge.scale:
         known, scorer, truth = np.array([0]), judge.scorer(scoring), judge.truth[rows]

@@ -97,22 +97,33 @@ def update(
         check_number("max_picks", max_picks, 1, whole=True)
     try:
         new = NewRows.of(selection, X, y, families, given)
+        return _revised(new, (hostile, tolerance, class_tolerance), max_picks, reselect, method, k)
     except NothingToJudge as nothing:
         if nothing.table.schema.label is None:
             raise
         revision = Revision((), 0, tolerance, 0.0, False)
         return _updated(replace(selection, notes=(str(nothing),), revision=revision), ())
-    basis, data = selection.basis, new.data
-    notes = check_repeatable(basis.settings, given | {"method": method})
-    procedure = new.procedure(method, k)
+
+
+def _revised(
+    new: NewRows,
+    allowances: tuple[int | float, float, float],
+    max_picks: int | None,
+    reselect: bool,
+    method: str | Method | None,
+    k: Sizes,
+) -> UpdatedSelection:
+    selection, basis, data = new.saved, new.saved.basis, new.data
+    given: Any = {**new.given, "method": method, "k": k}
+    notes, procedure = check_repeatable(basis.settings, given), new.procedure(method, k)
     # Code that was not saved must be given again, which is no wish for other picks.
-    asked = {name for name, value in (given | {"method": method, "k": k}).items() if value is not None}
+    asked = {name for name, value in given.items() if value is not None}
     reselect = reselect or bool(asked - _ONLY_FOR_JUDGING - set(basis.settings.unsaved))
     earlier, names = list(map(new.find, basis.earlier)), dict(zip(new.picks, selection.names, strict=True))
     with Workers(new.options["jobs"]) as workers, working("Updating"):
         problem = Problem(data if procedure.picker.runs_on_sparse else data.dense(), new.preparation, workers)
         fresh = {step.column: step.score for step in procedure.steps(problem)} if reselect else {}
-        gate = new.gate(problem, hostile, tolerance, class_tolerance, also=set(fresh).union(*earlier))
+        gate = new.gate(problem, *allowances, also=set(fresh).union(*earlier))
         first_size = len((*basis.earlier, selection.names)[0])
         most = max_picks or default_max_picks(first_size if k is None else max(first_size, len(fresh)))
         room = Room(most, procedure.bundles, procedure.budget)
@@ -122,19 +133,16 @@ def update(
                 f"Now {lack}, but these rows do not show that enough of them can go. Select again."
             )
         notes += [f"These rows are inconclusive: {each.reason}." for each in gate.doubts(picks)[:1]]
-        newer, sets = replace(selection, notes=data.notes), list(basis.earlier)
+        newer, sets = replace(selection, notes=data.notes), basis.earlier
         if reselect or picks != new.picks:
             scores = dict(zip(new.picks, selection.scores, strict=True)) | fresh
             relevance = problem.entropies.relevance
             steps = [Step(each, scores.get(each, float(relevance[each])), -math.inf) for each in picks]
             newer = _with_saved_codes(procedure.with_steps(steps).selection(problem), new, problem)
-            sets = list(
-                {
-                    frozenset(each): tuple(map(data.features.name, each)) for each in (*earlier, new.picks)
-                }.values()
-            )
+            named = {frozenset(each): tuple(map(data.features.name, each)) for each in (*earlier, new.picks)}
+            sets = tuple(named.values())
         memory = LazyMemory(next_memory(gate, names, dict(zip(picks, newer.names, strict=True))))
-        basis = replace(newer.basis, earlier=tuple(sets), memory=memory)
+        basis = replace(newer.basis, earlier=sets, memory=memory)
         newer = replace(newer, notes=(*newer.notes, *notes), revision=revision, basis=basis)
         return _updated(newer, gate.shortfalls(picks, new.picks).overall)
 
