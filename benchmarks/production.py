@@ -21,8 +21,11 @@ TRAFFIC = {
     "CIC-IDS2017": ("ids/cicids2017_improved", {"benign": "BENIGN"}, "Timestamp"),
     "KDD Cup 99": ("ids/kddcup.data_10_percent.gz", {"benign": "normal", "dedupe": True}, None),
     "UNSW-NB15": ("ids/UNSW_NB15_training-set.zip", {"label": "attack_cat", "benign": "Normal"}, None),
+    "NSL-KDD*": ("ids/KDDTrain.zip", {"benign": "normal"}, None),
+    "NSL-KDD, test set*": ("ids/KDDTest+.txt.gz", {"benign": "normal"}, None),
+    "CIC-IDS2017, by family*": ("ids/cicids2017_improved", {}, "Timestamp"),
 }
-"""Each with its column of times. Without one, the order of the file stands for time."""
+"""Each with its column of times. Without one, the order of the file stands for time. No rule was tuned on those with a star."""
 
 
 def periods(name, weeks):

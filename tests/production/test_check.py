@@ -336,7 +336,7 @@ def test_near_copies_that_teach_the_picks_a_family(is_named):
         X, kinds, copies + np.random.default_rng(0).normal(0, 0.001, copies.shape), ["worm"] * 600
     )
     gate = iv.check(picked, X, kinds if is_named else kinds != "normal", hostile=600, suggest=False)
-    assert (gate.wrong_with_picks[2900:2925].mean() > 0.5, gate.verdict == "failed") == (is_named, is_named)
+    assert (gate.wrong_with_picks[2900:2925].mean() > 0.8, gate.verdict == "failed") == (is_named, is_named)
     assert gate.wrong_with_picks[:2925].mean() - gate.wrong_with_all[:2925].mean() <= gate.shortfall_at_most
     assert not gate.passed or "learned from any poison" in gate.answer
 

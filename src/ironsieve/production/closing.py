@@ -10,7 +10,7 @@ from ironsieve.production.gate import Gate
 from ironsieve.selection.together import Bundles
 
 _PATIENCE = 3
-_MOST_WEIGHED = 6
+_MOST_WEIGHED = 3
 _LEAST_PROGRESS = 0.1
 """A column must close this share of the gap, and of the tolerance, or noise would pass for progress."""
 
@@ -36,13 +36,15 @@ def _helpful(gate: Gate, picks: list[int], offered: set[int], bundles: Bundles) 
     excess = gate.shortfalls(picks).excess
     bar = max(0.0, excess - _LEAST_PROGRESS * max(excess, gate.tolerance))
     promising = [column for column in _promising(gate, picks) if column not in offered][:_PATIENCE]
-    # Columns may tell only together, so they are also tried two and three at a time.
-    for columns in (*zip(promising), *(promising[:size] for size in range(2, len(promising) + 1))):
+
+    def if_helpful(columns: Sequence[int]) -> list[int]:
         members = dict.fromkeys(chain(*(with_its_bundle(column, bundles) for column in columns)))
         new = [column for column in members if column in gate.judge.columns and column not in picks]
-        if gate.shortfalls([*picks, *new]).excess <= bar:
-            return new
-    return []
+        return new if gate.shortfalls([*picks, *new]).excess <= bar else []
+
+    # Columns may tell only together. Unless all of them help, only the first is worth a detector of its own.
+    fewer = map(if_helpful, (*zip(promising), promising[:2], promising))
+    return if_helpful(promising[:1]) or (if_helpful(promising) and next(filter(None, fewer)))
 
 
 def _promising(gate: Gate, picks: list[int]) -> list[int]:

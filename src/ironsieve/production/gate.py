@@ -27,8 +27,6 @@ from ironsieve.table.floats import numeric_label
 from ironsieve.table.problem import Problem
 
 _MOST_NEW_CLASSES = 16
-_LEAST_WEIGHT = 20
-"""So many rows teach a detector a family that the picks really set apart."""
 _BLIND = 0.75
 """A detector that overlooks more of a class than this does not see it."""
 _MOST_HARDER = 0.25
@@ -112,7 +110,7 @@ class Gate:
             else compared
         )
         families = families or data.raw_label
-        if self.hostile and not scale:
+        if self.hostile and memory and not (scale or has_own_families):
             data = replace(data, weights=_discounted(data, families, memory, self.hostile))
         self.judge = Judge(
             data if data.regression or self.label.closed else _with_few_new_classes(data, self.label.classes),
@@ -250,15 +248,15 @@ class Gate:
         return np.flatnonzero(is_suspect)
 
 
-def _discounted(data: Data, families: Factor, memory: Memory | None, hostile: int) -> np.ndarray:
-    """Weigh each family as if the hostile rows were not among it, but no less than is usual for it.
+def _discounted(data: Data, families: Factor, memory: Memory, hostile: int) -> np.ndarray:
+    """Weigh a family that hostile rows may have swollen as one of its usual size, or as a few rows if it is new.
 
-    At full weight, planted near-copies of a small family's rows would teach a detector those very rows.
+    That is enough to learn what really sets it apart, but not to learn its rows by heart from planted near-copies.
     """
-    shares = {each.of: each.share for each in memory.classes} if memory else {}
+    shares = {each.of: each.share for each in memory.classes}
     usual = [shares.get(each, 0) * data.rows for each in (*families.values.tolist(), None)]
     sizes = np.bincount(families.partition.codes, minlength=len(usual)).clip(1)
-    factors = (np.maximum(sizes - hostile, usual).clip(_LEAST_WEIGHT) / sizes).clip(max=1)
+    factors = (np.maximum(sizes - 2 * hostile, usual).clip(FEW_ROWS) / sizes).clip(max=1)
     return factors[families.partition.codes] * (1 if data.weights is None else data.weights)
 
 

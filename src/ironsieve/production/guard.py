@@ -1,7 +1,8 @@
 """Add the columns that saved picks lack, and give up a pick only where the rows show that it can go."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any, NamedTuple
 
 from ironsieve.heldout.judge import FEW_ROWS, Part
 from ironsieve.production.bounds import shortfall
@@ -11,8 +12,6 @@ from ironsieve.selection.basis import Change, Memory, Remembered, Revision
 from ironsieve.selection.budget import Budget
 from ironsieve.selection.memory import memory_of
 from ironsieve.selection.together import Bundles
-
-_MOST_SWAPS_TRIED = 4
 
 
 class Room(NamedTuple):
@@ -62,66 +61,61 @@ def revise(
         earlier: Sets that the saved picks replaced. Losses are measured beside each, so that they cannot add up.
         names: The name by which the gate's memory knows each saved pick.
     """
-    room = room or Room(default_max_picks(len(saved)))
-    evidence = _Evidence(gate, list(saved), earlier, names or {})
-    kept = {*gate.problem.preparation.include, *(fresh or ())}
-    leaving = [group for group in room.grouped(reversed(saved)) if kept.isdisjoint(group)]
-    added: dict[int, str] = {}
+    room, saved = room or Room(default_max_picks(len(saved))), list(saved)
+    evidence, kept = (
+        _Evidence(gate, saved, earlier, names or {}),
+        {*gate.problem.preparation.include, *(fresh or ())},
+    )
     refused: dict[int, str] = {}
 
-    def without(picks: list[int], columns: Sequence[int]) -> list[int]:
-        return [column for column in picks if column not in columns]
+    def shortened(picks: list[int], has_to: Callable[[list[int]], object]) -> list[int]:
+        """Give up the saved picks that are not asked for and that can go, the last first, while it `has_to`."""
+        for group in room.grouped(column for column in reversed(saved) if column in picks):
+            if kept.isdisjoint(group) and has_to(picks) and (trial := _without(picks, group)):
+                why = evidence.objection(picks, trial)
+                refused.update(dict.fromkeys(group, why) if why and fresh is not None else {})
+                picks = picks if why else trial
+        return picks
 
     def place(picks: list[int], new: list[int]) -> list[int] | None:
-        added.update(dict.fromkeys(new, "the saved picks were not enough without it"))
-        if not (lack := room.lack(more := picks + new)):
-            return more
-        trials = (without(more, group) for group in leaving if not evidence.lacking(more, group))
-        for trial in [each for each in trials if not room.lack(each)][:_MOST_SWAPS_TRIED]:
-            if not evidence.objection(more, trial):
-                return trial
-        refused.update(dict.fromkeys(new, f"it is needed, but {lack}"))
-        return None
+        if lack := room.lack(more := shortened(picks + new, room.lack)):
+            refused.update(dict.fromkeys(new, f"it is needed, but {lack}"))
+        return None if lack else more
 
-    picks = closed(gate, saved, place, room.bundles)
-    if fresh is not None:
-        wanted = list(dict.fromkeys([*fresh, *without(picks, saved)]))
-        if wanted and not room.lack(wanted) and not evidence.objection(picks, wanted):
-            picks = wanted
-        waiting = room.grouped(without(wanted, picks))
-        for group in (each for each in [[], *leaving] if set(each) <= set(picks)):
-            trial, arrived = without(picks, group), 0
-            while waiting[arrived:] and len(trial) < len(wanted) and not room.lack(trial + waiting[arrived]):
-                trial, arrived = trial + waiting[arrived], arrived + 1
-            if why := evidence.objection(picks, trial):
-                refused |= dict.fromkeys(group, why)
-            elif trial:
-                picks, waiting = trial, waiting[arrived:]
-        for group in waiting:
+    picks = enough = closed(gate, saved, place, room.bundles)
+    if fresh:
+        # The method's picks come in first, so that they can stand in for others. They stay as far as those made way.
+        wanted = list(dict.fromkeys([*fresh, *_without(enough, saved)]))
+        trial = shortened(wanted + _without(enough, wanted), len)
+        for group in reversed(room.grouped(_without(wanted, enough))):
             refused = (
                 dict.fromkeys(group, "the method now picks it, but no saved pick could make way") | refused
             )
-    name = gate.problem.data.features.name
-    changes = (
-        *(
-            Change(name(each), "added", added.get(each, "the method now picks it"))
-            for each in without(picks, saved)
+            trial = _without(trial, group) if len(trial) > len(wanted) or room.lack(trial) else trial
+        picks = enough if not trial or evidence.objection(enough, trial) else trial
+    reasons: list[tuple[Iterable[int], Any, str]] = [
+        (_without(enough, saved), "added", "the saved picks were not enough without it"),
+        (_without(picks, enough + saved), "added", "the method now picks it"),
+        (
+            _without(saved, picks),
+            "dropped",
+            "the families that needed it came, and the honest rows do without it",
         ),
         *(
-            Change(
-                name(each), "dropped", "the families that needed it came, and the honest rows do without it"
-            )
-            for each in without(list(saved), picks)
-        ),
-        *(
-            Change(name(each), "not dropped" if each in saved else "not added", why)
+            ([each], "not dropped" if each in saved else "not added", why)
             for each, why in refused.items()
             if (each in picks) == (each in saved)
         ),
-    )
+    ]
+    name = gate.problem.data.features.name
+    changes = tuple(Change(name(each), action, why) for columns, action, why in reasons for each in columns)
     is_enough = not gate.shortfalls(picks).failures and not gate.doubts(picks)
     loss = gate.shortfalls(picks, saved).overall[0].at_most
     return Revised(picks, Revision(changes, gate.hostile, gate.tolerance, loss, is_enough))
+
+
+def _without(picks: list[int], columns: Sequence[int]) -> list[int]:
+    return [column for column in picks if column not in columns]
 
 
 class _Evidence:
@@ -144,44 +138,31 @@ class _Evidence:
         ]
         self._may_hide_families = 0 < len(known) <= 2
 
-    def _needing(self, columns: Iterable[int]) -> list[tuple[Remembered, int]]:
-        return [
-            (each, column)
-            for column in columns
-            for each in self._served
-            if self._names.get(column) in each.needs
-        ]
-
-    def lacking(self, picks: list[int], leaving: Iterable[int]) -> str | None:
-        """Say why these rows cannot speak for the families that need the `leaving` columns, if they cannot."""
-        gate, judge = self._gate, self._gate.judge
-        if doubts := gate.doubts(picks):
-            return f"these rows are inconclusive, since {doubts[0].reason}"
-        for then, column in self._needing(leaving):
-            rows = self._rows.get(then.of, judge.order[:0])
-            if len(rows) < gate.hostile + FEW_ROWS:
-                return f"{then.of} may need it, and only {len(rows):,} such row(s) came"
-            # The class may hold several families. The one that needed it has come if rows still lean on it.
-            may_hide = self._may_hide_families and len(then.needs) > 1
-            if may_hide and judge.reliance(self._saved, rows)[column] * len(rows) <= gate.hostile:
-                return "the kind of row that needed it does not seem to be among these"
-        return None
-
     def objection(self, picks: list[int], trial: list[int]) -> str | None:
         """Say why the picks may not become the `trial`, if they may not."""
-        gate, judge = self._gate, self._gate.judge
-        leaving = [column for column in picks if column not in trial]
-        if why := leaving and self.lacking(picks, leaving):
-            return why
-        for reference in (
-            each for each in (picks, *self._references) if leaving and not set(each) <= set(trial)
-        ):
+        return next(self._objections(picks, trial), None)
+
+    def _objections(self, picks: list[int], trial: list[int]) -> Iterator[str]:
+        """Those that need no new detector come first."""
+        gate, judge, leaving = self._gate, self._gate.judge, _without(picks, trial)
+        for doubt in gate.doubts(picks) if leaving else ():
+            yield f"these rows are inconclusive, since {doubt.reason}"
+        needing = []
+        for then, column in product(self._served, leaving):
+            if self._names.get(column) in then.needs:
+                needing.append(Part(then.of, rows := self._rows.get(then.of, judge.order[:0])))
+                if len(rows) < gate.hostile + FEW_ROWS:
+                    yield f"{then.of} may need it, and only {len(rows):,} such row(s) came"
+                # The class may hold several families. The one that needed it has come if rows still lean on it.
+                may_hide = self._may_hide_families and len(then.needs) > 1
+                if may_hide and judge.reliance(self._saved, rows)[column] * len(rows) <= gate.hostile:
+                    yield "the kind of row that needed it does not seem to be among these"
+        for reference in (each for each in (picks, *self._references) if leaving and set(each) - set(trial)):
             found, own, others = (
                 gate.shortfalls(trial, reference),
                 judge.losses(trial),
                 judge.losses(reference),
             )
-            needing = (Part(then.of, self._rows[then.of]) for then, _ in self._needing(leaving))
             lines = (
                 shortfall(
                     part.of, part.among(own), part.among(others), gate.hostile, gate.class_tolerance, False
@@ -189,11 +170,12 @@ class _Evidence:
                 for part in needing
             )
             # A loss that chance could explain is still not proved to be small.
-            for line in (*found.overall, *lines, *found.failures):
-                if line.outcome != "passes":
-                    return f"without it {line._replace(passed=False)}"
-        before, after = gate.shortfalls(picks), gate.shortfalls(trial)
-        return f"with that change {after.failures[0]}" if after.failures and not before.failures else None
+            unproved = (
+                each for each in (*found.overall, *lines, *found.failures) if each.outcome != "passes"
+            )
+            yield from (f"without it {line._replace(passed=False)}" for line in unproved)
+        if not gate.shortfalls(picks).failures:
+            yield from (f"with that change {line}" for line in gate.shortfalls(trial).failures)
 
 
 def next_memory(gate: Gate, saved: Mapping[int, Hashable], picks: dict[int, Hashable]) -> Memory | None:

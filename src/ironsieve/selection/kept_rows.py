@@ -76,13 +76,7 @@ def _at_even_steps(data: Data, columns: np.ndarray) -> Data:
     if matrix is None:
         features = only_columns(features, columns.tolist()).take(rows)
     else:
-        is_by_columns = matrix.flags.f_contiguous
-        cells = (
-            matrix.T.take(columns[:, None] * len(matrix) + rows).T
-            if is_by_columns
-            else matrix[np.ix_(rows, columns)]
-        )
-        features = Features(len(rows), len(columns), None, cells)
+        features = Features(len(rows), len(columns), None, _cells(matrix, rows, columns))
     return replace(
         replace(data, features=Features(data.rows, 0, None)).take(rows), features=features, weights=weights
     )
@@ -98,3 +92,10 @@ def _stepped(families: Partition, size: int) -> tuple[np.ndarray, np.ndarray]:
         rare = rare[np.resize(_LUCK, len(rare)) * sizes.take(codes.take(rare)) < fewest]
         rows = np.append(rows[~is_rare[codes[rows]]], rare)
     return rows, (sizes / np.bincount(codes[rows], minlength=len(sizes)).clip(1))[codes[rows]]
+
+
+def _cells(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    if not matrix.flags.f_contiguous:
+        return matrix[np.ix_(rows, columns)]
+    across, is_narrow = matrix.T, len(columns) == matrix.shape[1]
+    return (across.take(rows, axis=1) if is_narrow else across.take(columns[:, None] * len(matrix) + rows)).T
