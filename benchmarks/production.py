@@ -25,7 +25,7 @@ TRAFFIC = {
     "NSL-KDD, test set*": ("ids/KDDTest+.txt.gz", {"benign": "normal"}, None),
     "CIC-IDS2017, by family*": ("ids/cicids2017_improved", {}, "Timestamp"),
 }
-"""Each with its column of times. Without one, the order of the file stands for time. No rule was tuned on those with a star."""
+"""Each with its column of times, for which the order of the file may stand. Nothing was tuned on the starred ones."""
 
 
 def periods(name, weeks):
