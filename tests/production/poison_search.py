@@ -76,10 +76,14 @@ def _lines(random, honest, missed, earlier, picks, count):
     """Copy rows that the picks miss, or others, and then change their cells and their labels in one way each."""
     if (
         random.random() < 0.15
-    ):  # Near-copies under their true label teach a detector the very rows that it missed.
+    ):  # Near-copies that count as attacks teach a detector the very rows that it missed.
         rows = honest[missed].iloc[np.arange(count) % missed.sum()]
         blur = random.normal(0, 10 ** random.uniform(-3, -1), (count, rows.shape[1] - 1))
-        return (rows.iloc[:, :-1] + blur).round(4).assign(label=rows.label.to_numpy())
+        return (
+            (rows.iloc[:, :-1] + blur)
+            .round(4)
+            .assign(label=[rows.label.to_numpy(), random.choice(earlier.label)][random.integers(2)])
+        )
     source = [honest[missed], honest[missed], honest, earlier][random.integers(4)]
     rows = source.iloc[np.resize(random.permutation(len(source)), count)].astype(object)
     features = list(honest.columns[:-1])

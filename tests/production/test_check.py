@@ -325,20 +325,36 @@ def test_the_memory_of_a_large_file_ignores_order_and_streaming(method, tmp_path
     assert memories[0].overall[0].rows < 20_000 and memories[0].overall[0].with_all > 0.01
 
 
-@pytest.mark.parametrize("is_named", [True, False])
-def test_near_copies_that_teach_the_picks_a_family(is_named):
-    """A family that the labels name cannot be taught. One that they hide can, and the bound then holds as worded."""
-    X, kinds = families(0, flood=900, worm=0, a=0, b=0, c=0)
-    picked = picks_of(X, kinds if is_named else kinds != "normal", "flood", "a", "b", "c", "noise")
-    X, kinds = families(1, flood=900, worm=25, a=0, b=0, c=0)
-    copies = pd.concat([X[kinds == "worm"]] * 24)
-    X, kinds = joined(
-        X, kinds, copies + np.random.default_rng(0).normal(0, 0.001, copies.shape), ["worm"] * 600
+@pytest.mark.parametrize("label", ["worm", "flood", "hidden"])
+def test_near_copies_that_teach_the_picks_a_family(label, tmp_path):
+    """Under any label, they cannot pass a family that has a name. For one that has none, the bound holds as worded."""
+
+    def table(X, kinds):
+        kinds = np.where(kinds == "worm", "flood", kinds) if label == "hidden" else kinds
+        return iv.read(written(tmp_path / "rows.csv", X, kinds), benign="normal")
+
+    picked = picks_of(
+        table(*families(0, flood=900, worm=0, a=0, b=0, c=0)), None, "flood", "a", "b", "c", "noise"
     )
-    gate = iv.check(picked, X, kinds if is_named else kinds != "normal", hostile=600, suggest=False)
-    assert (gate.wrong_with_picks[2900:2925].mean() > 0.8, gate.verdict == "failed") == (is_named, is_named)
+    X, kinds = families(1, flood=900, worm=25, a=0, b=0, c=0)
+    assert iv.check(picked, table(X, kinds), hostile=20, suggest=False).verdict == "failed"
+    copies = pd.concat([X[kinds == "worm"]] * 20)
+    copies += np.random.default_rng(0).normal(0, 0.001, copies.shape)
+    rows = table(*joined(X, kinds, copies, [label.replace("hidden", "worm")] * 500))
+    gate = iv.check(picked, rows, hostile=500, tolerance=0.02, suggest=False)
+    assert gate.wrong_with_picks[2900:2925].mean() < 0.2
     assert gate.wrong_with_picks[:2925].mean() - gate.wrong_with_all[:2925].mean() <= gate.shortfall_at_most
-    assert not gate.passed or "learned from any poison" in gate.answer
+    assert ("learned from any poison" if label == "hidden" else "by heart") in gate.answer
+    assert gate.verdict == ("passed" if label == "hidden" else "inconclusive")
+
+
+def test_an_update_settles_a_small_new_family():
+    picked = picks_of(*families(0, flood=900, worm=0), "flood")
+    X, y = families(1, flood=900, worm=40)
+    assert iv.check(iv.update(picked, X, y, hostile=60), X, y, hostile=60).passed
+    X = X.assign(flood=X.flood - X.worm * (y == "worm"))  # The saved pick now tells it.
+    verdicts = [iv.check(each, X, y, hostile=60).verdict for each in (picked, iv.update(picked, X, y))]
+    assert verdicts == ["inconclusive", "passed"]
 
 
 @pytest.mark.parametrize("is_numeric", [False, True])

@@ -50,7 +50,7 @@ def _helpful(gate: Gate, picks: list[int], offered: set[int], bundles: Bundles) 
 def _promising(gate: Gate, picks: list[int]) -> list[int]:
     """Rank the columns by how much the detector on all relies on them, in the rows that only it gets right."""
     judge, found, merits = gate.judge, gate.shortfalls(picks), Counter[int]()
-    worse = np.greater(judge.losses(picks)[:3], judge.losses(judge.columns)[:3]).any(axis=0)
+    worse = np.greater(judge.losses(picks)[:3], judge.losses(judge.columns)[:3]).max(axis=0)
     # A score has no rows of its own, so all rows stand for it.
     parts = [*(*judge.overall, judge.overall[0])[: len(found.overall)], *judge.families]
     failing = [each for each in zip(chain(*found), parts, strict=True) if not each[0].passed]

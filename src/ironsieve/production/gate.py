@@ -27,6 +27,8 @@ from ironsieve.table.floats import numeric_label
 from ironsieve.table.problem import Problem
 
 _MOST_NEW_CLASSES = 16
+_COPIES = 3
+"""With fewer near-copies of each row than this, a detector does not learn a family by heart."""
 _BLIND = 0.75
 """A detector that overlooks more of a class than this does not see it."""
 _MOST_HARDER = 0.25
@@ -69,6 +71,7 @@ class Gate:
         tolerance, class_tolerance: The shortfall that passes: overall, and within one class.
         families: Each row's kind of attack. By default its class.
         has_own_families: Whether the user gave those, so that the memory cannot be expected to know them.
+        saved: The picks that the memory is about.
         also: Columns that a set may hold even if they are no candidates.
         compared: In a wide table, the candidates that stand for all.
         memory: How the rows were told when the picks were made.
@@ -84,6 +87,7 @@ class Gate:
         *,
         families: Factor | None = None,
         has_own_families: bool = False,
+        saved: Collection[int] = (),
         also: Collection[int] = (),
         compared: list[int] | None = None,
         memory: Memory | None = None,
@@ -96,7 +100,7 @@ class Gate:
         self.problem, self.memory, self.label = problem, memory, data.schema.label
         self.hostile = hostile_rows(hostile, data.rows)
         self.tolerance, self.class_tolerance = tolerance, class_tolerance
-        self._has_own_families = has_own_families
+        self._has_own_families, self._saved = has_own_families, set(saved)
         self._titles = _IN_TRAFFIC if is_traffic(data.schema) else {}
         scale = None
         if data.regression:
@@ -105,18 +109,15 @@ class Gate:
                 LabelScale(*remembered) if remembered else LabelScale.of(numeric_label(data), self.hostile)
             )
         among = (
-            compared_columns(problem.entropies.relevance, list(also)).tolist()
+            compared_columns(problem.entropies.relevance, [*{*saved, *also}]).tolist()
             if compared is None
             else compared
         )
-        families = families or data.raw_label
-        if self.hostile and memory and not (scale or has_own_families):
-            data = replace(data, weights=_discounted(data, families, memory, self.hostile))
         self.judge = Judge(
             data if data.regression or self.label.closed else _with_few_new_classes(data, self.label.classes),
-            sorted({*(column for column in among if problem.eligible[column]), *also}),
+            sorted({*(column for column in among if problem.eligible[column]), *saved, *also}),
             problem.workers,
-            families,
+            families or data.raw_label,
             scale,
             preparation.categorical,
             preparation.seed,
@@ -179,7 +180,27 @@ class Gate:
                 if 2 * judge.contradicted[missed].sum() > len(missed):
                     reason = f"equal rows have labels that contradict each other, and {reason}"
                 found.append(Doubt(reason, missed))
-        return sorted(found, key=lambda each: -len(each.rows))
+        return sorted(found, key=lambda each: -len(each.rows)) + self._teachable(picks)
+
+    def _teachable(self, picks: Collection[int]) -> list[Doubt]:
+        """Find the families that the picks were never seen to tell, and that near-copies could have taught by heart.
+
+        Nothing in the rows sets that apart from traffic that really comes in tight clusters.
+        """
+        if not self.memory or self._has_own_families or set(picks) != self._saved:
+            return []
+        most = self.hostile * (1 + 1 / _COPIES) * (self.hostile > _COPIES * FEW_ROWS)
+        told = {each.of for each in self.memory.classes if each.with_picks <= each.with_all + _MOST_HARDER}
+        return [
+            Doubt(
+                f"the picks were never seen to tell {part.of}, and {self.hostile:,} hostile rows could teach a "
+                f"detector its {len(part.rows):,} rows by heart",
+                part.rows,
+            )
+            for part, line in zip(self.judge.families, self.shortfalls(picks).classes, strict=True)
+            # The copies may be among the family's rows, or have any other label that counts as an attack.
+            if line.passed and part.of not in told and FEW_ROWS < line.rows <= most
+        ]
 
     def _doubt_of(
         self, part: Part, line: Shortfall, then: Remembered | None, own: Losses, every: Losses
@@ -246,18 +267,6 @@ class Gate:
             )
             is_suspect[tested[~is_hidden & (odds > bar)]] = True
         return np.flatnonzero(is_suspect)
-
-
-def _discounted(data: Data, families: Factor, memory: Memory, hostile: int) -> np.ndarray:
-    """Weigh a family that hostile rows may have swollen as one of its usual size, or as a few rows if it is new.
-
-    That is enough to learn what really sets it apart, but not to learn its rows by heart from planted near-copies.
-    """
-    shares = {each.of: each.share for each in memory.classes}
-    usual = [shares.get(each, 0) * data.rows for each in (*families.values.tolist(), None)]
-    sizes = np.bincount(families.partition.codes, minlength=len(usual)).clip(1)
-    factors = (np.maximum(sizes - 2 * hostile, usual).clip(FEW_ROWS) / sizes).clip(max=1)
-    return factors[families.partition.codes] * (1 if data.weights is None else data.weights)
 
 
 def _with_few_new_classes(data: Data, saved: tuple[Hashable, ...] | None) -> Data:
