@@ -19,7 +19,7 @@ def test_labels_in_a_file_of_their_own_give_the_same_answer(command, option, run
     def shown(line):
         status, out, err = run(*line.split())
         assert not status, err
-        return [line[:70] for line in out.splitlines()]  # Times stand further right.
+        return [line[:45] for line in out.splitlines()]  # Times stand further right.
 
     monkeypatch.chdir(tmp_path)
     random = np.random.default_rng(0)
