@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.datasets import load_diabetes
-from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, LeaveOneOut, TimeSeriesSplit
 
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
@@ -164,9 +164,27 @@ def test_scores_equal_those_of_scikit_learn(planted):
 
 @pytest.mark.parametrize(
     ("scoring", "cause"),
-    [("acuracy", "'accuracy'"), ("detection", "harmless class"), ("f1", "does not suit"), (3, "a name or")],
+    [
+        ("acuracy", "'accuracy'"),
+        ("detection", "harmless class"),
+        ("f1", "does not suit"),
+        (3, "a name or"),
+        (metrics.zero_one_loss, "is a loss"),
+        (lambda y, guess: np.nan, "is nan"),
+    ],
 )
 def test_a_score_that_does_not_fit_is_refused(scoring, cause):
     engine = held_out(*mixed(200))
     with pytest.raises(InputError, match=cause):
         engine.score(engine.predict([0]), engine.scorer(scoring))
+
+
+def test_a_splitter_of_too_many_folds_is_refused():
+    with pytest.raises(InputError, match="at most 419 folds"):
+        held_out(*mixed(20_000), split=LeaveOneOut())
+
+
+def test_a_huge_numeric_label_does_not_overflow():
+    X = np.random.default_rng(0).random((300, 2))
+    engine = held_out(X, 1e200 * X[:, 1])
+    assert engine.score(engine.predict([1]), engine.scorer(None)) > 0.9

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from ironsieve.counting.partition import Partition
+from ironsieve.errors import InputError
 from ironsieve.heldout.boosting.table import code_table
 from ironsieve.heldout.boosting.trees import Growth
 from ironsieve.heldout.classifiers import Classifier
 from ironsieve.heldout.detectors import BoostedTrees, Cells, Detector, Model
 from ironsieve.heldout.folds import Fold, is_coarse, make_folds, thinned
 from ironsieve.heldout.forgeable import harmless_class
-from ironsieve.heldout.scores import Predictions, Scorer, Scoring
+from ironsieve.heldout.scores import Predictions, Scorer, Scoring, right_values
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.table.data import Data
@@ -113,7 +114,17 @@ class HeldOut:
         return harmless_class(self.data)
 
     def scorer(self, scoring: Scoring) -> Scorer:
-        return Scorer.of(scoring, None if self.data.regression else self.data.label.values, self.benign)
+        """Read the option `scoring` for these rows."""
+        scorer = Scorer.of(scoring, None if self.data.regression else self.data.label.values, self.benign)
+        if callable(scoring):
+            truth, weights = self.truth[self.order], self.weights[self.order]
+            right = right_values(truth, self.table.classes)
+            if scorer.measure(truth, right, weights) < scorer.measure(truth, np.roll(right, 1, 0), weights):
+                raise InputError(
+                    f"{scorer.name} is a loss, but a score must be higher for better predictions. Pass "
+                    f"make_scorer({scorer.name}, greater_is_better=False)."
+                )
+        return scorer
 
     def score(self, predictions: Predictions, scorer: Scorer) -> float:
         return scorer.measure(

@@ -84,7 +84,7 @@ def _families(keys: np.ndarray) -> tuple[np.ndarray, int]:
     if not 2 <= len(families) <= MOST_FAMILIES:
         raise InputError(
             f"Leaving one family out needs 2 to {MOST_FAMILIES} families of attacks; found {len(families):,}. "
-            "Name their column with families=."
+            "Name their column with by=."
         )
     return families.searchsorted(keys), len(families)
 

@@ -53,6 +53,11 @@ def labels_of(values: np.ndarray) -> np.ndarray:
     return values.argmax(axis=1) if values.shape[1] > 1 else values[:, 0]
 
 
+def right_values(truth: np.ndarray, classes: int) -> np.ndarray:
+    """The values of predictions that are all right. `classes` is 0 for a numeric label."""
+    return (truth[:, None] == np.arange(classes) if classes else truth[:, None]).astype(float)
+
+
 class Scorer(NamedTuple):
     """A score with its name."""
 

@@ -1,5 +1,6 @@
 """Judge predictions that are already made by scikit-learn's scorers and metrics."""
 
+import math
 import warnings
 from collections.abc import Callable
 from inspect import signature
@@ -52,9 +53,12 @@ def measure_for(scoring: object, classes: np.ndarray | None, benign: int | None)
         try:
             with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
                 y = truth if classes is None else classes[truth]
-                return float(_called(scorer, estimator, values.astype(float), y, weights))
+                score = float(_called(scorer, estimator, values.astype(float), y, weights))
         except ValueError as error:
             raise InputError(f"The score {scoring_name(scorer)} does not suit this label: {error}") from error
+        if not math.isfinite(score):
+            raise InputError(f"The score {scoring_name(scorer)} is {score} on these rows.")
+        return score
 
     return measure
 

@@ -154,7 +154,11 @@ class Procedure:
             return found
         kept = self._taken(problem, replace(method, method=lambda *_: found.steps), len(found.steps))
         size = max(len(kept.steps), 0 if self.count_is_asked else self.least)
-        return Found(found.steps[:size], kept.reason or found.reason, found.curve and found.curve.cut(size))
+        return Found(
+            found.steps[:size],
+            (size == len(kept.steps) and kept.reason) or found.reason,
+            found.curve and found.curve.cut(size),
+        )
 
     def _taken(self, problem: Problem, method: Method, count: int) -> Found:
         source, steps = steps_of(method, problem, count), []

@@ -1,6 +1,7 @@
 """The user's wish for how rows are dealt into folds, in a form that travels with the rows."""
 
 from collections.abc import Hashable
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from ironsieve.errors import InputError, unknown
 SPLITS = ("stratified", "group", "time", "family")
 UNUSED, TESTS, TRAINS = range(3)
 HARMLESS = -1
+_MOST_ROLES = 2**23
+_FEWEST_ALLOWED = 50
 
 
 class Split(NamedTuple):
@@ -70,10 +73,15 @@ def _roles(splitter: Any, groups: Factor | None, label: Factor) -> np.ndarray:
             f"split must be one of {', '.join(SPLITS)}, or a scikit-learn splitter; got {splitter!r}."
         )
     classes = label.partition.codes
+    most = max(_FEWEST_ALLOWED, _MOST_ROLES // len(classes))
     try:
-        folds = list(splitter.split(classes[:, None], classes, groups and groups.partition.codes))
+        folds = list(
+            islice(splitter.split(classes[:, None], classes, groups and groups.partition.codes), most + 1)
+        )
     except ValueError as error:
         raise InputError(f"{type(splitter).__name__} cannot split these rows: {error}") from error
+    if len(folds) > most:
+        raise InputError(f"A splitter may give at most {most:,} folds for {len(classes):,} rows.")
     roles = np.full((len(classes), len(folds)), UNUSED, np.int8)
     for fold, (train, test) in enumerate(folds):
         roles[train, fold], roles[test, fold] = TRAINS, TESTS

@@ -137,7 +137,8 @@ def code_table(
         return table
     values = _without_outliers(label.values.astype(float)[label.partition.codes])
     ordered = np.sort(values)  # So that rounding does not depend on the order of the rows.
-    centre, spread = float(ordered.mean()), float(ordered.std()) or 1.0
+    unit = np.abs(ordered).max() or 1  # So that no square overflows.
+    centre, spread = float((ordered / unit).mean() * unit), float((ordered / unit).std() * unit) or 1.0
     target = ((values - centre) / spread).astype(np.float32)
     return replace(table, target=target, classes=0, centre=centre, spread=spread)
 

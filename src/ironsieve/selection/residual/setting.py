@@ -12,7 +12,7 @@ from ironsieve.heldout.boosting.table import CodedTable
 from ironsieve.heldout.disguise import in_disguise
 from ironsieve.heldout.engine import HeldOut
 from ironsieve.heldout.sample import draw_sample
-from ironsieve.heldout.scores import Scorer
+from ironsieve.heldout.scores import Scorer, right_values
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.selection.budget import Budget
@@ -82,12 +82,8 @@ class Setting:
     @lazy
     def best_score(self) -> float:
         """The score of predictions that are all right."""
-        values = (
-            self.truth[:, None]
-            if self.table.regression
-            else self.truth[:, None] == np.arange(len(self.pooled))
-        )
-        return self.scorer.measure(self.truth, values.astype(float), self.table.weights.astype(float))
+        values = right_values(self.truth, len(self.pooled))
+        return self.scorer.measure(self.truth, values, self.table.weights.astype(float))
 
     @lazy
     def score_with_all(self) -> float:
@@ -190,8 +186,8 @@ def _training(held_out: HeldOut) -> np.ndarray:
     if data.split and data.split.kind != "group":
         # The rows that the user's folds test together stay together, and those that none tests form one more part.
         parts = np.zeros(data.rows, np.intp)
-        for number, fold in enumerate(held_out.dealt(_FOLDS + 1, held_out.seed), 1):
-            parts[fold.test] = number
+        for number, fold in enumerate(held_out.dealt(_FOLDS + 1, held_out.seed)):
+            parts[fold.test] = 1 + number % (_FOLDS * _MOST_DEALS)
         if parts.min() < parts.max():
             return parts != np.unique(parts)[:, None]
     deals = min(_MOST_DEALS, max(1, round(_ROWS_OVER_DEALS / data.rows)))
