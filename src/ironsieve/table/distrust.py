@@ -13,7 +13,7 @@ from ironsieve.counting.compiled import kernel
 from ironsieve.parallel.threads import Workers
 from ironsieve.table.binning.coding import code_features
 from ironsieve.table.binning.cuts import MOST_BINS
-from ironsieve.table.binning.rules import Quantile
+from ironsieve.table.binning.rules import rule_for
 from ironsieve.table.data import Data
 from ironsieve.table.features import join_features
 
@@ -38,7 +38,7 @@ def find_distrusted(
     """Find the positions of the rows that look like poison, judging by these columns."""
     features = join_features(data.features, trusted.features) if trusted else data.features
     every_weight = None if weights is None else np.append(weights, np.ones(features.rows - data.rows))
-    codes = code_features(features, Quantile(MOST_BINS), None, every_weight, categorical, workers).codes
+    codes = code_features(features, rule_for(MOST_BINS), None, every_weight, categorical, workers).codes
     rows, vouched = np.split(np.ascontiguousarray(codes.narrow[:, columns]), [data.rows])
     label = data.label.partition
     members = _panel_members(rows, label.codes, np.ones(data.rows) if weights is None else weights, seed)

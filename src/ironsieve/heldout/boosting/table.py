@@ -13,7 +13,7 @@ from ironsieve.heldout.boosting.rare_names import LEVELS, PARTS, label_codes
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.table.binning.coding import code_features
-from ironsieve.table.binning.rules import Quantile
+from ironsieve.table.binning.rules import rule_for
 from ironsieve.table.data import Data
 
 MOST_BINS = 128
@@ -108,7 +108,7 @@ def code_table(
 ) -> CodedTable:
     """Cut every column of `data` into quantile bins, which are finer when there are more rows."""
     features = data.features.dense()
-    rule = Quantile(min(MOST_BINS, max(4, math.isqrt(features.rows))))
+    rule = rule_for(min(MOST_BINS, max(4, math.isqrt(features.rows))))
     coded = code_features(features, rule, None, None, frozenset(categorical), workers)
     named = np.zeros(features.width, bool)
     named[list(categorical)] = True

@@ -16,7 +16,6 @@ from ironsieve.poison.attacks.rows import Edit, PoisonRows
 from ironsieve.poison.attacks.scene import Scene
 from ironsieve.poison.attacks.score_gaps import Goal
 from ironsieve.table.binning.coding import frozen_cuts
-from ironsieve.table.binning.rules import Frozen
 from ironsieve.table.features import only_columns
 from ironsieve.table.problem import Problem
 
@@ -78,7 +77,7 @@ def _narrowed(problem: Problem, places: np.ndarray, needs_bins: bool) -> Problem
     """Make the problem of these columns alone: the attacked ones and their likeliest rivals."""
     data, preparation = problem.data, problem.preparation
     bins = "auto" if needs_bins else preparation.bins
-    if isinstance(problem.rule, Frozen):
+    if problem.rule.bins:
         cuts = frozen_cuts(data.features, problem.rule.bins)
         bins = replace(problem.rule.bins, names=None, cuts=tuple(cuts[place] for place in places))
 

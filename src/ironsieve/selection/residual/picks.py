@@ -8,7 +8,7 @@ from ironsieve.progress import tracked
 from ironsieve.selection.curve import Curve
 from ironsieve.selection.greedy import Step
 from ironsieve.selection.request import Found, Request
-from ironsieve.selection.residual.search import Gain, Search
+from ironsieve.selection.residual.search import Gain, ResidualSearch
 from ironsieve.selection.residual.setting import Setting, setting_of
 from ironsieve.selection.residual.size import enough
 from ironsieve.table.problem import Problem
@@ -41,7 +41,7 @@ def _run(
     problem: Problem, request: Request, tolerance: float, setting: Setting, thrift: float
 ) -> tuple[list[Gain], str]:
     """Search once. Return the picks, and why there are no more."""
-    search = Search(setting, problem.preparation.seed, problem.workers, thrift)
+    search = ResidualSearch(setting, problem.preparation.seed, problem.workers, thrift)
     gains = list(search.forced(list(map(setting.columns.index, problem.preparation.include))))
     if gains and not setting.budget.allows(gains[-1].spent):
         raise InputError(f"The columns to include cost {gains[-1].spent:g}, which is more than max_cost.")

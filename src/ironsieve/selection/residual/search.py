@@ -51,7 +51,7 @@ class _State(NamedTuple):
     picks: list[int]
 
 
-class Search:
+class ResidualSearch:
     """Orders the columns of a setting. The models are continued with each pick, and never refitted.
 
     With costs, a candidate's gain is divided by its cost to the power of `thrift`.

@@ -71,10 +71,6 @@ class Rule:
         return Cuts(False, tuple(kept.tolist()))
 
 
-class Frozen(Rule):
-    bins: Bins
-
-
 def _mdl_cuts(column: Factor, label: Partition | None, weights: np.ndarray | None) -> Cuts | None:
     """Make Fayyad and Irani's cuts, which are chosen with the label. None for categories that are to be pooled."""
     if label is None:
@@ -105,7 +101,7 @@ def rule_for(bins: BinsOption, rows: float = 0, classes: int = 2) -> Rule:
     if bins is None:
         return Rule("none", runs_in_chunks=True, runs_on_sparse=True, proof="values")
     if isinstance(bins, Bins):
-        return Frozen(
+        return Rule(
             "frozen",
             runs_in_chunks=True,
             runs_on_sparse=all(map(fits_bytes_and_floats, bins.cuts)),
@@ -121,6 +117,3 @@ def rule_for(bins: BinsOption, rows: float = 0, classes: int = 2) -> Rule:
         f"bins must be 'auto', a number from 2 to {MOST_BINS}, 'mdl', 'uniform', None or the "
         f"result of fit_bins; got {bins!r}."
     )
-
-
-Quantile = rule_for
