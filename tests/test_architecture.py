@@ -1,4 +1,5 @@
 import ast
+from collections import Counter
 from pathlib import Path
 
 import ironsieve
@@ -40,3 +41,9 @@ def test_imports_run_one_way():
                 for imported in node.names:
                     own = layer_of([*node.module.split(".")[1:], imported.name])
                     assert LAYERS.index(own) <= LAYERS.index(layer), f"{path}: {node.module}"
+
+
+def test_no_class_name_is_used_twice():
+    trees = (ast.parse(path.read_text("utf-8")) for path in Path(ironsieve.__file__).parent.rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
