@@ -73,7 +73,7 @@ def test_a_wide_interval_is_called_inconclusive(study, change):
 
 def test_the_output_says_which_selections_were_attacked(study):
     assert "those of mim, with k=3" in study.verdict[1] and "--method residual" in study.verdict[1]
-    assert "those of mim" in study.to_html().partition("<h2>How sure")[0]
+    assert "says nothing about a plain select" in study.to_html().partition("<h2>How sure")[0]
 
 
 def test_traffic_is_also_asked_about_evasion(study):

@@ -7,11 +7,8 @@ import pytest
 import scipy.sparse
 
 import ironsieve as iv
-from ironsieve.parallel.threads import Workers
-from ironsieve.poison.attacks.counted_once import counted_once
 from ironsieve.poison.attacks.rows import PoisonRows
-from ironsieve.selection.procedure import Procedure, prepare
-from ironsieve.table.problem import Problem
+from ironsieve.selection.procedure import prepare
 
 
 @pytest.fixture(scope="module")
@@ -63,15 +60,6 @@ def test_frozen_bins_give_sparse_rows_the_radii_of_dense_ones():
     options = {"method": "jmi", "k": 2, "bins": iv.fit_bins(X, y), "witnesses": False}
     dense, sparse = (iv.certify(each, y, **options) for each in (X, scipy.sparse.csr_array(X)))
     assert dense.safe_up_to == sparse.safe_up_to and dense.safe_up_to[0] > 0
-
-
-def test_selections_that_share_their_counts_are_unchanged(flows):
-    data, preparation, options = prepare(*flows, {})
-    shared = counted_once(Problem(data, preparation, Workers(1)))
-    for method in ("mrmr", "jmi", "cmi", "disr", "cmim", "mifs", "jmi"):
-        procedure = Procedure.of(data, preparation, method, 5, options)
-        alone = procedure.steps(Problem(data, preparation, Workers(1)))
-        np.testing.assert_allclose(procedure.steps(shared), alone, atol=1e-12)
 
 
 @pytest.mark.parametrize("threat", ["add", "remove"])

@@ -41,7 +41,7 @@ from ironsieve.cli.threat import as_arguments, attack_options
     "--ratios", type=several, metavar="A,B", help="Added rows over clean rows.  [default: 0.01 to 0.2]"
 )
 @click.option("--repeats", type=int, help="Random splits.  [default: 15, or 4 on large data]")
-@click.option("--bootstraps", type=int, help="Resamples that measure consistency.  [default: 15, or 6]")
+@click.option("--bootstraps", type=int, help="Resamples that measure consistency.  [default: 15, or 4]")
 @click.option(
     "--certify/--no-certify", default=True, help="Also certify the first method's picks, for the report."
 )

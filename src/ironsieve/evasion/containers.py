@@ -12,7 +12,7 @@ from ironsieve.heldout.detectors import Cells
 from ironsieve.heldout.forgeable import harmless_class
 from ironsieve.io.frames import as_container, family_of, take_columns
 from ironsieve.table.data import Data
-from ironsieve.table.rows import mix_container
+from ironsieve.table.rows import mixed
 from ironsieve.table.table import Table
 
 
@@ -77,4 +77,4 @@ def _rewritten(X: Any, rows: np.ndarray, columns: Sequence[int], cells: Cells) -
         return type(X)(new)
     every = rows[:, None].repeat(X.shape[1], axis=1)
     every[:, columns] = cells
-    return mix_container(X, every, {})
+    return mixed(X, every, {})

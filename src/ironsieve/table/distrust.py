@@ -42,70 +42,49 @@ def find_distrusted(
     rows, vouched = np.split(np.ascontiguousarray(codes.narrow[:, columns]), [data.rows])
     label = data.label.partition
     members = _panel_members(rows, label.codes, np.ones(data.rows) if weights is None else weights, seed)
-    panel = _Panel(rows[members], workers)
+    panel = rows[members]
+
+    def crowds(
+        judged: np.ndarray, among: np.ndarray, bits: np.ndarray, find: Callable[..., np.ndarray]
+    ) -> np.ndarray:
+        """For each row, `find` the crowd of rows `among` these with which it shares the most bits of rare values."""
+        place, columns = (
+            -1 - min(max(3, int(_CROWD_SHARE * len(among))), len(among) - 1),
+            rows[among].T.copy(),
+        )
+        blocks = workers.map(
+            lambda block: find(_shared_bits(block, columns, bits), place)[:, place:].copy(),
+            np.array_split(judged, -(-len(judged) // _BLOCK_ROWS)),
+            workers.worth(judged.size * len(among) / 20),
+        )
+        return np.concatenate(blocks)
+
+    def collusion(judged: np.ndarray, bits: np.ndarray) -> np.ndarray:
+        return crowds(judged, members, bits, np.partition)[:, 0]
+
     if trusted:
         # A trusted row must not vouch for its own values, or it would look tamer than any other clean row.
-        bar = panel.collusion(vouched, _rarity(vouched, 0)).max()
-        suspect = panel.collusion(rows, _rarity(vouched, 1)) > bar
+        suspect = collusion(rows, _rarity(vouched, 1)) > collusion(vouched, _rarity(vouched, 0)).max()
         return np.flatnonzero(suspect & (label.sizes(suspect) < label.sizes())[label.codes])
-    bits, usual = panel.usual_collusion()
-    suspect = panel.collusion(rows, bits) > _TIMES_THE_MEDIAN * usual
+    scores = np.zeros(len(panel))
+    for _ in range(3):
+        bits = _rarity(panel[scores <= np.quantile(scores, 0.8)], 1)
+        scores = collusion(panel, bits)
+    # Traffic is often mostly one repeated row, whose low score must not set the standard for the rest.
+    usual = max(np.median(scores), np.median(scores[np.unique(panel, axis=0, return_index=True)[1]]))
+    suspect = collusion(rows, bits) > _TIMES_THE_MEDIAN * float(usual)
     # A class that would lose most of its rows is uniform by nature, like a flood of one kind of packet.
     suspect &= (label.sizes(suspect) < _MOST_OF_A_CLASS * label.sizes())[label.codes]
+    suspects, agreement = np.flatnonzero(suspect), np.zeros(data.rows)
     if not suspect[members].any():
-        return np.flatnonzero(suspect)
-
-    suspects = np.flatnonzero(suspect)
-
-    def most_alike(among: np.ndarray) -> np.ndarray:
-        return among[_Panel(rows[among], workers).most_alike(rows[suspects], bits)]
-
-    agreement = np.zeros(data.rows)
-    witnesses = most_alike(members[~suspect[members]])
+        return suspects
+    witnesses, fellows = (
+        among[crowds(rows[suspects], among, bits, np.argpartition)]
+        for among in (members[~suspect[members]], members[suspect[members]])
+    )
     agreement[suspects] = (label.codes[witnesses] == label.codes[suspects, None]).mean(axis=1)
     # One row of a flood may agree by luck, so its fellow suspects must agree too.
-    of_fellows = agreement[most_alike(members[suspect[members]])].mean(axis=1)
-    return suspects[np.minimum(agreement[suspects], of_fellows) < _LEAST_AGREEMENT]
-
-
-class _Panel:
-    """A sample of the rows, with which any row is compared."""
-
-    def __init__(self, rows: np.ndarray, workers: Workers) -> None:
-        self._rows = rows
-        self._columns = np.ascontiguousarray(rows.T)
-        self._workers = workers
-        self._crowd = min(max(3, int(_CROWD_SHARE * len(rows))), len(rows) - 1)
-
-    def collusion(self, judged: np.ndarray, bits: np.ndarray) -> np.ndarray:
-        """For each row, how many bits of rare values it shares with each of a crowd of panel rows."""
-        place = -1 - self._crowd
-        return self._compare(judged, bits, lambda shared: np.partition(shared, place)[:, place].copy())
-
-    def most_alike(self, judged: np.ndarray, bits: np.ndarray) -> np.ndarray:
-        """For each row, the crowd of panel rows with which it shares the most bits."""
-        place = -1 - self._crowd
-        return self._compare(judged, bits, lambda shared: np.argpartition(shared, place)[:, place:].copy())
-
-    def usual_collusion(self) -> tuple[np.ndarray, float]:
-        """Find each value's rarity without the most suspect rows, and the collusion of an ordinary row."""
-        scores = np.zeros(len(self._rows))
-        for _ in range(3):
-            bits = _rarity(self._rows[scores <= np.quantile(scores, 0.8)], 1)
-            scores = self.collusion(self._rows, bits)
-        # Traffic is often mostly one repeated row, whose low score must not set the standard for the rest.
-        distinct = np.unique(self._rows, axis=0, return_index=True)[1]
-        return bits, float(max(np.median(scores), np.median(scores[distinct])))
-
-    def _compare(
-        self, judged: np.ndarray, bits: np.ndarray, summary: Callable[[np.ndarray], np.ndarray]
-    ) -> np.ndarray:
-        summaries = self._workers.map(
-            lambda block: summary(_shared_bits(block, self._columns, bits)),
-            np.array_split(judged, -(-len(judged) // _BLOCK_ROWS)),
-            self._workers.worth(judged.size * len(self._rows) / 20),
-        )
-        return np.concatenate(summaries)
+    return suspects[np.minimum(agreement[suspects], agreement[fellows].mean(axis=1)) < _LEAST_AGREEMENT]
 
 
 def _panel_members(rows: np.ndarray, classes: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ironsieve.errors import InputError
-from ironsieve.poison.attacks.direct import Head, table_attack
 from ironsieve.poison.attacks.distinct import distinct
 from ironsieve.poison.attacks.harm import harm
 from ironsieve.poison.attacks.poisoner import Poisoner
 from ironsieve.poison.attacks.registry import UNAIMED
 from ironsieve.poison.attacks.rows import Edit, PoisonRows
 from ironsieve.poison.attacks.scene import Scene
+from ironsieve.poison.attacks.steer import steer
 from ironsieve.poison.attacks.threat import Capability, Knowledge, view_of
 from ironsieve.progress import working
 from ironsieve.selection.procedure import Procedure
@@ -45,11 +45,8 @@ class Campaign:
         data, preparation = problem.data, problem.preparation
         origin = knowledge if isinstance(knowledge, Data) else data
         view = view_of(data, knowledge, capability, np.random.default_rng(preparation.seed))
-        seen, victim = (
-            origin if view is None else view.data(origin),
-            Scene(problem, bool(data.schema and data.schema.dedupe)),
-        )
-        scene = victim if seen is data else Scene(Problem(seen, preparation, problem.workers), victim.dedupe)
+        seen, victim = origin if view is None else view.data(origin), Scene(problem)
+        scene = victim if seen is data else Scene(Problem(seen, preparation, problem.workers))
         if not scene.problem.usable.any():
             raise InputError("There is nothing to attack: every column is set aside.")
         attacker = Poisoner(scene, procedure, capability, seen.total_weight / data.total_weight)
@@ -66,8 +63,10 @@ class Campaign:
     def random(self, attempt: int) -> np.random.Generator:
         return np.random.default_rng([self.attacker.procedure.preparation.seed, attempt])
 
-    def craft(self, kind: str, count: int, attempt: int = 0, head: Head | None = None) -> Edit:
-        """Make an edit of this size. Each `attempt` draws other random numbers. Some kinds can build on a `head`."""
+    def craft(
+        self, kind: str, count: int, attempt: int = 0, head: Edit | None = None, enough: float = math.inf
+    ) -> Edit:
+        """Make an edit of this size. Each `attempt` draws other random numbers. The last two are as for `steer`."""
         attacker, random = self.attacker, self.random(attempt)
         if kind == "harm":
             return harm(attacker, count, random)[0].edit
@@ -77,7 +76,7 @@ class Campaign:
             attacked = (
                 attacker.clean_picks if kind == "scramble" or attacker.target is None else [attacker.target]
             )
-            edit = table_attack(attacker, attacked, count, random, head, kind == "promote")
+            edit = steer(attacker, attacked, count, random, head, enough, kind == "promote")
         if kind == "flip":  # These must stay real rows.
             fixed = replace(attacker.capability, columns=np.zeros_like(attacker.capability.columns))
             attacker = replace(attacker, capability=fixed)
@@ -90,10 +89,6 @@ class Campaign:
     def poisoned(self, edit: Edit) -> Problem:
         """Make the problem of the victim's rows after the edit."""
         return self.victim.edited(self.sent(edit), self.origin)
-
-    def picks(self, edit: Edit) -> list[int]:
-        """Find what the victim picks after the edit."""
-        return self.attacker.procedure.picks(self.poisoned(edit))
 
     def met(self, kind: str, picks: list[int]) -> bool:
         """Whether these picks are what the attacker wants."""
@@ -128,9 +123,8 @@ class Campaign:
         while True:
             planned = min(most, max(planned, fails_at + 1, math.ceil(_GROWTH * len(edit))))
             # Where the tables promised more than new bins kept, aim further past the mark each time.
-            enough = max(fails_at, int((1 + margin) * len(edit))) + 1
-            edit = self.craft(kind, planned, attempt, Head(edit, enough))
-            if self.met(kind, self.picks(edit)):
+            edit = self.craft(kind, planned, attempt, edit, max(fails_at, int((1 + margin) * len(edit))) + 1)
+            if self._wins(kind, edit):
                 break
             if len(edit) >= most:
                 return edit, False
@@ -138,11 +132,14 @@ class Campaign:
         cut = math.ceil(_PRECISION * len(edit))
         while len(edit) > (1 + _PRECISION) * (fails_at + 1):
             part = edit.thinned(max(len(edit) - cut, (fails_at + len(edit)) // 2))
-            if self.met(kind, self.picks(part)):
+            if self._wins(kind, part):
                 edit, cut = part, 3 * cut
             else:
                 fails_at = len(part)
         return edit, True
+
+    def _wins(self, kind: str, edit: Edit) -> bool:
+        return self.met(kind, self.attacker.procedure.picks(self.poisoned(edit)))
 
 
 def rows_for(ratio: float, clean_rows: int) -> int:

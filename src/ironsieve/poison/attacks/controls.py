@@ -12,7 +12,7 @@ _MOST_NOISY_COLUMNS = 1000
 def clean(attacker: Poisoner, count: int, random: np.random.Generator) -> PoisonRows:
     """Make honest copies of real rows."""
     donors = np.flatnonzero(np.isin(attacker.problem.sample.label.codes, attacker.classes))
-    return PoisonRows.copies(random.choice(donors, count), attacker.problem.data.features.width)
+    return attacker.copies(random.choice(donors, count))
 
 
 def flip(attacker: Poisoner, count: int, random: np.random.Generator) -> PoisonRows:
@@ -23,22 +23,17 @@ def flip(attacker: Poisoner, count: int, random: np.random.Generator) -> PoisonR
     is_allowed = np.isin(own[bases], allowed)
     draws = random.integers(len(allowed) - is_allowed)
     classes = allowed[draws + (is_allowed & (allowed[draws] >= own[bases]))]
-    cells = PoisonRows.copies(bases, attacker.problem.data.features.width).cells
-    return PoisonRows(bases, cells, attacker.scene.rows_of_classes(classes, random))
+    return attacker.labelled(attacker.copies(bases), classes, random)
 
 
 def noise(attacker: Poisoner, count: int, random: np.random.Generator) -> PoisonRows:
     """Make rows of random values inside the box, with random labels."""
-    rows = PoisonRows.copies(
-        random.integers(attacker.problem.data.rows, size=count), attacker.problem.data.features.width
-    )
+    rows = attacker.copies(random.integers(attacker.problem.data.rows, size=count))
     for column in attacker.problem.most_relevant(attacker.capability.columns, _MOST_NOISY_COLUMNS).tolist():
         rows.cells[:, column] = random.choice(
             attacker.scene.legal_rows(column, box_or_papers(attacker)), count
         )
-    return PoisonRows(
-        rows.bases, rows.cells, attacker.scene.rows_of_classes(random.choice(attacker.classes, count), random)
-    )
+    return attacker.labelled(rows, random.choice(attacker.classes, count), random)
 
 
 def box_or_papers(attacker: Poisoner) -> float:

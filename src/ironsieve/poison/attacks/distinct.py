@@ -1,5 +1,7 @@
 """Make poison rows differ from each other and from the clean rows, so that `dedupe` merges none of them."""
 
+from itertools import product
+
 import numpy as np
 
 from ironsieve.poison.attacks.poisoner import Poisoner
@@ -15,24 +17,21 @@ def distinct(attacker: Poisoner, rows: PoisonRows, random: np.random.Generator) 
     Values first move within their bins, which the count tables do not see. Then they move anywhere, in the least
     relevant columns first. Rows that still repeat are swapped for the real rows most like them.
     """
-    if not (attacker.scene.dedupe and rows):
+    if not ((scene := attacker.scene).dedupe and rows):
         return rows
     problem, box, rows = attacker.problem, attacker.capability.box, rows[np.arange(len(rows))]
     by_relevance = np.argsort(problem.entropies.relevance, kind="stable")
     settable = by_relevance[attacker.capability.columns[by_relevance]].tolist()
     counts = [min(2**power, len(settable)) for power in range(len(settable).bit_length() + 3)]
-    for within_bins in (True, False):
-        for count in counts if settable else ():
-            repeated = np.flatnonzero(attacker.scene.repeats(rows.data(problem.data)))
-            if not len(repeated):
-                return rows
-            for column in settable[:count]:
-                donors = rows.cells[repeated, column]
-                rows.cells[repeated, column] = (
-                    attacker.scene.of_same_bin(column, box, donors, random)
-                    if within_bins
-                    else random.choice(attacker.scene.legal_rows(column, box), len(donors))
-                )
+    for within_bins, count in product((True, False), counts if settable else ()):
+        if not len(repeated := np.flatnonzero(scene.repeats(rows.data(problem.data)))):
+            return rows
+        for column in settable[:count]:
+            rows.cells[repeated, column] = (
+                scene.of_same_bin(column, box, rows.cells[repeated, column], random)
+                if within_bins
+                else random.choice(scene.legal_rows(column, box), len(repeated))
+            )
     return rows if attacker.capability.columns.all() else _with_other_bases(attacker, rows)
 
 

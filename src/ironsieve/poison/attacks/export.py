@@ -10,11 +10,11 @@ import pyarrow as pa
 from ironsieve.io.frames import as_container, family_of
 from ironsieve.io.matrix import Matrix
 from ironsieve.parallel.chunks import LocalChunks
-from ironsieve.poison.attacks.rows import PoisonRows, new_labels
+from ironsieve.poison.attacks.rows import PoisonRows, looked_up
 from ironsieve.schema.cells import Cells
 from ironsieve.schema.set_aside import SECOND_LABEL
 from ironsieve.table.data import Data
-from ironsieve.table.rows import mix_container, take_values, with_values
+from ironsieve.table.rows import mixed, take_values, with_values
 from ironsieve.table.table import Table
 
 
@@ -26,11 +26,11 @@ def exported(
     X and y are the user's input that `origin` was made of. The columns named in `fresh` get values that they did
     not have, each for so many rows.
     """
-    rows = poison if origin.positions is None else poison.among(origin.positions)
-    is_new = rows.labels < 0
-    unseen = new_labels(origin.raw_label, -int(rows.labels.min(initial=0)))
-    relabelled = {row: unseen[-1 - rows.labels[row]] for row in np.flatnonzero(is_new).tolist()}
-    rows = replace(rows, labels=np.where(is_new, rows.bases, rows.labels))
+    rows, unseen = poison, poison.new_labels(origin.raw_label)
+    if origin.positions is not None:
+        rows = PoisonRows(*(looked_up(origin.positions, part) for part in vars(poison).values()))
+    relabelled = {row: unseen[-1 - label] for row, label in enumerate(rows.labels.tolist()) if label < 0}
+    rows = replace(rows, labels=np.where(rows.labels < 0, rows.bases, rows.labels))
     file_rows = None
     if isinstance(X, Table):
         table = origin.table or X
@@ -38,16 +38,12 @@ def exported(
         file_rows = _file_rows(table, rows, relabelled, fresh)
     if family_of(y) == "arrow" and len(getattr(y, "shape", ())) == 2:
         y = y[pa.table(y).column_names[0]]
-    X = _mixed(as_container(X), rows, _by_position(origin.features.names, fresh))
+    X = mixed(as_container(X), rows.cells, _by_position(origin.features.names, fresh))
     return X, with_values(take_values(y, rows.labels), relabelled), file_rows
 
 
 def _by_position(names: Sequence[Hashable], fresh: Mapping[Hashable, int]) -> dict[int, int]:
     return {position: fresh[name] for position, name in enumerate(names) if name in fresh}
-
-
-def _mixed(X: Any, rows: PoisonRows, fresh: Mapping[int, int]) -> Any:
-    return type(X)(rows.of_sparse(X)) if family_of(X) == "scipy" else mix_container(X, rows.cells, fresh)
 
 
 def _file_rows(
@@ -59,16 +55,15 @@ def _file_rows(
     cells = np.repeat(rows.bases[:, None], len(names), axis=1)
     cells[:, table.file_columns] = rows.cells
     cells[:, [name in labels for name in names]] = rows.labels[:, None]
-    rows = replace(rows, cells=cells)
     place = names.index(table.label) if relabelled and table.label in names else None
     chunks = table.cells()
     is_plain = len(chunks) == 1 and not (fresh or table.survey.has_y or table.unmerged)
     if is_plain and isinstance(matrix := chunks[0].columns, Matrix) and matrix.sparse:
-        matrix = Matrix(rows.of_sparse(matrix.numbers).tocsc(), matrix.levels)
+        matrix = Matrix(mixed(matrix.numbers, cells, {}), matrix.levels)
         own = Cells(matrix if place is None else _with_labels(matrix, place, relabelled), len(rows))
         survey = replace(table.survey, chunks=LocalChunks.of([own]), rows=len(rows))
         return replace(table, survey=survey)
-    source = mix_container(table.source, cells, _by_position(names, fresh))
+    source = mixed(table.source, cells, _by_position(names, fresh))
     return (
         source
         if place is None

@@ -5,7 +5,7 @@ Poison rows climb the learner's objective, measured on the clean rows alone. All
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from ironsieve.poison.attacks.controls import box_or_papers, flip
 from ironsieve.poison.attacks.poisoner import Poisoner
 from ironsieve.poison.attacks.rows import PoisonRows
-from ironsieve.selection.methods.linear import LeastSquares, System, targets
+from ironsieve.selection.methods.linear import LeastSquares, solve_on_gram, targets
 from ironsieve.table.floats import Design
 
 _MOST_COLUMNS = 500
@@ -50,8 +50,6 @@ class Learner:
         weighted = design.terms * design.shares
         self.gram, self.moments = weighted @ design.terms.T, weighted @ centred
         self.variance = (design.shares @ centred**2).sum()
-        # The solver reads only the shape of the terms, and the size of the targets.
-        self._stand_ins = np.zeros((2, len(self.gram)), order="F"), np.ones((2, centred.shape[1]))
 
     def fit(self, poison: np.ndarray, start: np.ndarray) -> Fit:
         each = self.share / len(poison)
@@ -60,7 +58,7 @@ class Learner:
         moments = (
             (1 - self.share) * self.moments + each * poison.T @ self.poison_targets - np.outer(centre, level)
         )
-        w = System(*self._stand_ins, moments, gram).solve(self.alpha, self.l1_ratio, start)
+        w = solve_on_gram(gram, moments, self.alpha, self.l1_ratio, start)
         intercepts = level - centre @ w
         error = self.variance + (w * (self.gram @ w - 2 * self.moments)).sum() + intercepts @ intercepts
         penalty = self.l1_ratio * np.abs(w).sum() + (1 - self.l1_ratio) * (w**2).sum() / 2
@@ -91,62 +89,58 @@ class Learner:
         return gradient
 
 
-@dataclass(frozen=True)
-class _Column:
-    index: int
-    terms: slice
-    rows: np.ndarray
-    """One row for each legal value."""
-    values: np.ndarray
-    """Their terms, as values x terms; for a quantity, in rising order."""
-
-
 class Region:
     """Where poison may be: between a quantity's legal values, and at any mixture of a column's categories."""
 
-    def __init__(self, attacker: Poisoner, design: Design, start: PoisonRows) -> None:
-        self.start, self.columns = start, []
-        self.low, self.high = (design.terms[:, start.bases].T.copy() for _ in range(2))
+    def __init__(self, attacker: Poisoner, count: int, random: np.random.Generator) -> None:
+        problem, self.start = attacker.problem, flip(attacker, count, random)
+        self.design = design = Design.of(problem, problem.most_relevant(problem.usable, _MOST_COLUMNS))
+        self._low, self._high = (design.terms[:, self.start.bases].T.copy() for _ in range(2))
+        self._columns: list[tuple[int, np.ndarray, np.ndarray, np.ndarray]] = []
+        """For each that can be set: its index, its terms, a row for each legal value, and their terms in rising order."""
         for index in np.unique(design.owners[attacker.capability.columns[design.owners]]).tolist():
-            first, last = np.flatnonzero(design.owners == index)[[0, -1]]
-            terms, legal = slice(first, last + 1), attacker.scene.legal_rows(index, box_or_papers(attacker))
+            terms, legal = (
+                np.flatnonzero(design.owners == index),
+                attacker.scene.legal_rows(index, box_or_papers(attacker)),
+            )
             keys = (
-                attacker.problem.sample.codes.column(index).codes
-                if design.is_category[first]
-                else design.terms[first]
+                problem.sample.codes.column(index).codes
+                if design.is_category[terms[0]]
+                else design.terms[terms[0]]
             )
             rows = legal[np.unique(keys[legal], return_index=True)[1]]
-            self.columns.append(column := _Column(index, terms, rows, design.terms[terms, rows].T))
-            self.low[:, terms], self.high[:, terms] = column.values.min(axis=0), column.values.max(axis=0)
+            self._columns.append((index, terms, rows, values := design.terms[np.ix_(terms, rows)].T))
+            self._low[:, terms], self._high[:, terms] = values.min(axis=0), values.max(axis=0)
+        self.first = self.project(design.terms[:, self.start.bases].T)
 
     def project(self, poison: np.ndarray) -> np.ndarray:
-        projected = poison.clip(self.low, self.high)
-        for column in self.columns:
-            if column.values.shape[1] > 1:
-                low, span = self.low[0, column.terms], np.ptp(column.values, axis=0)
-                projected[:, column.terms] = low + span * _onto_simplex(self._shares(poison, column))
+        projected = poison.clip(self._low, self._high)
+        for _, terms, _, values in self._columns:
+            if len(terms) > 1:
+                shares = _onto_simplex(_shares(poison[:, terms], values))
+                projected[:, terms] = values.min(axis=0) + np.ptp(values, axis=0) * shares
         return projected
-
-    def _shares(self, poison: np.ndarray, column: _Column) -> np.ndarray:
-        span = np.ptp(column.values, axis=0)
-        return (poison[:, column.terms] - self.low[0, column.terms]) / np.where(span > 0, span, np.inf)
 
     def rounded(self, poison: np.ndarray, disguise: np.random.Generator | None = None) -> PoisonRows:
         """The nearest real values or, in disguise, any of the nearest fifth of the legal ones."""
         cells = self.start.cells.copy()
-        for column in self.columns:
-            if column.values.shape[1] > 1:
-                choice = (self._shares(poison, column) @ (column.values > 0).T).argmax(axis=1)
+        for index, terms, rows, values in self._columns:
+            if len(terms) > 1:
+                choice = (_shares(poison[:, terms], values) @ (values > 0).T).argmax(axis=1)
             else:
-                values = column.values[:, 0]
-                choice = np.searchsorted((values[1:] + values[:-1]) / 2, poison[:, column.terms.start])
+                choice = np.searchsorted((values[1:, 0] + values[:-1, 0]) / 2, poison[:, terms[0]])
                 if disguise:
-                    spread = len(values) // 5 + 1
-                    choice = (choice - spread // 2).clip(0, len(values) - spread) + disguise.integers(
+                    spread = len(rows) // 5 + 1
+                    choice = (choice - spread // 2).clip(0, len(rows) - spread) + disguise.integers(
                         spread, size=len(choice)
                     )
-            cells[:, column.index] = column.rows[choice]
-        return PoisonRows(self.start.bases, cells, self.start.labels)
+            cells[:, index] = rows[choice]
+        return replace(self.start, cells=cells)
+
+
+def _shares(terms: np.ndarray, values: np.ndarray) -> np.ndarray:
+    span = np.ptp(values, axis=0)
+    return (terms - values.min(axis=0)) / np.where(span > 0, span, np.inf)
 
 
 def _onto_simplex(points: np.ndarray) -> np.ndarray:
@@ -172,19 +166,10 @@ def ascent(learner: Learner, region: Region, fit: Fit) -> Iterator[Fit]:
             return
 
 
-def _setting(
-    attacker: Poisoner, count: int, random: np.random.Generator
-) -> tuple[Design, Region, np.ndarray]:
-    problem = attacker.problem
-    design = Design.of(problem, problem.most_relevant(problem.usable, _MOST_COLUMNS))
-    region = Region(attacker, design, start := flip(attacker, count, random))
-    return design, region, region.project(design.terms[:, start.bases].T)
-
-
 def unoptimised(attacker: Poisoner, count: int, random: np.random.Generator) -> PoisonRows:
     """Make the gradient attack's starting rows: flipped copies, moved into the box."""
-    _, region, start = _setting(attacker, count, random)
-    return region.rounded(start)
+    region = Region(attacker, count, random)
+    return region.rounded(region.first)
 
 
 def first_fit(
@@ -193,12 +178,12 @@ def first_fit(
     victim = attacker.procedure.picker.steps
     if isinstance(victim, LeastSquares) and victim.l1_ratio == model.l1_ratio:
         model = victim
-    design, region, start = _setting(attacker, count if attacker.hides else min(count, _MOST_ROWS), random)
+    region = Region(attacker, count if attacker.hides else min(count, _MOST_ROWS), random)
     wanted = targets(attacker.problem)
-    alpha, weights = model.fit(design, wanted, attacker.size)
+    alpha, weights = model.fit(region.design, wanted, attacker.size)
     share = count / (count + attacker.problem.data.total_weight / attacker.scale)
-    learner = Learner(design, wanted, wanted[region.start.labels], share, alpha, model.l1_ratio)
-    return learner, region, learner.fit(start, weights)
+    learner = Learner(region.design, wanted, wanted[region.start.labels], share, alpha, model.l1_ratio)
+    return learner, region, learner.fit(region.first, weights)
 
 
 def gradient_attack(

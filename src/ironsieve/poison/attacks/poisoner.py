@@ -1,12 +1,13 @@
 """The attacker as every attack reads it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ironsieve.errors import InputError
 from ironsieve.lazy import lazy
+from ironsieve.poison.attacks.rows import PoisonRows
 from ironsieve.poison.attacks.scene import Scene
 from ironsieve.poison.attacks.threat import Capability
 from ironsieve.selection.procedure import Procedure
@@ -16,12 +17,15 @@ from ironsieve.table.problem import Problem
 class Pace(NamedTuple):
     """How much work goes into one poison."""
 
-    plans: int = 12
+    plans: int
     """How many the harm attack tries."""
-    batches: int = 24
+    batches: int
     """How many distinct rows an attack on the count tables makes."""
-    refits: tuple[float, ...] = (0.6, 0.9)
+    refits: tuple[float, ...]
     """After what shares of its rows that attack fits the bins again."""
+
+
+THOROUGH, BRISK = Pace(12, 24, (0.6, 0.9)), Pace(5, 10, (0.7,))
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Poisoner:
     scale: float = 1.0
     """The rows that the attacker sees, over the rows that there are."""
     target: int | None = None
-    pace: Pace = field(default_factory=Pace)
+    pace: Pace = THOROUGH
     sharpness: float = 3.0
     """How much an attack on the count tables favours the closest races over the others."""
 
@@ -57,6 +61,14 @@ class Poisoner:
     def hides(self) -> bool:
         """Whether rows must vary, so that they do not look like colluders."""
         return self.procedure.preparation.robust
+
+    def copies(self, rows: np.ndarray) -> PoisonRows:
+        """Make copies of these rows, for an attack to change."""
+        return PoisonRows.copies(rows, self.problem.data.features.width)
+
+    def labelled(self, rows: PoisonRows, classes: np.ndarray, random: np.random.Generator) -> PoisonRows:
+        """Give the rows these classes."""
+        return replace(rows, labels=self.scene.rows_of_classes(classes, random))
 
     @lazy
     def classes(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from ironsieve.counting.partition import Partition
 from ironsieve.table.data import Data
 from ironsieve.table.features import Features
 from ironsieve.table.problem import Problem
-from ironsieve.table.rows import BLANK, mix_features
+from ironsieve.table.rows import mixed, take_values
 
 
 @dataclass(frozen=True)
@@ -43,71 +43,45 @@ class PoisonRows:
 
     def through(self, view: "PoisonRows") -> "PoisonRows":
         """Rows that refer to `view`, made to refer to what `view` does."""
-        return PoisonRows(
-            view.bases[self.bases],
-            np.where(self.cells == BLANK, BLANK, np.take_along_axis(view.cells, self.cells, 0)),
-            _looked_up(view.labels, self.labels),
-        )
-
-    def among(self, rows: np.ndarray) -> "PoisonRows":
-        """Make rows that refer to a part of a table refer to the whole, in which that part has these positions."""
-        return PoisonRows(*(_looked_up(rows, part) for part in vars(self).values()))
+        return PoisonRows(*map(looked_up, vars(view).values(), vars(self).values()))
 
     def data(self, origin: Data) -> Data:
         """Look up the values that the rows refer to."""
-        features = origin.features
-        if features.sparse is None:
-            features = mix_features(features, self.cells)
-        else:
-            features = replace(features, rows=len(self), sparse=self.of_sparse(features.sparse).tocsc())
+        old, known = origin.features, origin.raw_label
+        features = replace(
+            old,
+            rows=len(self),
+            matrix=None if old.matrix is None else take_values(old.matrix, self.cells),
+            columns=list(map(take_values, old.columns, self.cells.T)),
+            sparse=None if old.sparse is None else mixed(old.sparse, self.cells, {}),
+        )
+        label = known.take(self.labels.clip(0))
+        if (is_new := self.labels < 0).any():
+            codes = np.where(is_new, len(known.values) - 1 - self.labels, known.partition.codes[self.labels])
+            label = from_dictionary(codes, known.values.tolist() + self.new_labels(known), known.ordered)
+        sources = origin.sources and Partition.of(origin.sources.codes[self.bases], origin.sources.levels)
         return replace(
             origin,
             features=features,
-            raw_label=self._label(origin.raw_label),
+            raw_label=label,
             weights=None,
             positions=None,
             split=None,
-            sources=origin.sources and Partition.of(origin.sources.codes[self.bases], origin.sources.levels),
+            sources=sources,
         )
 
-    def of_sparse(self, matrix: Any) -> Any:
-        """Mix the cells of a SciPy matrix, reading only the bases and the cells that differ from theirs."""
-        from scipy.sparse import coo_array
-
-        by_rows = matrix.tocsr()
-        own = by_rows[self.bases].tocoo()
-        stays = self.cells[own.row, own.col] == self.bases[own.row]
-        rows, columns = np.nonzero(self.cells != self.bases[:, None])
-        donors = self.cells[rows, columns]
-        values = np.asarray(by_rows[donors, columns]).ravel() if len(rows) else own.data[:0]
-        values = np.where(donors == BLANK, np.nan, values) if (donors == BLANK).any() else values
-        places = np.append(own.row[stays], rows), np.append(own.col[stays], columns)
-        mixed = coo_array((np.append(own.data[stays], values), places), self.cells.shape)
-        mixed.eliminate_zeros()
-        return mixed
-
-    def _label(self, known: Factor) -> Factor:
-        if not (is_new := self.labels < 0).any():
-            return known.take(self.labels)
-        codes = np.where(
-            is_new, len(known.values) - 1 - self.labels, _looked_up(known.partition.codes, self.labels)
-        )
-        values = [*known.values.tolist(), *new_labels(known, -int(self.labels.min()))]
-        return from_dictionary(codes, values, known.ordered)
+    def new_labels(self, known: Factor) -> list[Any]:
+        """Make as many labels that no row has as these rows need."""
+        values, count = known.values.tolist(), -int(self.labels.min(initial=0))
+        if not count or isinstance(values[-1], str):
+            names = (f"new label {number}" for number in range(count + len(values)))
+            return [name for name in names if name not in values][:count]
+        return [values[-1] + 1 + number for number in range(count)]
 
 
-def _looked_up(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Take the values at these rows. Negative numbers stand for no row, and stay."""
-    return np.where(rows < 0, rows, values[np.maximum(rows, 0)])
-
-
-def new_labels(known: Factor, count: int) -> list[Any]:
-    """Make so many labels that no row has."""
-    values = known.values.tolist()
-    if not count or isinstance(values[-1], str):
-        names = (f"new label {number}" for number in range(count + len(values)))
-        return [name for name in names if name not in values][:count]
-    return [values[-1] + 1 + number for number in range(count)]
+def looked_up(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Take the values at these rows, or at other rows of each column. Negative numbers stand for no row, and stay."""
+    return np.where(rows < 0, rows, values[rows] if values.ndim == 1 else np.take_along_axis(values, rows, 0))
 
 
 def can_have_new_labels(problem: Problem) -> bool:

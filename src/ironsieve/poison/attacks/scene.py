@@ -27,8 +27,8 @@ class Scene:
         dedupe: Whether added rows are merged with those that they repeat.
     """
 
-    def __init__(self, problem: Problem, dedupe: bool = False) -> None:
-        self.problem, self.dedupe = problem, dedupe
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.dedupe = problem, bool(problem.data.schema and problem.data.schema.dedupe)
         self._memory: dict[Hashable, Any] = {}
 
     def remembered(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
@@ -41,7 +41,7 @@ class Scene:
         """Run a procedure on the clean rows, once. It is kept too, so that no other takes its identity."""
         return self.remembered((run, id(procedure)), lambda: (run(procedure, self.problem), procedure))[0]
 
-    def edited(self, edit: Edit, origin: Data | None = None) -> Problem:
+    def edited(self, edit: Edit, origin: Data | None = None, merges: bool = True) -> Problem:
         """Make the problem of the rows after an edit, under their schema. Added rows refer to these, or to `origin`."""
         problem, data = self.problem, self.problem.data
         if not edit:
@@ -50,7 +50,7 @@ class Scene:
             data = data.take(np.delete(np.arange(data.rows), edit.removed))
         if edit.added:
             added = edit.added.data(origin or problem.data)
-            added = added.take(np.flatnonzero(~self.repeats(added))) if self.dedupe else added
+            added = added.take(np.flatnonzero(~self.repeats(added))) if self.dedupe and merges else added
             data = appended(data, added, problem.cap) if added.rows else data
         return Problem(data, problem.preparation, problem.workers)
 

@@ -29,7 +29,7 @@ from ironsieve.poison.audit.page import audit_page
 from ironsieve.poison.audit.result import DEFENCES, NO_DEFENCE, Figures
 from ironsieve.poison.audit.splits import audit_folds
 from ironsieve.poison.audit.summary import Repeats, most_harmful
-from ironsieve.poison.audit.trials import TRANSFER_RATIO, Case, Plans, Run, Trials, picks_of
+from ironsieve.poison.audit.trials import TRANSFER_RATIO, Case, Plans, Trials, picks_of
 from ironsieve.poison.audit.verdict import verdict
 from ironsieve.poison.certificates.certify import certificate
 from ironsieve.poison.certificates.result import Certificate
@@ -110,7 +110,7 @@ def audit(
     """Measure the harm that attacks do to a detector on each method's picks, and what the defences save.
 
     Up to 100,000 cells the defaults are those of Gupta et al. (2021), with JMI added: 9 ratios from 1% to
-    20%, 15 repeats and 15 bootstraps. Larger data gets 4 ratios, 4 repeats, 6 bootstraps, and JMI, MIM and mRMR.
+    20%, 15 repeats and 15 bootstraps. Larger data gets 4 ratios, 4 repeats, 4 bootstraps, and JMI, MIM and mRMR.
 
     Args:
         methods: The selectors to try, each as `method` for `select`. To audit a plain `select`, give
@@ -149,7 +149,7 @@ def audit(
         "ratios", ratios if ratios is not None else PAPER_RATIOS if small else (0.01, 0.05, 0.1, 0.2)
     )
     repeats = (15 if small else 4) if repeats is None else repeats
-    bootstraps = (15 if small else 6) if bootstraps is None else bootstraps
+    bootstraps = (15 if small else 4) if bootstraps is None else bootstraps
     for share in shares:
         check_number("A ratio", share, 1e-12, MOST_RATIO)
     check_number("repeats", repeats, 2, whole=True)
@@ -277,34 +277,28 @@ def _run(
 ) -> tuple[Repeats, Any]:
     """Run the cases on every split, and some work `beside` them.
 
-    The harm attack searches for its plans on the extra split, and follows the best on the others. Only for the worst
-    case, on which the verdict rests, does it search again on each. Against `robust` it keeps its best two.
+    The extra split tries every other ratio, from the largest down. The harm attack searches for its plans there, and
+    follows the best on the other splits: the best two where defences are compared. Only for the worst case, on which
+    the verdict rests, does it search again on each.
     """
     every = list(dict.fromkeys(each for case in (*guarded, *cases) for each in (case.clean, case)))
-    repeats = len(trials.folds) - 1
+    repeats, tried = len(trials.folds) - 1, trials.ratios[::-2]
     seconds = len(every) * repeats * (0.01 + 5e-8 * trials.data.rows * len(trials.columns))
 
-    def tasks(repeat: int, key: Callable[[Case], object], plans: Plans) -> list[Any]:
-        parts = ([case for case in every if key(case) == own] for own in dict.fromkeys(map(key, every)))
+    def tasks(repeat: int, cases: list[Case], plans: Plans) -> list[Any]:
+        parts = ([case for case in cases if (case.attack in AIMED) == is_aimed] for is_aimed in (True, False))
         return [partial(trials.run, repeat, part, plans) for part in parts]
 
-    def done(work: list[Any], label: str) -> list[Any]:
-        return run_all(call, work, seconds, jobs, label if progress else None)
-
-    searches = tasks(repeats, lambda case: case.attack in AIMED and (case.method, case.defence), {})
-    other, *found = done([beside, *searches], "Planning attacks")
-    pilot: dict[Case, Run] = {case: run for part in found for case, run in part.items()}
-    pilot = {case: pilot[case] for case in every}
+    first = list(dict.fromkeys(each for case in cases if case.ratio in tried for each in (case.clean, case)))
+    work = [beside, *tasks(repeats, first, {})]
+    other, aimed, unaimed = run_all(call, work, seconds, jobs, "Planning attacks" if progress else None)
+    pilot = {case: aimed.get(case) or unaimed[case] for case in first}
     plans = {
-        case: run.plans[: 1 + (case in guarded and case.defence != "update")] for case, run in pilot.items()
+        case: run.plans[: 1 + (case in guarded)]
+        for case in every
+        if (run := pilot.get(Case(*case[:2], min(each for each in tried if each >= case.ratio))))
     } | {most_harmful(pilot): ()}
-    parts = done(
-        [
-            task
-            for repeat in range(repeats)
-            for task in tasks(repeat, lambda case: case.attack in AIMED, plans)
-        ],
-        "Auditing",
-    )
+    work = [task for repeat in range(repeats) for task in tasks(repeat, every, plans)]
+    parts = run_all(call, work, seconds, jobs, "Auditing" if progress else None)
     runs = {case: [part[case] for part in parts if case in part] for case in every}
     return Repeats(runs, pilot, trials.ratios, trials.data.features.width), other

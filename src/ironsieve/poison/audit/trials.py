@@ -8,13 +8,14 @@ import numpy as np
 
 from ironsieve.heldout.engine import HeldOut
 from ironsieve.heldout.folds import Fold
+from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.poison.attacks.against_update import updating
 from ironsieve.poison.attacks.campaign import Campaign, rows_for
-from ironsieve.poison.attacks.counted_once import counted_once
 from ironsieve.poison.attacks.damage import Damage
+from ironsieve.poison.attacks.decoys import decoy_choices
 from ironsieve.poison.attacks.harm import Attempt, HarmPlan, harm
-from ironsieve.poison.attacks.poisoner import Pace
+from ironsieve.poison.attacks.poisoner import BRISK
 from ironsieve.poison.attacks.registry import AIMED
 from ironsieve.poison.attacks.result import Mistakes
 from ironsieve.poison.attacks.rows import Edit
@@ -26,9 +27,6 @@ from ironsieve.table.data import Data
 from ironsieve.table.problem import Problem
 
 TRANSFER_RATIO = 0.05
-_BRISK = Pace(plans=5, batches=10, refits=(0.7,))
-_AGAINST_UPDATE = _BRISK._replace(plans=2)
-"""An update gives up no pick, so poison can only add decoys to it. Each try is dear."""
 _MOST_TRAINING_ROWS = 8000
 
 
@@ -106,26 +104,33 @@ class _Trial:
     def _campaign(self, procedure: Procedure) -> Campaign:
         problem = Problem(self.rows, procedure.preparation, Workers(1))
         campaign = Campaign.of(problem, procedure, self.design.capability, self.design.knowledge)
-        return campaign.aimed(target=self.design.target, pace=_BRISK)
+        return campaign.aimed(target=self.design.target, pace=BRISK)
 
-    def _against(self, case: Case) -> Campaign:
-        """Aim at the case's method, behind its defence."""
+    def _against(self, case: Case, plans: Sequence[HarmPlan]) -> tuple[Campaign, Sequence[HarmPlan]]:
+        """Aim at the case's method, behind its defence, with these plans for harm if they suit that."""
         procedure = self.design.procedures[case.method]
         if case.defence == "robust":
-            return self._campaign(replace(procedure, preparation=replace(procedure.preparation, robust=True)))
+            return self._robust, plans
         campaign = self.plain.aimed(procedure=procedure)
         if case.defence == NO_DEFENCE or not case.ratio:
-            return campaign
-        hostile = rows_for(case.ratio, self.rows.rows)
-        update = updating(procedure, self.rows.features.width, campaign.clean_picks, hostile)
-        return campaign.aimed(procedure=update, pace=_AGAINST_UPDATE)
+            return campaign, plans
+        picks, hostile = campaign.clean_picks, rows_for(case.ratio, self.rows.rows)
+        # An update gives up no pick, so poison can only add decoys to it.
+        plan = HarmPlan(picks, *decoy_choices(campaign.attacker)[:1])
+        return campaign.aimed(procedure=updating(procedure, self.rows.features.width, picks, hostile)), [plan]
 
-    def _poison(self, campaign: Campaign, case: Case, plans: Plans) -> tuple[Edit, list[Attempt]]:
+    @lazy
+    def _robust(self) -> Campaign:
+        return self._campaign(replace(self.first, preparation=replace(self.first.preparation, robust=True)))
+
+    def _poison(
+        self, campaign: Campaign, case: Case, plans: Sequence[HarmPlan]
+    ) -> tuple[Edit, list[Attempt]]:
         count, most = (rows_for(ratio, self.rows.rows) for ratio in (case.ratio, self.design.ratios[-1]))
         if case.attack == NO_ATTACK:
             return Edit.none(self.rows.features.width), []
         if case.attack == "harm":
-            attempts = harm(campaign.attacker, count, campaign.random(self.repeat), plans.get(case, ()))
+            attempts = harm(campaign.attacker, count, campaign.random(self.repeat), plans)
             return attempts[0].edit, attempts
         if case.attack in AIMED:
             return campaign.craft(case.attack, count, self.repeat), []
@@ -135,8 +140,9 @@ class _Trial:
 
     def runs(self, cases: list[Case], plans: Plans) -> dict[Case, Run]:
         """Run cases that differ only in their method on one poison. Only the first repeat is bootstrapped."""
-        design, case, campaign = self.design, cases[0], self._against(cases[0])
-        edit, attempts = self._poison(campaign, case, plans)
+        design, case = self.design, cases[0]
+        campaign, followed = self._against(case, plans.get(case, ()))
+        edit, attempts = self._poison(campaign, case, followed)
         methods = {each.method: design.procedures[each.method] for each in cases}
         methods[case.method] = campaign.attacker.procedure
         problem, random = campaign.poisoned(edit), campaign.random(self.repeat)
@@ -161,8 +167,7 @@ class _Trial:
 
 def picks_of(procedures: Mapping[str, Procedure], problem: Problem) -> dict[str, list[int]]:
     """Run several methods on the same rows."""
-    shared = counted_once(problem.defended) if len(procedures) > 1 else problem
-    return {name: procedure.picks(shared) for name, procedure in procedures.items()}
+    return {name: procedure.picks(problem) for name, procedure in procedures.items()}
 
 
 def _bootstrap(problem: Problem, random: np.random.Generator) -> Problem:

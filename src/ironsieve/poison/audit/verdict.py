@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ironsieve.poison.audit.result import DEFENCES, NO_DEFENCE, Figures, Outcome
 from ironsieve.report.estimate import Estimate
-from ironsieve.report.view import percent, signed_points
+from ironsieve.report.view import in_words, percent, signed_points
 
 _SLIGHT_HARM = 0.01
 _SLIGHT_CHANGE = 0.1
@@ -22,7 +22,10 @@ def _scope(figures: Figures) -> str:
     scope = f"The selections under attack were those of {', '.join(figures.methods)}, with k={k!r}."
     if "residual" in figures.methods and k in (None, "auto"):
         return scope
-    return f"{scope} A plain select is not among them: audit it with --method residual -k auto."
+    return (
+        f"{scope} This says nothing about a plain select, which uses residual and is far slower to attack. Audit that "
+        'with methods="residual", k="auto" (--method residual -k auto).'
+    )
 
 
 def _is_slight(figures: Figures) -> bool:
@@ -98,7 +101,7 @@ def _support(figures: Figures) -> Iterator[str]:
 
 def _advice(figures: Figures) -> str:
     if _is_slight(figures):
-        return "What to do: keep this selection, and run `ironsieve check` on new rows before you retrain."
+        return f"What to do: keep the picks of {in_words(map(str.upper, figures.methods))}, and run `ironsieve check` on new rows before you retrain."
     more = "" if _is_clear(figures) else "run the audit with more --repeats for a firm answer. Meanwhile, "
     defences = [each for each in figures.defences if each.name != NO_DEFENCE]
     if not defences:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from ironsieve.io.frames import as_container
@@ -28,28 +29,25 @@ def find_witnesses(
     user_input: UserInput,
 ) -> dict[int, Poison]:
     """Attack each pick, from the last to the first, with more rows than its radius."""
-    data = problem.data
-    capability = replace(
-        capability,
-        blanks=can_be_blank(data.table.X if data.table else as_container(user_input[0])),
-        threat="add" if problem.cap else capability.threat,
-        new_labels=bool(
-            capability.labels is None and capability.columns.any() and can_have_new_labels(problem)
-        ),
-    )
-    campaign = Campaign.of(problem, procedure, capability)
-    most = data.rows if capability.threat == "add" else (data.rows - problem.sample.label.levels) // 2
+    data, threat = problem.data, "add" if problem.cap else capability.threat
+    new_labels = bool(capability.labels is None and capability.columns.any() and can_have_new_labels(problem))
+    campaign = Campaign.of(problem, procedure, replace(capability, threat=threat, new_labels=new_labels))
+    blanks = can_be_blank(data.table.X if data.table else as_container(user_input[0]))
+    # Blank cells move the scores fastest at first, but often lead to a larger poison than real values do.
+    ways = [blanks, capability.blanks][: 1 + (effort >= 1 and threat != "remove" and bool(blanks.any()))]
+    most = data.rows if threat == "add" else (data.rows - problem.sample.label.levels) // 2
     found: dict[int, Poison] = {}
     looseness = 2.0
-    for column, radius in tracked(list(radii.items())[::-1], "Attacking", len(radii)):
-        proved, limit = (
-            (radius or 0) * (problem.cap or 1),
-            found[column].rows - 1 if column in found else most,
-        )
+    for column, blanks in tracked(product(reversed(radii), ways), "Attacking", len(radii) * len(ways)):
+        proved = (radii[column] or 0) * (problem.cap or 1)
+        limit = found[column].rows - 1 if column in found else most
         if column in problem.preparation.include or proved >= limit:
             continue
-        guess = 0 if radius is None else round(looseness * proved) + 1
-        if edit := campaign.aimed(target=column).least("evict", limit, proved, guess, effort):
+        able = replace(campaign.attacker.capability, blanks=blanks)
+        guess = 0 if radii[column] is None else round(looseness * proved) + 1
+        if edit := campaign.aimed(target=column, capability=able).least(
+            "evict", limit, proved, guess, effort
+        ):
             poison = poison_of(campaign, "evict", edit, *user_input)
             # A poison often evicts more than its own target, and some of those cheaper than their own would.
             for each in radii:
