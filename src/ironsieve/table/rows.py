@@ -94,8 +94,9 @@ def with_values(column: Any, changes: Mapping[int, Any]) -> Any:
     if not changes:
         return column
     old = _listed(column)
-    convert = {str: str, bytes: lambda value: str(value).encode(), int: int, float: float}.get(type(old[0]))
-    new = {row: convert(value) if convert else value for row, value in changes.items()}
+    kind = type(old[0])
+    new = {row: str(value).encode() if kind is bytes else value for row, value in changes.items()}
+    new = {row: kind(value) for row, value in new.items()} if kind in (str, int, float) else new
     values = [new.get(row, value) for row, value in enumerate(old)]
     with suppress(OverflowError, ValueError, TypeError):
         return _like(column, values, keeps_type=True)

@@ -27,6 +27,7 @@ from ironsieve.selection.criterion import Criterion
 from ironsieve.table.problem import Problem
 from ironsieve.table.rows import BLANK
 
+Heeded = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 _MOST_CELLS = 2**24
 _MOST_RIVALS = 200
 _MOST_CLASSES = 24
@@ -141,7 +142,7 @@ class _Round:
             self.tables, self.budget / self.tables.class_sizes.sum(), self.attacker.sharpness
         )
 
-    def _heeded(self, slopes: Slopes, least: float) -> tuple[np.ndarray, ...]:
+    def _heeded(self, slopes: Slopes, least: float) -> Heeded:
         """Lay out for the kernels the tables whose slopes are at least this steep."""
         tables, offsets = (
             self.tables,

@@ -101,7 +101,8 @@ def _support(figures: Figures) -> Iterator[str]:
 
 def _advice(figures: Figures) -> str:
     if _is_slight(figures):
-        return f"What to do: keep the picks of {in_words(map(str.upper, figures.methods))}, and run `ironsieve check` on new rows before you retrain."
+        methods = in_words(map(str.upper, figures.methods))
+        return f"What to do: keep the picks of {methods}, and run `ironsieve check` on new rows before you retrain."
     more = "" if _is_clear(figures) else "run the audit with more --repeats for a firm answer. Meanwhile, "
     defences = [each for each in figures.defences if each.name != NO_DEFENCE]
     if not defences:
