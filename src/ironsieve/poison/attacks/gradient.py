@@ -97,7 +97,7 @@ class Region:
         self.design = design = Design.of(problem, problem.most_relevant(problem.usable, _MOST_COLUMNS))
         self._low, self._high = (design.terms[:, self.start.bases].T.copy() for _ in range(2))
         self._columns: list[tuple[int, np.ndarray, np.ndarray, np.ndarray]] = []
-        """For each that can be set: its index, its terms, a row for each legal value, and their terms in rising order."""
+        """For each that can be set: its index, its terms, a row for each legal value, and those rows' terms."""
         for index in np.unique(design.owners[attacker.capability.columns[design.owners]]).tolist():
             terms, legal = (
                 np.flatnonzero(design.owners == index),
