@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -104,18 +104,6 @@ def solve_on_gram(
         each = zip(moments.T, start.T, strict=True)
         weights = np.hstack([path(precompute=gram, Xy=xy.copy(), coef_init=w.copy())[1] for xy, w in each])
     return weights * (np.abs(weights) > _LEAST_WEIGHT)
-
-
-class System(NamedTuple):
-    """`solve_on_gram`, for the gradient attack."""
-
-    terms: np.ndarray
-    targets: np.ndarray
-    moments: np.ndarray
-    gram: np.ndarray
-
-    def solve(self, alpha: float, l1_ratio: float, start: np.ndarray) -> np.ndarray:
-        return solve_on_gram(self.gram, self.moments, alpha, l1_ratio, start)
 
 
 def _solve_on_rows(
