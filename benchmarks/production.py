@@ -74,7 +74,7 @@ def clean_weeks(names=TRAFFIC, weeks=WEEKS):
         print_row(name, f"{later[0].rows:,}", *verdicts, needless, guarded)
 
 
-def poison_search(tries=150):
+def poison_search(tries=100):
     print_header("The honest rows", "Tries", "Failed", "Inconclusive", "Refused", "Wins")
     for story in STORIES:
         with tempfile.TemporaryDirectory() as folder:
