@@ -17,7 +17,7 @@ _MOST_SHOWN = 3
 
 
 @dataclass(eq=False)
-class Task:
+class Activity:
     """A piece of work. Add to `done` as it goes on, from any thread."""
 
     doing: str | None
@@ -30,17 +30,17 @@ class Task:
         return f"{self.doing} {self.done:,}" if self.done else str(self.doing)
 
 
-_COMPILING = Task("Compiling, on the first run only")
-_tasks: list[Task] = []
+_COMPILING = Activity("Compiling, on the first run only")
+_tasks: list[Activity] = []
 """Those under way in all threads, outermost first."""
 _shown = ""
 _lock = RLock()
 
 
 @contextmanager
-def working(doing: str | None, total: int | None = None) -> Iterator[Task]:
+def working(doing: str | None, total: int | None = None) -> Iterator[Activity]:
     """Show this task while a `with` block runs. Tasks nest, and one whose `doing` is None hides them all."""
-    task = Task(doing, total)
+    task = Activity(doing, total)
     if _is_watched():
         _tasks.append(task)
     try:
@@ -60,7 +60,7 @@ def tracked(items: Iterable[Item], doing: str | None, total: int | None = None) 
             task.done += 1
 
 
-def paused() -> AbstractContextManager[Task]:
+def paused() -> AbstractContextManager[Activity]:
     """Clear the line while a `with` block writes to the terminal."""
     return working(None)
 
@@ -105,7 +105,7 @@ def _ticking() -> Iterator[None]:
         _show("")
 
 
-def _end(task: Task) -> None:
+def _end(task: Activity) -> None:
     with suppress(ValueError):
         _tasks.remove(task)
 

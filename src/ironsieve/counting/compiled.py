@@ -4,7 +4,7 @@ import inspect
 import pickle
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,9 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.base import BaseContext
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.core.types.misc import unliteral
@@ -25,11 +27,11 @@ Function = TypeVar("Function", bound=Callable)
 class _Checksummed(CompileResultCacheImpl):
     """Stores a checksum with the machine code, since damaged code would crash or miscount."""
 
-    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+    def reduce(self, compiled: CompileResult) -> tuple[int, bytes]:
         content = dumps(super().reduce(compiled))
         return zlib.crc32(content), content
 
-    def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
+    def rebuild(self, context: BaseContext, stored: tuple[int, bytes]) -> CompileResult | None:
         checksum, content = stored
         return super().rebuild(context, pickle.loads(content)) if zlib.crc32(content) == checksum else None
 
@@ -44,7 +46,9 @@ class _ForgivingCache(FunctionCache):
         # The kernel's name tells its content. A file's time, which older numba asks, changes when it is copied.
         self._cache_file._source_stamp = function.__qualname__
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(
+        self, signature: Sequence[numba.types.Type], context: BaseContext
+    ) -> CompileResult | None:
         try:
             # numba's own method first imports all that it can compile, which is a third of a short run.
             rtsys.initialize(context)
@@ -56,7 +60,7 @@ class _ForgivingCache(FunctionCache):
                 self.flush()
             return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
+    def save_overload(self, signature: Sequence[numba.types.Type], compiled: CompileResult) -> None:
         with suppress(Exception):
             super().save_overload(signature, compiled)
 

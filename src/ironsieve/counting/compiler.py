@@ -6,14 +6,13 @@ kernel that calls it. Here a kernel is optimised once, with its helpers inside i
 
 import gc
 from collections.abc import Callable
-from typing import Any
 
 from llvmlite import binding as llvm
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, CompileResult
 
 
-def _optimise(module: Any, machine: Any) -> None:
+def _optimise(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = True
     # Unrolling takes a third of LLVM's time. The few loops that gain by it are unrolled in the source.
@@ -37,7 +36,7 @@ class _Library(JITCodeLibrary):
 
     _is_only_linked = False
 
-    def _optimize_functions(self, module: Any) -> None:
+    def _optimize_functions(self, module: llvm.ModuleRef) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
@@ -59,7 +58,7 @@ class _Library(JITCodeLibrary):
 class QuickCompiler(Compiler):
     """Runs under numba's global lock, so nobody else's code is compiled in this way."""
 
-    def compile_extra(self, function: Callable) -> Any:
+    def compile_extra(self, function: Callable) -> CompileResult:
         codegen = self.state.targetctx.codegen()
         library, collects = codegen._library_class, gc.isenabled()
         codegen._library_class = _Library

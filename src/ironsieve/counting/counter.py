@@ -6,7 +6,7 @@ import numpy as np
 
 from ironsieve.counting.histograms import Histograms
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.plans import Batch, Planner
+from ironsieve.counting.plans import ColumnBatch, Planner
 from ironsieve.counting.simd.bit_rows import TILE_BITS
 from ironsieve.counting.simd.lanes import Lanes, fill_in_skipped, level_to_skip
 
@@ -22,7 +22,7 @@ class Counter:
         """The bits of all rows by (tile, class, cell), once they have been counted."""
 
     def count(
-        self, given: Partition, label: Partition, take: Callable[[Batch, np.ndarray], None]
+        self, given: Partition, label: Partition, take: Callable[[ColumnBatch, np.ndarray], None]
     ) -> list[Histograms]:
         """Hand each batch with its counts to `take`, on any thread. Returns the oversized columns, uncounted.
 
@@ -35,13 +35,13 @@ class Counter:
         if fills_totals and rows >= _FEWEST_ROWS_TO_SKIP * label.levels:
             totals = np.empty((plan.tiles, label.levels, TILE_BITS), np.uint32)
 
-        def count(batch: Batch, start: int, stop: int) -> np.ndarray:
+        def count(batch: ColumnBatch, start: int, stop: int) -> np.ndarray:
             if isinstance(batch, Histograms):
                 return batch.count(given, label, start, stop)
             skips_all = skipped >= 0 and given.levels == 1
             return batch.count(given, label, start, start if skips_all else stop, skipped)
 
-        def finish(batch: Batch, counts: np.ndarray) -> None:
+        def finish(batch: ColumnBatch, counts: np.ndarray) -> None:
             if totals is not None and isinstance(batch, Lanes):
                 if skipped >= 0:
                     fill_in_skipped(counts, skipped, totals[batch.tiles])

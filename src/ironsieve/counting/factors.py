@@ -1,6 +1,6 @@
 """Number the distinct values of a column."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from decimal import Decimal
 from itertools import repeat
 from numbers import Real
@@ -33,7 +33,7 @@ class Factor(NamedTuple):
         return _without_unused(self.partition.codes[rows], self.values, self.ordered)
 
 
-def as_array(values: Any) -> np.ndarray:
+def as_array(values: object) -> np.ndarray:
     """np.asarray, except that a list does not have its numbers and NaNs turned into text."""
     try:
         array = np.asarray(values)
@@ -107,7 +107,7 @@ def joined_factors(factors: Sequence[Factor]) -> Factor:
     return Factor(Partition.of(np.concatenate(codes), levels), values, ordered)
 
 
-def _factorise_objects(column: list[Any]) -> Factor:
+def _factorise_objects(column: list[Hashable]) -> Factor:
     try:
         position = {value: code for code, value in enumerate(dict.fromkeys(column))}
     except TypeError as error:
@@ -117,7 +117,7 @@ def _factorise_objects(column: list[Any]) -> Factor:
     )
 
 
-def _is_missing(value: Any) -> bool:
+def _is_missing(value: object) -> bool:
     differs_from_itself = value != value  # For pandas.NA this is NA again, not a truth value.
     return value is None or not isinstance(differs_from_itself, bool | np.bool_) or bool(differs_from_itself)
 

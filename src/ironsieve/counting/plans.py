@@ -11,7 +11,7 @@ from ironsieve.counting.simd.lanes import MOST_GROUPS, Lanes
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers, spans
 
-Batch = Lanes | Histograms
+ColumnBatch = Lanes | Histograms
 """Some columns, and a way to count them against two partitions. Counts of different rows add."""
 
 _CELLS_PER_BATCH = 2**18  # Small enough to stay in cache between counting and summing.
@@ -26,7 +26,7 @@ _CACHED_BITS = 2**27
 
 @dataclass
 class Plan:
-    batches: list[Batch]
+    batches: list[ColumnBatch]
     tiles: int
     """How many the batches of `Lanes` hold in all."""
     row_spans: list[tuple[int, int]]
@@ -87,7 +87,7 @@ class Planner:
             needed = -(-groups * levels // _CELLS_PER_BATCH)
             return spans(units, needed if by_rows else -(-needed // threads) * threads)
 
-        batches: list[Batch] = [
+        batches: list[ColumnBatch] = [
             each.part(slice(*span))
             for each in dense
             for span in parts(len(each.levels), int(each.levels.sum()))

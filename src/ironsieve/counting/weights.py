@@ -1,7 +1,5 @@
 """Check the weights that a user gives to rows."""
 
-from typing import Any
-
 import numpy as np
 
 from ironsieve.errors import InputError
@@ -12,7 +10,7 @@ def are_whole(weights: np.ndarray) -> bool:
     return bool(weights.max() < 2**53) and np.array_equal(weights, np.rint(weights))
 
 
-def checked_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
+def checked_weights(sample_weight: object, rows: int) -> np.ndarray | None:
     """Check the weights. Unless they are whole numbers, scale them to add up to the number of rows."""
     if sample_weight is None:
         return None

@@ -10,7 +10,7 @@ from ironsieve.counting.codes import Codes
 from ironsieve.counting.counter import Counter
 from ironsieve.counting.histograms import Histograms
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.plans import Batch, Planner
+from ironsieve.counting.plans import ColumnBatch, Planner
 from ironsieve.counting.simd.lanes import Lanes
 from ironsieve.info.backend import Backend
 from ironsieve.info.lane_sums import OF_PAIRS, lane_entropies
@@ -81,7 +81,7 @@ class DenseBackend(Backend):
             return self._on_each_thread(first, joint, columns, with_class)
         results = {column: np.empty((2, len(self.columns))) for column in shape}
 
-        def take(batch: Batch, counts: np.ndarray) -> None:
+        def take(batch: ColumnBatch, counts: np.ndarray) -> None:
             for column, levels in shape.items():
                 counts = counts.reshape(len(counts), levels, -1, *counts.shape[-2:])
                 self._sum(results[column], batch, counts.sum(axis=2, dtype=np.uint32))
@@ -110,7 +110,7 @@ class DenseBackend(Backend):
     def _label(self, with_class: bool) -> Partition:
         return self.sample.label if with_class or self.sample.class_weights is not None else self.sample.whole
 
-    def _sum(self, result: np.ndarray, batch: Batch, counts: np.ndarray) -> None:
+    def _sum(self, result: np.ndarray, batch: ColumnBatch, counts: np.ndarray) -> None:
         """Put the entropies of a batch's columns in their slots."""
         weights, total = self.sample.class_weights, self.sample.total
         counts = counts if weights is None else counts * weights[:, None]

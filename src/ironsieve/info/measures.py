@@ -1,7 +1,7 @@
 """The plug-in formulas of entropy and information, for variables that a user gives."""
 
+from collections.abc import Collection
 from functools import reduce
-from typing import Any
 
 from ironsieve.counting.factors import as_array, factorise
 from ironsieve.counting.partition import Partition
@@ -9,34 +9,43 @@ from ironsieve.counting.weights import checked_weights
 from ironsieve.errors import InputError
 from ironsieve.info.sums import entropy_of, shared_bits
 
+Variable = Collection[object]
+"""A value for each row, or a table whose columns count together."""
 
-def entropy(a: Any, *, sample_weight: Any = None) -> float:
+
+def entropy(a: Variable, *, sample_weight: Collection[float] | None = None) -> float:
     """Measure how uncertain a variable is: H(A)."""
     return joint_entropy(a, sample_weight=sample_weight)
 
 
-def joint_entropy(*variables: Any, sample_weight: Any = None) -> float:
+def joint_entropy(*variables: Variable, sample_weight: Collection[float] | None = None) -> float:
     """Measure how uncertain some variables are together: H(A, B, ...)."""
     return _Variables(variables, sample_weight).entropy(*range(len(variables)))
 
 
-def conditional_entropy(a: Any, given: Any, *, sample_weight: Any = None) -> float:
+def conditional_entropy(
+    a: Variable, given: Variable, *, sample_weight: Collection[float] | None = None
+) -> float:
     """Measure how uncertain a variable stays once another is known: H(A | given) = H(A, given) - H(given)."""
     h = _Variables((a, given), sample_weight).entropy
     return min(max(0.0, h(0, 1) - h(1)), h(0))
 
 
-def mutual_information(a: Any, b: Any, *, sample_weight: Any = None) -> float:
+def mutual_information(a: Variable, b: Variable, *, sample_weight: Collection[float] | None = None) -> float:
     """Measure what two variables tell about each other: I(A; B) = H(A) + H(B) - H(A, B)."""
     return _Variables((a, b), sample_weight).information()
 
 
-def conditional_mutual_information(a: Any, b: Any, given: Any, *, sample_weight: Any = None) -> float:
+def conditional_mutual_information(
+    a: Variable, b: Variable, given: Variable, *, sample_weight: Collection[float] | None = None
+) -> float:
     """Measure what two variables tell about each other once a third is known: I(A; B | given)."""
     return _Variables((a, b, given), sample_weight).information(2)
 
 
-def interaction_information(a: Any, b: Any, c: Any, *, sample_weight: Any = None) -> float:
+def interaction_information(
+    a: Variable, b: Variable, c: Variable, *, sample_weight: Collection[float] | None = None
+) -> float:
     """Measure how much a third variable raises the information between two: I(A; B | C) - I(A; B).
 
     It is positive for synergy, as in an exclusive or, and negative for redundancy.
@@ -46,7 +55,7 @@ def interaction_information(a: Any, b: Any, c: Any, *, sample_weight: Any = None
 
 
 class _Variables:
-    def __init__(self, variables: tuple[Any, ...], sample_weight: Any) -> None:
+    def __init__(self, variables: tuple[Variable, ...], sample_weight: Collection[float] | None) -> None:
         arrays = [as_array(variable) for variable in variables]
         if not arrays or any(array.ndim not in (1, 2) or array.size == 0 for array in arrays):
             raise InputError("Each variable must be a sequence or a table with at least one row.")

@@ -3,11 +3,15 @@ than reading most files."""
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
+"""An Arrow array, whole or in pieces."""
+
 
 _FEW_TEXTS = 400
 _SHORT_TEXT = 100
@@ -18,7 +22,7 @@ _NUMBERS = {kind.id: dtype for dtype, kind in _ARROW_TYPES.items()}
 _FLOAT16 = pa.float16().id
 
 
-def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
+def to_numbers(array: ArrowColumn) -> tuple[np.ndarray, np.ndarray]:
     """Return the values, and which of them are missing (a single False if none is)."""
     array = whole(array)
     validity, values = array.buffers()
@@ -30,12 +34,12 @@ def to_numbers(array: Any) -> tuple[np.ndarray, np.ndarray]:
     return np.frombuffer(values or b"", dtype, len(array), array.offset * dtype.itemsize), missing
 
 
-def _bits(buffer: Any, array: Any) -> np.ndarray:
+def _bits(buffer: pa.Buffer | None, array: pa.Array) -> np.ndarray:
     octets = np.frombuffer(buffer or b"", np.uint8)[array.offset // 8 :]
     return np.unpackbits(octets, count=array.offset % 8 + len(array), bitorder="little")[array.offset % 8 :]
 
 
-def to_floats(array: Any) -> np.ndarray:
+def to_floats(array: ArrowColumn) -> np.ndarray:
     """Convert numbers to float64, with NaN for missing."""
     if array.null_count == len(array):
         return np.full(len(array), np.nan)
@@ -44,31 +48,31 @@ def to_floats(array: Any) -> np.ndarray:
     return np.where(missing, np.nan, numbers) if array.null_count else numbers
 
 
-def to_dictionary(array: Any) -> tuple[np.ndarray, list[Any]]:
+def to_dictionary(array: ArrowColumn) -> tuple[np.ndarray, list[Any]]:
     """Return positions in a list of values, with -1 for missing, and that list."""
     codes, values = to_codes(array)
     return codes, values.to_pylist()
 
 
-def to_codes(array: Any) -> tuple[np.ndarray, Any]:
+def to_codes(array: ArrowColumn) -> tuple[np.ndarray, pa.Array]:
     """As `to_dictionary`, with the values left in Arrow."""
     encoded = whole(array if pa.types.is_dictionary(array.type) else array.dictionary_encode())
     codes, missing = to_numbers(encoded.indices.cast(pa.int32()))
     return np.where(missing, -1, codes) if missing.any() else codes, encoded.dictionary
 
 
-def from_codes(codes: np.ndarray, values: Any) -> Any:
+def from_codes(codes: np.ndarray, values: pa.Array) -> pa.Array:
     return values.take(from_numbers(codes, codes < 0))
 
 
-def from_numbers(numbers: np.ndarray, missing: np.ndarray | None = None) -> Any:
+def from_numbers(numbers: np.ndarray, missing: np.ndarray | None = None) -> pa.Array:
     if numbers.dtype == bool:
         return from_numbers(numbers.view(np.uint8), missing).cast(pa.bool_())
     buffers = [_validity(missing), pa.py_buffer(np.ascontiguousarray(numbers))]
     return pa.Array.from_buffers(_ARROW_TYPES[numbers.dtype], len(numbers), buffers)
 
 
-def from_texts(texts: Sequence[str | None]) -> Any:
+def from_texts(texts: Sequence[str | None]) -> pa.Array:
     """Make an Arrow array of texts."""
     missing = None
     try:
@@ -83,27 +87,27 @@ def from_texts(texts: Sequence[str | None]) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 
-def from_spans(text: bytes, edges: Any) -> Any:
+def from_spans(text: bytes, edges: Sequence[int] | np.ndarray) -> pa.Array:
     """Make an Arrow array of the bytes between each two of these offsets."""
     buffers = [None, pa.py_buffer(np.array(edges, np.int64)), pa.py_buffer(text)]
     return pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
 
 
-def is_text(array: Any) -> bool:
+def is_text(array: ArrowColumn) -> bool:
     return pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
 
 
-def is_number(array: Any) -> bool:
+def is_number(array: ArrowColumn) -> bool:
     return array.type.id in _NUMBERS
 
 
-def to_mask(booleans: Any) -> np.ndarray:
+def to_mask(booleans: ArrowColumn) -> np.ndarray:
     """Convert booleans to NumPy, with missing as False."""
     values, missing = to_numbers(booleans)
     return values.view(bool) & ~missing
 
 
-def matches(texts: Any, pattern: str) -> np.ndarray:
+def matches(texts: ArrowColumn, pattern: str) -> np.ndarray:
     """Tell which texts match a regular expression as a whole. It must mean the same to Python and to RE2."""
     if len(texts) <= _FEW_TEXTS and is_text(texts):
         # Arrow compiles the pattern anew in each call. Python does not, but long texts could keep it busy.
@@ -114,27 +118,27 @@ def matches(texts: Any, pattern: str) -> np.ndarray:
     return to_mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
 
 
-def captured(texts: Any, pattern: str) -> dict[str, Any]:
+def captured(texts: ArrowColumn, pattern: str) -> dict[str, ArrowColumn]:
     """Match texts as a whole, and return each named group. It is null where the text does not match."""
     found = pc.extract_regex(texts, f"^(?:{pattern})$")
     return dict(zip(found.type.names, found.flatten(), strict=True))
 
 
-def is_among(texts: Any, choices: Sequence[str | None]) -> np.ndarray:
+def is_among(texts: ArrowColumn, choices: Sequence[str | None]) -> np.ndarray:
     if len(texts) <= _FEW_TEXTS:
         return np.array([text in choices for text in texts.to_pylist()], bool)
     return to_mask(pc.is_in(texts, from_texts(choices).cast(texts.type)))
 
 
-def blanked(array: Any, missing: np.ndarray) -> Any:
+def blanked(array: ArrowColumn, missing: np.ndarray) -> ArrowColumn:
     return array.take(from_numbers(np.arange(len(array)), missing)) if missing.any() else array
 
 
-def decoded(array: Any) -> Any:
+def decoded(array: ArrowColumn) -> ArrowColumn:
     return array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
 
 
-def narrowed(array: Any) -> Any:
+def narrowed(array: ArrowColumn) -> pa.Array:
     """Join an array's pieces, with integers in the fewest bytes that hold them."""
     if array.type != pa.int64() or array.null_count == len(array):
         return whole(array)
@@ -143,7 +147,7 @@ def narrowed(array: Any) -> Any:
     return from_numbers(numbers.astype(np.min_scalar_type(-min(size, 2**63)), copy=False), missing)
 
 
-def plain(array: Any) -> Any:
+def plain(array: ArrowColumn) -> ArrowColumn:
     """Convert the rarer Arrow types to numbers, dates or text that mean the same."""
     kind = array.type
     if kind.id in _NUMBERS and kind.id != _FLOAT16:
@@ -164,7 +168,7 @@ def plain(array: Any) -> Any:
     return array.cast(pa.float32()) if pa.types.is_float16(kind) else array
 
 
-def concatenated(arrays: Sequence[Any]) -> Any:
+def concatenated(arrays: Sequence[ArrowColumn]) -> ArrowColumn:
     """Join arrays in a type that holds all their values exactly, or else as text."""
     if len(arrays) == 1:
         return arrays[0]
@@ -178,7 +182,7 @@ def concatenated(arrays: Sequence[Any]) -> Any:
         return pa.chunked_array([as_type(array, pa.large_string()) for array in arrays])
 
 
-def common_type(kinds: Iterable[Any]) -> Any:
+def common_type(kinds: Iterable[pa.DataType]) -> pa.DataType:
     """Find the type that Arrow promotes these to. Raises an ArrowException if there is none."""
     kinds = set(kinds)
     wider = {pa.bool_(): pa.int8(), pa.date32(): pa.timestamp("s")} if len(kinds) > 1 else {}
@@ -186,7 +190,7 @@ def common_type(kinds: Iterable[Any]) -> Any:
     return pa.unify_schemas(schemas, promote_options="permissive").types[0]
 
 
-def as_type(array: Any, kind: Any) -> Any:
+def as_type(array: ArrowColumn, kind: pa.DataType) -> ArrowColumn:
     if array.type == kind:
         return array
     if array.null_count == len(array):
@@ -194,7 +198,7 @@ def as_type(array: Any, kind: Any) -> Any:
     return (array if pa.types.is_dictionary(kind) else decoded(array)).cast(kind)
 
 
-def whole(array: Any) -> Any:
+def whole(array: ArrowColumn) -> pa.Array:
     if not isinstance(array, pa.ChunkedArray):
         return array
     if not array.num_chunks:
@@ -202,7 +206,7 @@ def whole(array: Any) -> Any:
     return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 
-def _validity(missing: np.ndarray | None) -> Any:
+def _validity(missing: np.ndarray | None) -> pa.Buffer | None:
     return (
         None
         if missing is None or not missing.any()

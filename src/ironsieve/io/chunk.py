@@ -3,7 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from ironsieve.io.arrow import ArrowColumn
+
 
 MISSING = ("", *"? - NA N/A n/a na NaN nan -nan NAN NULL null None #N/A".split())
 """The words that mean "no value" among numbers."""
@@ -33,7 +37,7 @@ class ReadOptions:
 class Chunk:
     """Some rows of a table, and what their format declares about them."""
 
-    columns: Sequence[Any]
+    columns: Sequence["ArrowColumn"]
     """Arrow arrays, in a list or a `Matrix`. A dictionary array declares that its values are names."""
     names: Sequence[Any] | None
     """A name that comes again holds only those values of its column that are nested, so that they are counted."""
@@ -63,7 +67,7 @@ class Chunk:
         numbers = getattr(self.columns, "numbers", None)
         return numbers.shape[0] if numbers is not None else len(self.columns[0]) if self.columns else 0
 
-    def with_column(self, name: str, values: Any) -> "Chunk":
+    def with_column(self, name: str, values: "ArrowColumn") -> "Chunk":
         """Add a last column."""
         columns: Any = self.columns
         names: Any = self.names or []

@@ -4,13 +4,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, count
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ironsieve.io.arrow import (
+    ArrowColumn,
     from_numbers,
     from_texts,
     matches,
@@ -40,7 +40,7 @@ def unique_names(names: list[str] | None, width: int) -> list[str]:
     return cleaned
 
 
-def clean_texts(texts: Any) -> Any:
+def clean_texts(texts: pa.Array) -> pa.Array:
     """Apply `clean_text` to an Arrow array."""
     texts = pc.utf8_trim_whitespace(pc.utf8_rtrim(texts, "\0"))
     odd = matches(texts, r"""(?s)["'].*|.*[^\x00-\x7f].*""")
@@ -51,12 +51,12 @@ def clean_texts(texts: Any) -> Any:
     return pc.replace_with_mask(texts, mask, cleaned.cast(texts.type))
 
 
-def bracketed(lists: Any) -> Any:
+def bracketed(lists: ArrowColumn) -> ArrowColumn:
     """Put brackets around the texts of lists that have no letter, so that 2,10 is no number."""
     return pc.replace_substring_regex(lists, "^([^A-Za-z]+)$", r"[\1]")
 
 
-def rounded_columns(columns: Sequence[Any]) -> list[int]:
+def rounded_columns(columns: Sequence[pa.ChunkedArray]) -> list[int]:
     """Find the columns with a parsed float so large that it may have been a whole number with more digits."""
     floats = {place: column for place, column in enumerate(columns) if column.type == pa.float64()}
     pieces = list(chain.from_iterable(column.chunks for column in floats.values()))

@@ -2,19 +2,18 @@
 
 import json
 import uuid
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ironsieve.io.arrow import from_numbers, from_texts, to_numbers, whole
+from ironsieve.io.arrow import ArrowColumn, from_numbers, from_texts, to_numbers, whole
 
 _PERIODS = {"Y": "Y", "A": "Y", "Q": "3M", "M": "M", "W": "W", "D": "D", "h": "h", "min": "m", "s": "s"}
 """NumPy's unit for each frequency of pandas. Both count from 1970."""
 
 
-def extension_of(kind: Any, metadata: dict[bytes, bytes] | None = None) -> tuple[str, bytes]:
+def extension_of(kind: pa.DataType, metadata: dict[bytes, bytes] | None = None) -> tuple[str, bytes]:
     """Find the name and settings of an extension type. One that is not registered stands in its field's metadata."""
     if isinstance(kind, pa.BaseExtensionType):
         return kind.extension_name, getattr(kind, "__arrow_ext_serialize__", bytes)()
@@ -22,7 +21,7 @@ def extension_of(kind: Any, metadata: dict[bytes, bytes] | None = None) -> tuple
     return metadata.get(b"ARROW:extension:name", b"").decode(), metadata.get(b"ARROW:extension:metadata", b"")
 
 
-def without_extension(column: Any, metadata: dict[bytes, bytes] | None = None) -> Any:
+def without_extension(column: ArrowColumn, metadata: dict[bytes, bytes] | None = None) -> ArrowColumn:
     """Convert a column if it has such a type."""
     if pa.types.is_interval(column.type):
         return in_seconds(column, "<i4,<i4,<i8", 1e9)
@@ -42,7 +41,7 @@ def without_extension(column: Any, metadata: dict[bytes, bytes] | None = None) -
     return column
 
 
-def in_seconds(intervals: Any, layout: str, ticks_per_second: float) -> Any:
+def in_seconds(intervals: ArrowColumn, layout: str, ticks_per_second: float) -> pa.Array:
     """Convert intervals whose bytes are months, days and ticks to seconds. A month counts as 30 days."""
     array, dtype = whole(intervals), np.dtype(layout)
     parts = np.frombuffer(array.buffers()[1] or b"", dtype, len(array), array.offset * dtype.itemsize)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ironsieve.counting.factors import as_array, factorise
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import from_codes, from_numbers, from_texts, to_codes
+from ironsieve.io.arrow import ArrowColumn, from_codes, from_numbers, from_texts, to_codes
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.extensions import without_extension
 from ironsieve.io.matrix import Matrix
@@ -55,7 +55,7 @@ def as_container(X: Any) -> Any:
     return X
 
 
-def check_shape(shape: tuple[Any, ...]) -> None:
+def check_shape(shape: tuple[float, ...]) -> None:
     if len(shape) != 2:
         raise InputError(
             f"X must be a table of rows and columns, but its shape is {shape}. Reshape your data."
@@ -66,7 +66,7 @@ def check_shape(shape: tuple[Any, ...]) -> None:
         raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
 
 
-def column_names(X: Any) -> list[Hashable] | None:
+def column_names(X: object) -> list[Hashable] | None:
     """List the names of a frame's columns. An array has none."""
     names = getattr(X, "column_names" if isinstance(X, pa.Table | pa.RecordBatch) else "columns", None)
     if hasattr(names, "to_numpy"):  # Iterating over an index of pandas is ten times slower.
@@ -83,7 +83,7 @@ def take_columns(X: Any, positions: list[int]) -> Any:
     return (X.tocsr() if family_of(X) == "scipy" and X.format != "csc" else X)[:, positions]
 
 
-def like_container(X: Any, table: Any) -> Any:
+def like_container(X: Any, table: pa.Table) -> Any:
     """Convert an Arrow table to the library that X is of."""
     if isinstance(X, pa.Table | pa.RecordBatch):
         return table
@@ -127,7 +127,7 @@ def chunk_of(X: Any) -> Chunk:
     return Chunk(Matrix(X) if fits_float(X) else list(map(as_arrow, X.T)), names)
 
 
-def as_arrow(values: Any) -> Any:
+def as_arrow(values: Any) -> ArrowColumn:
     """Convert one column of any container. Python objects of mixed types become text."""
     family = family_of(values)
     if family == "arrow":
@@ -156,7 +156,7 @@ def as_arrow(values: Any) -> Any:
     return from_codes(partition.codes, from_texts([*texts, None]))
 
 
-def _from_fixed_texts(values: np.ndarray) -> Any:
+def _from_fixed_texts(values: np.ndarray) -> pa.Array:
     """Convert NumPy's texts of fixed width by their distinct values, which is several times faster than Arrow's way."""
     raw = pa.Array.from_buffers(
         pa.binary(values.itemsize), len(values), [None, pa.py_buffer(values.view(np.uint8))]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import from_codes, from_numbers, matches, to_codes, to_numbers
+from ironsieve.io.arrow import ArrowColumn, from_codes, from_numbers, matches, to_codes, to_numbers
 from ironsieve.io.limits import MOST_DENSE_BYTES
 from ironsieve.io.ranges import Ranges
 
@@ -19,7 +19,7 @@ class Matrix(Sequence):
 
     numbers: Any
     """A NumPy matrix, or a SciPy one of compressed columns."""
-    levels: dict[int, Any] = field(default_factory=dict)
+    levels: dict[int, pa.Array] = field(default_factory=dict)
     """For columns whose numbers are positions in an Arrow array of values, that array."""
 
     @property
@@ -47,7 +47,7 @@ class Matrix(Sequence):
         numbers = self.numbers if len(run) == len(self) else self.numbers[:, run.start : run.stop]
         return numbers.copy() if copy else numbers
 
-    def appended(self, column: Any) -> "Matrix":
+    def appended(self, column: ArrowColumn) -> "Matrix":
         """Add an Arrow column. Small whole numbers stay as they are, so that several matrices join."""
         from scipy import sparse
 
@@ -67,7 +67,7 @@ class Matrix(Sequence):
     def __len__(self) -> int:
         return self.numbers.shape[1]
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Any) -> pa.Array:
         values = self.numbers[:, [index]].toarray()[:, 0] if self.sparse else self.numbers[:, index]
         missing = np.isnan(values)
         if index in self.levels:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from ironsieve.io.arrow import blanked, decoded, is_number, to_numbers
+from ironsieve.io.arrow import ArrowColumn, blanked, decoded, is_number, to_numbers
 from ironsieve.io.chunk import NUMBER
 from ironsieve.io.matrix import Matrix
 
@@ -21,7 +20,7 @@ def is_missing(numbers: np.ndarray, missing: Sequence[str]) -> np.ndarray:
     return np.isin(numbers, [*named, *rounded[is_rounded]])
 
 
-def without_missing(columns: Sequence[Any], missing: Sequence[str]) -> Sequence[Any]:
+def without_missing(columns: Sequence[ArrowColumn], missing: Sequence[str]) -> Sequence[ArrowColumn]:
     """Blank those numbers in a chunk's columns. The cells that a sparse matrix leaves out stay zero."""
     if not len(_numbers(missing)):
         return columns

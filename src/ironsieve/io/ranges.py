@@ -64,7 +64,7 @@ class Ranges(Sequence):
     def __contains__(self, entry: object) -> bool:
         return self._find(entry) is not None
 
-    def index(self, entry: Any, *_: Any) -> int:
+    def index(self, entry: object, *_: object) -> int:
         if (position := self._find(entry)) is None:
             raise ValueError(f"{entry!r} is not in the list")
         return position
@@ -90,7 +90,7 @@ class Ranges(Sequence):
     def __repr__(self) -> str:
         return f"Ranges({self.parts}, as_names={self.as_names})"
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+    def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> np.ndarray:
         if self.as_names or not self.parts:
             return np.array(list(self), dtype)
         return np.concatenate([np.arange(part.start, part.stop, dtype=dtype) for part in self.parts])

@@ -5,14 +5,14 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import decoded, from_codes, from_texts, to_dictionary
+from ironsieve.io.arrow import ArrowColumn, decoded, from_codes, from_texts, to_dictionary
 from ironsieve.io.escapes import escape, printable
 from ironsieve.io.files import is_input, naming
 
@@ -43,11 +43,11 @@ def whole_or_nothing(path: Path) -> Iterator[Path]:
         draft.replace(path)
 
 
-def write_table(table: Any, path: Path) -> None:
+def write_table(table: pa.Table, path: Path) -> None:
     write_parts([table], path)
 
 
-def write_parts(parts: Iterable[Any], path: Path) -> None:
+def write_parts(parts: Iterable[pa.Table], path: Path) -> None:
     """Write Arrow tables of one schema as one file."""
     name = path.name.lower()
     with whole_or_nothing(path) as draft, ExitStack() as files:
@@ -65,7 +65,9 @@ def write_parts(parts: Iterable[Any], path: Path) -> None:
             parquet.write_table(part)
 
 
-def write_delimited(parts: Iterable[Any], stream: Any, delimiter: str = ",") -> None:
+def write_delimited(
+    parts: Iterable[pa.Table], stream: pa.NativeFile | IO[bytes], delimiter: str = ","
+) -> None:
     """Write Arrow tables of one schema to a binary stream, as text that no spreadsheet or terminal runs."""
     safe = (lambda text: printable(escape(text))) if stream.isatty() else escape
     for number, part in enumerate(parts):
@@ -79,7 +81,7 @@ def write_delimited(parts: Iterable[Any], stream: Any, delimiter: str = ",") -> 
     stream.flush()
 
 
-def _as_safe_text(column: Any, safe: Callable[[str], str]) -> Any:
+def _as_safe_text(column: ArrowColumn, safe: Callable[[str], str]) -> ArrowColumn:
     column = decoded(column)
     if not ("binary" in str(column.type) or "string" in str(column.type)):
         return column

@@ -74,7 +74,7 @@ def in_tree(combine: Callable[[Piece, Piece], Piece], chunks: Iterable[Piece]) -
 class LocalChunks(Chunks[Piece]):
     """Worked on by threads, and kept in a scratch file."""
 
-    origins: Callable[[], Iterable[Any]]
+    origins: Callable[[], Iterable[object]]
     count: int
     """A guess will do."""
     threads: int

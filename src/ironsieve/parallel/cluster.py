@@ -5,33 +5,36 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from operator import call
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ironsieve.errors import InputError
 from ironsieve.parallel.chunks import Chunks, Piece, in_tree, through
 
+if TYPE_CHECKING:
+    from dask.distributed import Client
+
+
 try:
     import dask
-    from dask.delayed import delayed
+    from dask.delayed import Delayed, delayed
 except ImportError as error:
     raise InputError("A cluster needs Dask: install ironsieve with its extra `dask`.") from error
 
 
 @dataclass(frozen=True)
 class DaskChunks(Chunks[Piece]):
-    origins: list[Any]
-    """Delayed values."""
-    client: Any = None
+    origins: list[Delayed]
+    client: "Client | None" = None
     """By default, whichever scheduler Dask is set to use."""
 
     @staticmethod
-    def of(values: Iterable[Any], client: Any) -> "DaskChunks":
+    def of(values: Iterable[object], client: "Client | None") -> "DaskChunks":
         return DaskChunks((), list(map(opaque, values)), client)
 
     def only(self, wanted: Sequence[object]) -> "DaskChunks[Piece]":
         return replace(self, origins=list(compress(self.origins, wanted)))
 
-    def _tasks(self) -> list[Any]:
+    def _tasks(self) -> list[Delayed]:
         steps = opaque(partial(through, self.steps))  # One copy in the graph, however many chunks there are.
         return [delayed(call, pure=False)(steps, origin) for origin in self.origins]
 
@@ -45,16 +48,16 @@ class DaskChunks(Chunks[Piece]):
     def __iter__(self) -> Iterator[Piece]:
         return map(self._computed, self._tasks())
 
-    def _computed(self, task: Any) -> Piece:
+    def _computed(self, task: Delayed) -> Piece:
         return self.client.compute(task).result() if self.client else task.compute()
 
 
-def opaque(value: Any) -> Any:
+def opaque(value: object) -> Delayed:
     """Delayed, without Dask looking inside it."""
     return delayed(lambda: value, pure=False)()
 
 
-def connect(address: str) -> Any:
+def connect(address: str) -> "Client":
     from dask.distributed import Client
 
     try:

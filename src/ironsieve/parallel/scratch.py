@@ -36,7 +36,7 @@ class Scratch:
         self._end, self._lock = 0, Lock()
         self._maps: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 
-    def store(self, value: Any) -> Place:
+    def store(self, value: object) -> Place:
         buffers: list[pickle.PickleBuffer] = []
         pickled = pickle.dumps(value, 5, buffer_callback=buffers.append)
         place: Place = []
@@ -51,7 +51,7 @@ class Scratch:
 
     def load(self, place: Place) -> Any:
         """Arrays are mapped, so a pass reads only the columns that it uses."""
-        content: Any
+        content: mmap.mmap | bytes
         offset, size = place[0][0], place[-1][1] - place[0][0]
         with self._lock:
             if len(self._maps) < _MOST_MAPS:  # Each holds a file descriptor while its arrays are in use.

@@ -1,10 +1,10 @@
 """Use a schema on other rows. Nothing is judged again: what does not fit is counted."""
 
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from operator import add
-from typing import Any
 
 from ironsieve.schema.cells import Cells
 from ironsieve.schema.kinds import examples, misfits
@@ -60,7 +60,7 @@ def _new_labels(label: LabelSchema, survey: Survey) -> list[str]:
     ] * bool(counts)
 
 
-def _count_new_labels(label: LabelSchema, cells: Cells) -> Counter[Any]:
+def _count_new_labels(label: LabelSchema, cells: Cells) -> Counter[Hashable]:
     partition, values, _ = read_label(label._replace(closed=bool(label.benign)), cells, merge_attacks=False)
     known = {*(label.classes or ()), *(two_classes(label.benign) if label.benign else ())}
     sizes = zip(values.tolist(), partition.sizes().tolist(), strict=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from ironsieve.counting.factors import Factor, as_factor, from_dictionary
 from ironsieve.counting.partition import Partition
 from ironsieve.io.arrow import (
+    ArrowColumn,
     blanked,
     decoded,
     from_numbers,
@@ -32,6 +33,8 @@ from ironsieve.schema.texts import Form, Texts
 
 Column = np.ndarray | Factor
 """An array holds numbers that float64 represents exactly, with NaN for missing."""
+Prepared: TypeAlias = Texts | pa.Array
+"""A column as `prepared` gives it: its text is read, but the schema has not yet said what it holds."""
 
 _DAY = 86_400_000_000
 _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -42,14 +45,14 @@ _NO_FILE = Chunk([], None)
 class Cells:
     """Some rows of a table, in its order of columns."""
 
-    columns: Sequence[Any]
+    columns: Sequence[Prepared]
     """`Texts` and Arrow arrays in a list, or a `Matrix`."""
     rows: int
     y: Any = None
     """The label, if it was given beside the table."""
     _numbered: dict[tuple[int, ColumnSchema], Factor] = field(default_factory=dict, init=False, repr=False)
 
-    def column(self, position: int) -> Any:
+    def column(self, position: int) -> Prepared:
         if position == GIVEN_LABEL:
             return self.y
         column = self.columns[position]
@@ -67,7 +70,7 @@ class Cells:
     def take(self, rows: np.ndarray) -> "Cells":
         """Keep the rows at these positions."""
 
-        def taken(column: Any) -> Any:
+        def taken(column: Prepared | None) -> Prepared | None:
             if isinstance(column, Texts):
                 return column._replace(rows=Partition.of(column.rows.codes[rows], column.rows.levels))
             return None if column is None else column.take(from_numbers(rows))
@@ -78,8 +81,8 @@ class Cells:
 
 
 def prepared(
-    column: Any, chunk: Chunk = _NO_FILE, missing: tuple[str, ...] = (), as_written: bool = False
-) -> Any:
+    column: ArrowColumn, chunk: Chunk = _NO_FILE, missing: tuple[str, ...] = (), as_written: bool = False
+) -> Prepared:
     """Turn a column of text into `Texts`, and pack any other into one small array."""
     is_declared = pa.types.is_dictionary((column := plain(column)).type)
     if is_text(column.dictionary if is_declared else column):
@@ -87,7 +90,7 @@ def prepared(
     return narrowed(column) if chunk.file else whole(column)
 
 
-def kind_of(array: Any) -> Kind:
+def kind_of(array: ArrowColumn) -> Kind:
     """Tell what an Arrow array holds by its type."""
     if pa.types.is_nested(kind := array.type):
         return Kind.NESTED
@@ -96,7 +99,7 @@ def kind_of(array: Any) -> Kind:
     return Kind.CODE if pa.types.is_dictionary(kind) else Kind.NUMBER
 
 
-def typed(column: Any, schema: ColumnSchema) -> Any:
+def typed(column: Prepared, schema: ColumnSchema) -> ArrowColumn:
     """Give a prepared column's values as the schema reads them, with null for those that do not fit.
 
     Names and codes come as a dictionary array. Numbers that no Arrow type holds exactly come as text.
@@ -114,7 +117,7 @@ def typed(column: Any, schema: ColumnSchema) -> Any:
     return column if kind_of(column) == schema.kind != Kind.NESTED else pa.nulls(len(column))
 
 
-def in_fixed_type(column: Any, schema: ColumnSchema) -> Any:
+def in_fixed_type(column: Prepared, schema: ColumnSchema) -> ArrowColumn:
     """Do as `typed`, in a type that depends on the schema alone: text, a timestamp or float64."""
     values = _without_nan(decoded(typed(column, schema)))
     if schema.is_text:
@@ -122,7 +125,7 @@ def in_fixed_type(column: Any, schema: ColumnSchema) -> Any:
     return _undated(values).cast(pa.timestamp("us") if schema.kind == Kind.DATE else pa.float64(), safe=False)
 
 
-def _typed_texts(column: Texts, schema: ColumnSchema) -> Any:
+def _typed_texts(column: Texts, schema: ColumnSchema) -> pa.Array:
     forms = column.forms
     if schema.kind == Kind.NAME:  # One file may have saved as 3.0 what another saved as 3.
         return (
@@ -149,7 +152,7 @@ def _typed_texts(column: Texts, schema: ColumnSchema) -> Any:
     return numbers
 
 
-def _as_quantities(column: Any) -> Any:
+def _as_quantities(column: ArrowColumn) -> ArrowColumn:
     """Turn durations and times of day into seconds, and instants into microseconds in UTC."""
     kind = column.type
     if pa.types.is_duration(kind) or pa.types.is_time(kind):
@@ -158,11 +161,11 @@ def _as_quantities(column: Any) -> Any:
     return column.cast(pa.timestamp("us"), safe=False) if pa.types.is_timestamp(kind) else column
 
 
-def _without_nan(column: Any) -> Any:
+def _without_nan(column: ArrowColumn) -> ArrowColumn:
     return blanked(column, np.isnan(to_floats(column))) if pa.types.is_floating(column.type) else column
 
 
-def _spelled(values: Any) -> Any:
+def _spelled(values: ArrowColumn) -> ArrowColumn:
     """Write each value as text, and a whole number in the same way whether it is held as a float or not."""
     texts = values.cast(pa.large_string())
     if not pa.types.is_floating(values.type):
@@ -172,7 +175,7 @@ def _spelled(values: Any) -> Any:
     return pc.coalesce(integers.cast(texts.type), texts)
 
 
-def _whole_as_integers(values: Any) -> Any:
+def _whole_as_integers(values: ArrowColumn) -> ArrowColumn:
     """Hold floats as integers, if all are whole."""
     if not pa.types.is_floating(values.type):
         return values
@@ -184,7 +187,7 @@ def _is_whole(numbers: np.ndarray) -> np.ndarray:
     return (numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)
 
 
-def as_numbers(column: Any, kind: Kind, second_reading: bool = False) -> np.ndarray:
+def as_numbers(column: Prepared, kind: Kind, second_reading: bool = False) -> np.ndarray:
     """Give a prepared column's numbers, or its dates in microseconds, as floats. Anything else is NaN."""
     if isinstance(column, Texts):
         is_read = column.forms == Form.DATE if kind == Kind.DATE else column.forms >= Form.NUMERAL
@@ -192,14 +195,14 @@ def as_numbers(column: Any, kind: Kind, second_reading: bool = False) -> np.ndar
     return to_floats(_undated(typed(column, ColumnSchema(kind))))
 
 
-def read_column(column: Any, schema: ColumnSchema) -> Column:
+def read_column(column: Prepared, schema: ColumnSchema) -> Column:
     """Do as `to_column` after `typed`, but read each distinct name only once."""
     if isinstance(column, Texts) and schema.is_category:
         return from_dictionary(column.rows.codes, _typed_texts(column, schema).to_pylist(), ordered=False)
     return to_column(typed(column, schema))
 
 
-def _distinct(column: Any, schema: ColumnSchema) -> Factor:
+def _distinct(column: Prepared, schema: ColumnSchema) -> Factor:
     if schema == NUMBERS and not isinstance(column, Texts) and is_number(column) and not column.null_count:
         return as_factor(to_numbers(column)[0])  # The label of a NumPy matrix, in the fewest passes.
     if schema.kind != Kind.CODE or schema.has_words:
@@ -214,7 +217,7 @@ def _distinct(column: Any, schema: ColumnSchema) -> Factor:
     )
 
 
-def to_column(array: Any) -> Column:
+def to_column(array: ArrowColumn) -> Column:
     """Convert what `typed` gave to plain numbers, or to numbered distinct values."""
     if pa.types.is_dictionary(array.type):
         return from_dictionary(*to_dictionary(array), ordered=False)
@@ -230,7 +233,7 @@ def to_column(array: Any) -> Column:
     return from_dictionary(codes, values if is_number(array) else list(map(_exact_number, values)), True)
 
 
-def _undated(array: Any) -> Any:
+def _undated(array: ArrowColumn) -> ArrowColumn:
     return array.cast(pa.timestamp("us")).cast(pa.int64()) if kind_of(array) == Kind.DATE else array
 
 

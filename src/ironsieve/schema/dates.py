@@ -1,9 +1,9 @@
 """Dates in their usual spellings, with or without a time of day."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ironsieve.io.arrow import captured, matches
 from ironsieve.schema.numerals import Readers, hours_of_day, looked_up, number_in
@@ -30,7 +30,7 @@ _SPELLINGS = (
 )
 
 
-def _dates(spelling: str, texts: Any, _: bool) -> np.ndarray:
+def _dates(spelling: str, texts: pa.Array, _: bool) -> np.ndarray:
     """Read dates as microseconds since 1970, in two rows: with the month first, and with the day first.
 
     The rows are equal where the spelling leaves no choice. A day that does not exist gives NaN.
@@ -48,7 +48,7 @@ def _dates(spelling: str, texts: Any, _: bool) -> np.ndarray:
 DATES: Readers = {_WEEKDAY + spelling + _CLOCK: partial(_dates, spelling) for spelling in _SPELLINGS}
 
 
-def _midnights(years: Any, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+def _midnights(years: pa.Array, month: np.ndarray, day: np.ndarray) -> np.ndarray:
     year = number_in(years)
     year = np.where(matches(years, ".."), year + np.where(year < 69, 2000, 1900), year)  # As POSIX has it.
     months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
@@ -57,7 +57,7 @@ def _midnights(years: Any, month: np.ndarray, day: np.ndarray) -> np.ndarray:
     return np.where(exists, days.astype(np.int64) * 86_400e6, np.nan)
 
 
-def _time_of_day(part: dict[str, Any]) -> np.ndarray:
+def _time_of_day(part: dict[str, pa.Array]) -> np.ndarray:
     hour, minute, second, zone, zone_minutes = (
         np.nan_to_num(number_in(part[name])) for name in ("hour", "minute", "second", "zone", "zone_minutes")
     )

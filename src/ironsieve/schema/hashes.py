@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -51,7 +50,7 @@ def value_hashes(column: np.ndarray | Factor) -> np.ndarray:
     return _number_hashes(read_only(stand_ins(column)))
 
 
-def text_hashes(texts: Any) -> np.ndarray:
+def text_hashes(texts: pa.Array) -> np.ndarray:
     """Hash each text of an Arrow array."""
     _, offsets, characters = (texts := texts.cast(pa.large_string())).buffers()
     starts = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
@@ -92,6 +91,8 @@ def count_distinct(hashes: Chunks[np.ndarray], doing: str) -> int:
     return sum(len(distinct) for distinct, _ in tallies(hashes, doing))
 
 
-def _between(low: np.uint64, high: np.uint64, tally: tuple[np.ndarray, np.ndarray]) -> Any:
+def _between(
+    low: np.uint64, high: np.uint64, tally: tuple[np.ndarray, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
     inside = slice(tally[0].searchsorted(low), tally[0].searchsorted(high, "right"))
-    return tuple(array[inside].copy() for array in tally)
+    return tally[0][inside].copy(), tally[1][inside].copy()

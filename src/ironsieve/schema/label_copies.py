@@ -6,7 +6,6 @@ honest column is as likely to fall as to rise, however well it predicts.
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -62,7 +61,7 @@ def _screened(label: LabelSchema, cells: Cells) -> tuple[np.ndarray, int]:
     return np.asarray(sum(slabs)), moves
 
 
-def _disorder(values: Any, steps: np.ndarray) -> Any:
+def _disorder(values: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Count, for one column or each of a matrix, the label's steps from row to row that it fails to follow."""
     later, earlier = values[1:], values[:-1]
     return np.count_nonzero(steps) - np.abs(steps @ (later > earlier) - steps @ (later < earlier))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -96,33 +96,33 @@ def find_label(
     return label
 
 
-def _classes(values: np.ndarray, sizes: np.ndarray, notes: list[str]) -> tuple[Any, ...]:
+def _classes(values: np.ndarray, sizes: np.ndarray, notes: list[str]) -> tuple[Hashable, ...]:
     """List the classes. Labels that differ only in case, spacing or a last period take their commonest spelling."""
     if values.dtype != object:
         return tuple(values.tolist())
-    rows = Counter[Any]()
+    rows = Counter[Hashable]()
     for value, size in zip(values.tolist(), sizes.tolist(), strict=True):
         rows[_trimmed(value)] += size
-    spelling: dict[Hashable, Any] = {}
+    spelling: dict[Hashable, Hashable] = {}
     for value in sorted(rows.keys() - _UNLABELLED, key=lambda value: (-rows[value], str(value))):
         if spelling.setdefault(_key(value), value) != value:
             notes.append(f"Read the label {value!r} as {spelling[_key(value)]!r}.")
     return tuple(sorted(spelling.values(), key=str))
 
 
-def _trimmed(value: Any) -> Any:
+def _trimmed(value: Hashable) -> Hashable:
     """Take off the padding, and the period with which KDD Cup 99 ends each label."""
     return re.sub(r"(?<=[\w_]{3})\.$", "", value.strip()) if isinstance(value, str) else value
 
 
-def _key(value: Any) -> Hashable:
+def _key(value: Hashable) -> Hashable:
     """Give the spellings of one label one key. Single letters, symbols and genotypes such as Aa keep their case."""
     if not isinstance(value, str):
         return value
     return value.strip() if _CASE_MATTERS.fullmatch(value.strip()) else spelling_key(value)
 
 
-def find_class(wanted: object, classes: Iterable[Any], what: str = "label") -> Any:
+def find_class(wanted: object, classes: Iterable[Hashable], what: str = "label") -> Hashable:
     """Find the class that a user means, whatever its case, and whether it is given as text or as a number."""
     classes = list(classes)
 
@@ -163,6 +163,6 @@ def read_label(label: LabelSchema, cells: Cells, merge_attacks: bool = True) -> 
     return from_dictionary(written.partition.codes, [*values, None])
 
 
-def two_classes(benign: Sequence[Any]) -> tuple[str, str]:
+def two_classes(benign: Sequence[Hashable]) -> tuple[str, str]:
     """Name the harmless class, and the one that all others become."""
     return str(benign[0]), "other" if str(benign[0]).casefold() == "attack" else "attack"

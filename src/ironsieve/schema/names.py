@@ -43,7 +43,7 @@ def find_columns(references: Columns, names: Sequence[Hashable]) -> list[int]:
     return list(dict.fromkeys(find_column(reference, names) for reference in listed_references(references)))
 
 
-def listed_references(references: Any) -> list[Any]:
+def listed_references(references: object) -> list[Any]:
     """List one reference, several, or none."""
     if hasattr(references, "__iter__") and not isinstance(references, str):
         return list(references)

@@ -1,7 +1,6 @@
 """Numbers as people write them: with grouped thousands, decimal commas, percent signs, currencies and units."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +8,7 @@ import pyarrow.compute as pc
 
 from ironsieve.io.arrow import blanked, captured, from_numbers, from_texts, matches, to_dictionary, to_floats
 
-Readers = dict[str, Callable[[Any, bool], Any]]
+Readers = dict[str, Callable[[pa.Array, bool], np.ndarray | list[np.ndarray]]]
 """For each pattern, what reads the texts that match it, given whether the file has decimal commas.
 
 It gives each text a number or NaN, in one row or, if the texts can be read in two ways, in two.
@@ -43,7 +42,7 @@ _DURATION = (
 )
 
 
-def bare_numerals(texts: Any, decimal_comma: bool) -> Any:
+def bare_numerals(texts: pa.Array, decimal_comma: bool) -> pa.Array:
     """Rewrite numerals with a decimal point and no other marks. Any other text becomes null."""
     point, group = (",", ".") if decimal_comma else (".", ",")
     plain = rf"(\d+[{point}]?\d*|[{point}]\d+)(e[+-]?\d+)?"
@@ -55,14 +54,14 @@ def bare_numerals(texts: Any, decimal_comma: bool) -> Any:
     return pc.replace_substring(bare, ",", ".")
 
 
-def _numerals(texts: Any, decimal_comma: bool) -> list[np.ndarray]:
+def _numerals(texts: pa.Array, decimal_comma: bool) -> list[np.ndarray]:
     return [
         to_floats(bare_numerals(texts, each).cast(pa.float64()))
         for each in (decimal_comma, not decimal_comma)
     ]
 
 
-def _measures(texts: Any, decimal_comma: bool) -> np.ndarray:
+def _measures(texts: pa.Array, decimal_comma: bool) -> np.ndarray:
     """Read percentages, money, sizes such as 2.1 M, "3+", and a ledger's "144.48-"."""
     part = captured(texts, _MEASURE)
     powers = looked_up(part["unit"], lambda unit: _POWERS.get(unit, 0))
@@ -79,7 +78,7 @@ def _measures(texts: Any, decimal_comma: bool) -> np.ndarray:
     return np.where(is_negative, -values, values)
 
 
-def _durations(texts: Any, _: bool) -> np.ndarray:
+def _durations(texts: pa.Array, _: bool) -> np.ndarray:
     """Read durations and times of day, in seconds."""
     part = captured(texts, _DURATION)
     names = [*(f"amount{place}" for place in range(len(_SECONDS))), "hours", "minutes", "seconds"]
@@ -100,17 +99,17 @@ MEASURES: Readers = {
 }
 
 
-def looked_up(words: Any, number_of: Callable[[str], int]) -> np.ndarray:
+def looked_up(words: pa.Array, number_of: Callable[[str], int]) -> np.ndarray:
     """Turn a captured group into numbers, by asking once about each word, in lower case."""
     codes, distinct = to_dictionary(words)
     return np.array([number_of(word.lower()) for word in distinct])[codes]
 
 
-def number_in(digits: Any) -> np.ndarray:
+def number_in(digits: pa.Array) -> np.ndarray:
     """Read a captured group as numbers, with NaN where it is empty."""
     return to_floats(blanked(digits, matches(digits, "")).cast(pa.float64()))
 
 
-def hours_of_day(hours: np.ndarray, half: Any) -> np.ndarray:
+def hours_of_day(hours: np.ndarray, half: pa.Array) -> np.ndarray:
     """Turn hours with "am" or "pm" into hours from midnight."""
     return np.where(matches(half, "(?i)[ap]m"), hours % 12 + 12 * matches(half, "(?i)pm"), hours)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from ironsieve.schema.names import Columns
 from ironsieve.schema.set_aside import Reason
@@ -66,9 +66,9 @@ class LabelSchema(NamedTuple):
     name: Hashable
     column: ColumnSchema
     regression: bool
-    classes: tuple[Any, ...] | None
+    classes: tuple[Hashable, ...] | None
     """In their usual spellings. None in a regression, or if there are too many."""
-    benign: tuple[Any, ...] = ()
+    benign: tuple[Hashable, ...] = ()
     """The harmless classes. If there are any, they count as one and all others as one."""
     closed: bool = False
     """Whether no row can bring a new class."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ from ironsieve.io.arrow import from_numbers, matches, to_floats, to_numbers
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.matrix import Matrix
 from ironsieve.parallel.chunks import Chunks
-from ironsieve.schema.cells import Cells, as_numbers, kind_of
+from ironsieve.schema.cells import Cells, Prepared, as_numbers, kind_of
 from ironsieve.schema.schema import Kind
 from ironsieve.schema.screen import doubtful_columns, screen
 from ironsieve.schema.texts import IPV4, Form, Texts
@@ -29,7 +29,7 @@ class ColumnSummary(NamedTuple):
     """How many rows there are in "all", and of each sort, such as "numbers", "dates", "words" or "addresses"."""
     words: Counter[str] | None
     """The rows of each word. None if there are too many."""
-    types: frozenset[Any] = frozenset()
+    types: frozenset[pa.DataType] = frozenset()
     """The Arrow types that its chunks came in, without text."""
     gaps: frozenset[str | None] = frozenset()
     """The ways in which its text says "no value"."""
@@ -61,7 +61,7 @@ class Summaries(dict[int, ColumnSummary]):
     """By position, the summaries of the columns that may need a closer look."""
 
     @staticmethod
-    def of(columns: Sequence[Any], chunk: Chunk | None = None) -> "Summaries":
+    def of(columns: Sequence[Prepared], chunk: Chunk | None = None) -> "Summaries":
         """Summarise one chunk's prepared columns."""
         return Summaries({position: summarise(column, chunk) for position, column in enumerate(columns)})
 
@@ -94,7 +94,7 @@ def summarise_all(chunks: Chunks[Cells], rows: int, width: int, screens: bool = 
     return each.reduce(Summaries.merged, "Checking types") if positions else Summaries()
 
 
-def summarise(column: Any, chunk: Chunk | None = None, screens: bool = True) -> ColumnSummary:
+def summarise(column: Prepared, chunk: Chunk | None = None, screens: bool = True) -> ColumnSummary:
     """Summarise a prepared column. `chunk` is the one that it was parsed in."""
     summary = _of_texts(column, chunk) if isinstance(column, Texts) else _of_array(column, chunk)
     if (rows := summary.rows)["numbers"] and screens:
@@ -103,7 +103,7 @@ def summarise(column: Any, chunk: Chunk | None = None, screens: bool = True) -> 
     return summary
 
 
-def _of_array(column: Any, chunk: Chunk | None) -> ColumnSummary:
+def _of_array(column: pa.Array, chunk: Chunk | None) -> ColumnSummary:
     kind, length, present = kind_of(column), len(column), len(column) - column.null_count
     types = frozenset([column.type] * (present > 0))
     if pa.types.is_floating(column.type):

@@ -17,7 +17,7 @@ from ironsieve.schema.names import Columns, find_columns, listed_references, nam
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema
 from ironsieve.schema.summary import ColumnSummary, Summaries, summarise
 
-Counts = tuple[np.ndarray, np.ndarray] | None
+ValueCounts = tuple[np.ndarray, np.ndarray] | None
 """A column's sorted distinct values and the rows of each. None if there are more than there can be classes."""
 
 
@@ -70,7 +70,7 @@ class Survey:
         hint = f" Columns with few values: {listed}." * bool(listed)
         return InputError(f"It is not clear which column is the label. Name it with --label.{hint}")
 
-    def counts(self, position: int, column: ColumnSchema) -> Counts:
+    def counts(self, position: int, column: ColumnSchema) -> ValueCounts:
         """Count the rows of each value."""
         return self.chunks.map(partial(_counts, position, column)).reduce(_merged, "Counting classes")
 
@@ -83,12 +83,12 @@ class Survey:
         return len(rows) > 1 and np.sort(rows)[::-1][: min(30, rows.sum() // 2)].sum() > 0.95 * rows.sum()
 
 
-def _counts(position: int, column: ColumnSchema, cells: Cells) -> Counts:
+def _counts(position: int, column: ColumnSchema, cells: Cells) -> ValueCounts:
     partition, values, _ = cells.distinct(position, column)
     return (values, partition.sizes()[: len(values)]) if len(values) <= MOST_CLASSES else None
 
 
-def _merged(first: Counts, second: Counts) -> Counts:
+def _merged(first: ValueCounts, second: ValueCounts) -> ValueCounts:
     if first is None or second is None:
         return None
     values = [*first[0].tolist(), *second[0].tolist()]

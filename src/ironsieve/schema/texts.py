@@ -3,14 +3,14 @@
 import re
 from contextlib import suppress
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ironsieve.counting.partition import Partition
-from ironsieve.io.arrow import blanked, from_numbers, is_among, matches, to_codes, to_floats
+from ironsieve.io.arrow import ArrowColumn, blanked, from_numbers, is_among, matches, to_codes, to_floats
 from ironsieve.io.chunk import MISSING, Chunk
 from ironsieve.io.cleaning import clean_texts
 from ironsieve.io.missing import is_missing
@@ -36,7 +36,7 @@ class Form(IntEnum):
 class Texts(NamedTuple):
     rows: Partition
     """Each row's position in `texts`."""
-    texts: Any
+    texts: pa.Array
     forms: np.ndarray
     readings: np.ndarray
     """Two rows of numbers or NaN: each text's first reading, and its second, such as with the day first."""
@@ -45,7 +45,7 @@ class Texts(NamedTuple):
     """Whether the format says that these are names, whatever they look like."""
 
     @staticmethod
-    def of(column: Any, chunk: Chunk, missing: tuple[str, ...], is_declared: bool) -> "Texts":
+    def of(column: ArrowColumn, chunk: Chunk, missing: tuple[str, ...], is_declared: bool) -> "Texts":
         """Read each distinct value of a column of this chunk."""
         codes, texts = to_codes(column)
         texts = pa.concat_arrays([texts.cast(pa.large_string()), pa.nulls(1, pa.large_string())])
@@ -74,7 +74,7 @@ class Texts(NamedTuple):
         wanted, other = self.readings[int(second)], self.readings[int(not second)]
         return np.where(np.isnan(wanted), other, wanted)
 
-    def numerals(self, second: bool) -> Any:
+    def numerals(self, second: bool) -> pa.Array:
         """Rewrite the numerals with a decimal point and no other marks. Other texts become null."""
         texts = _normalised(blanked(self.texts, self.forms != Form.NUMERAL))
         return pc.coalesce(
@@ -120,6 +120,6 @@ _MAY_BE_A_VALUE = (
 )
 
 
-def _normalised(texts: Any) -> Any:
+def _normalised(texts: pa.Array) -> pa.Array:
     texts = pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
     return pc.replace_substring(texts, "\N{MINUS SIGN}", "-")

@@ -15,7 +15,7 @@ from ironsieve.io.chunk import ReadOptions
 from ironsieve.io.files import Inputs
 from ironsieve.io.frames import as_container, column_names, family_of, like_container, take_columns
 from ironsieve.io.matrix import Matrix
-from ironsieve.schema.cells import Cells, as_numbers, in_fixed_type, read_column
+from ironsieve.schema.cells import Cells, Prepared, as_numbers, in_fixed_type, read_column
 from ironsieve.schema.kinds import misfits
 from ironsieve.schema.matching import for_files, places_of
 from ironsieve.schema.names import are_placeholders, name_at
@@ -64,7 +64,7 @@ def read_picked(
     stream: bool | None = None,
     missing: Iterable[str] = (),
     **reading: Any,
-) -> tuple[Iterator[Any], list[str]]:
+) -> tuple[Iterator[pa.Table], list[str]]:
     """Read those columns from files of any size. Returns Arrow tables, and notes on the cells that did not fit."""
     inputs, schema = Inputs(paths), for_files(schema)
     known, places, label = schema.names or [], list(positions), schema.label
@@ -104,7 +104,7 @@ def _losses(name: Hashable, summary: ColumnSummary, column: ColumnSchema) -> Ite
 
 def _picked(
     schema: Schema, positions: Sequence[int], profiles: Profiles, places: Sequence[int], cells: Cells
-) -> Any:
+) -> pa.Table:
     """Give the picks, which stand at these places, as an Arrow table whose types no row can change."""
     if isinstance(cells.columns, Matrix):
         cells.columns.check_dense(len(places))
@@ -113,7 +113,7 @@ def _picked(
     return pa.Table.from_arrays(list(arrays), [str(name_at(schema.names, each)) for each in positions])
 
 
-def _encoded(cells: Any, column: ColumnSchema, profile: Profile | None) -> Any:
+def _encoded(cells: Prepared, column: ColumnSchema, profile: Profile | None) -> pa.Array:
     """Give a float for each of a prepared column's cells, from that cell alone."""
     if column.is_category:
         partition, values, _ = as_factor(read_column(cells, column))

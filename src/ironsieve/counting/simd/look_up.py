@@ -1,13 +1,15 @@
 """Vector steps that look two counts up at once, in a table with a row for one and a column for the other."""
 
-from typing import Any
+from collections.abc import Sequence
 
 from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
 from numba.core.cgutils import alloca_once_value, for_range
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
-from ironsieve.counting.simd.vectors import INTS, LANES, address_in, call, splat
+from ironsieve.counting.simd.vectors import INTS, LANES, Lowering, address_in, call, splat
 
 SIDE = 180
 """The table's rows and columns. An entry is two floats, and the place of each fits in 16 bits."""
@@ -16,13 +18,22 @@ _PLACES, _ENTRY = ir.VectorType(ir.IntType(16), LANES), ir.VectorType(ir.DoubleT
 
 
 @intrinsic
-def list_places(_: Any, counts: Any, first: Any, second: Any, places: Any, offset: Any) -> Any:
+def list_places(
+    _: object,
+    counts: types.Type,
+    first: types.Type,
+    second: types.Type,
+    places: types.Type,
+    offset: types.Type,
+) -> Lowering:
     """Pair the 64 counts at `first` with those at `second`, or with zeros if that is the same place.
 
     Writes where the table has each pair to places[offset:]. Returns the highest sum of a pair.
     """
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
         a, b = (
             builder.load(address_in(context, builder, counts, args[0], at, INTS), align=4) for at in args[1:3]
         )
@@ -39,14 +50,23 @@ def list_places(_: Any, counts: Any, first: Any, second: Any, places: Any, offse
 
 @intrinsic
 def add_entries(
-    _: Any, sums: Any, offset: Any, step: Any, table: Any, places: Any, lane: Any, lines: Any
-) -> Any:
+    _: object,
+    sums: types.Type,
+    offset: types.Type,
+    step: types.Type,
+    table: types.Type,
+    places: types.Type,
+    lane: types.Type,
+    lines: types.Type,
+) -> Lowering:
     """For eight lanes from `lane` on, add up the entries that some lines of `places` name.
 
     The sums are added to the two floats at sums[offset], sums[offset + step] and so on.
     """
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> None:
         number = args[1].type
         offsets = (builder.add(args[1], builder.mul(args[2], number(own))) for own in range(8))
         targets = [address_in(context, builder, sums, args[0], at, _ENTRY) for at in offsets]

@@ -1,24 +1,38 @@
 """Vector steps that move bytes about: the two that turn codes into rows of bits."""
 
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
-from ironsieve.counting.simd.vectors import BYTES, LANES, address_in, call, constant, has, splat, vector
+from ironsieve.counting.simd.vectors import (
+    BYTES,
+    LANES,
+    Lowering,
+    address_in,
+    call,
+    constant,
+    has,
+    splat,
+    vector,
+)
 
 
-def _picking(lanes: Any) -> Any:
+def _picking(lanes: Iterable[int]) -> ir.Constant:
     lanes = list(lanes)
     return ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
 
 
 @intrinsic
-def one_hot(_: Any, codes: Any, level: Any) -> Any:
+def one_hot(_: object, codes: types.Type, level: types.Type) -> Lowering:
     """1 << (code - level) in each lane, or 0 where that is no bit of a byte."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
         place = builder.sub(args[0], splat(builder, args[1]))
         if not has(context, "avx2"):
             is_bit = builder.icmp_unsigned("<", place, constant(8))
@@ -42,11 +56,21 @@ def one_hot(_: Any, codes: Any, level: Any) -> Any:
 
 
 @intrinsic
-def transpose(_: Any, source: Any, start: Any, step: Any, target: Any, place: Any, gap: Any) -> Any:
+def transpose(
+    _: object,
+    source: types.Type,
+    start: types.Type,
+    step: types.Type,
+    target: types.Type,
+    place: types.Type,
+    gap: types.Type,
+) -> Lowering:
     """Turn 32 lines of 16 bytes, `step` apart from source[start], into 16 of 32, `gap` apart from target[place]."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        def line(array: int, number: int, length: int) -> Any:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> None:
+        def line(array: int, number: int, length: int) -> ir.Value:
             offset = builder.add(args[array + 1], builder.mul(args[array + 2], args[array + 2].type(number)))
             bytes_ = ir.VectorType(ir.IntType(8), length)
             return address_in(context, builder, signature.args[array], args[array], offset, bytes_)

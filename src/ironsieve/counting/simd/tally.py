@@ -4,20 +4,34 @@ Carry-save adders sum the bits in place, into eight planes: plane p holds bit p 
 8 x 8 block of bits then gives one byte for each count.
 """
 
-from typing import Any
+from collections.abc import Sequence
 
 from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
 from numba.core.cgutils import unpack_tuple
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
-from ironsieve.counting.simd.vectors import BYTES, INTS, LANES, address_in, call, constant, has, vector
+from ironsieve.counting.simd.vectors import (
+    BYTES,
+    INTS,
+    LANES,
+    Lowering,
+    address_in,
+    call,
+    constant,
+    has,
+    vector,
+)
 
 _planes = types.UniTuple(vector, 8)
 _ALL_PLANES = ir.ArrayType(BYTES, 8)
 
 
-def _full_adder(builder: Any, a: Any, b: Any, c: Any, has_avx512: bool) -> tuple[Any, Any]:
+def _full_adder(
+    builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value, has_avx512: bool
+) -> tuple[ir.Value, ir.Value]:
     """The sum bits and the carry bits."""
     if has_avx512:  # LLVM would share a term between the two, and take four instructions for two.
         words = [builder.bitcast(bits, ir.VectorType(ir.IntType(64), 8)) for bits in (a, b, c)]
@@ -31,37 +45,50 @@ def _full_adder(builder: Any, a: Any, b: Any, c: Any, has_avx512: bool) -> tuple
 
 
 @intrinsic
-def no_counts(_: Any) -> Any:
+def no_counts(_: object) -> Lowering:
     return _planes(), lambda *_: ir.Constant(_ALL_PLANES, None)
 
 
 @intrinsic
-def load_planes(_: Any, array: Any, offset: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def load_planes(_: object, array: types.Type, offset: types.Type) -> Lowering:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
         return builder.load(address_in(context, builder, array, args[0], args[1], _ALL_PLANES), align=1)
 
     return _planes(array, types.intp), generate
 
 
 @intrinsic
-def store_planes(_: Any, array: Any, offset: Any, planes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+def store_planes(_: object, array: types.Type, offset: types.Type, planes: types.Type) -> Lowering:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> None:
         builder.store(args[2], address_in(context, builder, array, args[0], args[1], _ALL_PLANES), align=1)
 
     return types.void(array, types.intp, _planes), generate
 
 
 @intrinsic
-def add_16_rows(_: Any, planes: Any, bits: Any, origin: Any, offsets: Any, first: Any) -> Any:
+def add_16_rows(
+    _: object,
+    planes: types.Type,
+    bits: types.Type,
+    origin: types.Type,
+    offsets: types.Type,
+    first: types.Type,
+) -> Lowering:
     """Add the rows that start offsets[first : first + 16] words after bits[origin]. Counts wrap after 255."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> ir.Value:
         tile = address_in(context, builder, bits, args[1], args[2], INTS.element)
         listed = address_in(context, builder, offsets, args[3], args[4], INTS.element)
         sums = unpack_tuple(builder, args[0])
         places = map(args[4].type, range(16))
 
-        def carry_into(plane: int) -> Any:
+        def carry_into(plane: int) -> ir.Value:
             """Depth first, so that few carries wait in registers."""
             if not plane:
                 offset = builder.zext(builder.load(builder.gep(listed, [next(places)])), args[4].type)
@@ -78,10 +105,12 @@ def add_16_rows(_: Any, planes: Any, bits: Any, origin: Any, offsets: Any, first
 
 
 @intrinsic
-def spill(_: Any, table: Any, offset: Any, planes: Any) -> Any:
+def spill(_: object, table: types.Type, offset: types.Type, planes: types.Type) -> Lowering:
     """Add the counts to 512 cells of 32 bits. That of bit b of byte i goes to table[offset + 64 b + i]."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> None:
         words = ir.VectorType(ir.IntType(16), LANES // 2)
         lines = [builder.bitcast(plane, words) for plane in unpack_tuple(builder, args[2])]
         for distance, low_bits in ((4, 0x0F0F), (2, 0x3333), (1, 0x5555)):

@@ -3,12 +3,19 @@
 Offsets count array elements, and nothing here checks bounds.
 """
 
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
 from numba.core.cgutils import get_or_insert_function
+from numba.core.datamodel import DataModelManager
+from numba.core.typing import Signature
 from numba.extending import intrinsic, models, register_model
+
+Lowering = tuple[Signature, Callable]
+"""What an intrinsic makes of the types of its arguments: its signature, and what generates its code."""
+
 
 LANES = 64
 
@@ -22,62 +29,73 @@ class _Vector(types.Type):
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: _Vector) -> None:
+    def __init__(self, manager: DataModelManager, numba_type: _Vector) -> None:
         super().__init__(manager, numba_type, BYTES)
 
 
 vector = _Vector("ironsieve_bytes")
 
 
-def has(context: Any, feature: str) -> bool:
+def has(context: BaseContext, feature: str) -> bool:
     """Whether the code is being compiled for a processor with this x86 feature."""
     return f"+{feature}" in context.codegen().magic_tuple()[2].split(",")
 
 
-def call(builder: Any, name: str, *args: Any, returns: Any = None) -> Any:
+def call(builder: ir.IRBuilder, name: str, *args: ir.Value, returns: ir.Type | None = None) -> ir.Value:
     """Call one of LLVM's own functions. By default it returns what its first argument is."""
     declaration = ir.FunctionType(returns or args[0].type, [arg.type for arg in args])
     return builder.call(get_or_insert_function(builder.module, declaration, name), args)
 
 
-def address_in(context: Any, builder: Any, kind: Any, array: Any, offset: Any, pointee: Any) -> Any:
+def address_in(
+    context: BaseContext,
+    builder: ir.IRBuilder,
+    kind: types.Array,
+    array: ir.Value,
+    offset: ir.Value,
+    pointee: ir.Type,
+) -> ir.Value:
     """Where array[offset] lies, for an array of this numba type."""
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [offset]), pointee.as_pointer())
 
 
-def constant(byte: int) -> Any:
+def constant(byte: int) -> ir.Constant:
     return ir.Constant(BYTES, [byte] * LANES)
 
 
-def splat(builder: Any, value: Any, kind: Any = BYTES) -> Any:
+def splat(builder: ir.IRBuilder, value: ir.Value, kind: ir.VectorType = BYTES) -> ir.Value:
     first = builder.insert_element(ir.Constant(kind, None), value, _INT(0))
     return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, kind.count), None))
 
 
 @intrinsic
-def filled(_: Any, byte: Any) -> Any:
+def filled(_: object, byte: types.Type) -> Lowering:
     return vector(types.uint8), lambda _, builder, __, args: splat(builder, args[0])
 
 
 @intrinsic
-def either(_: Any, a: Any, b: Any) -> Any:
+def either(_: object, a: types.Type, b: types.Type) -> Lowering:
     return vector(vector, vector), lambda _, builder, __, args: builder.or_(*args)
 
 
-def load_and_store(kind: Any, lanes: Any, align: int) -> tuple[Any, Any]:
+def load_and_store(kind: types.Type, lanes: ir.VectorType, align: int) -> tuple[Callable, Callable]:
     """Make the intrinsics that read and write a vector of this numba and LLVM type at array[offset]."""
 
     @intrinsic
-    def load(_: Any, array: Any, offset: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def load(_: object, array: types.Type, offset: types.Type) -> Lowering:
+        def generate(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        ) -> ir.Value:
             return builder.load(address_in(context, builder, array, args[0], args[1], lanes), align=align)
 
         return kind(array, types.intp), generate
 
     @intrinsic
-    def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    def store(_: object, array: types.Type, offset: types.Type, value: types.Type) -> Lowering:
+        def generate(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+        ) -> None:
             builder.store(args[2], address_in(context, builder, array, args[0], args[1], lanes), align=align)
 
         return types.void(array, types.intp, kind), generate
@@ -89,10 +107,12 @@ load, store = load_and_store(vector, BYTES, align=1)
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, offset: Any, step: Any) -> Any:
+def prefetch(_: object, array: types.Type, offset: types.Type, step: types.Type) -> Lowering:
     """Start fetching eight places, `step` apart from array[offset], into the second-level cache. Any offset is safe."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]
+    ) -> None:
         for place in range(8):
             at = builder.add(args[1], builder.mul(args[2], args[2].type(place)))
             address = address_in(context, builder, array, args[0], at, _BYTE)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.datamodel import DataModelManager
 from numba.extending import intrinsic, models, register_model
 
-from ironsieve.counting.simd.vectors import load_and_store
+from ironsieve.counting.simd.vectors import Lowering, load_and_store
 
 QUAD = 4
 single: Any = np.float32
@@ -16,40 +17,40 @@ single: Any = np.float32
 _FLOATS = ir.VectorType(ir.FloatType(), QUAD)
 
 
-class _Quad(types.Type):
-    pass
+class Quad(types.Type):
+    """numba's type for such a vector."""
 
 
-@register_model(_Quad)
+@register_model(Quad)
 class _QuadModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: _Quad) -> None:
+    def __init__(self, manager: DataModelManager, numba_type: Quad) -> None:
         super().__init__(manager, numba_type, _FLOATS)
 
 
-quad = _Quad("ironsieve_quad")
+quad = Quad("ironsieve_quad")
 load, store = load_and_store(quad, _FLOATS, align=4)
 
 
 @intrinsic
-def zeros(_: Any) -> Any:
+def zeros(_: object) -> Lowering:
     return quad(), lambda *_: ir.Constant(_FLOATS, None)
 
 
 @intrinsic
-def add(_: Any, a: Any, b: Any) -> Any:
+def add(_: object, a: types.Type, b: types.Type) -> Lowering:
     return quad(quad, quad), lambda _, builder, __, args: builder.fadd(*args)
 
 
 @intrinsic
-def subtract(_: Any, a: Any, b: Any) -> Any:
+def subtract(_: object, a: types.Type, b: types.Type) -> Lowering:
     return quad(quad, quad), lambda _, builder, __, args: builder.fsub(*args)
 
 
 @intrinsic
-def multiply(_: Any, a: Any, b: Any) -> Any:
+def multiply(_: object, a: types.Type, b: types.Type) -> Lowering:
     return quad(quad, quad), lambda _, builder, __, args: builder.fmul(*args)
 
 
 @intrinsic
-def lane(_: Any, value: Any, position: Any) -> Any:
+def lane(_: object, value: types.Type, position: types.Type) -> Lowering:
     return types.float32(quad, types.intp), lambda _, builder, __, args: builder.extract_element(*args)

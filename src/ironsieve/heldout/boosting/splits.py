@@ -4,12 +4,21 @@ A row's *slopes* are its curvature, then its residual for each output, padded to
 the sum of the slopes at each level of each column. `starts` says where each column begins in it, and where it ends.
 """
 
-from typing import Any
-
 import numpy as np
 
 from ironsieve.counting.compiled import helper
-from ironsieve.heldout.boosting.quads import QUAD, add, lane, load, multiply, single, store, subtract, zeros
+from ironsieve.heldout.boosting.quads import (
+    QUAD,
+    Quad,
+    add,
+    lane,
+    load,
+    multiply,
+    single,
+    store,
+    subtract,
+    zeros,
+)
 
 NOTHING = single(0)
 PENALTY = single(1)
@@ -82,7 +91,7 @@ def _add_to_left(histogram: np.ndarray, place: int, total: np.ndarray, left: np.
 
 
 @helper
-def _side(head: Any, squares: Any) -> float:
+def _side(head: Quad, squares: Quad) -> float:
     both = add(squares, multiply(head, head))
     return (lane(squares, 0) + lane(both, 1) + (lane(both, 2) + lane(both, 3))) / (lane(head, 0) + PENALTY)
 

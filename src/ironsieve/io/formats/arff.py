@@ -1,7 +1,7 @@
 """Weka's ARFF, dense and sparse."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property, partial
@@ -12,7 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import blanked, from_codes, from_numbers, from_texts, is_among, is_text, to_dictionary
+from ironsieve.io.arrow import (
+    ArrowColumn,
+    blanked,
+    from_codes,
+    from_numbers,
+    from_texts,
+    is_among,
+    is_text,
+    to_dictionary,
+)
 from ironsieve.io.chunk import MISSING, Chunk, ReadOptions, TextReader
 from ironsieve.io.cleaning import unique_names
 from ironsieve.io.formats.csv_lines import whole_lines
@@ -56,7 +65,7 @@ class _Attribute:
             self.date_format,
         )
 
-    def value(self, text: str) -> Any:
+    def value(self, text: str) -> float | str:
         """Read a number, a date in microseconds, or a name."""
         try:
             if self.kind != "date":
@@ -71,7 +80,7 @@ class _Attribute:
         elapsed = instant.replace(tzinfo=instant.tzinfo or UTC) - datetime.fromtimestamp(0, UTC)
         return elapsed // timedelta(microseconds=1)
 
-    def as_array(self, values: list[Any]) -> Any:
+    def as_array(self, values: list[Any]) -> pa.Array:
         """Make an Arrow array of dates or names that `value` gave."""
         if self.kind == "date":
             return from_numbers(np.array(values, np.int64)).cast(pa.timestamp("us"))
@@ -134,7 +143,7 @@ def _read_dense(
     except InputError:
         chunk = parse(dialect, _as_csv(text, len(attributes)), first_line, ())
 
-    def declared(column: Any, attribute: _Attribute) -> Any:
+    def declared(column: ArrowColumn, attribute: _Attribute) -> ArrowColumn:
         if attribute.is_number and not (attribute.kind and is_text(column)):
             return column
         gaps = [*dialect.missing, *(MISSING if attribute.is_number else [""] * (attribute.kind == "date"))]
@@ -174,7 +183,7 @@ def _read_sparse(
     attributes: list[_Attribute], dialect: Dialect, text: bytes, first_line: int, _: Collection[str]
 ) -> Chunk:
     """A value that is left out is 0, or the first that its attribute declares."""
-    levels: dict[int, dict[Any, int]] = {
+    levels: dict[int, dict[Hashable, int]] = {
         index: {value: code for code, value in enumerate(each.values or [0 if each.kind == "date" else ""])}
         for index, each in enumerate(attributes)
         if not each.is_number

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -64,7 +63,9 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
     )
 
 
-def _read(dialect: Dialect, text: bytes, step: int, as_text: Collection[str], **converting: Any) -> Any:
+def _read(
+    dialect: Dialect, text: bytes, step: int, as_text: Collection[str], **converting: object
+) -> pa.Table:
     is_quoted = dialect.quoted and b'"' in text
     parsing = pa.csv.ParseOptions(
         delimiter=dialect.delimiter, quote_char=is_quoted and '"', newlines_in_values=is_quoted

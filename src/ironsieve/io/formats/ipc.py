@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 import pyarrow as pa
 
@@ -25,7 +24,7 @@ def blocks(file: InputFile, _: ReadOptions) -> Iterator[Block]:
         yield Block(file.name, partial(as_chunk, table), table.nbytes)
 
 
-def _batches(file: InputFile) -> Iterator[tuple[int, Any]]:
+def _batches(file: InputFile) -> Iterator[tuple[int, pa.RecordBatch]]:
     """Yield each batch, after the number of its block."""
     size, is_stream = 0, not file.stream.peek().startswith(b"ARROW1")
     with nullcontext(file.stream) if is_stream else seekable(file.stream) as stream:
@@ -35,7 +34,7 @@ def _batches(file: InputFile) -> Iterator[tuple[int, Any]]:
             yield (size := size + batch.nbytes) // _BLOCK_BYTES, batch
 
 
-def as_chunk(table: Any, _: Collection[str] = ()) -> Chunk:
+def as_chunk(table: pa.Table, _: Collection[str] = ()) -> Chunk:
     """Take the columns of an Arrow table from a file, with what pandas noted of its index."""
     # An index without a name is no column of the user's, and only some of the files may store it.
     kept = [

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import blanked, from_numbers, from_texts, to_numbers, whole
+from ironsieve.io.arrow import ArrowColumn, blanked, from_numbers, from_texts, to_numbers, whole
 from ironsieve.io.chunk import Chunk, ReadOptions, TextReader
 from ironsieve.io.cleaning import bracketed, rounded_columns, unique_names
 from ironsieve.io.formats.csv_lines import whole_lines
@@ -72,7 +72,7 @@ def _as_rows(record: dict[str, Any]) -> bytes | None:
     return None
 
 
-def _typed_fields(text: bytes, is_array: bool, as_text: Collection[str]) -> list[tuple[str, Any]]:
+def _typed_fields(text: bytes, is_array: bool, as_text: Collection[str]) -> list[tuple[str, ArrowColumn]]:
     """Parse with Arrow, which is fast. Gives nothing where Arrow refuses the text or would change a value."""
     with suppress(pa.ArrowException):
         table = pa.json.read_json(
@@ -92,15 +92,15 @@ def _typed_fields(text: bytes, is_array: bool, as_text: Collection[str]) -> list
     return []
 
 
-def _is_exact(column: Any, as_text: bool) -> bool:
+def _is_exact(column: ArrowColumn, as_text: bool) -> bool:
     if pa.types.is_list(column.type):
         return column.type.value_type in _PLAIN or pa.types.is_struct(column.type.value_type)
     return column.type in _PLAIN or not as_text
 
 
-def _written_fields(text: str, first_line: int) -> list[tuple[str, Any]]:
+def _written_fields(text: str, first_line: int) -> list[tuple[str, pa.Array]]:
     """Parse with Python, and keep each value as it is written, so that a field may change its type."""
-    cells: dict[str, dict[int, Any]] = defaultdict(dict)
+    cells: dict[str, dict[int, object]] = defaultdict(dict)
     rows = 0
     for rows, record in enumerate(_records(text, first_line), 1):
         for name, value in _flattened(record):
@@ -119,7 +119,7 @@ def _written_fields(text: str, first_line: int) -> list[tuple[str, Any]]:
     return fields
 
 
-def _records(text: str, first_line: int) -> Iterator[dict[str, Any]]:
+def _records(text: str, first_line: int) -> Iterator[dict[str, object]]:
     end = 0
     while (start := _BETWEEN.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         record = None
@@ -131,13 +131,13 @@ def _records(text: str, first_line: int) -> Iterator[dict[str, Any]]:
         yield record
 
 
-def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flattened(record: dict[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
     for name, value in record.items():
         path = prefix + name.encode(errors="replace").decode()
         yield from _flattened(value, f"{path}.") if isinstance(value, dict) else [(path, value)]
 
 
-def _is_nested(value: Any) -> bool:
+def _is_nested(value: object) -> bool:
     return isinstance(value, list) and any(isinstance(each, list | dict) for each in value)
 
 
@@ -150,20 +150,20 @@ def _as_text(value: Any) -> str | None:
     return value and value.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair.
 
 
-def _spread(texts: dict[int, Any], rows: int) -> Any:
+def _spread(texts: Mapping[int, str | None], rows: int) -> pa.Array:
     """Make a column that has these texts in these rows."""
     positions = np.full(rows, -1)
     positions[list(texts)] = range(len(texts))
     return from_texts(list(texts.values())).take(from_numbers(positions, positions < 0))
 
 
-def _dated(column: Any) -> Any:
+def _dated(column: ArrowColumn) -> ArrowColumn:
     """Arrow reads a date as a time at midnight."""
     is_dates = column.type == pa.timestamp("s") and not (to_numbers(column)[0] % 86_400).any()
     return column.cast(pa.date32()) if is_dates else column
 
 
-def _joined(column: Any) -> Any:
+def _joined(column: ArrowColumn) -> ArrowColumn:
     """Write a list of plain values as one name, as Zeek's log does."""
     if not pa.types.is_list(column.type):
         return column

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 from scipy.io.matlab import MatReadError, loadmat
 
@@ -54,11 +55,11 @@ def _variables(raw: bytes) -> dict[str, Any]:
     return {name: value for name, value in loaded.items() if not name.startswith("__")}
 
 
-def _is_real(array: Any) -> bool:
+def _is_real(array: np.ndarray | sparse.spmatrix) -> bool:
     return array.dtype.kind in "biuf"
 
 
-def _labels(vector: Any) -> Any:
+def _labels(vector: Any) -> pa.Array:
     values = (vector.toarray() if sparse.issparse(vector) else vector).ravel()
     if _is_real(values):
         return from_numbers(values.astype(values.dtype.newbyteorder("=")), np.isnan(values))

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from functools import cache, partial
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ironsieve.errors import InputError
@@ -21,7 +21,7 @@ from ironsieve.io.limits import MOST_LINE_BYTES, line_too_long
 NFDUMP_SUMMARY = re.compile(rb"Summary(?<![^\r\n]Summary)[\r\n]+(?:flows,bytes,.*?[\r\n]+(?:[\d,.]+|\Z)|\Z)")
 
 
-def are_all_data(columns: list[Any], text: bytes, dialect: Dialect) -> bool:
+def are_all_data(columns: list[pa.ChunkedArray], text: bytes, dialect: Dialect) -> bool:
     """Whether the columns that Arrow made of a text show that `only_data` would leave it as it is."""
     if dialect.quoted and b'"' in text:  # A stray quote joins lines, or is still open in the last one.
         lines = text[:-1]
@@ -68,7 +68,7 @@ def only_data(text: bytes, first_line: int, dialect: Dialect, skipped: Counter[s
     return b"".join([*pieces, text[done:]])
 
 
-def _look_odd(rows: Any, dialect: Dialect) -> np.ndarray:
+def _look_odd(rows: pa.Array, dialect: Dialect) -> np.ndarray:
     """Find the few rows that `kind_of_row` has to look at, without a step of Python for each row.
 
     They start oddly, have one sentence or nothing, go on after a quote, have cells for two rows, or hold a name.

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
@@ -47,7 +46,7 @@ def _read_group(path: Path, group: int, intervals: list[str], _: Collection[str]
     return _as_chunk(_opened(path).read_row_group(group, use_threads=False), intervals, _)
 
 
-def _as_chunk(table: Any, intervals: list[str], _: Collection[str]) -> Chunk:
+def _as_chunk(table: pa.Table, intervals: list[str], _: Collection[str]) -> Chunk:
     """Arrow leaves the columns of Parquet's type INTERVAL as bytes."""
     for name in set(intervals).intersection(table.column_names if intervals else ()):
         table = table.set_column(

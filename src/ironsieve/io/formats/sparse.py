@@ -1,19 +1,22 @@
 """From the cells that a sparse format lists to a matrix."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from ironsieve.errors import InputError
-from ironsieve.io.arrow import from_numbers, from_texts
+from ironsieve.io.arrow import ArrowColumn, from_numbers, from_texts
 from ironsieve.io.matrix import Matrix
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
 
 
 def sparse_matrix(
     rows: np.ndarray, columns: np.ndarray, values: np.ndarray, lines: Sequence[int], width: int, what: str
-) -> Any:
+) -> "csc_array":
     """Build a matrix in the narrowest type that holds the values, since selection may have to make it dense.
 
     `lines` has the line of each row, and `what` is the format's word for a column.
@@ -31,8 +34,8 @@ def sparse_matrix(
 
 
 def unrounded(
-    matrix: Matrix, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, written: Any
-) -> Sequence[Any]:
+    matrix: Matrix, rows: np.ndarray, columns: np.ndarray, values: np.ndarray, written: pa.Array
+) -> Sequence[ArrowColumn]:
     """Put back the whole numbers that a float cannot hold. `written` has the text of each of the cells."""
     large = np.flatnonzero(np.abs(values) >= 2**53)
     cells = list(zip(rows[large], columns[large], written.take(from_numbers(large)).to_pylist(), strict=True))

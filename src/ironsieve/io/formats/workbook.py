@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Iterator
 from datetime import timedelta
 from functools import partial
-from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
@@ -33,7 +32,7 @@ def blocks(file: InputFile, options: ReadOptions) -> Iterator[Block]:
     yield Block(file.name, partial(_parse, dialect, content, coded), len(content))
 
 
-def _rows(raw: bytes, wanted: str | None) -> tuple[list[list[Any]], list[str]]:
+def _rows(raw: bytes, wanted: str | None) -> tuple[list[list[object]], list[str]]:
     """List the cells of the sheet that is wanted, or of the only one that shows a table, and note the others."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
@@ -66,7 +65,7 @@ def _cell(value: object, decimal_comma: bool | None) -> object:
     return str(value).replace(".", ",") if decimal_comma else value
 
 
-def _holds_codes(cells: list[Any]) -> bool:
+def _holds_codes(cells: list[object]) -> bool:
     """Whether a column was made text to keep the zeros of codes such as 007. Other numerals in text are numbers."""
     texts = [cell for cell in cells if isinstance(cell, str)]
     return 2 * len(texts) > len(cells) and any(re.fullmatch(r"0\d+", text) for text in texts)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection
-from typing import Any
 
 import pyarrow as pa
 
 from ironsieve.errors import InputError
 from ironsieve.io.arrow import (
+    ArrowColumn,
     blanked,
     from_codes,
     from_numbers,
@@ -68,7 +68,7 @@ def reader(head: bytes, options: ReadOptions) -> TextReader:
         ]:
             chunk = parse(dialect, text, first_line, {*as_text, *dated})
 
-        def as_declared(name: str, column: Any) -> Any:
+        def as_declared(name: str, column: ArrowColumn) -> ArrowColumn:
             if not is_text(column):
                 return column
             if (kind := declared.get(name, "")) in ("bool", *_NUMERIC_TYPES):
@@ -90,7 +90,7 @@ def reader(head: bytes, options: ReadOptions) -> TextReader:
     return TextReader(read, whole_rows=whole_lines)
 
 
-def _as_names(column: Any, gaps: list[str], is_list: bool) -> Any:
+def _as_names(column: ArrowColumn, gaps: list[str], is_list: bool) -> pa.Array:
     codes, texts = to_codes(column)
     texts = blanked(texts, is_among(texts, gaps))
     if matches(texts, r".*\\.*").any():

@@ -6,11 +6,12 @@ import struct
 from collections.abc import Callable, Mapping
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ironsieve.errors import InputError
 from ironsieve.io.files import naming
 from ironsieve.io.write import whole_or_nothing
+from ironsieve.selection.stored.values import JsonObject
 
 FORMAT = "ironsieve selection"
 VERSION = 1
@@ -23,7 +24,7 @@ _NOT_SAVED = (
 Content = TypeVar("Content")
 
 
-def write_document(content: Mapping[str, Any], path: str | os.PathLike) -> None:
+def write_document(content: Mapping[str, object], path: str | os.PathLike) -> None:
     """Write the file, whole or not at all."""
     from importlib.metadata import version  # Slow to import, and reading does without it.
 
@@ -39,7 +40,7 @@ def write_document(content: Mapping[str, Any], path: str | os.PathLike) -> None:
         draft.write_text(f"{text}\n", "ascii")
 
 
-def read_document(path: str | os.PathLike, interpret: Callable[[dict[str, Any]], Content]) -> Content:
+def read_document(path: str | os.PathLike, interpret: Callable[[JsonObject], Content]) -> Content:
     """Read the file and `interpret` its fields. Whatever is wrong with it becomes an error that names it."""
     with naming(path), Path(path).open("rb") as stream:
         if b"{" not in stream.peek(100)[:100] or os.fstat(stream.fileno()).st_size > MOST_BYTES:
@@ -53,7 +54,7 @@ def read_document(path: str | os.PathLike, interpret: Callable[[dict[str, Any]],
             raise InputError(f"The saved selection is damaged: {error}{how}.") from error
 
 
-def digest(document: Mapping[str, Any]) -> str:
+def digest(document: Mapping[str, object]) -> str:
     """Do as `checksum` with each number as the bits of its value, so that 1.0 may be written again as 1."""
     text = json.dumps({key: value for key, value in document.items() if key != "digest"})
     return checksum(json.loads(text, parse_int=_bits, parse_float=_bits))
@@ -63,13 +64,13 @@ def _bits(numeral: str) -> str:
     return struct.pack(">d", float(numeral) + 0.0).hex()  # The sum makes -0 into 0.
 
 
-def checksum(document: Mapping[str, Any]) -> str:
+def checksum(document: Mapping[str, object]) -> str:
     """Hash every other field, in a form that spacing and the order of keys do not change."""
     others = {key: value for key, value in document.items() if key != "checksum"}
     return sha256(json.dumps(others, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
-def _verified(document: Any) -> dict[str, Any]:
+def _verified(document: object) -> JsonObject:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(_NOT_SAVED)
     if type(found := document["version"]) is not int or found < 1:
@@ -84,7 +85,7 @@ def _verified(document: Any) -> dict[str, Any]:
     return document
 
 
-def _laid_out(value: Any, depth: int = 0) -> str:
+def _laid_out(value: object, depth: int = 0) -> str:
     """Give each field of a section, and each object of a list, a line of its own."""
     if value and isinstance(value, dict) and depth < 2:
         ends, items = "{}", [f"{json.dumps(key)}: {_laid_out(own, depth + 1)}" for key, own in value.items()]

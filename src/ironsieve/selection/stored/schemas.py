@@ -1,25 +1,23 @@
 """A `Schema` as a JSON object, and back."""
 
-from typing import Any
-
 from ironsieve.schema.schema import GIVEN_LABEL, ColumnSchema, Decision, Kind, LabelSchema, Schema
 from ironsieve.schema.set_aside import UNUSED, Reason
 from ironsieve.selection.stored.records import read, written
-from ironsieve.selection.stored.values import decoded_names, encoded, encoded_names, field, fields
+from ironsieve.selection.stored.values import JsonObject, decoded_names, encoded, encoded_names, field, fields
 
 MOST_COLUMNS = 2**28
 
 
-def encoded_reason(reason: Reason | None) -> dict[str, Any] | None:
+def encoded_reason(reason: Reason | None) -> JsonObject | None:
     return None if reason is None else {"kind": reason.kind, "says": str(reason), "is_leak": reason.is_leak}
 
 
-def decoded_reason(entry: dict[str, Any]) -> Reason:
+def decoded_reason(entry: JsonObject) -> Reason:
     reason = Reason(field(entry, "kind", str), field(entry, "says", str), field(entry, "is_leak", bool))
     return UNUSED if reason.kind == UNUSED.kind else reason
 
 
-def encoded_schema(schema: Schema) -> dict[str, Any]:
+def encoded_schema(schema: Schema) -> JsonObject:
     """Give a schema as JSON holds it. Columns that are read alike share an entry."""
     alike: dict[ColumnSchema, list[int]] = {}
     for position, column in sorted(schema.columns.items()):
@@ -37,7 +35,7 @@ def encoded_schema(schema: Schema) -> dict[str, Any]:
     }
 
 
-def decoded_schema(entry: dict[str, Any]) -> Schema:
+def decoded_schema(entry: JsonObject) -> Schema:
     """Undo `encoded_schema`."""
     width = field(entry, "width", int)
     names = field(entry, "names", list, None)
@@ -64,7 +62,7 @@ def decoded_schema(entry: dict[str, Any]) -> Schema:
     )
 
 
-def _encoded_column(column: ColumnSchema) -> dict[str, Any]:
+def _encoded_column(column: ColumnSchema) -> JsonObject:
     return {
         "holds": column.kind.value,
         "second_reading": bool(column.second_reading),
@@ -73,7 +71,7 @@ def _encoded_column(column: ColumnSchema) -> dict[str, Any]:
     }
 
 
-def _decoded_column(entry: dict[str, Any]) -> ColumnSchema:
+def _decoded_column(entry: JsonObject) -> ColumnSchema:
     reason = field(entry, "set_aside", dict, None)
     return ColumnSchema(
         Kind(field(entry, "holds", str)),
@@ -83,7 +81,7 @@ def _decoded_column(entry: dict[str, Any]) -> ColumnSchema:
     )
 
 
-def _encoded_label(label: LabelSchema) -> dict[str, Any]:
+def _encoded_label(label: LabelSchema) -> JsonObject:
     return {
         "name": encoded(label.name),
         "position": None if label.position == GIVEN_LABEL else label.position,
@@ -95,7 +93,7 @@ def _encoded_label(label: LabelSchema) -> dict[str, Any]:
     }
 
 
-def _decoded_label(entry: dict[str, Any]) -> LabelSchema:
+def _decoded_label(entry: JsonObject) -> LabelSchema:
     position = field(entry, "position", int, None)
     return LabelSchema(
         GIVEN_LABEL if position is None else position,

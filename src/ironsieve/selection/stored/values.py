@@ -13,6 +13,10 @@ import numpy as np
 from ironsieve.io.limits import MOST_MATRIX_COLUMNS
 from ironsieve.io.ranges import Ranges
 
+JsonObject = dict[str, Any]
+"""Fields by name, whose types are unknown until `field` has checked them."""
+
+
 _SHORTEST_RUN = 100
 _NUMBERED = re.compile(r"(.*?)(0|[1-9][0-9]{0,8})", re.DOTALL)
 _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -37,7 +41,7 @@ _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 """By its name in the file, each type that JSON lacks, with how it is written and how it is read."""
 
 
-def encoded(value: Any) -> Any:
+def encoded(value: object) -> object:
     """Give a value as JSON holds it. What JSON lacks becomes {type: text}, and an unknown type its text."""
     if isinstance(value, np.generic):
         value = (value.astype(f"{value.dtype.kind}8[us]") if value.dtype.kind in "mM" else value).item()
@@ -58,9 +62,9 @@ def decoded(value: Any) -> Any:
     return _TYPES[kind][2](content)
 
 
-def encoded_names(names: Iterable[Hashable]) -> list[Any]:
+def encoded_names(names: Iterable[Hashable]) -> list[object]:
     """Give a table's names, with each long run such as x0, x1, x2 and so on as one entry."""
-    entries: list[Any] = []
+    entries: list[object] = []
     for prefix, first, run in _runs(names):
         is_long = first is not None and len(run) >= _SHORTEST_RUN
         entries += [{"prefix": prefix, "first": first, "count": len(run)}] if is_long else map(encoded, run)
@@ -84,7 +88,7 @@ def _numbering(place: int, name: Hashable) -> tuple[str | None, int | None]:
     return None, name - place if type(name) is int else None
 
 
-def decoded_names(entries: list[Any], width: int) -> Sequence[Hashable]:
+def decoded_names(entries: list[object], width: int) -> Sequence[Hashable]:
     """Undo `encoded_names`, for a table of this many columns."""
     runs = [_decoded_run(each) for each in entries]
     if sum(len(run) for _, run in runs) != width:
@@ -101,7 +105,7 @@ def decoded_names(entries: list[Any], width: int) -> Sequence[Hashable]:
     return [each if prefix is None else f"{prefix}{each}" for prefix, run in runs for each in run]
 
 
-def _decoded_run(entry: Any) -> tuple[str | None, Any]:
+def _decoded_run(entry: object) -> tuple[str | None, Any]:
     """Give a run's prefix and its range of numbers, or None and a list of one name."""
     if not (isinstance(entry, dict) and "count" in entry):
         return None, [decoded(entry)]
@@ -109,17 +113,17 @@ def _decoded_run(entry: Any) -> tuple[str | None, Any]:
     return field(entry, "prefix", str, None), range(first, first + field(entry, "count", int))
 
 
-def field(entry: Mapping[str, Any], key: str, *kinds: type | None) -> Any:
+def field(entry: Mapping[str, object], key: str, *kinds: type | None) -> Any:
     """Read one field of a JSON object, which must be of one of these types, if any are given."""
     return checked(entry[key], key, *kinds)
 
 
-def fields(entry: Mapping[str, Any], key: str, *kinds: type | None) -> tuple[Any, ...]:
+def fields(entry: Mapping[str, object], key: str, *kinds: type | None) -> tuple[Any, ...]:
     """Read a field that holds a list of such values."""
     return tuple(checked(item, key, *kinds) for item in field(entry, key, list))
 
 
-def checked(value: Any, key: str, *kinds: type | None) -> Any:
+def checked(value: object, key: str, *kinds: type | None) -> Any:
     """Decode a value, and refuse one of another type."""
     value = value if list in kinds or dict in kinds else decoded(value)
     kind = None if value is None else type(value)
