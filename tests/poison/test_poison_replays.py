@@ -51,6 +51,15 @@ def test_the_label_may_be_named(container):
     assert after.scores == pytest.approx(witness.after.scores)
 
 
+@pytest.mark.parametrize("kinds", [5, ROWS])
+def test_categories_of_polars_stay_categories(kinds):
+    names = pl.Series([f"user {row % kinds}" for row in range(ROWS)], dtype=pl.Categorical)
+    frame = pl.DataFrame(X.to_dict("list")).with_columns(user=names)
+    poison = iv.attack(frame, Y, rows=20, k=2, method="jmi")
+    after = iv.select(pl.concat([frame, poison.X]), np.append(Y, poison.y), k=2, method="jmi")
+    assert after.scores == pytest.approx(poison.after.scores)
+
+
 def test_a_plain_attack_is_on_a_plain_selection():
     poison = iv.attack(X, Y, rows=100)
     assert poison.before.names == iv.select(X, Y).names and "against residual" in str(poison)

@@ -82,8 +82,9 @@ def take_values(column: Any, rows: np.ndarray) -> Any:
         return taken.mask(blank) if blank.any() else taken
     if isinstance(column, pa.Array | pa.ChunkedArray):
         # Arrow cannot take rows of string views.
-        plain = column.cast(pa.large_string()) if "string_view" in str(column.type) else column
-        return plain.take(from_numbers(rows, blank)).cast(column.type)
+        plain = column.cast(pa.large_string()) if column.type == pa.string_view() else column
+        taken = plain.take(from_numbers(rows, blank))
+        return taken if plain is column else taken.cast(column.type)
     if family == "arrow":
         return column[rows]
     return _blanked(np.take_along_axis(column, rows, 0) if rows.ndim == 2 else as_array(column)[rows], rows)
@@ -106,6 +107,8 @@ def with_values(column: Any, changes: Mapping[int, Any]) -> Any:
 def _like(column: Any, values: list[Any], keeps_type: bool) -> Any:
     """Put values in the container that a column is in."""
     if isinstance(column, pa.Array | pa.ChunkedArray):
+        if pa.types.is_dictionary(column.type):
+            return pa.array(values).dictionary_encode()
         return pa.array(values, column.type if keeps_type else None)
     if isinstance(column, np.ndarray):
         keeps_type &= column.dtype.kind not in "SU"  # Those would cut longer texts short.

@@ -43,17 +43,13 @@ def _with_other_bases(attacker: Poisoner, rows: PoisonRows) -> PoisonRows:
     codes = np.stack([problem.sample.codes.column(column).codes for column in compared])
     stakes = np.maximum(problem.entropies.relevance[compared], 1e-3).astype(np.float32)
     repeated = np.flatnonzero(attacker.scene.repeats(rows.data(problem.data)))
-    for wanted in np.unique(label[rows.labels[repeated]]):
-        is_own = label[rows.labels] == wanted
+    wishes = np.column_stack([rows.bases, label[rows.labels]])
+    kinds, sizes = np.unique(wishes[repeated], axis=0, return_counts=True)
+    for base, wanted in kinds[np.argsort(-sizes, kind="stable")[:_MOST_SEARCHES]]:
         free = label != wanted
-        free[rows.bases[is_own]] = False
-        own = repeated[is_own[repeated]]
-        bases, sizes = np.unique(rows.bases[own], return_counts=True)
-        for base in bases[np.argsort(-sizes, kind="stable")[:_MOST_SEARCHES]]:
-            members = own[rows.bases[own] == base][: free.sum()]
-            distances = np.where(free, stakes @ (codes != codes[:, [base]]), np.inf)
-            nearest = np.argsort(distances, kind="stable")[: len(members)]
-            free[nearest] = False
-            rows.bases[members] = nearest
-            rows.cells[np.ix_(members, fixed)] = nearest[:, None]
+        free[rows.bases[wishes[:, 1] == wanted]] = False
+        members = repeated[(wishes[repeated] == (base, wanted)).all(axis=1)][: free.sum()]
+        distances = np.where(free, stakes @ (codes != codes[:, [base]]), np.inf)
+        rows.bases[members] = np.argsort(distances, kind="stable")[: len(members)]
+        rows.cells[np.ix_(members, fixed)] = rows.bases[members, None]
     return rows
