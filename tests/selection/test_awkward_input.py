@@ -73,7 +73,7 @@ def test_the_wrappers_recall_is_that_of_the_attacks(rows, names):
 def test_the_wrapper_scores_a_class_that_a_fold_lacks_but_refuses_no_value(rows):
     picked = iv.select(rows[0], np.arange(400) < 2, method="wrapper", scoring="roc_auc", k=1)
     assert 0 < picked.scores[0] <= 1
-    with pytest.raises(iv.InputError, match="has no value"):
+    with pytest.raises(iv.InputError, match="is nan"):
         iv.select(*rows[:2], method="wrapper", scoring=lambda truth, guess: np.nan)
 
 
