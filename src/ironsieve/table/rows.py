@@ -107,8 +107,8 @@ def with_values(column: Any, changes: Mapping[int, Any]) -> Any:
 def _like(column: Any, values: list[Any], keeps_type: bool) -> Any:
     """Put values in the container that a column is in."""
     if isinstance(column, pa.Array | pa.ChunkedArray):
-        if pa.types.is_dictionary(column.type):
-            return pa.array(values).dictionary_encode()
+        if pa.types.is_dictionary(column.type) and column.type.value_type == pa.string_view():
+            return pa.array(values).dictionary_encode()  # Arrow cannot build a dictionary of views.
         return pa.array(values, column.type if keeps_type else None)
     if isinstance(column, np.ndarray):
         keeps_type &= column.dtype.kind not in "SU"  # Those would cut longer texts short.
