@@ -100,13 +100,13 @@ def fixed_size():
 
 
 def seconds(k=8):
-    """Both get every core and 70% of all rows. The faster of two runs counts."""
+    """Both get every core and 70% of all rows. The fastest of three runs counts."""
     speedups = []
     print_header("Data set", "`residual`, s", "Elimination, s", "Elimination / ours")
     for name in TIMED_SETS:
         rows = training_and_test(Split(name, 0, EVERY_ROW))[0]
         runs = partial(select, rows, k=k), partial(elimination, rows, THREADS, [k])
-        ours, theirs = (min(timed(run)[1] for _ in range(2)) for run in runs)
+        ours, theirs = (min(timed(run)[1] for _ in range(3)) for run in runs)
         speedups.append(theirs / ours)
         print_row(name, f"{ours:.3f}", f"{theirs:.3f}", f"{speedups[-1]:.1f}")
     print_row("Geometric mean", "", "", f"{gmean(speedups):.1f}")

@@ -298,6 +298,8 @@ def test_the_memory_needs_the_rows_no_longer(container, tmp_path):
     picked, alive = iv.select(*rows, method="jmi", k=3), weakref.ref(rows[0])
     if container != "stream":
         rows[0][:] = 0.0
+    else:
+        picked.save(tmp_path / "first.json")
     del X, rows
     gc.collect()
     assert alive() is None

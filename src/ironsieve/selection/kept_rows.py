@@ -8,6 +8,7 @@ import numpy as np
 
 from ironsieve.counting.partition import Partition
 from ironsieve.heldout.sample import draw_sample
+from ironsieve.parallel.chunks import LocalChunks
 from ironsieve.parallel.threads import Workers
 from ironsieve.table.checking import data_apart
 from ironsieve.table.data import Data
@@ -23,10 +24,12 @@ _LUCK = np.arange(2**12) * 0.6180339887498949 % 1
 def kept_rows(data: Data, columns: np.ndarray, workers: Workers, is_slow: bool) -> Callable[[], Data]:
     """Make sure that a sample of these columns can be had later, even if the user changes X.
 
-    Hashing every row would double the time of a method that only counts. So unless the method `is_slow`, a file's
-    rows, which cannot change, are hashed only when they are needed, and rows in memory are taken at even steps.
+    Hashing every row would double the time of a method that only counts. So a file's rows, which cannot change, are
+    hashed only when they are needed. Rows in memory are taken at even steps, unless the method `is_slow` anyway.
     """
-    if not (is_slow or data.in_chunks) and data.table and data.features is data.table.features:
+    # A cluster may be gone by then.
+    is_at_hand = data.table and isinstance(data.table.survey.chunks, LocalChunks)
+    if data.table and is_at_hand and (data.in_chunks or data.features is data.table.features):
         return partial(_by_hash, data, columns, workers)
     is_hashed = is_slow or data.in_chunks or data.table
     sample = _by_hash(data, columns, workers) if is_hashed else _at_even_steps(_bare(data), columns)

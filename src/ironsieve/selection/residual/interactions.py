@@ -33,7 +33,8 @@ def telling_set(
     columns = np.flatnonzero(free)
     sets = math.comb(len(columns), size)
     count = min(table.rows, MOST_ROWS, _MOST_PRODUCTS // max(1, 2 * sets))
-    if not sets or count < max(FEWEST_ROWS * (size - 1) ** 2, len(columns) / 4):
+    fewest = max(FEWEST_ROWS, len(columns) / 4) if size == 2 else max(4 * FEWEST_ROWS, 8 * len(columns))
+    if not sets or count < fewest:
         return 0.0, []
     rows = slice(None, None, math.ceil(table.rows / count))
     halves = _centred(upper_halves(table.codes[rows].take(columns, axis=1)))
