@@ -78,6 +78,14 @@ def test_a_range_bounds_the_size(method, planted):
         iv.select(*planted, method=method, k=(3, 2))
 
 
+def test_a_fixed_size_scores_all_columns_only_on_request(planted, tmp_path):
+    quick, full = (iv.select(*planted, k=2, cumulative=cumulative) for cumulative in (False, True))
+    assert quick.curve == full.curve._replace(all_columns=None) and full.curve.all_columns > 0.5
+    assert "all columns" not in str(quick) + quick._repr_html_()
+    quick.save(tmp_path / "picks.json")
+    assert iv.load(tmp_path / "picks.json").curve == quick.curve
+
+
 def test_the_curve_is_shown_saved_and_drawn(planted, tmp_path):
     picked = iv.select(*planted, scoring="roc_auc")
     curve = picked.curve

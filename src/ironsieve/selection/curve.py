@@ -17,14 +17,15 @@ class Curve(NamedTuple):
     Attributes:
         scoring: The name of the score.
         scores: The score with the picks up to each one.
-        no_columns, all_columns: The scores to compare with.
+        no_columns, all_columns: The scores to compare with. For a fixed k, all columns are scored only if
+            `select` is given `cumulative=True`, as it is by the command.
         costs: What the picks up to each one cost, if costs were given.
     """
 
     scoring: str
     scores: tuple[float, ...]
     no_columns: float
-    all_columns: float
+    all_columns: float | None
     costs: tuple[float, ...] | None = None
 
     def cut(self, size: int) -> "Curve":
@@ -41,6 +42,8 @@ class Curve(NamedTuple):
     @property
     def summary(self) -> str:
         """Say what the scores are to be compared with."""
+        if self.all_columns is None:
+            return f"The held-out score ({self.scoring}) is {self.no_columns:z.4f} with no columns."
         ends = f"is {self.all_columns:z.4f} with all columns, and {self.no_columns:z.4f} with none"
         lead = max(self.scores, default=self.no_columns) - self.all_columns
         is_ahead = lead > _CLEAR_LEAD * abs(self.all_columns - self.no_columns)
@@ -49,7 +52,10 @@ class Curve(NamedTuple):
 
     def bar(self, score: float) -> str:
         """Draw a score for a terminal, from that of no columns to the best."""
-        span = max(self.all_columns, *self.scores) - self.no_columns
+        span = (
+            max(self.no_columns if self.all_columns is None else self.all_columns, *self.scores)
+            - self.no_columns
+        )
         return "#" * round(_BAR_WIDTH * (score - self.no_columns) / span) if span > 0 else ""
 
     def html(self) -> str:
@@ -65,7 +71,8 @@ class Curve(NamedTuple):
             raise ImportError("Plots need matplotlib: pip install 'ironsieve[plot]'.") from error
         axes = axes or pyplot.subplots(layout="constrained")[1]
         axes.plot(*zip(*self.points, strict=True), marker="o", label="the picks so far")
-        axes.axhline(self.all_columns, color="grey", linestyle="--", label="all columns")
+        if self.all_columns is not None:
+            axes.axhline(self.all_columns, color="grey", linestyle="--", label="all columns")
         axes.set_xlabel("cost" if self.costs else "picks")
         axes.set_ylabel(f"held-out score: {printable(self.scoring)}", parse_math=False)
         axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=not self.costs))

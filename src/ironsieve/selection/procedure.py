@@ -143,12 +143,12 @@ class Procedure:
     def _as_method_sees(self, problem: Problem) -> Problem:
         return problem.defended.on_values if self.picker.reads_values else problem.defended
 
-    def _found(self, problem: Problem, method: Method) -> Found:
+    def _found(self, problem: Problem, method: Method, compares: bool = False) -> Found:
         if not self.picker.search:
             found = self._taken(problem, method, self.count)
             is_short = len(found.steps) < self.least
             return self._taken(problem, self.unstopped, self.least) if is_short else found
-        request = Request(self.least, self.count, self.bundles, self.budget, self.attacker)
+        request = Request(self.least, self.count, self.bundles, self.budget, self.attacker, compares)
         found = self.picker.search(problem, request)
         if not isinstance(method, Stopped):
             return found
@@ -185,7 +185,7 @@ class Procedure:
         problem = self._as_method_sees(problem)
         pairs: list[Pair] = []
         problem.notes.clear()
-        found = self._found(problem, overheard(self.method, data.features.width, pairs))
+        found = self._found(problem, overheard(self.method, data.features.width, pairs), cumulative)
         picks, remarks = describe_picks(problem, found.steps, cumulative, self.unstopped, found.proven)
         columns = [pick.index for pick in picks]
         notes = (*data.notes, *problem.notes)

@@ -17,6 +17,8 @@ class Request(NamedTuple):
     bundles: tuple[tuple[int, ...], ...] = ()
     budget: Budget | None = None
     attacker: Attacker | None = None
+    compares: bool = False
+    """Whether all columns are scored even though the size does not depend on that."""
 
 
 class Found(NamedTuple):

@@ -34,7 +34,8 @@ def select(
         k: How many columns, or as a float what fraction of them. "auto" takes as many as are needed,
             (least, most) does so within bounds, and "all" ranks every column. By default "auto" for
             "residual", as many as a method finds by itself, or else 10.
-        cumulative: Also find how much the picks up to each one jointly tell about y.
+        cumulative: Also find how much the picks up to each one jointly tell about y and, for `residual`
+            with a fixed k, what all columns score.
         explain: Also compare every column with every pick, so that `to_frame` finds each redundant one.
 
     Returns:

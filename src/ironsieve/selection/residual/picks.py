@@ -30,7 +30,7 @@ def best_picks(problem: Problem, request: Request, tolerance: float) -> Found:
         setting.scorer.name,
         tuple(gain.score for _, gain in picks),
         setting.least_score,
-        setting.score_with_all,
+        setting.score_with_all if request.compares or request.least < request.most else None,
         tuple(gain.spent for _, gain in picks) if request.budget and picks else None,
     )
     steps = [Step(column, gain.bits, -math.inf) for column, gain in picks]

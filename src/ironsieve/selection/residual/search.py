@@ -18,6 +18,8 @@ from ironsieve.selection.residual.setting import Setting
 
 _MOST_ROUNDS = 6
 _PICKS_FOR_EACH_MORE = 5
+_CLEAR_PAIR = 6
+"""A pair whose chi-square passes by less may be chance, and must not take the place of a triple."""
 _MOST_BESIDE = 32
 """New trees get so many of the earlier picks, so that a late pick takes no longer than an early one."""
 _CELL_MEANS = Growth(trees=2, leaves=8, rate=0.7, caution=0.0)
@@ -128,15 +130,16 @@ class ResidualSearch:
         ranks = np.argsort(-(promises / self._prices)[free], kind="stable")
         candidates = free[ranks[: max(self._effort.candidates, 2 * count)]].tolist()
         sets = [[*beside, *self._setting.bundle(column)] for column in candidates]
-        trials = [(columns, growth) for columns in sets] + [
-            (beside or sets[0], growth._replace(trees=growth.trees * bool(beside)))
-        ]
-        *errors, without = self._workers.map(
+        trials = [(columns, growth) for columns in sets]
+        # The order of equally priced columns does not need their gains, unless a joint set competes with them.
+        if self._joint != [] or self._prices.min() < self._prices.max():
+            trials.append((beside or sets[0], growth._replace(trees=growth.trees * bool(beside))))
+        errors = self._workers.map(
             lambda trial: models.trial(trial[0], batch, trial[1]),
             trials,
             self._workers.worth(len(trials) * models.nanoseconds(len(batch.rows), growth)),
         )
-        gains = (without - np.array(errors)) / batch.weights.sum(dtype=float)
+        gains = (errors[-1] - np.array(errors[: len(sets)])) / batch.weights.sum(dtype=float)
         worth = np.where(gains > 0, gains / self._prices[candidates], gains * self._prices[candidates])
         return [
             (candidates[each], worth[each]) for each in np.argsort(-worth, kind="stable")[: min(room, count)]
@@ -151,7 +154,7 @@ class ResidualSearch:
         """Look for a pair. Three columns take longer, so they are for when most of the label is still a puzzle."""
         table, misfit = self._table, self._state.misfit
         found = telling_set(table, misfit.slopes, self._free, 2)
-        if room > 2 and (is_stuck or found[1]) and misfit.share_of(self._at_first) > 0.5:
+        if room > 2 and (is_stuck or 0 < found[0] < _CLEAR_PAIR) and misfit.share_of(self._at_first) > 0.5:
             found = max(found, telling_set(table, misfit.slopes, self._free, 3))
         self._joint, self._joint_gain = found[1], math.inf
         return self._joint
