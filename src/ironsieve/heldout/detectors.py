@@ -46,22 +46,22 @@ class BoostedTrees:
         known = np.bincount(rows, weights, self._table.rows).astype(np.float32)
         table, places = self._table.learning_from(known, columns), list(columns)
         prior = prior_of(table, known).astype(np.float32)
-        growth = self._growth or _growth(table, rows)
+        if not places:
+            return lambda cells: predicted_values(table, np.tile(prior, (len(cells), 1)))
         trees = grow(
-            gathered(table.codes, places or [0], cells if places else rows),
-            np.append(0, table.levels[places or [0]].cumsum()),
-            table.named[places or [0]],
+            gathered(table.codes, places, cells),
+            np.append(0, table.levels[places].cumsum()),
+            table.named[places],
             table.target[rows],
             (weights / np.median(weights)).astype(np.float32),
             table.regression,
             np.tile(prior, (len(rows), 1)),
-            growth if places else growth._replace(trees=0),
+            self._growth or _growth(table, rows),
         )[1:]
 
         def predict(cells: Cells) -> np.ndarray:
             margins = np.tile(prior, (len(cells), 1))
-            if places:
-                add_margins(gathered(table.codes, places, cells), *trees, margins)
+            add_margins(gathered(table.codes, places, cells), *trees, margins)
             return predicted_values(table, margins)
 
         return predict
@@ -69,8 +69,7 @@ class BoostedTrees:
 
 def _growth(table: CodedTable, rows: np.ndarray) -> Growth:
     """Grow smaller trees, more slowly, on few rows. Otherwise all columns would do worse than a few."""
-    largest = len(rows) / 2 if table.regression else np.bincount(table.target[rows].astype(np.intp)).max()
-    share = min(1, (len(rows) - largest) / 3000)  # A large class has little to teach without the others.
+    share = min(1, table.telling_rows(rows) / 3000)
     return Growth(
         30, max(3, round(2 + 29 * share)), 0.2 + 0.2 * min(1, len(rows) / 2000) * share**0.5, caution=4.0
     )

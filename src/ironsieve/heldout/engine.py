@@ -94,10 +94,14 @@ class HeldOut:
             self.detector = Classifier(classifier, features, named, self.truth, table.classes, seed)
 
     @lazy
+    def _equals(self) -> Partition:
+        distinct, equals = np.unique(self._hashes, return_inverse=True)
+        return Partition.of(equals, len(distinct))
+
+    @lazy
     def copies(self) -> Partition | None:
         """The sets of equal rows. None if rows repeat only because the columns allow so few."""
-        distinct, equals = np.unique(self._hashes, return_inverse=True)
-        return None if is_coarse(self._features, len(distinct)) else Partition.of(equals, len(distinct))
+        return None if is_coarse(self._features, self._equals.levels) else self._equals
 
     @lazy
     def folds(self) -> list[Fold]:

@@ -147,11 +147,6 @@ class Judge(HeldOut):
         return table
 
     @lazy
-    def _equals(self) -> Partition:
-        distinct, equals = np.unique(self._hashes, return_inverse=True)
-        return Partition.of(equals, len(distinct))
-
-    @lazy
     def copies(self) -> Partition | None:
         """A few equal rows share a fold. Many are a pattern, such as a flood, that a detector must be shown."""
         equals = self._equals

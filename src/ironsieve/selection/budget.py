@@ -59,7 +59,8 @@ def _from_file(path: str | os.PathLike) -> list[tuple[Hashable, float]]:
     if len(table.names) != 1:
         raise InputError(f"{path}: A file of costs needs two columns: a column's name, and its cost.")
     names = as_factor(table.features.column(0))
-    columns = [[*names.values.tolist(), None][code] for code in names.partition.codes]
+    by_code = [*names.values.tolist(), None]
+    columns = [by_code[code] for code in names.partition.codes]
     pairs = list(zip(columns, map(_as_number, table.y.tolist()), strict=True))
     return pairs[isinstance(pairs[0][1], str) :]
 

@@ -68,6 +68,11 @@ class CodedTable:
         """Where each row's own class lies in a flattened matrix of rows by classes."""
         return np.arange(self.rows) * self.classes + self.target.astype(np.intp)
 
+    def telling_rows(self, rows: np.ndarray | slice = slice(None)) -> float:
+        """Count these rows outside their largest class, which has little to teach alone. Of amounts, half count."""
+        target = self.target[rows]
+        return len(target) / 2 if self.regression else len(target) - np.bincount(target.astype(np.intp)).max()
+
     def take(self, rows: np.ndarray) -> "CodedTable":
         """Keep these rows, whose rare names keep the codes that they have."""
         codes, target, weights = self.codes.take(rows, axis=0), self.target[rows], self.weights[rows]

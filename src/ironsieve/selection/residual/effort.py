@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ironsieve.heldout.boosting.table import CodedTable
 from ironsieve.heldout.boosting.trees import Growth
 
@@ -30,9 +28,7 @@ class Effort(NamedTuple):
 
 def effort_for(table: CodedTable) -> Effort:
     """Size the steps for a table."""
-    # A large class has little to teach without the others.
-    largest = table.rows / 2 if table.regression else np.bincount(table.target.astype(np.intp)).max()
-    rows = min(table.rows, int(2 * (table.rows - largest)))
+    rows = min(table.rows, int(2 * table.telling_rows()))
     if rows < _SMALL_TABLE:
         # It is learned slowly and partly forgotten again, or its residuals would soon be only noise.
         adoption = Growth(
