@@ -43,6 +43,14 @@ from ironsieve.cli.threat import as_arguments, attack_options
 @click.option("--repeats", type=int, help="Random splits.  [default: 15, or 4 on large data]")
 @click.option("--bootstraps", type=int, help="Resamples that measure consistency.  [default: 15, or 4]")
 @click.option(
+    "--sample",
+    type=int,
+    metavar="ROWS",
+    default=8000,
+    show_default=True,
+    help="The most rows of a split that are poisoned.",
+)
+@click.option(
     "--certify/--no-certify", default=True, help="Also certify the first method's picks, for the report."
 )
 @takes_job

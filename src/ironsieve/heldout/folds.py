@@ -118,7 +118,7 @@ def linked_groups(groups: Partition, copies: Partition) -> Partition:
 
 def stratified_draw(classes: np.ndarray, quotas: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Draw each class's quota of rows, and give their rising positions."""
-    order = np.lexsort((random.random(len(classes)), classes))
+    order = (classes + random.random(len(classes))).argsort()
     sizes = np.bincount(classes, minlength=len(quotas))
     places_in_class = np.arange(len(order)) - (sizes.cumsum() - sizes).repeat(sizes)
     return np.sort(order[places_in_class < quotas.repeat(sizes)])

@@ -31,6 +31,7 @@ _PATTERN_ROWS = 10
 the row by its exact value in any column."""
 _MOST_SHUFFLED_ROWS = 2000
 _MOST_SHUFFLED_CELLS = 2**24
+_CELLS_AT_ONCE = 2**18
 
 
 class LabelScale(NamedTuple):
@@ -267,19 +268,26 @@ class Judge(HeldOut):
         rows = rows[: np.clip(_MOST_SHUFFLED_CELLS // (len(columns) ** 2 + 1), 10, _MOST_SHUFFLED_ROWS)]
         donors = np.random.default_rng(self.seed).choice(self.order, len(rows))
 
-        def doubt(shuffled: int) -> np.ndarray:
-            cells = np.where(np.equal(columns, shuffled), donors[:, None], rows[:, None])
-            values = self.values(columns, rows, cells)
+        def doubts(shuffled: np.ndarray) -> np.ndarray:
+            """Give a line for each of these columns. -1 shuffles none."""
+            cells = np.where(shuffled[:, None, None] == columns, donors[:, None], rows[:, None])
+            each = np.tile(rows, len(shuffled))
+            values, truth = (
+                self.values(columns, each, cells.reshape(len(each), len(columns))),
+                self.truth[each],
+            )
             if self.scale:
-                return np.abs(values[:, 0] - self.truth[rows]) / self.scale.spread
+                return np.abs(values[:, 0] - truth) / self.scale.spread
             # The root shows a column on which the detector leans, even if others would still carry the vote.
-            return np.sqrt(1 - values[np.arange(len(rows)), self.truth[rows]].clip(0, 1))
+            return np.sqrt(1 - values[np.arange(len(each)), truth].clip(0, 1))
 
-        before = doubt(-1)
-        harms = {column: doubt(column) - before if len(rows) else np.zeros(1) for column in columns}
+        if not len(rows):
+            return dict.fromkeys(columns, 0.0)
+        batches = np.array_split([-1, *columns], 1 + len(rows) * len(columns) ** 2 // _CELLS_AT_ONCE)
+        before, *after = np.concatenate(list(map(doubts, batches))).reshape(-1, len(rows))
         return {
             column: float(harm.mean() - min(0.05, 2 * harm.std() / len(harm) ** 0.5))
-            for column, harm in harms.items()
+            for column, harm in zip(columns, (each - before for each in after), strict=True)
         }
 
 

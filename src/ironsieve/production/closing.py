@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import chain
 
 import numpy as np
@@ -26,16 +27,19 @@ def with_its_bundle(column: int, bundles: Bundles) -> tuple[int, ...]:
 def closed(gate: Gate, picks: Sequence[int], place: Placing, bundles: Bundles = ()) -> list[int]:
     """Add columns until the gate passes, or until the most promising ones bring it no closer."""
     picks, offered = list(picks), set(picks)
-    while len(offered) - len(picks) <= 2 * _PATIENCE and (new := _helpful(gate, picks, offered, bundles)):
+    ranked = cache(partial(_promising, gate))
+    while len(offered) - len(picks) < _PATIENCE:
+        promising = [column for column in ranked(tuple(picks)) if column not in offered][:_PATIENCE]
+        if not (new := _helpful(gate, picks, promising, bundles)):
+            break
         picks, offered = place(picks, new) or picks, offered.union(new)
     return picks
 
 
-def _helpful(gate: Gate, picks: list[int], offered: set[int], bundles: Bundles) -> list[int]:
-    """Find columns that narrow the gap, and that were not offered before."""
+def _helpful(gate: Gate, picks: list[int], promising: list[int], bundles: Bundles) -> list[int]:
+    """Find those of the promising columns that narrow the gap."""
     excess = gate.shortfalls(picks).excess
     bar = max(0.0, excess - _LEAST_PROGRESS * max(excess, gate.tolerance))
-    promising = [column for column in _promising(gate, picks) if column not in offered][:_PATIENCE]
 
     def if_helpful(columns: Sequence[int]) -> list[int]:
         members = dict.fromkeys(chain(*(with_its_bundle(column, bundles) for column in columns)))
@@ -47,7 +51,7 @@ def _helpful(gate: Gate, picks: list[int], offered: set[int], bundles: Bundles) 
     return if_helpful(promising[:1]) or (if_helpful(promising) and next(filter(None, fewer)))
 
 
-def _promising(gate: Gate, picks: list[int]) -> list[int]:
+def _promising(gate: Gate, picks: Sequence[int]) -> list[int]:
     """Rank the columns by how much the detector on all relies on them, in the rows that only it gets right."""
     judge, found, merits = gate.judge, gate.shortfalls(picks), Counter[int]()
     worse = np.greater(judge.losses(picks)[:3], judge.losses(judge.columns)[:3]).max(axis=0)

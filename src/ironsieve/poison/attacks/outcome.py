@@ -13,7 +13,6 @@ from ironsieve.poison.attacks.replay import replayed
 from ironsieve.poison.attacks.result import Poison
 from ironsieve.poison.attacks.rows import Edit
 from ironsieve.schema.set_aside import IDENTIFIER, ROW_NUMBER
-from ironsieve.selection.basis import LazyMemory
 from ironsieve.selection.procedure import Procedure
 
 _MOST_JUDGED_ROWS = 60_000
@@ -41,11 +40,7 @@ def poison_of(
         after=procedure.selection(campaign.poisoned(edit)),
         succeeded=False,
     )
-    if asked is not None:
-        return replace(poison, after=replayed(poison, data, asked))
-    # Passing an audit's witnesses between processes would measure the memory of each, which takes seconds.
-    forgetful = replace(poison.after.basis, memory=LazyMemory())
-    return replace(poison, after=replace(poison.after, basis=forgetful))
+    return poison if asked is None else replace(poison, after=replayed(poison, data, asked))
 
 
 def judged(campaign: Campaign, poison: Poison) -> Poison:

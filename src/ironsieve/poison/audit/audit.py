@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from operator import call
 from typing import Any, Unpack
 
 import numpy as np
@@ -14,10 +13,10 @@ from ironsieve.evasion.drill import glance
 from ironsieve.evasion.result import Evasion
 from ironsieve.heldout.engine import HeldOut
 from ironsieve.io.frames import collected
-from ironsieve.parallel.processes import run_all
+from ironsieve.parallel.processes import processes
 from ironsieve.parallel.threads import Workers
 from ironsieve.poison.attacks.campaign import MOST_RATIO
-from ironsieve.poison.attacks.registry import AIMED, CONTROLS, attack_name
+from ironsieve.poison.attacks.registry import CONTROLS, attack_name
 from ironsieve.poison.attacks.threat import (
     AttackOptions,
     Capability,
@@ -27,7 +26,7 @@ from ironsieve.poison.attacks.threat import (
 )
 from ironsieve.poison.audit.page import audit_page
 from ironsieve.poison.audit.result import DEFENCES, NO_DEFENCE, Figures
-from ironsieve.poison.audit.splits import audit_folds
+from ironsieve.poison.audit.splits import audit_folds, sampled
 from ironsieve.poison.audit.summary import Repeats, most_harmful
 from ironsieve.poison.audit.trials import TRANSFER_RATIO, Case, Plans, Trials, picks_of
 from ironsieve.poison.audit.verdict import verdict
@@ -99,6 +98,7 @@ def audit(
     ratios: Iterable[float] | float | None = None,
     repeats: int | None = None,
     bootstraps: int | None = None,
+    sample: int | None = 8000,
     k: Size = 0.3,
     test: Any = None,
     benign: object = None,
@@ -122,6 +122,8 @@ def audit(
         repeats: How many splits are poisoned: random ones of 80:20, or the folds of `split`.
         test, benign, families: Which rows test the detector, as for `validate`.
         bootstraps: How many resamples of the first split measure consistency.
+        sample: The most rows of a split that are poisoned, and the most that test the detector, or None for all.
+            The `selections` and the certificate are those of all the rows.
         certify: Also certify the first method's picks, if there is a proof for it.
         progress: Show a bar, if standard error is a terminal.
         k: As for `select`.
@@ -154,6 +156,7 @@ def audit(
         check_number("A ratio", share, 1e-12, MOST_RATIO)
     check_number("repeats", repeats, 2, whole=True)
     check_number("bootstraps", bootstraps, 3, whole=True)
+    check_number("sample", 100 if sample is None else sample, 100, whole=True)
     if data.label.partition.sizes().max() < 5:
         raise InputError("An audit needs a class of at least 5 rows, to hold some out.")
     guards = _defences(defences, kinds, preparation.robust)
@@ -174,7 +177,7 @@ def audit(
         ]
         columns = np.flatnonzero(problem.eligible).tolist()
         engine = HeldOut(rows.data, columns, workers, strata=rows.families.partition, seed=preparation.seed)
-        folds, design = audit_folds(engine, repeats)
+        folds, design = sampled(engine, *audit_folds(engine, repeats), sample or rows.data.rows)
     # The victim's own folds can keep groups and times apart, but not the families or the rows that are held out here.
     split = rows.data.split if rows.data.split and rows.data.split.kind in ("group", "time") else None
     trials = Trials(
@@ -283,22 +286,24 @@ def _run(
     """
     every = list(dict.fromkeys(each for case in (*guarded, *cases) for each in (case.clean, case)))
     repeats, tried = len(trials.folds) - 1, trials.ratios[::-2]
-    seconds = len(every) * repeats * (0.01 + 5e-8 * trials.data.rows * len(trials.columns))
+    seconds = len(every) * repeats * (0.01 + 6e-8 * len(trials.folds[0].train) * len(trials.columns))
 
-    def tasks(repeat: int, cases: list[Case], plans: Plans) -> list[Any]:
-        parts = ([case for case in cases if (case.attack in AIMED) == is_aimed] for is_aimed in (True, False))
-        return [partial(trials.run, repeat, part, plans) for part in parts]
+    def tasks(cases: list[Case], splits: Iterable[int], plans: Plans) -> list[Callable[[], Any]]:
+        return [partial(trials.run, split, cases, plans) for split in splits if cases]
 
     first = list(dict.fromkeys(each for case in cases if case.ratio in tried for each in (case.clean, case)))
-    work = [beside, *tasks(repeats, first, {})]
-    other, aimed, unaimed = run_all(call, work, seconds, jobs, "Planning attacks" if progress else None)
-    pilot = {case: aimed.get(case) or unaimed[case] for case in first}
-    plans = {
-        case: run.plans[: 1 + (case in guarded)]
-        for case in every
-        if (run := pilot.get(Case(*case[:2], min(each for each in tried if each >= case.ratio))))
-    } | {most_harmful(pilot): ()}
-    work = [task for repeat in range(repeats) for task in tasks(repeat, every, plans)]
-    parts = run_all(call, work, seconds, jobs, "Auditing" if progress else None)
+    defended = [case for case in every if case.defence != NO_DEFENCE]
+    planned = [case for case in every if case.attack == "harm" and case not in defended]
+    others = [case for case in every if case not in planned and case not in defended]
+    with processes(seconds, jobs) as run_all:
+        work = [beside, *tasks(first, [repeats], {}), *tasks(others, range(repeats), {})]
+        other, pilot, *parts = run_all(work, "Attacking" if progress else None)
+        plans = {
+            case: run.plans[: 1 + (case in guarded)]
+            for case in every
+            if (run := pilot.get(Case(*case[:2], min(each for each in tried if each >= case.ratio))))
+        } | {most_harmful(pilot): ()}
+        work = [*tasks(planned, range(repeats), plans), *tasks(defended, range(repeats), plans)]
+        parts += run_all(work, "Doing harm" if progress else None)
     runs = {case: [part[case] for part in parts if case in part] for case in every}
     return Repeats(runs, pilot, trials.ratios, trials.data.features.width), other

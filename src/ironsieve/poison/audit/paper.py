@@ -1,13 +1,14 @@
 """The experiment of Gupta, Golota and Ditzler (2021), as their text gives it and as their code ran it."""
 
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ironsieve.errors import InputError
-from ironsieve.parallel.processes import run_all
+from ironsieve.parallel.processes import processes
 from ironsieve.parallel.threads import Workers
 from ironsieve.poison.audit import estimates
 from ironsieve.poison.audit.audit import PAPER_METHODS, PAPER_RATIOS, audit
@@ -54,10 +55,8 @@ def as_published(folder: Path, repeats: int, seed: int, jobs: int | None) -> lis
     files = data_sets(folder)
     if absent := [poison for path in files if not (poison := path.with_name(path.stem + _POISON)).exists()]:
         raise InputError(f"--as-published needs the authors' poison, but there is no {absent[0]}.")
-    replay = partial(_replay, repeats=repeats, seed=seed)
-    return [
-        row for rows in run_all(replay, files, len(files) * repeats / 10, jobs, "Replaying") for row in rows
-    ]
+    with processes(len(files) * repeats / 10, jobs) as run_all:
+        return list(chain(*run_all([partial(_replay, path, repeats, seed) for path in files], "Replaying")))
 
 
 def _replay(path: Path, repeats: int, seed: int) -> list[dict[str, Any]]:

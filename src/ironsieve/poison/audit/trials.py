@@ -27,7 +27,6 @@ from ironsieve.table.data import Data
 from ironsieve.table.problem import Problem
 
 TRANSFER_RATIO = 0.05
-_MOST_TRAINING_ROWS = 8000
 
 
 class Case(NamedTuple):
@@ -93,12 +92,11 @@ class _Trial:
 
     def __init__(self, design: Trials, repeat: int) -> None:
         self.design, self.repeat = design, repeat
-        self.first, fold = next(iter(design.procedures.values())), design.folds[repeat]
-        named = self.first.preparation.categorical
-        engine = HeldOut(
-            design.data, design.columns, Workers(1), categorical=named, most_rows=_MOST_TRAINING_ROWS
-        )
-        self.damage, self.rows = Damage(lambda _: engine, fold), design.data.take(np.sort(fold.train))
+        self.first, (train, test, _) = next(iter(design.procedures.values())), design.folds[repeat]
+        used, named = design.data.take(np.append(train, test)), self.first.preparation.categorical
+        engine = HeldOut(used, design.columns, Workers(1), categorical=named)
+        fold = Fold(*np.split(np.arange(used.rows), [len(train)]))
+        self.damage, self.rows = Damage(lambda _: engine, fold), design.data.take(np.sort(train))
         self.plain = self._campaign(self.first)
 
     def _campaign(self, procedure: Procedure) -> Campaign:
