@@ -40,7 +40,9 @@ def select(
     if method == "residual":
         click.get_current_context().with_resource(compiling_beside(job.selecting["jobs"]))
     table, options = job.load(check_before_reading(job, method, output))
-    selection = iv.select(table, method=method, cumulative=True, explain=explain, **options)
+    # The default's table shows its curve in the place of the joint information, which takes passes over all rows.
+    cumulative = method != "residual" or any((wants_json, save, options.get("k")))
+    selection = iv.select(table, method=method, cumulative=cumulative, explain=explain, **options)
     show(EveryColumn(selection) if explain else selection, wants_json)
     save_selection(selection, save, job.files)
     if output:

@@ -13,9 +13,10 @@ def split_mixed(
 
     Block i is rows[starts[i] : starts[i + 1]], sorted by class. The result has the same form.
     """
-    new_rows, new_starts = np.empty(len(rows), np.int64), np.zeros(len(rows) // 2 + 2, np.int64)
+    new_rows, new_starts = np.empty(len(rows), np.uint32), np.empty(len(rows) // 2 + 2, np.int64)
     sizes, places, seen = np.zeros(levels, np.int64), np.empty(levels, np.int64), np.empty(levels, np.int64)
     first, last, blocks = np.empty(levels, np.int64), np.empty(levels, np.int64), 0
+    new_starts[0] = 0
     for block in range(len(starts) - 1):
         members, found = rows[starts[block] : starts[block + 1]], 0
         for row in members:

@@ -5,12 +5,11 @@ import numpy as np
 
 def runs(ordered: np.ndarray, counts: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Each value stands for one row, or for its entry in `counts`."""
-    is_start = np.ones(len(ordered), bool)
-    is_start[1:] = ordered[1:] != ordered[:-1]
-    starts = np.flatnonzero(is_start)
-    if counts is None or not len(starts):
-        return ordered[starts], np.diff(starts, append=len(ordered))
-    return ordered[starts], np.add.reduceat(counts, starts)
+    is_edge = np.ones(len(ordered) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
+    edges = np.flatnonzero(is_edge)
+    is_plain = counts is None or not len(ordered)
+    return ordered[edges[:-1]], np.diff(edges) if is_plain else np.add.reduceat(counts, edges[:-1])
 
 
 def merged_runs(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

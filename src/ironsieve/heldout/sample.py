@@ -59,23 +59,25 @@ class Keyed(NamedTuple):
         return Totals(Counter(dict(zip(label.values.tolist(), sizes, strict=True))), buckets)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sampler:
     """Favours the rows of rare classes, and rows that are heavy or often repeated."""
 
     totals: Totals
     size: int
+    bar: float = np.inf
+    """The last rank on any full shortlist so far. It spares later chunks the rows that cannot make it."""
 
     def shortlist(self, rows: Keyed) -> Keyed:
         """Merge equal rows, and keep the `size` luckiest and one more, in the order of their keys."""
-        order = np.argsort(rows.keys)
-        keys = rows.keys[order]
+        ranks = _luck(rows.keys) / self._favour(rows)
+        order = np.flatnonzero(ranks <= max(self.bar, ranks.min()))
+        keys = rows.keys[order := order[rows.keys[order].argsort()]]
         starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
         firsts, weights = order[starts], np.add.reduceat(rows.weights[order], starts)
         if len(firsts) > self.size + 1:
-            ranks = (_luck(rows.keys) / self._favour(rows))[firsts]
-            best = np.sort(np.argpartition(ranks, self.size)[: self.size + 1])
-            firsts, weights = firsts[best], weights[best]
+            best = np.sort(np.argpartition(ranks[firsts], self.size)[: self.size + 1])
+            firsts, weights, self.bar = firsts[best], weights[best], min(self.bar, ranks[firsts[best]].max())
         return rows.take(firsts, weights)
 
     def joined(self, first: Keyed, second: Keyed) -> Keyed:

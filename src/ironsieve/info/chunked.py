@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ironsieve.counting.codes import Codes
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.runs import merged_runs
 from ironsieve.errors import InputError
 from ironsieve.info.backend import Backend, ClassCounts
 from ironsieve.info.dense import DenseBackend
+from ironsieve.info.merging import MOST_CELLS, Cells, as_rows, joint_cells
 from ironsieve.info.sample import Sample
 from ironsieve.info.sums import table_entropies
 from ironsieve.lazy import lazy
@@ -57,29 +57,22 @@ class ChunkedSample(Sample):
 
     def jointly(self, columns: list[int]) -> tuple[Sample, list[Partition]]:
         """Each distinct row of these columns once, weighted. Stops at the columns whose rows are few enough."""
-        shape = [self.label.levels, *self.codes.levels[columns].tolist()]
+        levels, classes = self.codes.levels[columns].tolist(), self.label.levels
         # First all that one integer can number, in the hope that few of the cells have rows.
-        for most in (2**62, MOST_JOINT_CELLS):
-            taken = sum(math.prod(shape[: size + 1]) <= most for size in range(1, len(shape)))
-            counting = partial(_joint_cells, columns[:taken], shape[: taken + 1])
-            cells, rows = self.codes.parts.map(counting).reduce(_added, "Counting the picks jointly")
-            if len(cells) <= MOST_JOINT_CELLS:
+        for most in (MOST_CELLS, MOST_JOINT_CELLS):
+            taken = sum(classes * math.prod(levels[: size + 1]) <= most for size in range(len(levels)))
+            counting = partial(_joint_cells, columns[:taken])
+            cells = self.codes.parts.map(counting).reduce(_added, "Counting the picks jointly")
+            if len(cells[0]) <= MOST_JOINT_CELLS:
                 break
-        label, *partitions = map(Partition.of, np.unravel_index(cells, shape[: taken + 1]), shape)
-        codes = Codes.of_partitions([label])
-        return Sample(codes, label, rows.astype(float), self.class_weights, self.debias), partitions
+        return as_rows(self, cells, [*levels[:taken], classes])
 
 
-_Cells = tuple[np.ndarray, np.ndarray]
-"""The numbers of the cells that have rows, and the rows of each."""
+def _joint_cells(columns: list[int], part: Sample) -> Cells:
+    return joint_cells([*map(part.codes.column, columns), part.label])
 
 
-def _joint_cells(columns: list[int], shape: list[int], part: Sample) -> _Cells:
-    levels = [part.label.codes, *(part.codes.column(each).codes for each in columns)]
-    return np.unique(np.ravel_multi_index(levels, shape), return_counts=True)
-
-
-def _added(first: _Cells, second: _Cells) -> _Cells:
+def _added(first: Cells, second: Cells) -> Cells:
     """Keep at most one cell past the limit, which is enough to show that it was passed."""
     cells, rows = merged_runs(np.append(first[0], second[0]), np.append(first[1], second[1]))
     return cells[: MOST_JOINT_CELLS + 1], rows[: MOST_JOINT_CELLS + 1]

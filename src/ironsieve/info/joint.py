@@ -5,17 +5,15 @@ Such blocks soon hold only a few rows, where the mean under shuffling must be ex
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.counting.codes import Codes
 from ironsieve.counting.compiled import helper, kernel
 from ironsieve.counting.mixed import split_mixed
 from ironsieve.counting.partition import Partition
-from ironsieve.counting.runs import runs
 from ironsieve.info.chance import excess
+from ironsieve.info.merging import MOST_CELLS, as_rows, joint_cells
 from ironsieve.info.sample import Sample
 from ironsieve.info.significance import Evidence
 from ironsieve.info.sums import N_LOG_N, looked_up
@@ -34,9 +32,8 @@ class Known(NamedTuple):
 
     @staticmethod
     def nothing(sample: Sample) -> "Known":
-        return Known(
-            sample, sample.label.codes.argsort(kind="stable"), np.array([0, len(sample.label.codes)])
-        )
+        rows = sample.label.codes.argsort(kind="stable").astype(np.uint32)
+        return Known(sample, rows, np.array([0, len(rows)]))
 
     def after(self, column: Partition) -> "Known":
         """Return what is known once this column is too."""
@@ -61,7 +58,10 @@ class Known(NamedTuple):
 
 def gains(sample: Sample, columns: list[Partition]) -> Iterator[tuple[float, Evidence | None]]:
     """For each column in turn, yield the plug-in bits that it adds and, with `debias`, how they compare with chance."""
-    sample, columns = _merged(sample, columns)
+    shape = [part.levels for part in (*columns, sample.label)]
+    # Merging also puts the rows of every block close together.
+    if len(sample.label.codes) >= _TALL and sample.row_weights is None and math.prod(shape) <= MOST_CELLS:
+        sample, columns = as_rows(sample, joint_cells([*columns, sample.label]), shape)
     known = Known.nothing(sample)
     for column in columns:
         evidence = known.evidence(column) if sample.debias else None
@@ -70,25 +70,6 @@ def gains(sample: Sample, columns: list[Partition]) -> Iterator[tuple[float, Evi
         else:
             yield evidence.found / (evidence.rows * math.log(2)), evidence
         known = known.after(column)
-
-
-def _merged(sample: Sample, columns: list[Partition]) -> tuple[Sample, list[Partition]]:
-    """Take each distinct row of a tall table once, in an order in which every block's rows lie close together."""
-    parts = [*columns, sample.label]
-    shape = [max(2, part.levels) for part in parts]
-    if len(sample.label.codes) < _TALL or sample.row_weights is not None or math.prod(shape) > 2**62:
-        return sample, columns
-    keys = np.zeros(len(sample.label.codes), np.int64)
-    for part, levels in zip(parts, shape, strict=True):
-        keys *= levels
-        keys += part.codes
-    keys.sort()
-    keys, counts = runs(keys)
-    for place in reversed(range(len(parts))):
-        rest = keys // shape[place]
-        keys, parts[place] = rest, Partition.of(keys - rest * shape[place], parts[place].levels)
-    label = parts.pop()
-    return replace(sample, codes=Codes.of_partitions([label]), label=label, row_weights=counts * 1.0), parts
 
 
 @kernel

@@ -66,10 +66,10 @@ def from_codes(codes: np.ndarray, values: pa.Array) -> pa.Array:
 
 
 def from_numbers(numbers: np.ndarray, missing: np.ndarray | None = None) -> pa.Array:
-    if numbers.dtype == bool:
-        return from_numbers(numbers.view(np.uint8), missing).cast(pa.bool_())
-    buffers = [_validity(missing), pa.py_buffer(np.ascontiguousarray(numbers))]
-    return pa.Array.from_buffers(_ARROW_TYPES[numbers.dtype], len(numbers), buffers)
+    is_bool = numbers.dtype == bool
+    values = np.packbits(numbers, bitorder="little") if is_bool else np.ascontiguousarray(numbers)
+    kind = pa.bool_() if is_bool else _ARROW_TYPES[numbers.dtype]
+    return pa.Array.from_buffers(kind, len(numbers), [_validity(missing), pa.py_buffer(values)])
 
 
 def from_texts(texts: Sequence[str | None]) -> pa.Array:

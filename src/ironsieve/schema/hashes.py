@@ -1,7 +1,8 @@
 """Hash values alike in every container, and count distinct hashes over chunks in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import starmap
 
 import numpy as np
 import pyarrow as pa
@@ -78,17 +79,23 @@ def _text_hashes(characters: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 def tallies(hashes: Chunks[np.ndarray], doing: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield sorted distinct hashes and the rows of each, one range at a time. Equal upper halves come together."""
+    return starmap(merged_runs, _by_range(hashes, doing))
+
+
+def count_distinct(hashes: Chunks[np.ndarray], doing: str) -> int:
+    """Count the distinct hashes."""
+    ranges = (np.sort(own) for own, _ in _by_range(hashes, doing) if len(own))
+    return sum(1 + int(np.count_nonzero(own[1:] != own[:-1])) for own in ranges)
+
+
+def _by_range(hashes: Chunks[np.ndarray], doing: str) -> Iterator[Iterable[np.ndarray]]:
+    """Yield the distinct hashes of each chunk end to end, and their rows, for one range of hashes at a time."""
     chunks = hashes.map(lambda own: runs(np.sort(own))).stored(doing)
     ranges = chunks.map(lambda own: len(own[0])).reduce(int.__add__, doing) // HASHES_PER_PASS + 1
     for number in range(ranges):
         low, high = (2**32 * end // ranges << 32 for end in (number, number + 1))
         shares = chunks.map(partial(_between, np.uint64(low), np.uint64(high - 1))).listed(doing)
-        yield shares[0] if len(shares) == 1 else merged_runs(*map(np.concatenate, zip(*shares, strict=True)))
-
-
-def count_distinct(hashes: Chunks[np.ndarray], doing: str) -> int:
-    """Count the distinct hashes."""
-    return sum(len(distinct) for distinct, _ in tallies(hashes, doing))
+        yield map(np.concatenate, zip(*shares, strict=True))
 
 
 def _between(

@@ -38,10 +38,10 @@ class Tally(NamedTuple):
 
     @staticmethod
     def of(column: Column, weights: np.ndarray | None = None) -> "Tally":
-        if isinstance(column, Factor) or weights is not None:
+        if isinstance(column, Factor) or weights is not None or column.itemsize <= 2:
             partition, values, ordered = as_factor(column)
             return Tally(values, partition.sizes(weights)[: len(values)], ordered)
-        rising = np.sort(column, kind="stable" if column.itemsize <= 2 else None)  # That is a radix sort.
+        rising = np.sort(column)
         present = rising.searchsorted(np.nan) if rising.dtype.kind == "f" else len(rising)
         return Tally(*runs(rising[:present]), True)
 

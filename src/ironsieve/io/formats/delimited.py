@@ -42,7 +42,7 @@ def parse(dialect: Dialect, text: bytes, first_line: int, as_text: Collection[st
         text = re.sub(rb'\\"(?=[^%b\r\n])' % dialect.delimiter.encode(), b'""', text)
     text = squeezed(text, dialect.delimiter) if dialect.is_aligned else text
     texts, skipped, columns = {*dialect.texts, *as_text}.intersection(names), Counter[str](), None
-    step = min(MOST_LINE_BYTES, max(2**22, 2**11 * len(names)))
+    step = min(MOST_LINE_BYTES, max(2**20, 2**11 * len(names)))
     with suppress(pa.ArrowInvalid):
         columns = _read(dialect, text, step, texts)
     if not (columns and are_all_data(columns, text, dialect)):
