@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from html.parser import HTMLParser
 
 import numpy as np
@@ -69,6 +70,56 @@ def test_a_harmless_attack_gets_a_verdict_that_claims_no_proof(planted):
 def test_processes_change_nothing(study, flows, monkeypatch):
     monkeypatch.setattr(parallel, "_SECONDS_TO_START", 1e-9)
     assert iv.audit(flows[0].rename(columns=HOSTILE), flows[1], **DESIGN, jobs=2) == study
+
+
+def test_other_processes_take_tasks_and_pass_errors_on(monkeypatch):
+    monkeypatch.setattr(parallel, "_SECONDS_TO_START", 1e-9)
+
+    def slow_process_number():
+        time.sleep(0.2)
+        return os.getpid()
+
+    with parallel.processes(1, 2) as run_all:
+        workers = run_all([slow_process_number] * 2, None)
+        assert os.getpid() in workers and len(set(workers)) == 2
+        with pytest.raises(ZeroDivisionError):
+            run_all([slow_process_number, lambda: 1 / 0], None)
+
+
+@pytest.mark.parametrize(
+    ("rare_share", "sample", "rows"), [(0.5, 400, 400), (0.025, 400, 2000), (0.5, None, None)]
+)
+def test_large_splits_are_sampled_without_losing_a_rare_class(rare_share, sample, rows):
+    y = np.arange(4000) < 4000 * rare_share
+    X = np.random.default_rng(0).normal(size=(4000, 5)) + 4 * y[:, None]
+    brief = {
+        "methods": "mim",
+        "attacks": "flip",
+        "ratios": 0.1,
+        "repeats": 2,
+        "bootstraps": 3,
+        "certify": False,
+    }
+    study = iv.audit(X, y, k=2, sample=sample, **brief)
+    assert study.design == "2 random 80:20 splits" + (
+        f", with samples of about {rows:,} training rows" if rows else ""
+    )
+    assert study.selections[0].rows == 4000
+    assert study.outcome("mim").missed_attacks.mean < 0.1
+
+
+@pytest.mark.parametrize(("width", "picks"), [(20, 6), (500, 20)])
+def test_the_default_size_is_bounded_on_a_wide_table(width, picks):
+    X = np.random.default_rng(0).normal(size=(60, width))
+    brief = {
+        "methods": "mim",
+        "attacks": "flip",
+        "ratios": 0.1,
+        "repeats": 2,
+        "bootstraps": 3,
+        "certify": False,
+    }
+    assert len(iv.audit(X, X[:, 0] > 0, **brief).selections[0]) == picks
 
 
 def test_the_page_is_self_contained_and_keeps_names_as_text(study):

@@ -48,7 +48,7 @@ from ironsieve.cli.threat import as_arguments, attack_options
     metavar="ROWS",
     default=8000,
     show_default=True,
-    help="The most rows of a split that are poisoned.",
+    help="How many rows of a large split are poisoned.",
 )
 @click.option(
     "--certify/--no-certify", default=True, help="Also certify the first method's picks, for the report."

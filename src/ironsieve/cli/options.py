@@ -168,7 +168,7 @@ _ALSO_EVERYDAY = {
     "evade": tuple(ATTACKER),
 }
 _USUAL_K = "auto for residual, and 10 for most other methods"
-_DEFAULT_K = {"validate": "3,6,12,24", "audit": "0.3"}
+_DEFAULT_K = {"validate": "3,6,12,24", "audit": "0.3, but at most 20"}
 _FOR_EVERY_FILE = ("header", "encoding", "sheet", "dedupe", "rename")
 report_option = click.option(
     "--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the full report."

@@ -1,6 +1,7 @@
 """Number the distinct values of a column."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from itertools import repeat
 from numbers import Real
@@ -93,11 +94,7 @@ def joined_factors(factors: Sequence[Factor]) -> Factor:
         return first
     ordered = all(each.ordered or not len(each.values) for each in factors)
     ordered &= any(each.ordered for each in factors)
-    if len({each.values.dtype for each in factors}) == 1 and first.values.dtype != object:
-        values, places = np.unique(np.concatenate([each.values for each in factors]), return_inverse=True)
-    else:
-        dictionary = [value for each in factors for value in each.values.tolist()]
-        (places, _), values, _ = from_dictionary(np.arange(len(dictionary)), dictionary)
+    values, places = _union([each.values for each in factors])
     levels = len(values) + any(each.has_missing for each in factors)
     shares = np.split(places, np.cumsum([len(each.values) for each in factors[:-1]]))
     codes = [
@@ -105,6 +102,20 @@ def joined_factors(factors: Sequence[Factor]) -> Factor:
         for share, each in zip(shares, factors, strict=True)
     ]
     return Factor(Partition.of(np.concatenate(codes), levels), values, ordered)
+
+
+def _union(lists: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Merge sorted lists of distinct values. Also give where each of their entries then stands."""
+    if len({each.dtype for each in lists}) == 1:
+        first, later = lists[0], np.concatenate(lists[1:])
+        if first.dtype != object:
+            return np.unique(np.append(first, later), return_inverse=True)
+        with suppress(TypeError, IndexError):  # Sorting objects is slow, and needless if none of them is new.
+            if (first[places := first.searchsorted(later)] == later).all():
+                return first, np.append(np.arange(len(first)), places)
+    dictionary = [value for each in lists for value in each.tolist()]
+    (places, _), values, _ = from_dictionary(np.arange(len(dictionary)), dictionary)
+    return values, places
 
 
 def _factorise_objects(column: list[Hashable]) -> Factor:

@@ -8,8 +8,9 @@ def runs(ordered: np.ndarray, counts: np.ndarray | None = None) -> tuple[np.ndar
     is_edge = np.ones(len(ordered) + 1, bool)
     np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
     edges = np.flatnonzero(is_edge)
-    is_plain = counts is None or not len(ordered)
-    return ordered[edges[:-1]], np.diff(edges) if is_plain else np.add.reduceat(counts, edges[:-1])
+    if counts is None or not len(ordered):
+        return ordered[edges[:-1]], np.diff(edges)
+    return ordered[edges[:-1]], np.add.reduceat(counts, edges[:-1])
 
 
 def merged_runs(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -19,7 +19,7 @@ Cells = tuple[np.ndarray, np.ndarray]
 def joint_cells(parts: Sequence[Partition]) -> Cells:
     """Count the rows by their levels in all these parts, of which there may be `MOST_CELLS` combinations."""
     is_small = math.prod(part.levels for part in parts) < 2**32
-    cells = np.zeros(len(parts[0].codes), np.uint32 if is_small else np.uint64)
+    cells: np.ndarray = np.zeros(len(parts[0].codes), np.uint32 if is_small else np.uint64)
     for codes, levels in parts:
         cells *= levels
         cells += codes

@@ -22,7 +22,6 @@ from ironsieve.production.scored import in_score
 from ironsieve.selection.basis import Memory, Remembered
 from ironsieve.selection.memory import compared_columns
 from ironsieve.table.data import Data
-from ironsieve.table.families import is_traffic
 from ironsieve.table.floats import numeric_label
 from ironsieve.table.problem import Problem
 
@@ -101,7 +100,7 @@ class Gate:
         self.hostile = hostile_rows(hostile, data.rows)
         self.tolerance, self.class_tolerance = tolerance, class_tolerance
         self._has_own_families, self._saved = has_own_families, set(saved)
-        self._titles = _IN_TRAFFIC if is_traffic(data.schema) else {}
+        self._titles = _IN_TRAFFIC if data.schema.is_traffic else {}
         scale = None
         if data.regression:
             remembered = memory and memory.scale

@@ -104,7 +104,7 @@ def _columns(
     names = () if roles.as_written or survey.is_indexed else survey.names or ()
     suggestive = vocabulary.suggestive(names)
     suggestive += [position for position, name in enumerate(names) if label and name == label.name]
-    in_traffic = layout is not None or vocabulary.is_traffic(map(survey.name, set(suggestive)))
+    in_traffic = layout is not None or vocabulary.is_traffic(list(map(survey.name, set(suggestive))))
     doubtful = (
         position
         for position, summary in survey.summaries.items()

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from ironsieve.io.ranges import Ranges
+from ironsieve.lazy import lazy
+from ironsieve.schema import vocabulary
 from ironsieve.schema.names import Columns
 from ironsieve.schema.set_aside import Reason
 
@@ -154,6 +157,14 @@ class Schema:
     def closed_classes(self) -> bool:
         """Whether no added row can bring a new class."""
         return bool(self.label and self.label.closed)
+
+    @lazy
+    def is_traffic(self) -> bool:
+        """Whether to speak of attacks and false alarms: a harmless class was named, or the table shows traffic."""
+        classes = {str(name).lower() for name in self.label.classes or ()} if self.label else set()
+        names = () if isinstance(self.names, Ranges) else self.names or ()  # Numbered ones can be millions.
+        has_attacks = (self.label and self.label.benign) or classes & vocabulary.ATTACK_CLASSES
+        return bool(has_attacks or self.layout or vocabulary.is_traffic(names))
 
     @property
     def set_aside(self) -> dict[int, Reason]:

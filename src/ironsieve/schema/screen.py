@@ -4,11 +4,14 @@ The counts here are lower bounds that add over chunks. Where one is high enough,
 more than `reach`, so screening never changes a decision.
 """
 
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from ironsieve.counting.compiled import helper, kernel, read_only
+from ironsieve.parallel.threads import Workers
 
 SMALL_STEP = 8
 BLOCK = 16
@@ -17,7 +20,7 @@ FEWEST_NUMBERED = 200
 _EDGE = 16
 
 
-def screen(matrix: np.ndarray) -> np.ndarray:
+def screen(matrix: np.ndarray, jobs: int | None = 1) -> np.ndarray:
     """Count two sorts of row in each column, or at least enough of them to pass.
 
     An odd step is any number but a whole one a little above the row before. A stale row brings no new whole number.
@@ -25,12 +28,19 @@ def screen(matrix: np.ndarray) -> np.ndarray:
     matrix = read_only(matrix.view(np.uint8) if matrix.dtype == bool else matrix)
     (rows, width), small = matrix.shape, len(matrix) // 8
     count, cells = (_by_rows, matrix) if matrix.flags.c_contiguous and width > 1 else (_by_columns, matrix.T)
-    counts = np.zeros((2, width), np.int64)
-    counts[1] = -small  # Small whole numbers count as stale, but so many of them can be new.
-    early = min(rows, int(0.45 * rows) + 50)  # Fractions pass by then.
-    count(cells, 1, early, small, counts)
-    if is_doubtful(counts[0], counts[1], rows, True).any():
-        count(cells, early, rows, small, counts)
+
+    def counted(first: int, start: int, stop: int) -> np.ndarray:
+        count(cells, first + start, first + stop, small, found := np.zeros((2, width), np.int64))
+        return found
+
+    counts = np.array([[0], [-small]])  # Small whole numbers count as stale, but so many of them can be new.
+    with Workers(jobs) as workers:
+        for first, last in pairwise([1, min(rows, int(0.45 * rows) + 50), rows]):  # Fractions pass half-way.
+            counts = sum(
+                workers.split(partial(counted, first), last - first, (last - first) * width / 4), counts
+            )
+            if not is_doubtful(counts[0], counts[1], rows, True).any():
+                break
     return counts
 
 
@@ -44,14 +54,14 @@ def may_be_numbered(position: Any, width: int, rows: int) -> Any:
     return ((position < _EDGE) | (position >= width - _EDGE)) & (rows >= 0.87 * FEWEST_NUMBERED)
 
 
-def doubtful_columns(matrix: Any, table_rows: int) -> list[int]:
+def doubtful_columns(matrix: Any, table_rows: int, jobs: int | None = 1) -> list[int]:
     """List the columns that need a closer look in a NumPy or SciPy matrix, which holds some of a table's rows."""
     (rows, width), is_sparse = matrix.shape, not isinstance(matrix, np.ndarray)
     # A column that is mostly zeros passes, and an empty one is zeros however few the rows are.
     columns = (
         np.flatnonzero(np.diff(matrix.indptr) > max(0, (rows - 2) // 4)) if is_sparse else np.arange(width)
     )
-    odd_steps, stale = screen(matrix := matrix[:, columns].toarray() if is_sparse else matrix)
+    odd_steps, stale = screen(matrix := matrix[:, columns].toarray() if is_sparse else matrix, jobs)
     is_open = may_be_numbered(columns, width, table_rows) & is_doubtful(odd_steps, stale, rows, True)
     if rows == table_rows and is_open.any():
         # Sorting shows in one call what a closer look would: that whole numbers repeat, or lie far apart.

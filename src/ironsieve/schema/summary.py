@@ -81,13 +81,15 @@ class Summaries(dict[int, ColumnSummary]):
         return found
 
 
-def summarise_all(chunks: Chunks[Cells], rows: int, width: int, screens: bool = True) -> Summaries:
+def summarise_all(
+    chunks: Chunks[Cells], rows: int, width: int, screens: bool = True, jobs: int | None = 1
+) -> Summaries:
     """Summarise the columns that may need a closer look. Without `screens`, no column of a matrix does."""
 
     def doubtful(cells: Cells) -> set[int]:
         if not isinstance(matrix := cells.columns, Matrix):
             return set(range(width))
-        return {*matrix.levels, *(doubtful_columns(matrix.numbers, rows) if screens else ())}
+        return {*matrix.levels, *(doubtful_columns(matrix.numbers, rows, jobs) if screens else ())}
 
     positions = sorted(chunks.map(doubtful).reduce(set.union, "Checking types"))
     each = chunks.map(lambda cells: Summaries({own: summarise(cells.column(own)) for own in positions}))

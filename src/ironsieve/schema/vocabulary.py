@@ -1,7 +1,7 @@
 """What a column's name suggests. Patterns match names in lower case and without punctuation."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -63,6 +63,7 @@ IN_TRAFFIC = {
 }
 """More such names, for a table of network traffic. Elsewhere these are a sport, a dip in rock or total solids."""
 
+ATTACK_CLASSES = frozenset("attack botnet ddos dos flood intrusion malicious portscan scan worm".split())
 _SUGGESTIVE = "|".join((*NAMES.values(), *IN_TRAFFIC.values(), "id.*|.*id"))
 _SIGN_OF_TRAFFIC = "|".join(
     NAMES[each] for each in ("source port", "destination port", "protocol", "address", "other traffic")
@@ -80,15 +81,15 @@ def is_id_name(name: Hashable) -> bool:
     return has_word or is_named(name, f"({NAMES['subject']})id")
 
 
-def suggestive(names: Sequence[Hashable]) -> list[int]:
-    """Find the positions of the names that some pattern matches."""
+def suggestive(names: Sequence[Hashable], pattern: str = _SUGGESTIVE) -> list[int]:
+    """Find the positions of the names that match a pattern, by default any."""
     if len(names) < 200:
-        return [place for place, name in enumerate(names) if is_named(name, _SUGGESTIVE)]
+        return [place for place, name in enumerate(names) if is_named(name, pattern)]
     joined = "\0".join(name.replace("\0", "") if isinstance(name, str) else "" for name in names)
     plain = re.sub(r"[^\w\0]+|_", "", joined.lower()).split("\0")
-    return np.flatnonzero(matches(from_texts(plain), _SUGGESTIVE)).tolist()
+    return np.flatnonzero(matches(from_texts(plain), pattern)).tolist()
 
 
-def is_traffic(names: Iterable[Hashable]) -> bool:
+def is_traffic(names: Sequence[Hashable]) -> bool:
     """Whether the names show network traffic, by at least two columns."""
-    return sum(is_named(name, _SIGN_OF_TRAFFIC) for name in names) >= 2
+    return len(suggestive(names, _SIGN_OF_TRAFFIC)) >= 2

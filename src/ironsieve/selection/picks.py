@@ -4,12 +4,11 @@ import math
 from collections.abc import Collection, Sequence
 
 from ironsieve.info.joint import gains
+from ironsieve.report.view import in_words
 from ironsieve.selection.chance import beat_chance, is_too_small, level_for_each
 from ironsieve.selection.greedy import TIE, Step
 from ironsieve.selection.result import Pick
 from ironsieve.table.problem import Problem
-
-_MOST_NAMED = 5
 
 
 def describe_picks(
@@ -44,8 +43,7 @@ def _notes_on_chance(problem: Problem, picks: tuple[Pick, ...]) -> tuple[str, ..
     names = [str(pick.name) for pick in picks if pick.beats_chance is False]
     if not names:
         return ()
-    listed = ", ".join(names[:_MOST_NAMED]) + " and others" * (len(names) > _MOST_NAMED)
-    note = f"{len(names):,} of the {len(picks):,} picks did not beat chance, and may be noise: {listed}."
+    note = f"{len(names):,} of the {len(picks):,} picks did not beat chance, and may be noise: {in_words(names)}."
     if not is_too_small(problem):
         return (note,)
     return note, (

@@ -20,6 +20,7 @@ from ironsieve.schema.hashes import scrambled
 from ironsieve.table.features import Features
 
 _FINGERPRINT_ROWS = 256
+_MIXERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(_FINGERPRINT_ROWS // 4, dtype=np.uint64)
 
 
 def find_copies(
@@ -44,24 +45,13 @@ def find_copies(
 
 def _suspects(codes: Codes, columns: np.ndarray) -> np.ndarray:
     """Leave out the columns that a sample of the rows tells from all others, which is most of them."""
-    fingerprints = _fingerprints(codes.narrow, codes.levels, columns)
-    if len(set(fingerprints.tolist())) == len(columns):
-        return columns[:0]
-    _, group, sizes = np.unique(fingerprints, return_inverse=True, return_counts=True)
-    return columns[sizes[group] > 1]
-
-
-@kernel
-def _fingerprints(matrix: np.ndarray, levels: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Hash where, in a sample of rows, each column changes value. Columns of over 256 levels all get 0."""
-    result = np.zeros(len(columns), np.uint64)
-    step = max(1, len(matrix) // _FINGERPRINT_ROWS)
-    for place in range(len(columns)):
-        codes, state = matrix[::step, columns[place]], np.uint64(0)
-        for row in range(1, len(codes) if levels[columns[place]] <= BYTE_LEVELS else 0):
-            state = state * np.uint64(3) + np.uint64(codes[row] != codes[row - 1])
-        result[place] = state
-    return result
+    sample = codes.narrow.T[:, :: max(1, codes.rows // _FINGERPRINT_ROWS)]
+    changes = np.packbits(sample[:, 1:] != sample[:, :-1], axis=1)
+    # Columns of over 256 levels are not in that matrix.
+    fingerprints = (changes @ _MIXERS[: changes.shape[1]] * (codes.levels <= BYTE_LEVELS))[columns]
+    rising = np.sort(fingerprints)
+    repeated = rising[1:][rising[1:] == rising[:-1]]
+    return columns[np.isin(fingerprints, repeated)] if len(repeated) else columns[:0]
 
 
 def _keys(rows: int) -> np.ndarray:

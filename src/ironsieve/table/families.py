@@ -5,16 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from ironsieve.counting.factors import Factor
-from ironsieve.io.ranges import Ranges
-from ironsieve.schema import vocabulary
 from ironsieve.schema.labels import two_classes
-from ironsieve.schema.schema import Schema
 from ironsieve.table.checking import column_or_values
 from ironsieve.table.data import Data
 from ironsieve.table.split import Split
 
 _BENIGN_NAMES = ("normal", "benign")
-_ATTACK_NAMES = frozenset("attack botnet ddos dos flood intrusion malicious portscan scan worm".split())
 
 
 def values_for_rows(data: Data, given: Any, option: str) -> tuple[Factor, Hashable]:
@@ -36,16 +32,6 @@ def with_split(data: Data, split: Any, by: Any, groups: Any = None) -> Data:
     keys, column = (None, None) if by is None and split != "family" else values_for_rows(data, by, "by")
     benign = None if data.regression else usual_benign(data)
     return replace(data, split=Split.of(split, keys, column, data.label, benign))
-
-
-def is_traffic(schema: Schema) -> bool:
-    """Whether to speak of attacks and false alarms: the user named a harmless class, or the table shows traffic."""
-    label = schema.label
-    has_attacks = label and (
-        label.benign or any(str(name).lower() in _ATTACK_NAMES for name in label.classes or ())
-    )
-    names = () if isinstance(schema.names, Ranges) else schema.names or ()  # Numbered ones can be millions.
-    return bool(has_attacks or schema.layout or vocabulary.is_traffic(names))
 
 
 def usual_benign(data: Data) -> Hashable:

@@ -73,8 +73,12 @@ def only_columns(features: Features, columns: Sequence[int]) -> Features:
         return replace(narrowed, sparse=features.sparse[:, wanted])
     if features.matrix is None:
         return replace(narrowed, columns=[features.columns[column] for column in wanted])
-    every = wanted == list(range(features.width))
-    return narrowed if every else replace(narrowed, matrix=features.matrix.take(wanted, axis=1))
+    if wanted == list(range(features.width)):
+        return narrowed
+    matrix = features.matrix  # `take` is the faster on a row-major matrix, but first makes any other one so.
+    return replace(
+        narrowed, matrix=matrix.take(wanted, 1) if matrix.flags.c_contiguous else matrix[:, wanted]
+    )
 
 
 def join_features(first: Features, second: Features) -> Features:

@@ -22,7 +22,9 @@ from ironsieve.schema.summary import summarise, summarise_all
 from ironsieve.schema.survey import Survey
 
 
-def survey_frame(X: Any, y: Any, as_written: bool, missing: tuple[str, ...] = ()) -> Survey:
+def survey_frame(
+    X: Any, y: Any, as_written: bool, missing: tuple[str, ...] = (), jobs: int | None = 1
+) -> Survey:
     """With `as_written`, text is taken as names and numbers are not screened. `missing` comes from a saved schema."""
     names: Sequence[Hashable] | None
     if is_dask := family_of(X) == "dask":
@@ -32,7 +34,7 @@ def survey_frame(X: Any, y: Any, as_written: bool, missing: tuple[str, ...] = ()
         cells = _cells(as_written, missing, chunk, y)
         chunks, rows, names = LocalChunks.of([cells]), cells.rows, chunk.names
     width = X.shape[1]
-    summaries = summarise_all(chunks, rows, width, screens=not as_written)
+    summaries = summarise_all(chunks, rows, width, not as_written, 1 if is_dask else jobs)
     if y is not None and not is_dask:
         summaries[GIVEN_LABEL] = summarise(cells.y, screens=False)
     return Survey(chunks, rows, width, names, summaries, missing, has_y=y is not None, y_name=_name_of(y))

@@ -50,7 +50,8 @@ def as_table(X: Any, y: Any, options: Mapping[str, Any]) -> Table:
         keep=vouched_for(options),
         as_written=options.get("bins", "auto") is None,
     )
-    return Table.judged(survey_frame(X, y, roles.as_written), roles, in_chunks=family_of(X) == "dask")
+    survey = survey_frame(X, y, roles.as_written, jobs=options.get("jobs"))
+    return Table.judged(survey, roles, in_chunks=family_of(X) == "dask")
 
 
 def _revised(table: Table, y: Any, options: Mapping[str, Any]) -> Table:

@@ -20,7 +20,6 @@ from ironsieve.selection.method import Method
 from ironsieve.selection.options import Options, takes_options
 from ironsieve.selection.result import Selection
 from ironsieve.selection.size import Size
-from ironsieve.table.families import is_traffic
 from ironsieve.table.problem import Problem
 from ironsieve.validation.advice import advice, recommend
 from ironsieve.validation.feature_sets import (
@@ -157,7 +156,7 @@ def validate(
     if data.regression and shares is not None:
         raise InputError("shares belong to classes, and this label is numeric.")
     assert training.schema
-    in_traffic = rate is not None or is_traffic(training.schema)
+    in_traffic = rate is not None or training.schema.is_traffic
     rate = FALSE_ALARMS if rate is None else rate
 
     with Workers(options["jobs"]) as workers, working("Validating" if progress else None):

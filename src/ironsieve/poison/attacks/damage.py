@@ -11,7 +11,6 @@ from ironsieve.heldout.folds import Fold
 from ironsieve.heldout.scores import Predictions, explained
 from ironsieve.poison.attacks.result import Mistakes, PlainMistakes
 from ironsieve.poison.attacks.threat import stratified_share
-from ironsieve.table.families import is_traffic
 from ironsieve.table.problem import Problem
 
 _MOST_CODED_AHEAD = 500
@@ -73,5 +72,5 @@ def _judged(engine: HeldOut, predictions: Predictions) -> tuple[Mistakes, float]
 
     attacks, alarms = truth != engine.benign, labels != engine.benign
     rates = () if engine.benign is None else (share(~alarms, attacks), share(alarms, ~attacks))
-    kind = Mistakes if engine.data.schema and is_traffic(engine.data.schema) else PlainMistakes
+    kind = Mistakes if engine.data.schema and engine.data.schema.is_traffic else PlainMistakes
     return kind(share(labels != truth), *rates), unexplained

@@ -31,6 +31,7 @@ Heeded = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.nd
 _MOST_CELLS = 2**24
 _MOST_RIVALS = 200
 _MOST_CLASSES = 24
+_CACHED_ROWS = 1024
 _BARRED = -2
 _RECOUNTS = (0.3, 0.55, 0.75, 0.9)
 """After what shares of the rows that it takes out an attack counts again."""
@@ -169,9 +170,9 @@ class _Round:
         costs, strong = np.empty(len(labels)), self._heeded(slopes, _STRONG)
         for label in np.unique(labels).tolist():
             rows = np.flatnonzero(labels == label)
-            costs[rows] = row_costs(*strong, self._levels(rows), label, 0.0) + self._label_cost(
-                slopes, label, 0
-            )
+            for part in np.array_split(rows, 1 + len(rows) // _CACHED_ROWS):
+                costs[part] = row_costs(*strong, self._levels(part), label, 0.0)
+            costs[rows] += self._label_cost(slopes, label, 0)
         dearest = np.argsort(-costs, kind="stable")
         return np.delete(dearest, -1 - np.unique(labels[dearest[::-1]], return_index=True)[1])
 

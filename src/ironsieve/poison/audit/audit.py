@@ -39,13 +39,13 @@ from ironsieve.selection.procedure import Procedure, procedures_for
 from ironsieve.selection.result import Selection
 from ironsieve.selection.size import Size
 from ironsieve.table.data import Data
-from ironsieve.table.families import is_traffic
 from ironsieve.table.loading import label_apart
 from ironsieve.table.problem import Problem
 from ironsieve.validation.rows import cases_for, listed
 
 PAPER_METHODS = ("mim", "mifs", "mrmr", "disr", "relieff", "fisher")
 PAPER_RATIOS = (0.01, 0.025, 0.05, 0.075, 0.1, 0.125, 0.15, 0.175, 0.2)
+_PAPER_SHARE, _MOST_PICKS = 0.3, 20
 _BIN_COUNTS = (3, 5, 7, 10, 15)
 _DEFENCE_RATIO = 0.1
 _SMALL_CELLS = 100_000
@@ -99,7 +99,7 @@ def audit(
     repeats: int | None = None,
     bootstraps: int | None = None,
     sample: int | None = 8000,
-    k: Size = 0.3,
+    k: Size = "usual",
     test: Any = None,
     benign: object = None,
     families: Any = None,
@@ -122,11 +122,11 @@ def audit(
         repeats: How many splits are poisoned: random ones of 80:20, or the folds of `split`.
         test, benign, families: Which rows test the detector, as for `validate`.
         bootstraps: How many resamples of the first split measure consistency.
-        sample: The most rows of a split that are poisoned, and the most that test the detector, or None for all.
-            The `selections` and the certificate are those of all the rows.
+        sample: How many rows of a large split are poisoned, and test the detector, or None for all. More are taken
+            if one class holds nearly all. The `selections` and the certificate are those of all the rows.
         certify: Also certify the first method's picks, if there is a proof for it.
         progress: Show a bar, if standard error is a terminal.
-        k: As for `select`.
+        k: As for `select`. Or "usual": 30% of the columns, as in the paper, but at most 20.
 
     Returns:
         An `Audit`, with a `verdict` in words and the `outcomes` of each method, attack and ratio.
@@ -159,6 +159,8 @@ def audit(
     check_number("sample", 100 if sample is None else sample, 100, whole=True)
     if data.label.partition.sizes().max() < 5:
         raise InputError("An audit needs a class of at least 5 rows, to hold some out.")
+    if k == "usual":
+        k = _PAPER_SHARE if _PAPER_SHARE * data.features.width <= _MOST_PICKS else _MOST_PICKS
     guards = _defences(defences, kinds, preparation.robust)
     procedures = {
         each.name: each
@@ -266,7 +268,7 @@ def _other_questions(
     """Certify a method's picks, if the user's X and y are `given`, and try disguised attacks on traffic."""
     problem = Problem(data, procedure.preparation, Workers(1))
     proof = given and certificate(problem, procedure, capability, (*given, None), _CERTIFYING_EFFORT)
-    is_watched = data.schema and is_traffic(data.schema)
+    is_watched = data.schema and data.schema.is_traffic
     return proof, glance(problem, procedure.picks(problem), procedure.attacker) if is_watched else None
 
 

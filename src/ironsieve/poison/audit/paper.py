@@ -38,6 +38,7 @@ def as_described(folder: Path, repeats: int, seed: int, jobs: int | None) -> lis
         "methods": PAPER_METHODS,
         "attacks": "lasso",
         "ratios": PAPER_RATIOS,
+        "k": 0.3,
         "options": {"neighbours": _NEIGHBOURS},
         "debias": False,
     }

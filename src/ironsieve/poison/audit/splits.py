@@ -11,6 +11,8 @@ from ironsieve.heldout.folds import Fold
 from ironsieve.poison.attacks.threat import stratified_share
 
 _PARTS = 5
+_LEAST_OTHERS = 1 / 8
+"""A sample keeps this share of its usual size from outside the largest class."""
 _DESIGNS = {
     "given": "{} given folds",
     "group": "{} folds that keep each group whole",
@@ -43,12 +45,20 @@ def audit_folds(engine: HeldOut, repeats: int) -> tuple[list[Fold], str]:
 
 
 def sampled(engine: HeldOut, folds: list[Fold], design: str, most: int) -> tuple[list[Fold], str]:
-    """Cut both sides of each fold down to about so many rows, and say so in the design. Budgets are shares of those."""
-    share_of = partial(_share_of, engine.strata, np.random.default_rng(engine.seed))
-    if all(len(rows) <= most for fold in folds for rows in fold[:2]):
-        return folds, design
-    folds = [Fold(*(share_of(min(1, most / len(rows)), rows) for rows in fold[:2])) for fold in folds]
-    return folds, f"{design}, with samples of about {most:,} rows"
+    """Cut both sides of each fold down to about so many rows, and say so in the design.
+
+    Where one class holds nearly all rows, more are kept, so that the others stay enough to learn and to test.
+    """
+    random, classes = np.random.default_rng(engine.seed), engine.data.label.partition.codes
+
+    def cut(rows: np.ndarray) -> np.ndarray:
+        others = len(rows) - np.bincount(classes[rows]).max()
+        share = most / max(1, min(len(rows), others / _LEAST_OTHERS))
+        return rows if share >= 1 else _share_of(engine.strata, random, share, rows)
+
+    fewer = [Fold(cut(fold.train), cut(fold.test)) for fold in folds]
+    is_cut = len(fewer[0].train) < len(folds[0].train)
+    return fewer, design + f", with samples of about {len(fewer[0].train):,} training rows" * is_cut
 
 
 def _share_of(strata: Partition, random: np.random.Generator, share: float, rows: np.ndarray) -> np.ndarray:

@@ -95,7 +95,7 @@ class _Trial:
         self.first, (train, test, _) = next(iter(design.procedures.values())), design.folds[repeat]
         used, named = design.data.take(np.append(train, test)), self.first.preparation.categorical
         engine = HeldOut(used, design.columns, Workers(1), categorical=named)
-        fold = Fold(*np.split(np.arange(used.rows), [len(train)]))
+        fold = Fold(np.arange(len(train)), np.arange(len(train), used.rows))
         self.damage, self.rows = Damage(lambda _: engine, fold), design.data.take(np.sort(train))
         self.plain = self._campaign(self.first)
 

@@ -32,9 +32,9 @@ def find_witnesses(
     data, threat = problem.data, "add" if problem.cap else capability.threat
     new_labels = bool(capability.labels is None and capability.columns.any() and can_have_new_labels(problem))
     campaign = Campaign.of(problem, procedure, replace(capability, threat=threat, new_labels=new_labels))
-    blanks = can_be_blank(data.table.X if data.table else as_container(user_input[0]))
+    blanks = can_be_blank(data.table.X if data.table else as_container(user_input[0])) & (threat != "remove")
     # Blank cells move the scores fastest at first, but often lead to a larger poison than real values do.
-    ways = [blanks, capability.blanks][: 1 + (effort >= 1 and threat != "remove" and bool(blanks.any()))]
+    ways = [blanks, capability.blanks][: 1 + (effort >= 1 and bool(blanks.any()))]
     most = data.rows if threat == "add" else (data.rows - problem.sample.label.levels) // 2
     found: dict[int, Poison] = {}
     looseness = 2.0
