@@ -2,8 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
+from sklearn.base import clone
 from sklearn.datasets import load_diabetes
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GroupKFold, LeaveOneOut, TimeSeriesSplit
+from sklearn.multiclass import OutputCodeClassifier
+from sklearn.svm import LinearSVC
 
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
@@ -188,3 +192,16 @@ def test_a_huge_numeric_label_does_not_overflow():
     X = np.random.default_rng(0).random((300, 2))
     engine = held_out(X, 1e200 * X[:, 1])
     assert engine.score(engine.predict([1]), engine.scorer(None)) > 0.9
+
+
+@pytest.mark.parametrize("classifier", [RidgeClassifier(), LinearSVC(), OutputCodeClassifier(LinearSVC())])
+@pytest.mark.parametrize("cuts", [[0], [-0.5, 0.5]])
+def test_a_classifier_without_probabilities_gives_its_own_classes(classifier, cuts):
+    X = np.random.default_rng(0).normal(size=(600, 2))
+    y = np.digitize(X[:, 0], cuts)
+    engine = held_out(X, y, engine={"classifier": classifier})
+    train, test, _ = engine.folds[0]
+    values = engine.fit([0], train)(test)
+    own = clone(classifier).set_params(random_state=0).fit(X[train, :1], y[train])
+    assert values.argmax(axis=1).tolist() == own.predict(X[test, :1]).tolist()
+    assert values.sum(axis=1) == pytest.approx(1, abs=1e-6)

@@ -220,3 +220,22 @@ def test_methods_that_find_their_own_size(method, k, planted):
     assert study.outcome(method, "scramble", 0.2).similarity_jaccard.mean < 0.8
     with pytest.raises(iv.InputError, match="picks nothing"):
         iv.audit(planted[0], sorted(planted[1]), methods="jmi", k="auto", **design)
+
+
+def test_a_target_is_evicted_and_a_saved_certificate_opens(planted, tmp_path):
+    brief = {"methods": "mim", "ratios": 0.3, "repeats": 2, "bootstraps": 3, "k": 3}
+    study = iv.audit(*planted, attacks="evict", target=6, **brief)
+    assert next(each for each in study.features if each.index == 6).survival["evict"] == [0]
+    study.certificate.save(tmp_path / "proved.json")
+    assert list(iv.load(tmp_path / "proved.json").certificate.safe_up_to) == study.certificate.safe_up_to
+
+
+def test_the_command_takes_test_rows_a_sample_and_no_defences(planted, run, tmp_path):
+    frame = pd.DataFrame(planted[0]).add_prefix("f").assign(label=planted[1])
+    frame[:400].to_csv(tmp_path / "train.csv", index=False)
+    frame[400:].to_csv(tmp_path / "test.csv", index=False)
+    flags = "--method mim --ratios 0.1 --repeats 2 --bootstraps 3 --no-certify --defences none --sample 160 --json"
+    status, out, _ = run("audit", tmp_path / "train.csv", "--test", tmp_path / "test.csv", *flags.split())
+    study = json.loads(out)
+    assert (status, study["defences"]) == (0, [])
+    assert study["design"].endswith("each tested on the test rows, with samples of about 160 training rows")

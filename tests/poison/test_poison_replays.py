@@ -103,3 +103,17 @@ def test_the_attackers_own_sparse_file_may_have_more_columns(tmp_path):
         np.vstack([table.X.toarray(), poison.X.toarray()]), np.append(Y, poison.y), method="jmi", k=2
     )
     assert after.scores == pytest.approx(poison.after.scores)
+
+
+@pytest.mark.parametrize(
+    ("options", "extended"),
+    [
+        ({"trusted": np.arange(ROWS) < 100}, {"trusted": np.arange(100)}),
+        ({"split": "time", "by": np.arange(ROWS) // 5}, {"by": np.minimum(np.arange(ROWS + 100) // 5, 49)}),
+    ],
+)
+def test_options_with_a_value_for_each_row_reach_over_the_poison(options, extended):
+    counted = X.assign(step=np.arange(ROWS) // 2)  # So much poison changes what is decided about this column.
+    poison = iv.attack(counted, Y, kind="noise", rows=100, k=2, **options)
+    after = iv.select(pd.concat([counted, poison.X]), np.append(Y, poison.y), k=2, **options | extended)
+    assert after.names == poison.after.names and after.scores == pytest.approx(poison.after.scores)

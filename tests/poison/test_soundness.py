@@ -22,6 +22,7 @@ from ironsieve.poison.certificates.one_row import Slope
 from ironsieve.poison.certificates.radii import Prover
 from ironsieve.poison.certificates.ranges import Interval, Intervals
 from ironsieve.selection.procedure import Procedure, prepare
+from ironsieve.table.binning import cuts
 from ironsieve.table.problem import Problem
 
 PROVABLE = "mim mifs mrmr jmi cmim if cife icap jmim disr njmim".split()
@@ -387,3 +388,21 @@ def test_sparse_rows_get_the_bounds_of_dense_ones(seed):
     assert sparse.envelope.candidates.is_sparse and not dense.envelope.candidates.is_sparse
     for bound in (Intervals.label_given_pair, Intervals.relevance_less_redundancy):
         np.testing.assert_allclose(bound(sparse, [0, 1, 3]), bound(dense, [0, 1, 3]), atol=1e-6)
+
+
+def test_categories_that_compete_for_the_last_places_stay_within_their_atoms(monkeypatch):
+    monkeypatch.setattr(cuts, "MOST_CATEGORIES", 5)
+    random = np.random.default_rng(0)
+    for _ in range(2000):
+        counts, (added, removed) = random.integers(1, 40, 9), random.integers(0, 12, 2)
+        found = atoms.category_atoms(counts * 1.0, counts.sum(), 3, atoms.Dose(added, removed, added))
+        poisoned = np.append(counts, [0, 0]) + random.multinomial(added, random.dirichlet([0.1] * 11))
+        taken = random.integers(9)
+        poisoned[taken] -= min(removed, poisoned[taken])
+        is_kept = np.zeros(11, bool)
+        is_kept[poisoned > 0] = cuts.common_categories(poisoned[poisoned > 0] * 1.0, poisoned.sum(), 3)
+        pool = len(found.options) - 2
+        for value in np.flatnonzero(poisoned[:9]):
+            atom = found.of_value[value]
+            assert atom != pool if is_kept[value] else found.options[atom, pool]
+        assert is_kept[9:].sum() <= found.new_cells

@@ -374,3 +374,43 @@ def test_pure_noise_is_inconclusive_and_adds_nothing(is_numeric, options):
     assert iv.update(picked, *noise(1)).names == picked.names
     X, y = noise(1)
     assert iv.update(picked, np.c_[X[:, :-1], y], y).indices.count(5) == 1
+
+
+def test_a_running_detector_of_many_classes_or_of_numbers_is_judged():
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    kinds, amounts = (
+        np.array(["red", "green", "blue"])[np.digitize(X[:, 0], [-0.5, 0.5])],
+        3 * X[:, 0] + X[:, 1],
+    )
+    for y, stale in ((kinds, np.where(kinds == "blue", "red", kinds)), (amounts, 3 * X[:, 0])):
+        picked = iv.select(X, y, k=2)
+        assert iv.check(picked, X, y, predictions=y)
+        gate = iv.check(picked, X, y, predictions=stale)
+        assert gate.answer.startswith("Failed. The detector is out of date")
+        lost = (kinds == "blue").mean() if y is kinds else 0.1
+        assert gate.running[0].with_picks == pytest.approx(lost, abs=0.01)
+
+
+def test_a_score_of_a_numeric_label_is_lost_as_a_share_of_what_there_is_to_gain():
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    y = 1000 * (3 * X[:, 0] + X[:, 1])
+    one, both = (iv.check(iv.select(X, y, k=k), X, y, scoring="neg_mean_squared_error") for k in (1, 2))
+    assert (one.verdict, both.verdict) == ("failed", "passed")
+    assert one.overall[-1].measured == pytest.approx(0.1, abs=0.02)
+
+
+def test_numeric_labels_far_outside_the_remembered_range_are_inconclusive():
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    y = 3 * X[:, 0] + X[:, 1]
+    gate = iv.check(iv.select(X, y, k=2), X, 30 * y)
+    assert not gate and any("far outside the range" in doubt for doubt in gate.doubts)
+
+
+def test_a_gate_that_only_hostile_rows_could_fail_says_so():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, 30))
+    y = X[:, 0] + random.normal(size=3000) > 0
+    picked = iv.select(X, y, k=1)
+    gate = iv.check(picked, X, y, hostile=300)
+    assert iv.check(picked, X, y) and gate.verdict == "inconclusive"
+    assert gate.reason.startswith("if 300 rows are hostile, the honest rows lose up to")

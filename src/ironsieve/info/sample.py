@@ -7,7 +7,7 @@ import numpy as np
 from ironsieve.counting.codes import Codes
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.weights import are_whole
-from ironsieve.info.sums import entropy_of, shared_bits
+from ironsieve.info.sums import entropy_of
 from ironsieve.lazy import lazy
 
 
@@ -70,8 +70,3 @@ class Sample:
 
     def entropy(self, partition: Partition) -> float:
         return entropy_of(partition.sizes(self.weights))
-
-    def information(self, partition: Partition) -> float:
-        """Find I(partition; class) by the plug-in formula."""
-        joint = self.entropy(partition.join(self.label))
-        return float(shared_bits(self.entropy(partition), self.label_entropy, joint))

@@ -174,9 +174,6 @@ class Procedure:
     def picks(self, problem: Problem) -> list[int]:
         return [step.column for step in self.steps(problem)]
 
-    def run(self, data: Data, workers: Workers) -> list[int]:
-        return self.picks(Problem(data, self.preparation, workers))
-
     def selection(self, problem: Problem, cumulative: bool = False, explain: bool = False) -> Selection:
         """Run the method, and describe its picks."""
         data = problem.data
