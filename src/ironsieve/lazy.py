@@ -1,7 +1,11 @@
+"""Values that are worked out once, when they are first needed."""
+
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from functools import wraps
+from typing import Any, Generic, TypeVar, cast
 
 Value = TypeVar("Value")
+Method = TypeVar("Method", bound=Callable)
 
 
 class lazy(Generic[Value]):
@@ -18,3 +22,16 @@ class lazy(Generic[Value]):
             return self  # type: ignore[return-value]
         value = instance.__dict__[self._compute.__name__] = self._compute(instance)
         return value
+
+
+def memoised(method: Method) -> Method:
+    """Keep a method's results in its instance. `functools.cache` would keep every instance alive."""
+
+    @wraps(method)
+    def remembering(self: object, *arguments: Any) -> Any:
+        known, key = vars(self).setdefault("_memoised", {}), (method.__name__, *arguments)
+        if key not in known:
+            known[key] = method(self, *arguments)
+        return known[key]
+
+    return cast(Method, remembering)

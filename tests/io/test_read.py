@@ -12,7 +12,7 @@ import pytest
 import ironsieve as iv
 from ironsieve.io import blocks, limits
 from ironsieve.io.formats import odd_rows
-from ironsieve.io.write import write_table
+from ironsieve.io.write import write_parts
 
 COLUMNS = {
     "size": [i * 1.5 for i in range(40)],
@@ -213,7 +213,7 @@ def test_written_text_cannot_run_as_a_formula_and_reads_back(tmp_path):
         'a"b,\nc',
         '"quoted"',
     ]
-    write_table(pa.table({"=name": texts, "label": ["a", "b"] * 6}), tmp_path / "t.csv")
+    write_parts([pa.table({"=name": texts, "label": ["a", "b"] * 6})], tmp_path / "t.csv")
     assert not any(line.lstrip('"')[0] in "=+-@\t" for line in (tmp_path / "t.csv").read_text().splitlines())
     assert iv.read(tmp_path / "t.csv", keep=0).X.to_pydict() == {"=name": texts}
 
@@ -258,7 +258,7 @@ def test_written_tables_keep_values_and_types(read, tmp_path, name):
         f"zip,big,born,whole,flags,label\n7,1,2001-02-03,1.5,0x10,a\n007,{2**70 + 1},1999-01-01,2.0,0x02,b\n"
     )
     assert table.X["zip"].to_pylist() == [7, 7]
-    write_table(table.source, tmp_path / name)
+    write_parts([table.source], tmp_path / name)
     again = iv.read(tmp_path / name).source
     assert again == table.source
     assert [str(value) for value in again.to_pylist()[1].values()] == [

@@ -3,7 +3,7 @@
 import pytest
 
 import ironsieve as iv
-from ironsieve.io.write import write_table
+from ironsieve.io.write import write_parts
 
 LABELS = {
     "AirQualityUCI.csv": "C6H6(GT)",
@@ -60,7 +60,7 @@ def test_every_file_reads_and_selects(shared, folder):
 def test_layouts_survive_writing(shared, tmp_path, file, layout, aside):
     table = iv.read(shared / "data" / file)
     assert (table.layout, ",".join(name for name, _ in table.set_aside)) == (layout, aside)
-    write_table(table.source, tmp_path / "copy.csv")
+    write_parts([table.source], tmp_path / "copy.csv")
     copy, both = iv.read(tmp_path / "copy.csv"), iv.read([shared / "data" / file, tmp_path / "copy.csv"])
     for other in (copy, both):
         assert (other.layout, other.label, other.set_aside) == (layout, table.label, table.set_aside)

@@ -16,7 +16,7 @@ from scipy.io import savemat
 
 import ironsieve as iv
 from ironsieve.io import blocks
-from ironsieve.io.write import write_table
+from ironsieve.io.write import write_parts
 
 
 def test_workbook_cell_types(tmp_path):
@@ -149,5 +149,5 @@ def test_no_integer_is_rounded(tmp_path, form, number):
     else:
         path.write_text(LARGE[form](number))
     for name in ("out.csv", "out.parquet"):
-        write_table(iv.read(path).source, tmp_path / name)
+        write_parts([iv.read(path).source], tmp_path / name)
         assert str(iv.read(tmp_path / name).source["x1"][0].as_py()) == str(number)

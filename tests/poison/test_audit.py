@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import os
 import re
 import shutil
@@ -17,6 +18,7 @@ from ironsieve.poison.audit import paper
 HOSTILE = {"size": "<script>document.title='ran'</script>", "rate": "$x^$ & {{ 1 }}"}
 DESIGN = {"methods": ["mim", "jmi"], "ratios": [0.02, 0.5], "repeats": 3, "bootstraps": 5, "k": 3}
 DESIGN["attacks"] = ["lasso", "scramble"]
+BRIEF = {"methods": "mim", "attacks": "flip", "ratios": 0.1, "repeats": 2, "bootstraps": 3, "certify": False}
 
 
 @pytest.fixture(scope="module")
@@ -86,21 +88,20 @@ def test_other_processes_take_tasks_and_pass_errors_on(monkeypatch):
             run_all([slow_process_number, lambda: 1 / 0], None)
 
 
+@pytest.mark.filterwarnings("ignore:Loky")
+def test_a_process_that_may_have_no_children_does_the_work_alone(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    with parallel.processes(100, 2) as run_all:
+        assert run_all([os.getpid] * 3, None) == [os.getpid()] * 3
+
+
 @pytest.mark.parametrize(
     ("rare_share", "sample", "rows"), [(0.5, 400, 400), (0.025, 400, 2000), (0.5, None, None)]
 )
 def test_large_splits_are_sampled_without_losing_a_rare_class(rare_share, sample, rows):
     y = np.arange(4000) < 4000 * rare_share
     X = np.random.default_rng(0).normal(size=(4000, 5)) + 4 * y[:, None]
-    brief = {
-        "methods": "mim",
-        "attacks": "flip",
-        "ratios": 0.1,
-        "repeats": 2,
-        "bootstraps": 3,
-        "certify": False,
-    }
-    study = iv.audit(X, y, k=2, sample=sample, **brief)
+    study = iv.audit(X, y, k=2, sample=sample, **BRIEF)
     assert study.design == "2 random 80:20 splits" + (
         f", with samples of about {rows:,} training rows" if rows else ""
     )
@@ -111,15 +112,7 @@ def test_large_splits_are_sampled_without_losing_a_rare_class(rare_share, sample
 @pytest.mark.parametrize(("width", "picks"), [(20, 6), (500, 20)])
 def test_the_default_size_is_bounded_on_a_wide_table(width, picks):
     X = np.random.default_rng(0).normal(size=(60, width))
-    brief = {
-        "methods": "mim",
-        "attacks": "flip",
-        "ratios": 0.1,
-        "repeats": 2,
-        "bootstraps": 3,
-        "certify": False,
-    }
-    assert len(iv.audit(X, X[:, 0] > 0, **brief).selections[0]) == picks
+    assert len(iv.audit(X, X[:, 0] > 0, **BRIEF).selections[0]) == picks
 
 
 def test_the_page_is_self_contained_and_keeps_names_as_text(study):

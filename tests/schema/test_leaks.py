@@ -8,7 +8,7 @@ import pytest
 
 import ironsieve as iv
 from ironsieve.io.formats.known_headers import UNSW
-from ironsieve.io.write import write_table
+from ironsieve.io.write import write_parts
 
 ROWS = np.arange(400)
 BAD = ROWS >= 200
@@ -49,7 +49,7 @@ def codes(table):
 @pytest.fixture(params=["flows.csv", "flows.parquet"])
 def flows(request, tmp_path):
     columns = {name: values for name, (values, _) in LEAKS.items()} | HONEST
-    write_table(pa.table({**columns, "label": BAD.astype(int)}), tmp_path / request.param)
+    write_parts([pa.table({**columns, "label": BAD.astype(int)})], tmp_path / request.param)
     return tmp_path / request.param
 
 
@@ -145,6 +145,6 @@ def test_what_flow_tools_export(tool, tmp_path):
     columns = {name: leak(name) for name in leaks}
     columns |= {name: random.integers(0, 3000, 400) for name in measured}
     columns |= {name: random.choice([6, 17, 7.178 if "L7" in name else 53], 400) for name in named}
-    write_table(pa.table(columns | {"Attack_label": BAD * 1}), tmp_path / "t.csv")
+    write_parts([pa.table(columns | {"Attack_label": BAD * 1})], tmp_path / "t.csv")
     table = iv.read(tmp_path / "t.csv")
     assert (table.names, codes(table), table.label) == (measured + named, tuple(named), "Attack_label")

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ironsieve.cli.options import output_option
+from ironsieve.cli.options import output_option, write_output
 from ironsieve.cli.saved import OF_ANY_FILE, takes_saved
 from ironsieve.cli.terminal import note
 
@@ -23,12 +23,11 @@ def apply(
 ) -> None:
     """Cut new rows down to the saved picks. They need no label, and "-" is standard input."""
     import ironsieve as iv
-    from ironsieve.io.write import check_output, write_delimited, write_parts
+    from ironsieve.io.write import check_output, write_delimited
     from ironsieve.progress import paused, tracked
     from ironsieve.selection.picked import read_picked
 
-    if output:
-        check_output(output, (picks, *files))
+    check_output(output, (picks, *files))
     saved = iv.load(picks)
     if not len(saved):
         raise iv.InputError(f"{picks}: The selection has no picks.")
@@ -36,8 +35,7 @@ def apply(
     chunks, notes = read_picked(files, saved.basis.schema, saved.positions, profiles, **reading)
     note(*notes)
     if output:
-        write_parts(tracked(chunks, "Writing parts"), output)
-        note(f"Wrote {output}.")
+        write_output(tracked(chunks, "Writing parts"), output)
     else:
         with paused() if sys.stdout.isatty() else nullcontext():
             write_delimited(tracked(chunks, "Writing parts"), sys.stdout.buffer)

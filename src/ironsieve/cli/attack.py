@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from ironsieve.cli.options import (
     Job,
@@ -16,8 +15,10 @@ from ironsieve.cli.options import (
     output_option,
     reading_like,
     takes_job,
+    typed_options,
+    write_output,
 )
-from ironsieve.cli.terminal import note, show
+from ironsieve.cli.terminal import show
 from ironsieve.cli.threat import as_arguments, attack_options
 
 if TYPE_CHECKING:
@@ -58,22 +59,16 @@ def attack(
 ) -> None:
     """Make rows that change the picks when they are added to the file."""
     import ironsieve as iv
-    from ironsieve.io.write import write_table
 
     job = replace(job, selecting=job.selecting | {"like": update}) if update else job
     check_before_reading(job, method, output)
     table, options = _load_for_update(job, update) if update else job.load("An attack")
-    source = click.get_current_context().get_parameter_source
     options["method"] = method
-    if update:  # The saved options hold, but for those that were typed.
-        options = {
-            name: value for name, value in options.items() if source(name) is not ParameterSource.DEFAULT
-        }
+    options = typed_options(options) if update else options
     poison = iv.attack(table, **as_arguments(table, **design), **options)
     show(poison, wants_json)
     if output:
-        write_table(poison.source, output)
-        note(f"Wrote {output}.")
+        write_output([poison.source], output)
 
 
 def _load_for_update(job: Job, path: Path) -> tuple["Table", dict[str, Any]]:

@@ -14,8 +14,9 @@ from ironsieve.cli.options import (
     save_option,
     save_selection,
     takes_job,
+    write_output,
 )
-from ironsieve.cli.terminal import fail_gate, note, show
+from ironsieve.cli.terminal import fail_gate, show
 from ironsieve.cli.threat import as_arguments, limit_options
 from ironsieve.errors import InputError
 
@@ -65,7 +66,6 @@ def certify(
     unless every feature is proved safe.
     """
     import ironsieve as iv
-    from ironsieve.io.write import write_table
     from ironsieve.poison.certificates.certify import NEEDS_METHOD
     from ironsieve.table.rows import edited
 
@@ -85,11 +85,8 @@ def certify(
         if not poisons:
             raise InputError(f"Nothing to write: no attack evicted {witness or 'a feature'}.")
         poison = min(poisons, key=lambda poison: poison.rows)
-        write_table(
-            edited(table.source, poison.removed, poison.source) if len(poison.removed) else poison.source,
-            output,
-        )
+        rows = edited(table.source, poison.removed, poison.source) if len(poison.removed) else poison.source
         content = "the edited table" if len(poison.removed) else "rows to append"
-        note(f"Wrote {output}: {content}, to evict {poison.target}.")
+        write_output([rows], output, f"{content}, to evict {poison.target}")
     if design["budget"] is not None and set(proof.status()) != {"safe"}:
         fail_gate()

@@ -33,7 +33,7 @@ def compile_kernels(context: click.Context) -> None:
 
     if not cast(Any, grow).stats.cache_path:
         raise iv.InputError("No folder for compiled code can be written. Name one in NUMBA_CACHE_DIR.")
-    note("Compiling. This takes about a minute.")
+    note("Compiling. This takes less than a minute.")
     with compiling_beside(), TemporaryDirectory() as scratch:
         rows, saved, output = (str(Path(scratch, name)) for name in ("rows.csv", "picks.json", "picked.csv"))
         for count, commands in (

@@ -7,14 +7,16 @@ import click
 
 from ironsieve.cli.options import (
     ATTACKER,
+    families_option,
     jobs_option,
     json_option,
     output_option,
     report_option,
+    write_output,
     write_report,
 )
 from ironsieve.cli.saved import OF_LABELLED_FILES, loaded, takes_saved
-from ironsieve.cli.terminal import note, show
+from ironsieve.cli.terminal import show
 
 
 @click.command()
@@ -26,9 +28,7 @@ from ironsieve.cli.terminal import note, show
         type=float,
         help="The share of harmless rows that may raise an alarm.  [default: 0.01]",
     ),
-    click.option(
-        "--families", metavar="COLUMN", help="Each row's kind of attack.  [default: the label as written]"
-    ),
+    families_option,
     output_option("disguised attack rows to train on"),
     report_option,
     json_option,
@@ -50,13 +50,11 @@ def evade(
     those columns at once. This is a measurement against an attacker who edits columns, and no proof about packets.
     """
     from ironsieve.evasion.evade import evade as measure
-    from ironsieve.io.write import check_output, write_table
+    from ironsieve.io.write import check_output
 
-    if output:
-        check_output(output, (picks, *files, *reading["label_file"]))
+    check_output(output, (picks, *files, *reading["label_file"]))
     study = measure(*loaded(picks, files, reading, report), **design)
     show(study, wants_json)
     write_report(study, report)
     if output:
-        write_table(study.rows, output)
-        note(f"Wrote {output}.")
+        write_output([study.rows], output)

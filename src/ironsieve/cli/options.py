@@ -1,6 +1,6 @@
 """The options that commands share, and how they become arguments of the library."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import wraps
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import click
+from click.core import ParameterSource
 
 from ironsieve.cli.reading import READING, columns_option, label_file_option
 from ironsieve.cli.terminal import note, showing_progress
@@ -173,6 +174,9 @@ _FOR_EVERY_FILE = ("header", "encoding", "sheet", "dedupe", "rename")
 report_option = click.option(
     "--report", type=click.Path(path_type=Path), metavar="FILE.html", help="Write the full report."
 )
+families_option = click.option(
+    "--families", metavar="COLUMN", help="Each row's kind of attack.  [default: the label as written]"
+)
 json_option = click.option("--json", "wants_json", is_flag=True, help="Print the result as JSON.")
 
 
@@ -250,8 +254,7 @@ def check_saving(path: Path | None, inputs: tuple[Path, ...]) -> None:
     """Refuse at once to save a selection where that cannot work."""
     from ironsieve.io.write import check_output
 
-    if path:
-        check_output(path, inputs, (".json",))
+    check_output(path, inputs, (".json",))
 
 
 def save_selection(selection: "Selection", path: Path | None, files: tuple[Path, ...]) -> None:
@@ -266,8 +269,7 @@ def check_reporting(path: Path | None, inputs: tuple[Path, ...]) -> None:
     """Refuse at once to write a report where that cannot work."""
     from ironsieve.io.write import check_output
 
-    if path:
-        check_output(path, inputs, (".html", ".htm"))
+    check_output(path, inputs, (".html", ".htm"))
 
 
 def write_report(result: "Reported", path: Path | None) -> None:
@@ -277,13 +279,26 @@ def write_report(result: "Reported", path: Path | None) -> None:
         note(f"Wrote {path}.")
 
 
+def write_output(parts: Iterable[Any], path: Path, content: str = "") -> None:
+    """Write Arrow tables as one file, and say so."""
+    from ironsieve.io.write import write_parts
+
+    write_parts(parts, path)
+    note(f"Wrote {path}{content and ': '}{content}.")
+
+
+def typed_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what the user did not type, so that a saved selection's own options hold."""
+    source = click.get_current_context().get_parameter_source
+    return {name: value for name, value in options.items() if source(name) != ParameterSource.DEFAULT}
+
+
 def check_before_reading(job: Job, method: str, output: Path | None) -> str | None:
     """Refuse a bad method or output at once. Returns what, if anything, needs all the rows in memory."""
     from ironsieve.io.write import check_output
     from ironsieve.selection.loading import needs_rows
 
-    if output:
-        check_output(output, job.inputs)
+    check_output(output, job.inputs)
     return needs_rows(method, cast("Options", job.selecting))
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from ironsieve.cli.options import (
     HELD_OUT,
     check_saving,
+    families_option,
     hostile_option,
     jobs_option,
     json_option,
@@ -16,10 +16,12 @@ from ironsieve.cli.options import (
     report_option,
     save_option,
     save_selection,
+    typed_options,
+    write_output,
     write_report,
 )
 from ironsieve.cli.saved import OF_LABELLED_FILES, loaded, takes_saved
-from ironsieve.cli.terminal import fail_gate, note, show
+from ironsieve.cli.terminal import fail_gate, show
 
 _GATE_OPTIONS = (
     hostile_option("How many rows, or what share of them, may be poison.  [default: 0]", "0"),
@@ -35,21 +37,13 @@ _GATE_OPTIONS = (
         show_default=True,
         help="The shortfall that passes within one class.",
     ),
-    click.option(
-        "--families", metavar="COLUMN", help="Each row's kind of attack.  [default: the label as written]"
-    ),
+    families_option,
     *HELD_OUT.values(),
     click.option("--groups", metavar="COLUMN", help="The column whose equal values keep rows in one fold."),
     jobs_option,
     report_option,
     json_option,
 )
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    """Leave out what the user did not type, so that the saved selection's own options hold."""
-    source = click.get_current_context().get_parameter_source
-    return {name: value for name, value in options.items() if source(name) != ParameterSource.DEFAULT}
 
 
 @click.command()
@@ -84,18 +78,17 @@ def check(
     import numpy as np
 
     import ironsieve as iv
-    from ironsieve.io.write import check_output, write_table
+    from ironsieve.io.write import check_output
 
-    if suspects:
-        check_output(suspects, (picks, *files, *reading["label_file"]))
+    check_output(suspects, (picks, *files, *reading["label_file"]))
     saved, table = loaded(picks, files, reading, report)
-    found = iv.check(saved, table, **_given(gate))
+    found = iv.check(saved, table, **typed_options(gate))
     show(found, wants_json)
     write_report(found, report)
     if suspects:
         rows = found.suspects if len(found.suspects) else np.zeros(1, int)  # One row gives the header.
-        write_table(table.take(rows).source[: len(found.suspects)], suspects)
-        note(f"Wrote {len(found.suspects):,} suspect row(s) to {suspects}.")
+        count = len(found.suspects)
+        write_output([table.take(rows).source[:count]], suspects, f"{count:,} suspect row(s)")
     if not found.passed:
         fail_gate()
 
@@ -130,7 +123,7 @@ def update(
     import ironsieve as iv
 
     check_saving(save, (*files, *reading["label_file"]))
-    newer = iv.update(*loaded(picks, files, reading, report), **_given(design))
+    newer = iv.update(*loaded(picks, files, reading, report), **typed_options(design))
     show(newer, wants_json)
     save_selection(newer, save, files)
     write_report(newer, report)

@@ -17,8 +17,9 @@ from ironsieve.cli.options import (
     save_option,
     save_selection,
     takes_job,
+    write_output,
 )
-from ironsieve.cli.terminal import note, show
+from ironsieve.cli.terminal import show
 
 
 @click.command()
@@ -33,7 +34,6 @@ def select(
 ) -> None:
     """Pick the columns that tell most about the label."""
     import ironsieve as iv
-    from ironsieve.io.write import write_parts
     from ironsieve.selection.result import EveryColumn
 
     check_saving(save, job.inputs)
@@ -47,8 +47,7 @@ def select(
     save_selection(selection, save, job.files)
     if output:
         parts = table.source_chunks([*selection.names, table.label])
-        write_parts(_without_rows(parts, selection.distrusted), output)
-        note(f"Wrote {output}.")
+        write_output(_without_rows(parts, selection.distrusted), output)
 
 
 def _without_rows(parts: Iterable[Any], rows: Sequence[int]) -> Iterator[Any]:

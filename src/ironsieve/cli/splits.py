@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ironsieve.cli.options import with_options
+from ironsieve.cli.options import families_option, with_options
 
 _OPTIONS = (
     click.option(
@@ -15,9 +15,7 @@ _OPTIONS = (
         metavar="FILE",
         help="Test on these rows, and not on a part of the main ones.",
     ),
-    click.option(
-        "--families", metavar="COLUMN", help="Each row's kind of attack.  [default: the label as written]"
-    ),
+    families_option,
 )
 
 

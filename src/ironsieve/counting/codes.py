@@ -8,6 +8,7 @@ from ironsieve.counting.compiled import kernel, read_only
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.simd.shuffles import transpose
 from ironsieve.counting.simd.vectors import prefetch
+from ironsieve.lazy import memoised
 from ironsieve.parallel.threads import Workers
 
 BYTE_LEVELS = 256
@@ -65,12 +66,20 @@ class Codes:
         if rows < _TALL:
             return Partition(read_only(column.codes.copy()), column.levels)
         if width <= _MOST_TURNED:
-            if "turned" not in vars(self):
-                vars(self)["turned"] = _turned(self.narrow, workers)
-            return Partition(vars(self)["turned"][index], column.levels)
+            return Partition(self._turned(workers)[index], column.levels)
         codes = np.empty(rows, np.uint8)
         workers.split(lambda a, b: np.copyto(codes[a:b], column.codes[a:b]), rows, 4 * rows)
         return Partition(read_only(codes), column.levels)
+
+    @memoised
+    def _turned(self, workers: Workers) -> np.ndarray:
+        """Copy the row-major matrix so that each column is a row."""
+        matrix, (rows, width) = self.narrow, self.narrow.shape
+        result = np.empty((max(width, 16), rows), np.uint8)
+        strips = (rows - 16) // 32  # Vectors overhang a short row, so NumPy takes the last ones.
+        workers.split(lambda a, b: _turn(matrix, 32 * a, 32 * b, result), strips, matrix.size / 5)
+        result[:width, 32 * strips :] = matrix[32 * strips :].T
+        return read_only(result)
 
     def widened(self, levels: np.ndarray) -> "Codes":
         """With room for more levels."""
@@ -113,16 +122,6 @@ def gather(matrix: np.ndarray, columns: np.ndarray, start: int, stop: int, resul
             column, target = np.uintp(columns[position]), result[position, first:]
             for row in range(len(block)):
                 target[row] = block[row, column]
-
-
-def _turned(matrix: np.ndarray, workers: Workers) -> np.ndarray:
-    """The transpose of a row-major byte matrix, as a row-major copy."""
-    rows, width = matrix.shape
-    result = np.empty((max(width, 16), rows), np.uint8)
-    strips = (rows - 16) // 32  # Vectors overhang a short row, so NumPy takes the last ones.
-    workers.split(lambda a, b: _turn(matrix, 32 * a, 32 * b, result), strips, matrix.size / 5)
-    result[:width, 32 * strips :] = matrix[32 * strips :].T
-    return read_only(result)
 
 
 @kernel

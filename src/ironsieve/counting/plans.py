@@ -8,7 +8,7 @@ from ironsieve.counting.codes import BYTE_LEVELS, Codes
 from ironsieve.counting.histograms import Histograms
 from ironsieve.counting.simd.bit_rows import MOST_LEVELS, MOST_ROWS, TILE_BITS, BitRows
 from ironsieve.counting.simd.lanes import MOST_GROUPS, Lanes
-from ironsieve.lazy import lazy
+from ironsieve.lazy import lazy, memoised
 from ironsieve.parallel.threads import Workers, spans
 
 ColumnBatch = Lanes | Histograms
@@ -47,7 +47,6 @@ class Planner:
             codes.levels[columns],
             as_bits and weights is None and codes.rows <= MOST_ROWS,
         )
-        self._plans: dict[tuple[int, int], Plan] = {}
 
     @lazy
     def cheap_groups(self) -> int:
@@ -57,12 +56,8 @@ class Planner:
         rows = self.codes.rows * (2 if self.codes.rows * int(self._levels.sum()) > _CACHED_BITS else 1)
         return min(BYTE_LEVELS - 1, rows // _ROWS_PER_CHEAP_GROUP) if all_in_lanes else 0
 
+    @memoised
     def plan(self, given_levels: int, classes: int) -> Plan:
-        if (given_levels, classes) not in self._plans:
-            self._plans[given_levels, classes] = self._make_plan(given_levels, classes)
-        return self._plans[given_levels, classes]
-
-    def _make_plan(self, given_levels: int, classes: int) -> Plan:
         rows, groups = self.codes.rows, given_levels * classes
         use_lanes = (
             max(given_levels, classes) <= BYTE_LEVELS

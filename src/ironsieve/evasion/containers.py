@@ -25,7 +25,7 @@ def hardening_rows(forger: Forger, data: Data, X: Any) -> tuple[Any, np.ndarray]
     columns = [X.file_columns[pick] for pick in forger.picks] if isinstance(X, Table) else forger.picks
     X = X.source if isinstance(X, Table) else as_container(X)
     labels = data.label.values[data.label.partition.codes[rows]]
-    return _rewritten(X, _in_x(data, rows), columns, _in_x(data, cells)), labels
+    return _rewritten(X, data.in_x(rows), columns, data.in_x(cells)), labels
 
 
 def own_scores(model: Any, picked: Any, data: Data) -> Callable[[Cells], np.ndarray]:
@@ -39,7 +39,7 @@ def own_scores(model: Any, picked: Any, data: Data) -> Callable[[Cells], np.ndar
     harmlessness = _harmlessness(model, data.label.values.tolist()[harmless_class(data) or HARMLESS])
 
     def scores(cells: Cells) -> np.ndarray:
-        cells = _in_x(data, cells)
+        cells = data.in_x(cells)
         found = harmlessness(_rewritten(picked, cells[:, 0], range(width), cells))
         if found.shape != (len(cells),) or np.isnan(found).any():
             raise InputError(
@@ -63,10 +63,6 @@ def _harmlessness(model: Any, benign: object) -> Callable[[Any], np.ndarray]:
         raise InputError(f"The model does not know the harmless class {benign!r}. Its classes are {classes}.")
     place = classes.index(benign if benign in classes else 0)
     return lambda rows: class_shares(model, rows)[:, place]
-
-
-def _in_x(data: Data, rows: np.ndarray) -> np.ndarray:
-    return rows if data.positions is None else data.positions[rows]
 
 
 def _rewritten(X: Any, rows: np.ndarray, columns: Sequence[int], cells: Cells) -> Any:

@@ -124,6 +124,11 @@ def stratified_draw(classes: np.ndarray, quotas: np.ndarray, random: np.random.G
     return np.sort(order[places_in_class < quotas.repeat(sizes)])
 
 
+def stratified_share(label: Partition, share: float, random: np.random.Generator) -> np.ndarray:
+    """Draw that share of each class's rows, and at least one."""
+    return stratified_draw(label.codes, np.maximum(1, np.rint(label.sizes() * share)), random)
+
+
 def stratified_folds(
     units: Partition, label: Partition, folds: int, seed: int, weights: np.ndarray | None = None
 ) -> np.ndarray:

@@ -16,7 +16,7 @@ from ironsieve.heldout.engine import FOLDS, HeldOut
 from ironsieve.heldout.folds import is_coarse, thinned
 from ironsieve.heldout.forgeable import Attacker
 from ironsieve.heldout.scores import labels_of
-from ironsieve.lazy import lazy
+from ironsieve.lazy import lazy, memoised
 from ironsieve.parallel.threads import Workers
 from ironsieve.progress import working
 from ironsieve.table.data import Data
@@ -130,8 +130,6 @@ class Judge(HeldOut):
             self.table, self.detector = disguised.table, disguised.detector
         self.scale, self._families = scale, families
         self.is_coarse = is_coarse(self._features, self._equals.levels) if coarse is None else coarse
-        self._models: dict[frozenset[int], list[Model]] = {}
-        self._losses: dict[frozenset[int], Losses] = {}
 
     def _with_finer_tails(self) -> CodedTable:
         """Add bins at both ends of each amount, where a rare family would share a quantile bin with other rows."""
@@ -212,17 +210,19 @@ class Judge(HeldOut):
 
         return self.workers.map(sampled, [fold.train for fold in self.folds], self.workers.count)
 
+    @memoised
+    def _models(self, columns: frozenset[int]) -> list[Model]:
+        with working("Training"):
+            return self.workers.map(partial(self.fit, sorted(columns)), self._training, self.workers.count)
+
     def values(self, columns: Iterable[int], rows: np.ndarray, cells: np.ndarray | None = None) -> np.ndarray:
         """Predict rows, or other `cells` in their place, each by the detector that has not seen it, if any."""
-        if (key := frozenset(columns)) not in self._models:
-            with working("Training"):
-                fit = partial(self.fit, sorted(key))
-                self._models[key] = self.workers.map(fit, self._training, self.workers.count)
+        models = self._models(frozenset(columns))
         values = np.zeros((len(rows), self.table.classes or 1), float if self.scale else np.float32)
 
         def predict(start: int, stop: int) -> None:
             fold_of = self._fold_of[rows[start:stop]]
-            for number, model in enumerate(self._models[key]):
+            for number, model in enumerate(models):
                 own = start + np.flatnonzero(fold_of == number)
                 values[own] = model((rows if cells is None else cells)[own])
 
@@ -231,9 +231,11 @@ class Judge(HeldOut):
 
     def losses(self, columns: Iterable[int]) -> Losses:
         """Find what the detector on these columns gets wrong."""
-        if (key := frozenset(columns)) not in self._losses:
-            self._losses[key] = self.losses_of(self.values(key, np.arange(self.data.rows)))
-        return self._losses[key]
+        return self._losses(frozenset(columns))
+
+    @memoised
+    def _losses(self, columns: frozenset[int]) -> Losses:
+        return self.losses_of(self.values(columns, np.arange(self.data.rows)))
 
     def losses_of(self, values: np.ndarray) -> Losses:
         """Find the losses of any predictions for all the rows."""

@@ -11,7 +11,7 @@ import numpy as np
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.runs import merged_runs
 from ironsieve.errors import InputError
-from ironsieve.info.backend import Backend, ClassCounts
+from ironsieve.info.backend import Backend
 from ironsieve.info.dense import DenseBackend
 from ironsieve.info.merging import MOST_CELLS, Cells, as_rows, joint_cells
 from ironsieve.info.sample import Sample
@@ -96,10 +96,6 @@ class ChunkedBackend(Backend):
 
     def level_sizes(self) -> np.ndarray:
         return self.by_class.sum(axis=0)
-
-    def cells(self, given: Any) -> ClassCounts:
-        first = self.starts[self.columns.searchsorted(given.column)]
-        return ClassCounts.of(self.by_class[:, first : first + given.levels].T)
 
     def table(self, given: Any) -> np.ndarray:
         return self._summed(self.columns, given.column, True)

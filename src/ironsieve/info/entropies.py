@@ -8,9 +8,8 @@ import numpy as np
 from ironsieve.counting.partition import Partition
 from ironsieve.counting.runs import joined_ranges
 from ironsieve.counting.simd.vectors import LANES
-from ironsieve.info.backend import Backend
+from ironsieve.info.backends import backend_for
 from ironsieve.info.chance import Chance, Shares, corrected
-from ironsieve.info.dense import DenseBackend
 from ironsieve.info.sample import Sample
 from ironsieve.info.significance import Evidence
 from ironsieve.info.sums import shared_bits
@@ -30,12 +29,10 @@ class Entropies:
     class may fall below zero, but that between two columns does not.
     """
 
-    def __init__(
-        self, sample: Sample, columns: np.ndarray, workers: Workers, backend: type[Backend] = DenseBackend
-    ) -> None:
+    def __init__(self, sample: Sample, columns: np.ndarray, workers: Workers) -> None:
         self.sample = sample
         self.columns = columns
-        self._backend = backend(sample, columns, workers)
+        self._backend = backend_for(sample)(sample, columns, workers)
         self._chance = Chance(self._backend)
         self._kept: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self._ahead: dict[bool, dict[int, np.ndarray]] = {False: {}, True: {}}
@@ -60,7 +57,7 @@ class Entropies:
 
     def among(self, columns: np.ndarray) -> "Entropies":
         """Return the same for some of the columns, which are then counted apart from the others."""
-        fewer = Entropies(self.sample, columns, self._backend.workers, type(self._backend))
+        fewer = Entropies(self.sample, columns, self._backend.workers)
         fewer._chance = self._chance
         vars(fewer)["_counted_alone"] = self._counted_alone[:, self.columns.searchsorted(columns)]
         return fewer

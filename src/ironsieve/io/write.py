@@ -19,8 +19,12 @@ from ironsieve.io.files import is_input, naming
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
 
 
-def check_output(path: Path, inputs: Iterable[Path], suffixes: tuple[str, ...] = TABLE_SUFFIXES) -> None:
-    """Fail before the work, not after it."""
+def check_output(
+    path: Path | None, inputs: Iterable[Path], suffixes: tuple[str, ...] = TABLE_SUFFIXES
+) -> None:
+    """Refuse, before any work, a file that cannot or must not be written."""
+    if path is None:
+        return
     if path.exists() and any(is_input(path, each) for each in inputs):
         raise InputError(f"{path} is an input, and will not be replaced. Choose another name.")
     if not path.name.lower().endswith(suffixes):
@@ -41,10 +45,6 @@ def whole_or_nothing(path: Path) -> Iterator[Path]:
         if path.exists():
             draft.chmod(path.stat().st_mode)
         draft.replace(path)
-
-
-def write_table(table: pa.Table, path: Path) -> None:
-    write_parts([table], path)
 
 
 def write_parts(parts: Iterable[pa.Table], path: Path) -> None:

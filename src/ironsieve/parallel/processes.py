@@ -19,10 +19,13 @@ _SECONDS_TO_START = 2
 @contextmanager
 def processes(seconds: float, jobs: int | None) -> Iterator[RunAll]:
     """Share work of about so many seconds among processes. This one works too, and so hides the others' start."""
+    from joblib import effective_n_jobs, parallel_config
     from joblib.externals.loky import ProcessPoolExecutor
     from threadpoolctl import threadpool_limits
 
-    count, caller = max(1, min(thread_count(jobs), int(seconds / _SECONDS_TO_START))), get_ident()
+    wanted, caller = max(1, min(thread_count(jobs), int(seconds / _SECONDS_TO_START))), get_ident()
+    with parallel_config("loky"):  # It knows where no process can be started, as in the worker of a pool.
+        count = effective_n_jobs(wanted)
     pool = count > 1 and ProcessPoolExecutor(count - 1, initializer=limit_thread_pools, initargs=[1])
 
     def run_all(tasks: Sequence[Callable[[], Any]], doing: str | None) -> list[Any]:

@@ -109,7 +109,7 @@ def _checked(new: NewRows, gate: Gate, predictions: Any, suggest: bool) -> Check
         running=running,
         would_close=tuple(map(data.features.name, wider[len(picks) :])),
         passes_with_them=not gate.shortfalls(wider).failures,
-        suspects=suspects if data.positions is None else data.positions[suspects],
+        suspects=data.in_x(suspects),
         wrong_with_picks=_for_each_row_of_x(gate.judge.losses(picks).wrong, data),
         wrong_with_all=_for_each_row_of_x(gate.judge.losses(gate.judge.columns).wrong, data),
     )

@@ -10,6 +10,7 @@ from ironsieve.counting.factors import Factor, from_dictionary
 from ironsieve.errors import InputError, check_number
 from ironsieve.heldout.forgeable import Attacker
 from ironsieve.heldout.judge import FEW_ROWS, MOST_CLASSES, Judge, LabelScale, Losses, Part
+from ironsieve.lazy import memoised
 from ironsieve.production.bounds import (
     CLASS_TOLERANCE,
     TOLERANCE,
@@ -123,17 +124,19 @@ class Gate:
             attacker,
             memory.coarse if memory else None,
         )
-        self._shortfalls: dict[tuple[frozenset[int], frozenset[int]], Shortfalls] = {}
 
     def shortfalls(self, columns: Iterable[int], beside: Iterable[int] | None = None) -> Shortfalls:
         """Judge a set beside another, by default all columns."""
-        sets = frozenset(columns), frozenset(self.judge.columns if beside is None else beside)
-        if sets not in self._shortfalls:
-            overall, classes = self.compare(*map(self.judge.losses, sets))
-            scoring = self.problem.preparation.scoring
-            scored = scoring and in_score(self.judge, scoring, sets, self.hostile, self.tolerance)
-            self._shortfalls[sets] = Shortfalls((*overall, scored) if scored else overall, classes)
-        return self._shortfalls[sets]
+        return self._shortfalls(
+            frozenset(columns), frozenset(self.judge.columns if beside is None else beside)
+        )
+
+    @memoised
+    def _shortfalls(self, *sets: frozenset[int]) -> Shortfalls:
+        overall, classes = self.compare(*map(self.judge.losses, sets))
+        scoring = self.problem.preparation.scoring
+        scored = scoring and in_score(self.judge, scoring, sets, self.hostile, self.tolerance)
+        return Shortfalls((*overall, scored) if scored else overall, classes)
 
     def compare(self, own: Losses, others: Losses) -> Shortfalls:
         """Bound one detector's shortfall beside another's, in each part of the rows."""

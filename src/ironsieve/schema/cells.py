@@ -1,7 +1,7 @@
 """A chunk's columns once their text is read, and their values once the schema says what they hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,6 +28,7 @@ from ironsieve.io.arrow import (
 from ironsieve.io.chunk import Chunk
 from ironsieve.io.frames import fits_float
 from ironsieve.io.matrix import Matrix
+from ironsieve.lazy import memoised
 from ironsieve.schema.schema import GIVEN_LABEL, NUMBERS, ColumnSchema, Kind
 from ironsieve.schema.texts import Form, Texts
 
@@ -50,7 +51,6 @@ class Cells:
     rows: int
     y: Any = None
     """The label, if it was given beside the table."""
-    _numbered: dict[tuple[int, ColumnSchema], Factor] = field(default_factory=dict, init=False, repr=False)
 
     def column(self, position: int) -> Prepared:
         if position == GIVEN_LABEL:
@@ -63,9 +63,11 @@ class Cells:
         column = self.column(position)
         if schema.kind == Kind.CODE and not (schema.has_words or isinstance(column, Texts)):
             schema = ColumnSchema(Kind.NUMBER, schema.second_reading)
-        if (position, schema) not in self._numbered:
-            self._numbered[position, schema] = _distinct(column, schema)
-        return self._numbered[position, schema]
+        return self._numbered(position, schema)
+
+    @memoised
+    def _numbered(self, position: int, schema: ColumnSchema) -> Factor:
+        return _distinct(self.column(position), schema)
 
     def take(self, rows: np.ndarray) -> "Cells":
         """Keep the rows at these positions."""

@@ -212,7 +212,7 @@ class Procedure:
             n_bins=problem.rule.most_bins,
             set_aside=problem.set_aside.without(columns),  # A bundle can hold copies.
             notes=notes,
-            distrusted=tuple((distrusted if data.positions is None else data.positions[distrusted]).tolist()),
+            distrusted=tuple(data.in_x(distrusted).tolist()),
             layout=data.table.layout if data.table else None,
             curve=found.curve,
             basis=Basis(schema, self.settings, counts, bins=problem.bins, memory=memory),

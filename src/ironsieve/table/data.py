@@ -121,6 +121,10 @@ class Data:
         """Give the values of these columns, chunk by chunk."""
         return self.chunks_of(columns).map(lambda rows: list(rows.features))
 
+    def in_x(self, rows: np.ndarray) -> np.ndarray:
+        """Find where some of these rows stand in the user's X."""
+        return rows if self.positions is None else self.positions[rows]
+
     def dense(self) -> "Data":
         return self if self.features.sparse is None else replace(self, features=self.features.dense())
 
@@ -132,7 +136,7 @@ class Data:
             weights=None if self.weights is None else self.weights[rows],
             sources=self.sources and Partition.of(self.sources.codes[rows], self.sources.levels),
             split=self.split and self.split.take(rows),
-            positions=rows if self.positions is None else self.positions[rows],
+            positions=self.in_x(rows),
         )
 
     def followed_by(self, more: "Data", rows_per_source: int | None = None) -> "Data":

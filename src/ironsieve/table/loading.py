@@ -149,7 +149,7 @@ def trusted_rows(trusted: Any, data: Data) -> Data:
     ):
         return more_rows(trusted, data, "trusted")
     given = np.asarray(trusted)
-    known = np.arange(data.rows) if data.positions is None else data.positions
+    known = data.in_x(np.arange(data.rows))
     positions = np.flatnonzero(given) if given.dtype == bool else given
     rows = data.origin.rows if data.origin else data.rows
     if (

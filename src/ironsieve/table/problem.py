@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ironsieve.counting.factors import Factor
-from ironsieve.info.backends import entropies_of
+from ironsieve.info.entropies import Entropies
 from ironsieve.lazy import lazy
 from ironsieve.parallel.threads import Workers
 from ironsieve.schema.cells import Column
@@ -44,7 +44,7 @@ class Problem:
         self.cap: int | None = None
         self.notes: list[str] = []
         self._make_sample(few_passes)
-        self.entropies = entropies_of(self.sample, np.arange(data.features.width), workers)
+        self.entropies = Entropies(self.sample, np.arange(data.features.width), workers)
         vouched = {*preparation.include, *preparation.keep}
         ruled_out = data.set_aside | dict.fromkeys(preparation.drop, DROPPED)
         self.reasons = {column: why for column, why in ruled_out.items() if column not in vouched}

@@ -7,10 +7,10 @@ import numpy as np
 
 from ironsieve.heldout.boosting.trees import Growth
 from ironsieve.heldout.engine import BOOSTED, HeldOut
-from ironsieve.heldout.folds import Fold
+from ironsieve.heldout.folds import Fold, stratified_share
 from ironsieve.heldout.scores import Predictions, explained
+from ironsieve.lazy import memoised
 from ironsieve.poison.attacks.result import Mistakes, PlainMistakes
-from ironsieve.poison.attacks.threat import stratified_share
 from ironsieve.table.problem import Problem
 
 _MOST_CODED_AHEAD = 500
@@ -22,7 +22,6 @@ class Damage:
 
     def __init__(self, engine_for: Callable[[frozenset[int]], HeldOut], fold: Fold) -> None:
         self._engine_for, self._fold = engine_for, fold
-        self._known: dict[frozenset[int], tuple[Mistakes, float]] = {}
 
     @staticmethod
     def on_halves(problem: Problem, most_rows: int, stream: int, trees: Growth | str = BOOSTED) -> "Damage":
@@ -50,11 +49,10 @@ class Damage:
         """Find a loss that also sees changes which are too small to turn a prediction."""
         return self._answers(frozenset(columns))[1]
 
+    @memoised
     def _answers(self, columns: frozenset[int]) -> tuple[Mistakes, float]:
-        if columns not in self._known:
-            engine = self._engine_for(columns)
-            self._known[columns] = _judged(engine, engine.run([(self._fold, sorted(columns))])[0])
-        return self._known[columns]
+        engine = self._engine_for(columns)
+        return _judged(engine, engine.run([(self._fold, sorted(columns))])[0])
 
 
 def _judged(engine: HeldOut, predictions: Predictions) -> tuple[Mistakes, float]:

@@ -32,7 +32,7 @@ def poison_of(
         groups=np.array([f"added source {row // cap}" for row in range(len(sent.added))], object)
         if cap
         else None,
-        removed=sent.removed if data.positions is None else data.positions[sent.removed],
+        removed=data.in_x(sent.removed),
         kind=kind,
         target=None,
         rows=len(edit),

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ironsieve.counting.factors import as_factor
-from ironsieve.lazy import lazy
+from ironsieve.lazy import lazy, memoised
 from ironsieve.poison.attacks.rows import Edit, appended
 from ironsieve.schema.hashes import value_hashes
 from ironsieve.selection.procedure import Procedure
@@ -84,18 +84,15 @@ class Scene:
         distances = np.abs(values - np.nanmean(values)) / np.nanstd(values)
         return np.flatnonzero(distances <= max(box or 0, np.nanmin(distances)))
 
+    @memoised
     def donors(self, column: int, box: float | None) -> np.ndarray:
         """Find a few legal rows that stand for a column's values, in order of value. Common values recur."""
-
-        def work_out() -> np.ndarray:
-            rows, factor = self.legal_rows(column, box), as_factor(self.problem.data.features.column(column))
-            rows = rows[factor.partition.codes[rows].argsort(kind="stable")]
-            firsts = np.flatnonzero(np.diff(factor.partition.codes[rows].astype(int), prepend=-1))
-            is_binned = factor.ordered and column not in self.problem.preparation.categorical
-            firsts = firsts[_spread(len(firsts))] if is_binned else firsts
-            return rows[np.union1d(firsts, _spread(len(rows)))]
-
-        return self.remembered(("donors", column, box), work_out)
+        rows, factor = self.legal_rows(column, box), as_factor(self.problem.data.features.column(column))
+        rows = rows[factor.partition.codes[rows].argsort(kind="stable")]
+        firsts = np.flatnonzero(np.diff(factor.partition.codes[rows].astype(int), prepend=-1))
+        is_binned = factor.ordered and column not in self.problem.preparation.categorical
+        firsts = firsts[_spread(len(firsts))] if is_binned else firsts
+        return rows[np.union1d(firsts, _spread(len(rows)))]
 
     def of_same_bin(
         self, column: int, box: float | None, donors: np.ndarray, random: np.random.Generator

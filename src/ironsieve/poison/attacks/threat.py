@@ -6,9 +6,8 @@ from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 
-from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError, check_number
-from ironsieve.heldout.folds import stratified_draw
+from ironsieve.heldout.folds import stratified_share
 from ironsieve.poison.attacks.rows import PoisonRows
 from ironsieve.schema.labels import find_class
 from ironsieve.schema.names import Columns, listed_references
@@ -145,8 +144,3 @@ def describe_threat(data: Data, knowledge: Knowledge, capability: Capability) ->
         f"{'' if capability.box is None else f' within {capability.box:g} standard deviations of the mean'}, and uses "
         f"{'any label' if capability.labels is None else 'only the labels ' + ', '.join(map(str, capability.labels))}."
     )
-
-
-def stratified_share(label: Partition, share: float, random: np.random.Generator) -> np.ndarray:
-    """Draw that share of each class's rows, and at least one."""
-    return stratified_draw(label.codes, np.maximum(1, np.rint(label.sizes() * share)), random)

@@ -7,8 +7,7 @@ import numpy as np
 from ironsieve.counting.partition import Partition
 from ironsieve.errors import InputError
 from ironsieve.heldout.engine import HeldOut
-from ironsieve.heldout.folds import Fold
-from ironsieve.poison.attacks.threat import stratified_share
+from ironsieve.heldout.folds import Fold, stratified_share
 
 _PARTS = 5
 _LEAST_OTHERS = 1 / 8

@@ -1,13 +1,10 @@
 """The costly part of a proof: lines that bound each conditional entropy for every poison up to one budget."""
 
 import math
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar
 
 import numpy as np
 
-from ironsieve.lazy import lazy
+from ironsieve.lazy import lazy, memoised
 from ironsieve.poison.certificates.atoms import Dose, Placings, fixed_atoms
 from ironsieve.poison.certificates.bounds import (
     F_GIVEN_S,
@@ -22,21 +19,9 @@ from ironsieve.poison.certificates.candidates import Candidates, check_size
 from ironsieve.poison.certificates.chance import BlockCounts, Correction, Levels, correction
 from ironsieve.poison.certificates.one_row import Slope, relevance_less_redundancy
 
-Method = TypeVar("Method", bound=Callable)
 _WHOLE = Placings.of([fixed_atoms(1, 0)])
 _NO_CENTRE = np.zeros(0)
 _TOLL_MARGIN = 0.5
-
-
-def _remembered(method: Method) -> Method:
-    @wraps(method)
-    def remembering(self: "Envelope", *arguments: Any) -> Any:
-        key = method, *arguments
-        if key not in self.found:
-            self.found[key] = method(self, *arguments)
-        return self.found[key]
-
-    return remembering  # type: ignore[return-value]
 
 
 class Envelope:
@@ -54,7 +39,6 @@ class Envelope:
         self.only_adds_counts = is_frozen and budget.added > 0 and not (budget.removed or budget.new_classes)
         self.rows = candidates.problem.sample.total
         self.debias = candidates.problem.sample.debias
-        self.found: dict[tuple, Any] = {}
         self.selected: list[int] = []
         """The columns whose terms a search has asked for so far."""
         atoms, self._tables = candidates.atoms(budget)
@@ -132,7 +116,7 @@ class Envelope:
             return self._aim(0, self.toll, self.budget.added)
         return self._aim(self.budget.new_classes)
 
-    @_remembered
+    @memoised
     def label_given(self, s: int | None) -> Lines:
         """Bound G(y | f, s)."""
         return self._lines(s, LABEL_GIVEN_BOTH, self._label_aim)
@@ -142,7 +126,7 @@ class Envelope:
         """The bounds on G(y), as lines of one entry."""
         return self._of_label_alone(self._label_aim)
 
-    @_remembered
+    @memoised
     def known_label_given(self, least_rise: float) -> Lines:
         """Bound G(y | f) with no shared amount taken off. If labels are set apart, new ones count only in the gain."""
         if not self.sets_labels_apart:
@@ -163,7 +147,7 @@ class Envelope:
             )
         )
 
-    @_remembered
+    @memoised
     def selected_given(self, s: int, centred: bool, with_gain: bool) -> tuple[Lines, Lines]:
         """Bound G(s | f) and G(s). If `centred`, both are less one amount that depends on the bins of s."""
         sizes = np.add(*self._margins(s)).sum(axis=1) / 2 + 1
@@ -175,7 +159,7 @@ class Envelope:
             aim = aim._replace(new_labels=aim.added / 2)
         return self._lines(s, S_GIVEN_F, aim, centre=centre), alone
 
-    @_remembered
+    @memoised
     def relevance_less_redundancy(self, s: int) -> tuple[Slope, Slope, Slope]:
         """Bound mRMR's whole term, where poison `only_adds_counts`."""
         table = self._table(s)
@@ -191,7 +175,7 @@ class Envelope:
             lines[:, among] = self._lines(None, F_GIVEN_S, self._aim(new_cells), among)
         return Lines(*lines)
 
-    @_remembered
+    @memoised
     def label_by_chance(self, s: int | None, with_new_labels: bool) -> Correction:
         """Bound the correction of G(y | f, s) for chance."""
         new_blocks = 0.0 if s is None else self._new_cells[s]
@@ -199,7 +183,7 @@ class Envelope:
             BlockCounts(*self._margins(s), new_blocks, self.budget.new_classes * with_new_labels)
         )
 
-    @_remembered
+    @memoised
     def selected_by_chance(self, s: int) -> Correction:
         """Bound the correction of G(s | f) for chance."""
         least, most = (each.sum(axis=1)[None] for each in self._margins(s))
@@ -218,7 +202,7 @@ class Envelope:
         sizes = self._least.sum(axis=1), self._most.sum(axis=1)
         return Levels.of(*sizes, self._placings.sizes, self._new_cells)
 
-    @_remembered
+    @memoised
     def may_equal(self, s: int) -> np.ndarray:
         """Flag the columns f that could split the rows just as s does, which needs G(s | f) = G(f | s) = 0."""
         added, removed, *_ = self.budget

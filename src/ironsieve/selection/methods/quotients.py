@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ironsieve.info.backends import entropies_of
+from ironsieve.info.entropies import Entropies
 from ironsieve.selection.criterion import ratio
 from ironsieve.selection.greedy import Step, next_step
 from ironsieve.selection.method import Picker
@@ -33,7 +33,7 @@ def miq() -> Picker:
 def _quotient_steps(problem: Problem, _: int) -> Iterator[Step]:
     scores = relevance = problem.entropies.relevance
     # The divisor is not corrected for chance, which would bring it to zero for noise and so let noise win.
-    plug_in = entropies_of(replace(problem.sample, debias=False), np.arange(len(relevance)), problem.workers)
+    plug_in = Entropies(replace(problem.sample, debias=False), np.arange(len(relevance)), problem.workers)
     redundancy = np.zeros(len(relevance))
     open_ = problem.usable.copy()
     forced = list(problem.preparation.include)

@@ -43,7 +43,7 @@ def cross_validated(
         data = replace(data, raw_label=data.label, regression=False)
     if hasattr(folds, "split"):
         # A splitter gets the rows in the user's order, which may be that of time.
-        order = np.arange(data.rows) if data.positions is None else data.positions.argsort()
+        order = data.in_x(np.arange(data.rows)).argsort()
         groups = data.sources and as_factor(data.sources.codes[order])
         split = Split.of(folds, groups, None, data.label.take(order), None)
         data, folds = replace(data, split=split and split.take(order.argsort())), FOLDS
