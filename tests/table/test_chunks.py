@@ -4,6 +4,7 @@ import errno
 import gzip
 import io
 import json
+import pickle
 import tempfile
 import zipfile
 
@@ -20,7 +21,7 @@ from ironsieve.io import blocks
 from ironsieve.io.formats import parquet
 from ironsieve.parallel import memory
 from ironsieve.schema import hashes
-from ironsieve.table import samples, tallies
+from ironsieve.table import file_survey, samples, tallies
 
 ROWS = 3000
 
@@ -33,6 +34,7 @@ def small_limits(monkeypatch):
         (blocks, "LEAST_BLOCK_BYTES", 2000),
         (parquet, "BLOCK_CELLS", 6000),
         (hashes, "HASHES_PER_PASS", 1000),
+        (file_survey, "WIDE", 10),
         (samples, "MOST_GATHERED_CODES", 0),
         (tallies, "MOST_TALLIED", 40),
         (tallies, "VALUES_PER_PASS", 700),
@@ -310,3 +312,18 @@ def test_columns_that_are_called_categorical_beside_like_are_pooled_alike():
     like = iv.select(X, y, method="jmi")
     options = {"method": "jmi", "like": like, "categorical": "late_fraction"}
     assert_same(iv.select(*split(X, y), **options), iv.select(X, y, **options))
+
+
+def test_the_arrays_that_passes_over_a_file_unpickle_grow_only_with_its_width(tmp_path, monkeypatch):
+    sizes, loads = {200: 0, 800: 0}, pickle.loads
+
+    def counted(pickled, **options):
+        sizes[width] += len(options.get("buffers", ()))
+        return loads(pickled, **options)
+
+    monkeypatch.setattr(pickle, "loads", counted)
+    for width in sizes:
+        frame = pd.DataFrame(np.random.default_rng(0).random((30, width)).round(3)).add_prefix("f")
+        frame.assign(label=frame.f7 > 0.5).to_parquet(path := tmp_path / f"{width}.parquet")
+        assert iv.select(iv.read(path, stream=True), method="jmi", k=1).names == ["f7"]
+    assert sizes[800] < 7 * sizes[200]

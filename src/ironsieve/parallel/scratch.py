@@ -4,10 +4,12 @@ import mmap
 import pickle
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Lock
 from typing import Any
+
+import numpy as np
 
 _ALIGNMENT = 64
 _MOST_MAPS = 64
@@ -24,6 +26,25 @@ def writing_scratch() -> Iterator[None]:
     except OSError as error:
         advice = "Free some space, or name another folder in the environment variable TMPDIR"
         raise OSError(error.errno, f"{error.strerror}. {advice}", tempfile.gettempdir()) from error
+
+
+class PickledApart(list[Any]):
+    """A list whose items, once it has been stored, are unpickled only when they are asked for."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        pickles = [pickle.dumps(item, 5) for item in self]
+        return _Pickles, (np.frombuffer(b"".join(pickles), np.uint8), np.cumsum([0, *map(len, pickles)]))
+
+
+class _Pickles(Sequence[Any]):
+    def __init__(self, content: np.ndarray, edges: np.ndarray) -> None:
+        self.content, self.edges = content, edges
+
+    def __len__(self) -> int:
+        return len(self.edges) - 1
+
+    def __getitem__(self, position: Any) -> Any:
+        return pickle.loads(self.content[self.edges[:-1][position] : self.edges[1:][position]].data)
 
 
 class Scratch:

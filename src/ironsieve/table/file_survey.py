@@ -17,11 +17,15 @@ from ironsieve.io.matrix import Matrix, joined_matrices
 from ironsieve.io.missing import without_missing
 from ironsieve.io.ranges import Ranges
 from ironsieve.parallel.chunks import Chunks, LocalChunks
+from ironsieve.parallel.scratch import PickledApart
 from ironsieve.schema.cells import Cells, prepared
 from ironsieve.schema.names import name_key
 from ironsieve.schema.summary import Summaries, summarise_all
 from ironsieve.schema.survey import Survey
 from ironsieve.table.headers import Header, Places, matched_headers
+
+WIDE = 1000
+"""More columns take so many passes that none can afford to unpickle them all. Fewer are mapped without a copy."""
 
 
 class _Parsed(NamedTuple):
@@ -31,7 +35,8 @@ class _Parsed(NamedTuple):
     about: Chunk
     """What the format declares about it, without the columns and their names."""
     cells: Cells
-    summaries: Summaries
+    summaries: Sequence[Summaries]
+    """Just one, in a list so that later passes need not unpickle it."""
 
 
 _Seen = dict[Header, tuple[Chunk, Summaries]]
@@ -56,7 +61,9 @@ def survey_files(
     if not (rows := sum(sizes)):
         raise InputError(f"{declared[0].file}: The table has no rows.")
     chunks = chunks.only(sizes)
-    seen = chunks.map(lambda own: {own.header: (own.about, own.summaries)}).reduce(_merged, "Checking types")
+    seen = chunks.map(lambda own: {own.header: (own.about, own.summaries[0])}).reduce(
+        _merged, "Checking types"
+    )
     about = {header: chunk for header, (chunk, _) in seen.items()}
     names, places = matched_headers(about, known, needed)
     notes += _notes(about.values(), declared, sizes)
@@ -104,9 +111,10 @@ def _parse(missing: tuple[str, ...], as_text: Collection[str], block: Block) -> 
     columns, summaries = without_missing(chunk.columns, missing), Summaries()
     if chunk.rows and not isinstance(columns, Matrix):
         columns = [prepared(column, chunk, missing) for column in columns]
+        columns = PickledApart(columns) if len(columns) > WIDE else columns
         summaries = Summaries.of(columns, chunk)
     about = replace(chunk, file=block.file, columns=[], names=None, line_of=None)
-    return _Parsed((block.file, names), about, Cells(columns, chunk.rows), summaries)
+    return _Parsed((block.file, names), about, Cells(columns, chunk.rows), PickledApart([summaries]))
 
 
 def _merged(first: _Seen, second: _Seen) -> _Seen:
