@@ -51,7 +51,8 @@ def write_csv(path, batches):
     return path
 
 
-def best_process(command, runs=2):
+def best_process(command, runs=5):
+    """In a row, since a virtual machine is slow to hand out memory that has lain unused."""
     return min((process(command) for _ in range(runs)), key=lambda run: run.seconds)
 
 
