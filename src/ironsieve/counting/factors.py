@@ -87,6 +87,12 @@ def from_dictionary(codes: np.ndarray, dictionary: list[Any], ordered: bool | No
     return _without_unused(renumber.take(codes), values, numeric if ordered is None else ordered)
 
 
+def summed_by_value(values: list[Any], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give the sorted distinct values, and for each the sum of its counts."""
+    places, distinct, _ = from_dictionary(np.arange(len(values)), values)
+    return distinct, places.sizes(counts).astype(counts.dtype)
+
+
 def joined_factors(factors: Sequence[Factor]) -> Factor:
     """Put columns end to end."""
     first = factors[0]

@@ -22,3 +22,8 @@ def merged_runs(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.
 def joined_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Several ranges of positions end to end."""
     return np.arange(lengths.sum()) + (starts - (lengths.cumsum() - lengths)).repeat(lengths)
+
+
+def places_in_runs(lengths: np.ndarray) -> np.ndarray:
+    """Number the entries of several runs end to end, each from 0."""
+    return joined_ranges(np.zeros_like(lengths), lengths)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ironsieve.counting.factors import as_factor
 from ironsieve.counting.partition import Partition
+from ironsieve.counting.runs import places_in_runs
 from ironsieve.errors import InputError
 from ironsieve.table.data import Data
 from ironsieve.table.features import Features
@@ -120,8 +121,7 @@ def stratified_draw(classes: np.ndarray, quotas: np.ndarray, random: np.random.G
     """Draw each class's quota of rows, and give their rising positions."""
     order = (classes + random.random(len(classes))).argsort()
     sizes = np.bincount(classes, minlength=len(quotas))
-    places_in_class = np.arange(len(order)) - (sizes.cumsum() - sizes).repeat(sizes)
-    return np.sort(order[places_in_class < quotas.repeat(sizes)])
+    return np.sort(order[places_in_runs(sizes) < quotas.repeat(sizes)])
 
 
 def stratified_share(label: Partition, share: float, random: np.random.Generator) -> np.ndarray:

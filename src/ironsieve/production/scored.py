@@ -6,7 +6,7 @@ import numpy as np
 
 from ironsieve.errors import InputError
 from ironsieve.heldout.judge import Judge
-from ironsieve.heldout.scores import Scorer, Scoring
+from ironsieve.heldout.scores import Scorer, Scoring, right_values
 from ironsieve.production.bounds import STANDARD_ERRORS
 from ironsieve.production.findings import SCORE_LOST, Shortfall
 
@@ -26,7 +26,6 @@ def in_score(
     rows = rows[judge.truth[rows].argsort(kind="stable")]  # So that each block has its share of every class.
     if judge.scale:
         known, scorer, truth = np.array([0]), judge.scorer(scoring), judge.truth[rows]
-        perfect = truth[:, None]
     else:
         known = np.flatnonzero([label.closed or each in (label.classes or ()) for each in classes.tolist()])
         if len(known) < 2:
@@ -36,8 +35,8 @@ def in_score(
             judge.benign and int(known.searchsorted(judge.benign)),
         )
         scorer, truth = Scorer.of(scoring, classes[known], benign), known.searchsorted(judge.truth[rows])
-        perfect = np.eye(len(known), dtype=np.float32)[truth]
     own, others = (judge.values(each, rows)[:, known] for each in sets)
+    perfect = right_values(truth, 0 if judge.scale else len(known)).astype(own.dtype)
 
     def score(values: np.ndarray, among: slice | np.ndarray = np.s_[:]) -> float:
         return scorer.measure(truth[among], values[among], np.ones(len(truth))[among])

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from ironsieve.counting.factors import from_dictionary
+from ironsieve.counting.factors import summed_by_value
 from ironsieve.errors import InputError
 from ironsieve.io.limits import MOST_CLASSES
 from ironsieve.parallel.chunks import Chunks
@@ -76,10 +76,10 @@ class Survey:
 
     def has_few_values(self, position: int) -> bool:
         """Whether more than one value, but at most thirty, make up nearly all of a column."""
-        _, rows = self.counts(position, find_kind(None, self.summary(position), False).column) or (
-            0,
-            np.zeros(0),
-        )
+        counts = self.counts(position, find_kind(None, self.summary(position), False).column)
+        if counts is None:
+            return False
+        _, rows = counts
         return len(rows) > 1 and np.sort(rows)[::-1][: min(30, rows.sum() // 2)].sum() > 0.95 * rows.sum()
 
 
@@ -92,6 +92,5 @@ def _merged(first: ValueCounts, second: ValueCounts) -> ValueCounts:
     if first is None or second is None:
         return None
     values = [*first[0].tolist(), *second[0].tolist()]
-    partition, distinct, _ = from_dictionary(np.arange(len(values)), values)
-    rows = partition.sizes(np.append(first[1], second[1])).astype(np.int64)
+    distinct, rows = summed_by_value(values, np.append(first[1], second[1]))
     return (distinct, rows) if len(distinct) <= MOST_CLASSES else None

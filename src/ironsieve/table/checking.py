@@ -8,6 +8,7 @@ import numpy as np
 
 from ironsieve.counting.factors import Factor, as_factor, factorise
 from ironsieve.counting.partition import Partition
+from ironsieve.counting.runs import places_in_runs
 from ironsieve.counting.weights import checked_weights
 from ironsieve.errors import InputError
 from ironsieve.io.limits import MOST_CLASSES, too_many_classes
@@ -97,7 +98,7 @@ def _judged_with_caps(table: Table, sources: Partition, cap: int, vouched: tuple
     if table.roles is None or sizes.max() <= cap:
         return table
     order = sources.codes.argsort(kind="stable")
-    rank, own = np.arange(len(order)) - (sizes.cumsum() - sizes).repeat(sizes), sizes.repeat(sizes)
+    rank, own = places_in_runs(sizes), sizes.repeat(sizes)
     survey = table.take(np.sort(order[rank * cap % own < cap])).survey
     survey = replace(survey, summaries=summarise_all(survey.chunks, survey.rows, survey.width))
     keep = with_positions(table.roles.keep, table.locate(vouched))

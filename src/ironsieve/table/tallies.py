@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ironsieve.counting.factors import Factor, as_factor, from_dictionary
+from ironsieve.counting.factors import Factor, as_factor, summed_by_value
 from ironsieve.counting.runs import merged_runs, runs
 from ironsieve.io.frames import fits_float
 from ironsieve.parallel.chunks import Chunks
@@ -51,8 +51,7 @@ class Tally(NamedTuple):
         values = np.concatenate(alike(self.values, other.values))
         counts = np.append(self.counts, other.counts)
         if values.dtype == object:
-            places, values, _ = from_dictionary(np.arange(len(values)), values.tolist())
-            counts = places.sizes(counts).astype(counts.dtype)
+            values, counts = summed_by_value(values.tolist(), counts)
         else:
             values, counts = merged_runs(values, counts)
         return Tally(values, counts, self.ordered and other.ordered, self.exact and other.exact)

@@ -272,6 +272,11 @@ def _other_questions(
     return proof, glance(problem, procedure.picks(problem), procedure.attacker) if is_watched else None
 
 
+def _with_clean(cases: Iterable[Case]) -> list[Case]:
+    """List these cases, and once each the clean ones that they are compared with."""
+    return list(dict.fromkeys(each for case in cases for each in (case.clean, case)))
+
+
 def _run(
     trials: Trials,
     cases: list[Case],
@@ -286,14 +291,14 @@ def _run(
     follows the best on the other splits: the best two where defences are compared. Only for the worst case, on which
     the verdict rests, does it search again on each.
     """
-    every = list(dict.fromkeys(each for case in (*guarded, *cases) for each in (case.clean, case)))
+    every = _with_clean([*guarded, *cases])
     repeats, tried = len(trials.folds) - 1, trials.ratios[::-2]
     seconds = len(every) * repeats * (0.01 + 6e-8 * len(trials.folds[0].train) * len(trials.columns))
 
     def tasks(cases: list[Case], splits: Iterable[int], plans: Plans) -> list[Callable[[], Any]]:
         return [partial(trials.run, split, cases, plans) for split in splits if cases]
 
-    first = list(dict.fromkeys(each for case in cases if case.ratio in tried for each in (case.clean, case)))
+    first = _with_clean(case for case in cases if case.ratio in tried)
     defended = [case for case in every if case.defence != NO_DEFENCE]
     planned = [case for case in every if case.attack == "harm" and case not in defended]
     others = [case for case in every if case not in planned and case not in defended]
