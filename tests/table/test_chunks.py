@@ -34,7 +34,6 @@ def small_limits(monkeypatch):
         (blocks, "LEAST_BLOCK_BYTES", 2000),
         (parquet, "BLOCK_CELLS", 6000),
         (hashes, "HASHES_PER_PASS", 1000),
-        (file_survey, "WIDE", 10),
         (samples, "MOST_GATHERED_CODES", 0),
         (tallies, "MOST_TALLIED", 40),
         (tallies, "VALUES_PER_PASS", 700),
@@ -246,7 +245,9 @@ def saved_frame(seed=0):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_streamed_file(form, tmp_path):
+@pytest.mark.parametrize("wide", [10, file_survey.WIDE])
+def test_a_streamed_file(form, wide, tmp_path, monkeypatch):
+    monkeypatch.setattr(file_survey, "WIDE", wide)
     (path := tmp_path / "flows").write_bytes(FORMS[form](saved_frame()))
     stream, table = iv.read(path, stream=True), iv.read(path)
     assert stream.in_chunks and stream.survey.chunks.count > 5
@@ -321,6 +322,7 @@ def test_the_arrays_that_passes_over_a_file_unpickle_grow_only_with_its_width(tm
         sizes[width] += len(options.get("buffers", ()))
         return loads(pickled, **options)
 
+    monkeypatch.setattr(file_survey, "WIDE", 10)
     monkeypatch.setattr(pickle, "loads", counted)
     for width in sizes:
         frame = pd.DataFrame(np.random.default_rng(0).random((30, width)).round(3)).add_prefix("f")
